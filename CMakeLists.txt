@@ -1,0 +1,85 @@
+cmake_minimum_required(VERSION 3.25)
+project(tadpole VERSION 0.1.0 DESCRIPTION "Fast, exact tensor selection ops" LANGUAGES C CXX)
+
+option(TADPOLE_BUILD_CLI "Build the tadpole command" ${PROJECT_IS_TOP_LEVEL})
+option(TADPOLE_BUILD_EXAMPLES "Build the examples and the C++ benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TADPOLE_BUILD_TESTS "Build the tests" OFF)
+option(TADPOLE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" ${PROJECT_IS_TOP_LEVEL})
+set(TADPOLE_OPERATIONS "" CACHE STRING "Ops to build; empty for all")
+set(TADPOLE_DATATYPES "" CACHE STRING "Types to build besides bool and int64; empty for all")
+set(TADPOLE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${TADPOLE_WARNINGS_AS_ERRORS})
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+if(TADPOLE_SANITIZE)
+  add_compile_options(-fsanitize=${TADPOLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TADPOLE_SANITIZE})
+endif()
+
+find_package(dlpack REQUIRED)
+find_package(hwy 1.0.3 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+
+include(cmake/Selection.cmake)
+tadpole_write_config(${PROJECT_BINARY_DIR}/include/tadpole/config.h)
+
+add_library(tadpole_headers INTERFACE)
+target_include_directories(tadpole_headers INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+target_compile_features(tadpole_headers INTERFACE cxx_std_20)
+target_link_libraries(tadpole_headers INTERFACE dlpack::dlpack)
+
+# The tests link these objects directly, to reach what the shared library hides.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS array/*.cpp helpers/*.cpp ops/*.cpp io/*.cpp bindings/c/*.cpp)
+add_library(tadpole_objects OBJECT ${library_sources})
+set_target_properties(tadpole_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(tadpole_objects PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(tadpole_objects
+  PUBLIC tadpole_headers hwy::hwy TBB::tbb Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json)
+target_compile_options(tadpole_objects PRIVATE
+  -ffp-contract=off # the same bits on every SIMD target
+  -fno-trapping-math # lets conditional float code vectorise
+  -fno-strict-aliasing # kernels move elements as unsigned integers of their width
+  -fno-semantic-interposition
+  -ffunction-sections -fdata-sections) # lets the linker drop the helpers of excluded ops
+
+add_library(tadpole SHARED)
+add_library(tadpole::tadpole ALIAS tadpole)
+target_link_libraries(tadpole PUBLIC tadpole_headers PRIVATE tadpole_objects)
+set_target_properties(tadpole PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(tadpole PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
+  LINKER:--gc-sections
+  LINKER:-Bsymbolic-functions
+  LINKER:-z,nodelete) # worker threads may outlive a dlclose
+
+if(TADPOLE_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
+if(TADPOLE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+if(TADPOLE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests_cpu)
+endif()

@@ -1,0 +1,82 @@
+// Finding, describing and running ops from C++.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "tadpole/dtype.h"
+#include "tadpole/export.h"
+#include "tadpole/ndarray.h"
+
+namespace tadpole {
+
+using ArgumentValue = std::variant<int64_t, double, bool, DataType, std::vector<int64_t>>;
+
+/// Arguments by name, such as {{"axis", 1}}. Those left out take their defaults.
+using Arguments = std::vector<std::pair<std::string, ArgumentValue>>;
+
+/// kInt to kType are libnd4j's i, t, b and d argument lists.
+enum class ParameterKind : uint8_t { kInput, kOutput, kInt, kFloat, kBool, kType };
+
+enum class Presence : uint8_t {
+  kRequired,
+  kDefaulted,
+  kOptional,  ///< May be left out, and has no default.
+  kList,      ///< An op's lists share the remaining integer arguments equally, one list after another.
+};
+
+/// An input, output or argument, as its op declares it.
+struct Parameter {
+  std::string name;
+  std::string help;
+  Presence presence = Presence::kRequired;
+  ArgumentValue default_value;  ///< Of a defaulted argument.
+  TypeSet types;                ///< What an input accepts.
+};
+
+namespace detail {
+struct OpDefinition;
+}
+
+/// A registered op. It is immutable, lives as long as the process, and may run on many threads at once.
+class TADPOLE_API Op {
+ public:
+  explicit Op(const detail::OpDefinition& definition) : definition_(&definition) {}
+
+  const std::string& name() const;
+  const std::string& summary() const;
+  uint64_t hash() const;
+  std::vector<std::string> synonyms() const;
+  const std::vector<Parameter>& parameters(ParameterKind kind) const;
+
+  /// The results are new arrays in C order.
+  std::vector<NDArray> run(const std::vector<NDArray>& inputs, const Arguments& arguments = {}) const;
+
+  /// Outputs have the results' types and shapes, and any strides. They may overlap inputs.
+  void run_into(const std::vector<NDArray>& inputs, const std::vector<NDArray>& outputs,
+                const Arguments& arguments = {}) const;
+
+  /// The results as placeholders. An input may be a placeholder too, unless a shape depends on its values.
+  std::vector<NDArray> infer(const std::vector<NDArray>& inputs, const Arguments& arguments = {}) const;
+
+ private:
+  const detail::OpDefinition* definition_;
+};
+
+/// By name or synonym. The error for an unknown name gives the nearest ones.
+TADPOLE_API Op find_op(std::string_view name);
+
+/// By the op_hash of a name or synonym.
+TADPOLE_API Op find_op(uint64_t hash);
+
+/// In order of name.
+TADPOLE_API std::vector<Op> all_ops();
+
+/// libnd4j's 64-bit hash of an op name.
+TADPOLE_API uint64_t op_hash(std::string_view name);
+
+}  // namespace tadpole

@@ -1,0 +1,162 @@
+// The classes behind the macros of op_boilerplate.h.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "tadpole/export.h"
+#include "tadpole/inline_vector.h"
+#include "tadpole/ndarray.h"
+#include "tadpole/op.h"
+
+namespace tadpole {
+
+inline constexpr size_t kMaxInputs = 16;
+inline constexpr size_t kMaxOutputs = 8;
+
+/// What an op's body can take beyond operands in C order. The rest is copied for it.
+enum class Strides : uint8_t { kNone, kAnyOnInputs, kAny };
+
+/// Names and documents an op's parameters, in the order of each list. It is `op` in DECLARE_TYPES.
+class TADPOLE_API OpBuilder {
+ public:
+  explicit OpBuilder(detail::OpDefinition& definition) : definition_(definition) {}
+
+  OpBuilder& summary(std::string_view text);
+  OpBuilder& input(std::string_view name, TypeSet types, std::string_view help);
+  OpBuilder& optional_input(std::string_view name, TypeSet types, std::string_view help);
+  OpBuilder& output(std::string_view name, std::string_view help);
+
+  OpBuilder& int_arg(std::string_view name, int64_t default_value, std::string_view help);
+  OpBuilder& float_arg(std::string_view name, double default_value, std::string_view help);
+  OpBuilder& bool_arg(std::string_view name, bool default_value, std::string_view help);
+  OpBuilder& type_arg(std::string_view name, DataType default_value, std::string_view help);
+
+  /// An argument without a default: required, optional, or a list of integers.
+  OpBuilder& arg(ParameterKind kind, std::string_view name, Presence presence, std::string_view help);
+
+  OpBuilder& strides(Strides accepted);
+
+  /// An in-place op's output may be its first input; after this, any input.
+  OpBuilder& in_place_on_any_input();
+
+ private:
+  OpBuilder& add(ParameterKind kind, Parameter parameter);
+
+  detail::OpDefinition& definition_;
+};
+
+struct OutputShape {
+  DataType dtype;
+  Shape shape;
+};
+
+/// What a shape function returns, such as {{x.dtype(), x.shape()}}.
+using OutputShapes = detail::InlineVector<OutputShape, kMaxOutputs>;
+
+namespace detail {
+
+struct Call;
+class Execution;
+
+/// A parameter's position in its list, or its name.
+struct ParameterKey {
+  // NOLINTBEGIN(google-explicit-constructor)
+  ParameterKey(int position) : index(static_cast<size_t>(position)) {}
+  ParameterKey(const char* text) : name(text) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  size_t index = 0;
+  const char* name = nullptr;
+};
+
+}  // namespace detail
+
+/// One call of an op: `block` in the shape function and the body. Counts and input types are already checked.
+class TADPOLE_API Context {
+ public:
+  using Key = detail::ParameterKey;
+
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() = default;
+
+  size_t num_inputs() const { return inputs_.size(); }
+
+  const NDArray& input(size_t index) const {
+    if (index >= inputs_.size()) fail_missing(ParameterKind::kInput, index);
+    return *inputs_[index];
+  }
+
+  /// An input whose elements a shape function reads; during inference it may have none, which is an error.
+  /// It may have any strides.
+  const NDArray& input_values(size_t index) const;
+
+  const NDArray& output(size_t index) const {
+    if (index >= outputs_.size()) fail_missing(ParameterKind::kOutput, index);
+    return *outputs_[index];
+  }
+
+  /// Whether the caller gave the argument.
+  bool has_arg(ParameterKind kind, Key key) const;
+
+  int64_t int_arg(Key key) const;
+  double float_arg(Key key) const;
+  bool bool_arg(Key key) const;
+  DataType type_arg(Key key) const;
+  std::span<const int64_t> int_list(Key key) const;
+
+  /// An integer argument as an axis in [0, rank). A scalar counts as having one axis.
+  int axis_arg(Key key, int rank) const;
+
+  /// What `make` returns, computed on first use, so that the shape function and the body can share work. A call
+  /// holds one such value.
+  template <typename Make>
+  const auto& once(Make&& make) {
+    using Value = decltype(make());
+    // NOLINTNEXTLINE(modernize-make-shared): Value need not be movable
+    if (!shared_) shared_ = std::shared_ptr<Value>(new Value(make()));
+    return *static_cast<const Value*>(shared_.get());
+  }
+
+ private:
+  friend class detail::Execution;
+
+  Context(const detail::OpDefinition& op, const detail::Call& call) : op_(op), call_(call) {}
+
+  size_t position_of(ParameterKind kind, Key key) const;
+  const ArgumentValue& default_of(ParameterKind kind, size_t index) const;
+  [[noreturn]] void fail_missing(ParameterKind kind, size_t index) const;
+
+  const detail::OpDefinition& op_;
+  const detail::Call& call_;
+  detail::InlineVector<const NDArray*, kMaxInputs> inputs_;
+  detail::InlineVector<const NDArray*, kMaxOutputs> outputs_;
+  std::shared_ptr<void> shared_;
+};
+
+namespace detail {
+
+/// The arguments of CUSTOM_OP_IMPL, and the op's three functions.
+struct OpSignature {
+  const char* name;
+  int required_inputs;
+  int outputs;
+  bool in_place;
+  int required_float_args;
+  int required_int_args;
+  void (*declare)(OpBuilder&);
+  OutputShapes (*shape)(Context&);
+  void (*body)(Context&);
+};
+
+// These run before main, where an exception would end the process. A faulty declaration is kept instead, and
+// reported when the op is looked up.
+TADPOLE_API bool register_op(const OpSignature& signature) noexcept;
+TADPOLE_API bool register_synonym(const char* synonym, const char* name) noexcept;
+
+}  // namespace detail
+}  // namespace tadpole

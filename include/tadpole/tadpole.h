@@ -1,0 +1,144 @@
+/* Tadpole's C API. Every function may be called from any thread.
+ *
+ * A function that can fail returns a tp_error*: null is success, and anything else is the caller's to release
+ * with tp_error_free. A failed call leaves every tensor as it was. */
+#ifndef TADPOLE_TADPOLE_H
+#define TADPOLE_TADPOLE_H
+
+#include <dlpack/dlpack.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tadpole/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this header is C99 */
+
+/* DLPack's type code for bool (8 bits), which DLPack 0.6 does not name. */
+#define TP_DL_BOOL 6
+
+/* ---- Errors ---- */
+
+typedef struct tp_error tp_error;
+
+enum {
+  TP_OK = 0,
+  TP_ERROR_INVALID_ARGUMENT = 1,
+  TP_ERROR_UNKNOWN_OP = 2,
+  TP_ERROR_INDEX_OUT_OF_RANGE = 3,
+  TP_ERROR_OUT_OF_MEMORY = 4,
+  TP_ERROR_UNSUPPORTED = 5,  /* an op, type or device that this build leaves out */
+  TP_ERROR_NEEDS_VALUES = 6, /* tp_op_infer: the shape depends on an input that came without data */
+  TP_ERROR_FILE = 7,
+  TP_ERROR_INTERNAL = 8
+};
+
+/* TP_OK and "" for null. The message lives as long as the error. */
+TADPOLE_API int32_t tp_error_code(const tp_error* error);
+TADPOLE_API const char* tp_error_message(const tp_error* error);
+TADPOLE_API void tp_error_free(tp_error* error);
+
+/* ---- The library and the machine ---- */
+
+TADPOLE_API const char* tp_version(void);     /* "major.minor.patch" */
+TADPOLE_API const char* tp_simd_target(void); /* "avx512", "avx2", "sse4", "neon" or "baseline" */
+
+/* The most threads that one call uses, the caller's included. Setting 0 restores the default. */
+TADPOLE_API int32_t tp_thread_limit(void);
+TADPOLE_API tp_error* tp_set_thread_limit(int32_t threads);
+
+/* The devices that ops can run on; the CPU is the first. */
+TADPOLE_API size_t tp_device_count(void);
+TADPOLE_API tp_error* tp_device_at(size_t index, DLDevice* device);
+
+/* ---- Finding and describing ops. An op and its strings live as long as the process. ---- */
+
+typedef struct tp_op tp_op;
+
+TADPOLE_API tp_error* tp_op_find(const char* name, const tp_op** op);
+TADPOLE_API tp_error* tp_op_find_hash(uint64_t hash, const tp_op** op);
+TADPOLE_API size_t tp_op_count(void);
+TADPOLE_API const tp_op* tp_op_at(size_t index); /* in order of name; null past the end */
+
+TADPOLE_API const char* tp_op_name(const tp_op* op);
+TADPOLE_API const char* tp_op_summary(const tp_op* op);
+TADPOLE_API uint64_t tp_op_hash(const tp_op* op);
+TADPOLE_API const char* tp_op_synonym(const tp_op* op, size_t index); /* null past the end */
+
+enum { TP_PARAM_INPUT, TP_PARAM_OUTPUT, TP_PARAM_IARG, TP_PARAM_TARG, TP_PARAM_BARG, TP_PARAM_DARG };
+
+enum {
+  TP_PARAM_REQUIRED,
+  TP_PARAM_DEFAULTED,
+  TP_PARAM_OPTIONAL, /* may be left out, and has no default */
+  TP_PARAM_LIST      /* an op's lists share the remaining iargs equally, one list after another */
+};
+
+typedef struct tp_param {
+  size_t struct_size; /* set to sizeof(tp_param) before the call */
+  const char* name;
+  const char* help;
+  int32_t presence;
+  int64_t default_iarg; /* of a defaulted parameter, the field of its kind is set */
+  double default_targ;
+  uint8_t default_barg;
+  DLDataType default_darg;
+} tp_param;
+
+/* `kind` is TP_PARAM_INPUT to TP_PARAM_DARG; `index` is the position in that list of a tp_call. */
+TADPOLE_API size_t tp_op_param_count(const tp_op* op, int32_t kind);
+TADPOLE_API tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, tp_param* param);
+
+/* ---- Running ops ---- */
+
+/* Null strides mean C order. Arguments left off the end of a list take their defaults. */
+typedef struct tp_call {
+  size_t struct_size; /* sizeof(tp_call): fields are only ever appended */
+  const DLTensor* inputs;
+  size_t num_inputs;
+  const int64_t* iargs;
+  size_t num_iargs;
+  const double* targs;
+  size_t num_targs;
+  const uint8_t* bargs;
+  size_t num_bargs;
+  const DLDataType* dargs;
+  size_t num_dargs;
+  void* stream; /* cudaStream_t, for CUDA tensors */
+} tp_call;
+
+/* Owns its tensors, which are in C order and never alias an input. */
+typedef struct tp_result tp_result;
+
+TADPOLE_API size_t tp_result_count(const tp_result* result);
+TADPOLE_API const DLTensor* tp_result_tensor(const tp_result* result, size_t index); /* null past the end */
+TADPOLE_API void tp_result_free(tp_result* result);
+
+TADPOLE_API tp_error* tp_op_run(const tp_op* op, const tp_call* call, tp_result** result);
+
+/* Outputs have the result's type and shape, and any strides. They may overlap inputs. */
+TADPOLE_API tp_error* tp_op_run_into(const tp_op* op, const tp_call* call, const DLTensor* outputs,
+                                     size_t num_outputs);
+
+/* Called on the calling thread, once for each output, when its shape is known. `output` describes it in C
+ * order: set `data` (and, if you wish, `byte_offset` and the strides) and return 0, or return anything else to
+ * fail the call. The shape and strides arrays are valid only during the callback. */
+typedef int32_t (*tp_allocator)(void* context, size_t index, DLTensor* output);
+
+TADPOLE_API tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* call, tp_allocator allocator,
+                                               void* context);
+
+/* The outputs' types and shapes, as tensors with null data. An input's data may be null too, unless a shape
+ * depends on its values. */
+TADPOLE_API tp_error* tp_op_infer(const tp_op* op, const tp_call* call, tp_result** result);
+
+/* NOLINTEND(modernize-*,readability-identifier-naming) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
