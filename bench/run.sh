@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Builds Tadpole, installs the peers in a virtual environment, and times them side by side. See --help.
+# TADPOLE_BENCH_VENV moves the environment; TADPOLE_BENCH_BUILD_DIR moves the build.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=${TADPOLE_BENCH_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/tadpole/bench-venv}
+build_dir=${TADPOLE_BENCH_BUILD_DIR:-$root/build}
+
+# shellcheck source=scripts/venv.sh
+source "$root/scripts/venv.sh"
+ensure_venv "$venv" "$root/bench/requirements.txt"
+
+# An existing build keeps its options, so that a tuning loop recompiles only what changed.
+if [[ -f $build_dir/CMakeCache.txt ]]; then
+  if ! grep -qx 'CMAKE_BUILD_TYPE:STRING=Release' "$build_dir/CMakeCache.txt" ||
+    grep -q '^TADPOLE_SANITIZE:STRING=.' "$build_dir/CMakeCache.txt"; then
+    echo "bench/run.sh: $build_dir is not a plain Release build; rebuild it, or set TADPOLE_BENCH_BUILD_DIR" >&2
+    exit 1
+  fi
+else
+  cmake -S "$root" -B "$build_dir" -DCMAKE_BUILD_TYPE=Release >&2
+fi
+cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole tadpole_bench_copy >&2
+
+# Every party gets glibc's heap, on huge pages, never handing memory back: no call pays for page faults.
+export GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x4000000000:glibc.malloc.hugetlb=1
+export MIMALLOC_PURGE_DELAY=-1 # the same for PyTorch builds that bring their own heap
+unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE OMP_NUM_THREADS MKL_NUM_THREADS
+
+PYTHONPATH=$root/bench exec "$venv/bin/python" -m tadpole_bench \
+  --library "$build_dir/lib/libtadpole.so" --copy-library "$build_dir/lib/libtadpole_bench_copy.so" "$@"

@@ -1,0 +1,1 @@
+"""Times Tadpole beside NumPy, PyTorch and ONNX Runtime. Start it with bench/run.sh."""

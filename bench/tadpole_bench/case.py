@@ -1,0 +1,54 @@
+"""What a workload is: one Tadpole call, its right result, and the ways each peer can spell it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """One way to do the work in NumPy or PyTorch.
+
+    `run` takes the peer's module and then the inputs. A peer may answer in a layout of its own: `arrange` turns
+    that into Tadpole's for the check, and is not timed.
+    """
+
+    name: str
+    run: Callable[..., Any]
+    arrange: Callable[[list[Array]], list[Array]] = list
+
+
+@dataclass(frozen=True)
+class Graph:
+    """One way to do the work in ONNX Runtime: nodes in ONNX's text syntax that give out0, out1 and so on."""
+
+    name: str
+    nodes: str
+    arrange: Callable[[list[Array]], list[Array]] = list
+    inputs: Mapping[str, Array] | None = None  # other views of the case's inputs, where ONNX needs them
+
+
+@dataclass(frozen=True)
+class Case:
+    op: str
+    inputs: Mapping[str, Array]
+    expected: Sequence[Array]
+    numpy: Sequence[Spelling]
+    torch: Sequence[Spelling]
+    onnx: Sequence[Graph]
+    iargs: Sequence[int] = field(default_factory=tuple)
+    targs: Sequence[float] = field(default_factory=tuple)
+    bargs: Sequence[bool] = field(default_factory=tuple)
+    bytes_read: int | None = None  # where the work needs less than every input
+
+    def bytes_moved(self) -> int:
+        read = sum(x.nbytes for x in self.inputs.values()) if self.bytes_read is None else self.bytes_read
+        return read + sum(x.nbytes for x in self.expected)
+
+
+Workload = Callable[[np.random.Generator], Case]

@@ -1,0 +1,116 @@
+"""The method: check every spelling, keep each party's fastest, then let the parties take turns."""
+
+import resource
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from .case import Array, Case
+from .contender import BenchError, Contender, Party
+
+TURN_SECONDS = 0.04
+AUDITION_SECONDS = 0.015
+AUDITION_ROUNDS = 2
+MIN_CALLS = 3
+IDLE_PROBE_SECONDS = 0.01
+IDLE_TIMEOUT_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Turn:
+    ms: float
+    faults_per_call: float
+
+
+@dataclass(frozen=True)
+class Timing:
+    spelling: str
+    ms: float  # the median over the rounds of each turn's median call
+    rounds_ms: list[float]
+    faults_per_call: float
+    auditions_ms: dict[str, float]
+
+
+def same_bits(actual: Array, expected: Array) -> bool:
+    return (actual.dtype, actual.shape) == (expected.dtype, expected.shape) and (
+        actual.tobytes() == expected.tobytes()
+    )
+
+
+def check(party: Party, contender: Contender, expected: Sequence[Array]) -> None:
+    if contender.outputs is None:
+        return
+    actual = contender.outputs()
+    if len(actual) != len(expected) or not all(map(same_bits, actual, expected)):
+        raise BenchError(f"{party.name} ({contender.name}) gave a wrong result")
+
+
+def wait_for_idle_workers() -> None:
+    """Thread pools spin for a while after a call, which would take a core from the next party."""
+    deadline = time.monotonic() + IDLE_TIMEOUT_SECONDS
+    while time.monotonic() < deadline:
+        cpu_before = time.process_time()
+        time.sleep(IDLE_PROBE_SECONDS)
+        if time.process_time() - cpu_before < 0.05 * IDLE_PROBE_SECONDS:
+            return
+    raise BenchError("worker threads never stop spinning; is OMP_WAIT_POLICY set to active?")
+
+
+def page_faults() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+
+
+def take_turn(contender: Contender, seconds: float) -> Turn:
+    call, clock = contender.call, time.perf_counter
+    wait_for_idle_workers()
+    call()  # wakes the workers and warms the caches
+    faults_before = page_faults()
+    times: list[float] = []
+    deadline = clock() + seconds
+    while len(times) < MIN_CALLS or clock() < deadline:
+        start = clock()
+        call()
+        times.append(clock() - start)
+    return Turn(1e3 * median(times), (page_faults() - faults_before) / len(times))
+
+
+def audition(contenders: Sequence[Contender]) -> dict[str, float]:
+    """Each spelling's best turn. Those within 2x of the leader get another, so that noise does not choose."""
+    best: dict[str, float] = {}
+    for _ in range(AUDITION_ROUNDS):
+        if len(contenders) > 1:
+            for contender in contenders:
+                ms = take_turn(contender, AUDITION_SECONDS).ms
+                best[contender.name] = min(ms, best.get(contender.name, ms))
+            contenders = [c for c in contenders if best[c.name] < 2 * min(best.values())]
+    return best
+
+
+def measure(case: Case, parties: Sequence[Party], rounds: int) -> dict[str, Timing]:
+    fastest: dict[str, Contender] = {}
+    auditions: dict[str, dict[str, float]] = {}
+    for party in parties:
+        contenders = party.contenders(case)
+        for contender in contenders:
+            check(party, contender, case.expected)
+        times = auditions[party.name] = audition(contenders)
+        fastest[party.name] = min(contenders, key=lambda c: times.get(c.name, 0.0))  # noqa: B023
+
+    names = list(fastest)
+    turns: dict[str, list[Turn]] = {name: [] for name in names}
+    for round_number in range(rounds):
+        first = round_number % len(names)
+        for name in names[first:] + names[:first]:
+            turns[name].append(take_turn(fastest[name], TURN_SECONDS))
+
+    return {
+        name: Timing(
+            spelling=fastest[name].name,
+            ms=median(turn.ms for turn in turns[name]),
+            rounds_ms=[turn.ms for turn in turns[name]],
+            faults_per_call=median(turn.faults_per_call for turn in turns[name]),
+            auditions_ms=auditions[name],
+        )
+        for name in names
+    }

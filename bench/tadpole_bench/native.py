@@ -1,0 +1,163 @@
+"""Tadpole through its C API, and the plain copy, both by ctypes."""
+
+import ctypes as ct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .case import Array, Case
+from .contender import BenchError, Contender
+
+DLPACK_CPU = 1
+DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "b": 6}
+NUMPY_KINDS = {code: kind for kind, code in DLPACK_CODES.items()}
+
+
+class DLTensor(ct.Structure):
+    _fields_ = (
+        ("data", ct.c_void_p),
+        ("device_type", ct.c_int32),
+        ("device_id", ct.c_int32),
+        ("ndim", ct.c_int32),
+        ("code", ct.c_uint8),
+        ("bits", ct.c_uint8),
+        ("lanes", ct.c_uint16),
+        ("shape", ct.POINTER(ct.c_int64)),
+        ("strides", ct.POINTER(ct.c_int64)),
+        ("byte_offset", ct.c_uint64),
+    )
+
+
+class Call(ct.Structure):
+    _fields_ = (
+        ("struct_size", ct.c_size_t),
+        ("inputs", ct.POINTER(DLTensor)),
+        ("num_inputs", ct.c_size_t),
+        ("iargs", ct.POINTER(ct.c_int64)),
+        ("num_iargs", ct.c_size_t),
+        ("targs", ct.POINTER(ct.c_double)),
+        ("num_targs", ct.c_size_t),
+        ("bargs", ct.POINTER(ct.c_uint8)),
+        ("num_bargs", ct.c_size_t),
+        ("dargs", ct.c_void_p),
+        ("num_dargs", ct.c_size_t),
+        ("stream", ct.c_void_p),
+    )
+
+
+SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
+    "tp_version": (ct.c_char_p, []),
+    "tp_simd_target": (ct.c_char_p, []),
+    "tp_set_thread_limit": (ct.c_void_p, [ct.c_int32]),
+    "tp_error_message": (ct.c_char_p, [ct.c_void_p]),
+    "tp_error_free": (None, [ct.c_void_p]),
+    "tp_op_find": (ct.c_void_p, [ct.c_char_p, ct.c_void_p]),
+    "tp_op_run": (ct.c_void_p, [ct.c_void_p, ct.c_void_p, ct.c_void_p]),
+    "tp_result_count": (ct.c_size_t, [ct.c_void_p]),
+    "tp_result_tensor": (ct.POINTER(DLTensor), [ct.c_void_p, ct.c_size_t]),
+    "tp_result_free": (None, [ct.c_void_p]),
+}
+
+
+def load_library(path: Path) -> ct.CDLL:
+    try:
+        return ct.CDLL(str(path.resolve()))
+    except OSError as error:
+        raise BenchError(str(error)) from error
+
+
+def describe(array: Array) -> DLTensor:
+    extents = ct.c_int64 * array.ndim
+    return DLTensor(
+        data=array.ctypes.data,
+        device_type=DLPACK_CPU,
+        ndim=array.ndim,
+        code=DLPACK_CODES[array.dtype.kind],
+        bits=8 * array.itemsize,
+        lanes=1,
+        shape=extents(*array.shape),
+        strides=extents(*(stride // array.itemsize for stride in array.strides)),
+    )
+
+
+def copy_to_numpy(tensor: DLTensor) -> Array:
+    array = np.empty(tensor.shape[: tensor.ndim], f"{NUMPY_KINDS[tensor.code]}{tensor.bits // 8}")
+    if array.size:
+        ct.memmove(array.ctypes.data, tensor.data + tensor.byte_offset, array.nbytes)
+    return array
+
+
+def build_call(case: Case) -> Call:
+    call = Call(struct_size=ct.sizeof(Call))
+    lists: dict[str, tuple[Any, Any]] = {
+        "inputs": (DLTensor, [describe(array) for array in case.inputs.values()]),
+        "iargs": (ct.c_int64, case.iargs),
+        "targs": (ct.c_double, case.targs),
+        "bargs": (ct.c_uint8, case.bargs),
+    }
+    for name, (element, values) in lists.items():
+        setattr(call, name, (element * len(values))(*values))
+        setattr(call, f"num_{name}", len(values))
+    return call
+
+
+class Tadpole:
+    name = "Tadpole"
+
+    def __init__(self, path: Path, threads: int) -> None:
+        self._library = load_library(path)
+        for function_name, (result, arguments) in SIGNATURES.items():
+            function = getattr(self._library, function_name)
+            function.restype, function.argtypes = result, arguments
+        self._check(self._library.tp_set_thread_limit(threads))
+        self.version = f"{self._library.tp_version().decode()} ({self._library.tp_simd_target().decode()})"
+
+    def _check(self, error: int | None) -> None:
+        if error:
+            message = self._library.tp_error_message(error).decode()
+            self._library.tp_error_free(error)
+            raise BenchError(message)
+
+    def contenders(self, case: Case) -> list[Contender]:
+        library = self._library
+        run, free = library.tp_op_run, library.tp_result_free
+        op, result = ct.c_void_p(), ct.c_void_p()
+        self._check(library.tp_op_find(case.op.encode(), ct.byref(op)))
+        call, result_address = ct.byref(build_call(case)), ct.byref(result)
+
+        def run_and_free() -> None:
+            if error := run(op, call, result_address):
+                self._check(error)
+            free(result)
+
+        def outputs() -> list[Array]:
+            self._check(run(op, call, result_address))
+            count = library.tp_result_count(result)
+            arrays = [copy_to_numpy(library.tp_result_tensor(result, i).contents) for i in range(count)]
+            free(result)
+            return arrays
+
+        return [Contender(case.op, run_and_free, outputs)]
+
+
+class PlainCopy:
+    """Reads half of the bytes that the work must move, and writes the other half."""
+
+    name = "Copy"
+    version = "memcpy"
+
+    def __init__(self, path: Path, threads: int) -> None:
+        self._copy = load_library(path).plain_copy
+        self._copy.restype = None
+        self._copy.argtypes = [ct.c_void_p, ct.c_void_p, ct.c_size_t, ct.c_size_t]
+        self._threads = threads
+
+    def contenders(self, case: Case) -> list[Contender]:
+        size = case.bytes_moved() // 2
+        target, source = (np.ones(size, np.uint8).ctypes.data_as(ct.c_void_p) for _ in range(2))
+
+        def on(threads: int) -> Contender:
+            return Contender(f"threads={threads}", lambda: self._copy(target, source, size, threads), None)
+
+        return [on(threads) for threads in sorted({1, self._threads})]

@@ -1,0 +1,209 @@
+"""The mask workloads: where, select, nonzero and boolean_mask."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from ..case import Array, Case, Graph, Spelling, Workload
+from .data import mask, normal
+
+WHERE = Spelling("where", lambda lib, cond, x, y: lib.where(cond, x, y))
+ONNX_WHERE = Graph("Where", "out0 = Where(cond, x, y)")
+
+
+def xor_blend(lib: Any, cond: Any, x: Any, y: Any) -> Any:
+    """An exact `where` without branches, which beats the real one where that mispredicts."""
+    bits = {1: lib.uint8, 4: lib.int32}[x.itemsize]
+    result = x.view(bits) ^ y.view(bits)
+    result *= cond.view(lib.uint8)
+    result ^= y.view(bits)
+    return result.view(x.dtype)
+
+
+XOR_BLEND = Spelling("xor blend", xor_blend)
+
+
+def where_case(cond: Array, x: Array, y: Array) -> Case:
+    return Case(
+        op="where",
+        inputs={"cond": cond, "x": x, "y": y},
+        expected=[np.where(cond, x, y)],
+        numpy=[WHERE, XOR_BLEND],
+        torch=[WHERE, XOR_BLEND],
+        onnx=[ONNX_WHERE],
+    )
+
+
+def where_flat(rng: Generator, size: int) -> Case:
+    return where_case(mask(rng, size), normal(rng, size), normal(rng, size))
+
+
+def where_attention(rng: Generator) -> Case:
+    def copy_then_fill(lib: Any, cond: Any, x: Any, y: Any) -> Any:
+        result = x.copy()
+        lib.copyto(result, y, where=~cond)
+        return result
+
+    case = where_case(np.tri(512, dtype=bool), normal(rng, 2, 12, 512, 512), np.array(-np.inf, np.float32))
+    return replace(
+        case,
+        numpy=[*case.numpy, Spelling("copy, copyto", copy_then_fill)],
+        torch=[*case.torch, Spelling("masked_fill", lambda _, cond, x, y: x.masked_fill(~cond, y))],
+    )
+
+
+def where_transposed(rng: Generator) -> Case:
+    stored = normal(rng, 2048, 2048)
+    case = where_case(mask(rng, 2048, 2048), stored.T, normal(rng, 2048, 2048))
+    return replace(
+        case,
+        numpy=[
+            *case.numpy,
+            Spelling("copy, xor blend", lambda lib, cond, x, y: xor_blend(lib, cond, x.copy(), y)),
+        ],
+        torch=[
+            *case.torch,
+            Spelling("contiguous, where", lambda lib, cond, x, y: lib.where(cond, x.contiguous(), y)),
+            Spelling(
+                "contiguous, xor blend", lambda lib, cond, x, y: xor_blend(lib, cond, x.contiguous(), y)
+            ),
+        ],
+        onnx=[
+            Graph(
+                "Transpose, Where",
+                "t = Transpose(x) out0 = Where(cond, t, y)",
+                inputs={**case.inputs, "x": stored},
+            )
+        ],
+    )
+
+
+def where_u8(rng: Generator) -> Case:
+    x, y = (rng.integers(0, 256, 2**22, dtype=np.uint8) for _ in range(2))
+    return where_case(mask(rng, 2**22), x, y)
+
+
+def where_mixed(rng: Generator) -> Case:
+    return replace(
+        where_case(mask(rng, 2**22), normal(rng, 2**22).astype(np.float16), normal(rng, 2**22)),
+        numpy=[
+            WHERE,
+            Spelling("astype, xor blend", lambda lib, cond, x, y: xor_blend(lib, cond, x.astype(y.dtype), y)),
+        ],
+        torch=[
+            WHERE,
+            Spelling("float, xor blend", lambda lib, cond, x, y: xor_blend(lib, cond, x.float(), y)),
+        ],
+        onnx=[Graph("Cast, Where", "wide = Cast<to = 1>(x) out0 = Where(cond, wide, y)")],
+    )
+
+
+def select_rows(rng: Generator, rows: int, width: int) -> Case:
+    def where_on_whole_rows(lib: Any, cond: Any, x: Any, y: Any) -> Any:
+        row = f"V{width * x.itemsize}"
+        return lib.where(cond[:, None], x.view(row), y.view(row)).view(x.dtype)
+
+    def where_on_complex(lib: Any, cond: Any, x: Any, y: Any) -> Any:
+        return lib.where(cond[:, None], x.view(lib.complex128), y.view(lib.complex128)).view(x.dtype)
+
+    def copy_then_assign(lib: Any, cond: Any, x: Any, y: Any) -> Any:
+        result, chosen = y.copy(), lib.flatnonzero(cond)
+        result[chosen] = x.take(chosen, axis=0)
+        return result
+
+    def index_copy(_: Any, cond: Any, x: Any, y: Any) -> Any:
+        chosen = cond.nonzero().view(-1)
+        return y.index_copy(0, chosen, x.index_select(0, chosen))
+
+    cond, x, y = mask(rng, rows), normal(rng, rows, width), normal(rng, rows, width)
+    common = [
+        Spelling("where", lambda lib, cond, x, y: lib.where(cond[:, None], x, y)),
+        Spelling("where on complex128 views", where_on_complex),
+        Spelling("xor blend", lambda lib, cond, x, y: xor_blend(lib, cond[:, None], x, y)),
+    ]
+    return Case(
+        op="select",
+        inputs={"cond": cond, "x": x, "y": y},
+        expected=[np.where(cond[:, None], x, y)],
+        bytes_read=cond.nbytes + x.nbytes,  # one side of each row
+        numpy=[
+            *common,
+            Spelling("where on row-sized views", where_on_whole_rows),
+            Spelling("copy, take, assign", copy_then_assign),
+        ],
+        torch=[*common, Spelling("index_select, index_copy", index_copy)],
+        onnx=[replace(ONNX_WHERE, inputs={"cond": cond[:, None], "x": x, "y": y})],
+    )
+
+
+def nonzero(rng: Generator, density: float) -> Case:
+    def stack_columns(columns: list[Array]) -> list[Array]:
+        return [np.stack(columns, axis=1)]
+
+    def flat_then_divide(lib: Any, x: Any) -> Any:
+        flat = lib.flatnonzero(x)
+        rows = flat // x.shape[1]  # unlike divmod, this is vectorised
+        flat -= rows * x.shape[1]
+        return rows, flat
+
+    x = mask(rng, 2048, 2048, density=density)
+    return Case(
+        op="nonzero",
+        inputs={"x": x},
+        expected=[np.argwhere(x)],
+        numpy=[
+            Spelling("nonzero", lambda lib, x: lib.nonzero(x), stack_columns),
+            Spelling(
+                "flatnonzero, unravel_index",
+                lambda lib, x: lib.unravel_index(lib.flatnonzero(x), x.shape),
+                stack_columns,
+            ),
+            Spelling("flatnonzero, floor_divide", flat_then_divide, stack_columns),
+        ],
+        torch=[Spelling("nonzero", lambda lib, x: lib.nonzero(x))],
+        onnx=[Graph("NonZero", "out0 = NonZero(x)", lambda outputs: [outputs[0].T])],
+    )
+
+
+def boolean_mask(rng: Generator) -> Case:
+    x, keep = normal(rng, 2**22), mask(rng, 2**22)
+    index = Spelling("x[mask]", lambda _, x, keep: x[keep])
+    return Case(
+        op="boolean_mask",
+        inputs={"x": x, "keep": keep},
+        expected=[x[keep]],
+        numpy=[
+            index,
+            Spelling("compress", lambda lib, x, keep: lib.compress(keep, x)),
+            Spelling("x[flatnonzero]", lambda lib, x, keep: x[lib.flatnonzero(keep)]),
+            Spelling("flatnonzero, take", lambda lib, x, keep: x.take(lib.flatnonzero(keep), mode="wrap")),
+        ],
+        torch=[
+            index,
+            Spelling("masked_select", lambda _, x, keep: x.masked_select(keep)),
+            Spelling("nonzero, index_select", lambda _, x, keep: x.index_select(0, keep.nonzero().view(-1))),
+        ],
+        onnx=[
+            Graph("Compress", "out0 = Compress(x, keep)"),
+            Graph(
+                "NonZero, Gather", "at = NonZero(keep) out0 = Gather(x, at)", lambda outputs: [outputs[0][0]]
+            ),
+        ],
+    )
+
+
+WORKLOADS: dict[str, Workload] = {
+    "where_64k": lambda rng: where_flat(rng, 2**16),
+    "where_16m": lambda rng: where_flat(rng, 2**24),
+    "where_attention": where_attention,
+    "where_transposed": where_transposed,
+    "where_u8": where_u8,
+    "where_mixed": where_mixed,
+    "select_rows": lambda rng: select_rows(rng, 8192, 768),
+    "select_narrow": lambda rng: select_rows(rng, 2**20, 4),
+    "nonzero_sparse": lambda rng: nonzero(rng, density=0.01),
+    "nonzero_dense": lambda rng: nonzero(rng, density=0.5),
+    "boolean_mask": boolean_mask,
+}
