@@ -14,8 +14,8 @@ Array = NDArray[Any]
 class Spelling:
     """One way to do the work in NumPy or PyTorch.
 
-    `run` takes the peer's module and then the inputs. A peer may answer in a layout of its own: `arrange` turns
-    that into Tadpole's for the check, and is not timed.
+    `run` takes the peer's module and then the inputs. A peer may answer in a layout of its own: `arrange`
+    turns that into Tadpole's for the check, and is not timed.
     """
 
     name: str
@@ -31,6 +31,7 @@ class Graph:
     nodes: str
     arrange: Callable[[list[Array]], list[Array]] = list
     inputs: Mapping[str, Array] | None = None  # other views of the case's inputs, where ONNX needs them
+    output_dtype: str | None = None  # where the nodes give a view of the result
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
+import numpy as np
+
 from .case import Array, Case
 from .contender import BenchError, Contender, Party
+from .native import Tadpole
 
 TURN_SECONDS = 0.04
 AUDITION_SECONDS = 0.015
@@ -32,17 +35,21 @@ class Timing:
     auditions_ms: dict[str, float]
 
 
+def same_values(actual: Array, expected: Array) -> bool:
+    return actual.dtype == expected.dtype and np.array_equal(actual, expected)
+
+
 def same_bits(actual: Array, expected: Array) -> bool:
-    return (actual.dtype, actual.shape) == (expected.dtype, expected.shape) and (
-        actual.tobytes() == expected.tobytes()
-    )
+    return same_values(actual, expected) and actual.tobytes() == expected.tobytes()
 
 
 def check(party: Party, contender: Contender, expected: Sequence[Array]) -> None:
     if contender.outputs is None:
         return
+    # Only Tadpole promises every bit: ONNX Runtime's Where turns -0.0 into 0.0.
+    same = same_bits if isinstance(party, Tadpole) else same_values
     actual = contender.outputs()
-    if len(actual) != len(expected) or not all(map(same_bits, actual, expected)):
+    if len(actual) != len(expected) or not all(map(same, actual, expected)):
         raise BenchError(f"{party.name} ({contender.name}) gave a wrong result")
 
 
@@ -95,7 +102,7 @@ def measure(case: Case, parties: Sequence[Party], rounds: int) -> dict[str, Timi
         for contender in contenders:
             check(party, contender, case.expected)
         times = auditions[party.name] = audition(contenders)
-        fastest[party.name] = min(contenders, key=lambda c: times.get(c.name, 0.0))  # noqa: B023
+        fastest[party.name] = min(contenders, key=lambda c: times.get(c.name, 0.0))
 
     names = list(fastest)
     turns: dict[str, list[Turn]] = {name: [] for name in names}

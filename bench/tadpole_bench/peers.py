@@ -73,7 +73,8 @@ class OnnxRuntime:
 
     def _contender(self, graph: Graph, case: Case) -> Contender:
         inputs = dict(graph.inputs or case.inputs)
-        model = onnx_model(graph.nodes, inputs, case.expected)
+        outputs = [x.view(graph.output_dtype or x.dtype) for x in case.expected]
+        model = onnx_model(graph.nodes, inputs, outputs)
         session = onnxruntime.InferenceSession(model, self._options, providers=["CPUExecutionProvider"])
         call = partial(session.run, [output.name for output in session.get_outputs()], inputs)
         return Contender(graph.name, call, lambda: graph.arrange(call()))

@@ -25,6 +25,18 @@ def xor_blend(lib: Any, cond: Any, x: Any, y: Any) -> Any:
 XOR_BLEND = Spelling("xor blend", xor_blend)
 
 
+def onnx_xor_blend(cond: Array, x: Array, y: Array) -> Graph:
+    bits, onnx_code = {1: ("uint8", 2), 4: ("int32", 6)}[x.itemsize]
+    return Graph(
+        "xor blend",
+        f"ones = Cast<to = {onnx_code}>(cond) difference = BitwiseXor(x, y) "
+        "chosen = Mul(difference, ones) out0 = BitwiseXor(chosen, y)",
+        lambda outputs: [outputs[0].view(x.dtype)],
+        inputs={"cond": cond, "x": x.view(bits), "y": y.view(bits)},
+        output_dtype=bits,
+    )
+
+
 def where_case(cond: Array, x: Array, y: Array) -> Case:
     return Case(
         op="where",
@@ -32,7 +44,7 @@ def where_case(cond: Array, x: Array, y: Array) -> Case:
         expected=[np.where(cond, x, y)],
         numpy=[WHERE, XOR_BLEND],
         torch=[WHERE, XOR_BLEND],
-        onnx=[ONNX_WHERE],
+        onnx=[ONNX_WHERE, onnx_xor_blend(cond, x, y)] if x.dtype == y.dtype else [ONNX_WHERE],
     )
 
 
@@ -134,7 +146,10 @@ def select_rows(rng: Generator, rows: int, width: int) -> Case:
             Spelling("copy, take, assign", copy_then_assign),
         ],
         torch=[*common, Spelling("index_select, index_copy", index_copy)],
-        onnx=[replace(ONNX_WHERE, inputs={"cond": cond[:, None], "x": x, "y": y})],
+        onnx=[
+            replace(ONNX_WHERE, inputs={"cond": cond[:, None], "x": x, "y": y}),
+            onnx_xor_blend(cond[:, None], x, y),
+        ],
     )
 
 
