@@ -4,10 +4,15 @@ project(tadpole VERSION 0.1.0 DESCRIPTION "Fast, exact tensor selection ops" LAN
 option(TADPOLE_BUILD_CLI "Build the tadpole command" ${PROJECT_IS_TOP_LEVEL})
 option(TADPOLE_BUILD_EXAMPLES "Build the examples and the C++ benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TADPOLE_BUILD_TESTS "Build the tests" OFF)
+option(TADPOLE_CUDA "Build the CUDA back end" OFF)
 option(TADPOLE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" ${PROJECT_IS_TOP_LEVEL})
 set(TADPOLE_OPERATIONS "" CACHE STRING "Ops to build; empty for all")
 set(TADPOLE_DATATYPES "" CACHE STRING "Types to build besides bool and int64; empty for all")
 set(TADPOLE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+if(TADPOLE_CUDA)
+  message(FATAL_ERROR "Tadpole ${PROJECT_VERSION} has no CUDA back end. Build with --chip cpu (-DTADPOLE_CUDA=OFF).")
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)

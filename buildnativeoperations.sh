@@ -1,0 +1,153 @@
+#!/usr/bin/env bash
+# Configures and builds Tadpole with CMake. See --help.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=scripts/packages.sh
+source "$root/scripts/packages.sh"
+
+usage() {
+  cat <<'EOF'
+Usage: buildnativeoperations.sh [OPTION]...
+
+Builds lib/libtadpole.so and bin/tadpole in the build directory. No option carries over to the next run.
+
+  --install-deps      first install the missing Debian packages (with sudo, unless root)
+  --tests             also build the tests, and run them
+  --demo              then run examples/demo.sh
+  --chip cpu|cuda     the back end (default: cpu; this version has no CUDA back end)
+  --build-type TYPE   release (default), debug, relwithdebinfo or minsizerel
+  --operations LIST   build only these ops, as in where,nonzero
+  --datatypes LIST    build only these types, as in float32,uint8; bool and int64 are always built
+  --sanitize [LIST]   build with sanitizers (default: address,undefined), at -O1 unless --build-type is given
+  --build-dir DIR     default: build/ in the checkout, or build-sanitize/ with --sanitize,
+                      or build-selective/ with --operations or --datatypes
+  -j, --jobs N        parallel jobs (default: every core)
+  -h, --help          show this text
+EOF
+}
+
+refuse() {
+  echo "buildnativeoperations.sh: $1 (see --help)" >&2
+  exit 2
+}
+
+chip=cpu build_type='' operations='' datatypes='' sanitize='' build_dir='' jobs=$(nproc)
+install_deps=OFF tests=OFF demo=OFF
+
+has_value() { [[ -n ${2:-} && $2 != -* ]]; }
+
+parse_options() {
+  while (($#)); do
+    case $1 in
+      --chip | --build-type | --operations | --datatypes | --build-dir | --jobs)
+        has_value "$@" || refuse "$1 needs a value"
+        local name=${1#--}
+        printf -v "${name//-/_}" %s "$2"
+        shift
+        ;;
+      --sanitize)
+        sanitize=address,undefined
+        if has_value "$@"; then
+          sanitize=$2
+          shift
+        fi
+        ;;
+      --install-deps) install_deps=ON ;;
+      --tests) tests=ON ;;
+      --demo) demo=ON ;;
+      -h | --help) usage && exit ;;
+      --install-deps=* | --tests=* | --demo=*) refuse "${1%%=*} takes no value" ;;
+      # These three respell the argument, which the next pass reads.
+      --*=*) set -- '' "${1%%=*}" "${1#*=}" "${@:2}" ;;
+      -j) set -- '' --jobs "${@:2}" ;;
+      -j*) set -- '' --jobs "${1#-j}" "${@:2}" ;;
+      *) refuse "unknown option '$1'" ;;
+    esac
+    shift
+  done
+}
+
+resolve_options() {
+  case $chip in
+    cpu) cuda=OFF ;;
+    cuda) cuda=ON ;;
+    *) refuse "--chip must be cpu or cuda, not '$chip'" ;;
+  esac
+  case ${build_type,,} in
+    '') if [[ -n $sanitize ]]; then build_type=Sanitize; else build_type=Release; fi ;;
+    release) build_type=Release ;;
+    debug) build_type=Debug ;;
+    relwithdebinfo) build_type=RelWithDebInfo ;;
+    minsizerel) build_type=MinSizeRel ;;
+    *) refuse "--build-type must be release, debug, relwithdebinfo or minsizerel, not '$build_type'" ;;
+  esac
+  [[ $jobs =~ ^[1-9][0-9]*$ ]] || refuse "--jobs must be a positive number, not '$jobs'"
+
+  local default_dir=$root/build
+  examples=ON
+  if [[ -n $operations$datatypes ]]; then
+    [[ $tests == OFF && $demo == OFF ]] ||
+      refuse "--tests and --demo need every op and type, so they do not go with --operations or --datatypes"
+    default_dir=$root/build-selective
+    examples=OFF
+  fi
+  if [[ -n $sanitize ]]; then default_dir=$root/build-sanitize; fi
+  build_dir=$(realpath -m "${build_dir:-$default_dir}")
+  [[ $build_dir != "$(realpath "$root")" ]] || refuse "--build-dir must not be the checkout itself"
+}
+
+check_sanitizers() {
+  "${CXX:-c++}" "-fsanitize=$sanitize" -fsyntax-only -x c++ /dev/null ||
+    refuse "the compiler does not take --sanitize '$sanitize'"
+}
+
+configure() {
+  # Every setting is passed every time, so that none survives in CMake's cache.
+  local launcher settings
+  launcher=$(command -v ccache || true)
+  settings=(
+    "-DCMAKE_BUILD_TYPE=$build_type"
+    -DCMAKE_{C,CXX}_COMPILER_LAUNCHER="$launcher"
+    "-DTADPOLE_BUILD_CLI=ON"
+    "-DTADPOLE_BUILD_EXAMPLES=$examples"
+    "-DTADPOLE_BUILD_TESTS=$tests"
+    "-DTADPOLE_CUDA=$cuda"
+    "-DTADPOLE_DATATYPES=${datatypes//;/,}"
+    "-DTADPOLE_OPERATIONS=${operations//;/,}"
+    "-DTADPOLE_SANITIZE=$sanitize"
+  )
+  if [[ $build_type == Sanitize ]]; then settings+=(-DCMAKE_{C,CXX}_FLAGS_SANITIZE="-O1 -g1"); fi
+  # A build directory cannot change its generator.
+  if [[ ! -f $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then settings+=(-G Ninja); fi
+  cmake -S "$root" -B "$build_dir" "${settings[@]}"
+}
+
+parse_options "$@"
+resolve_options
+
+if [[ $install_deps == ON ]]; then
+  packages=("${build_packages[@]}")
+  if [[ $tests == ON ]]; then packages+=("${test_packages[@]}"); fi
+  install_packages "${packages[@]}"
+fi
+command -v cmake >/dev/null || refuse "cmake is not installed; --install-deps installs it"
+
+if [[ -n $sanitize ]]; then
+  check_sanitizers
+  # An impossible allocation must come back as an error, as it does without a sanitizer.
+  export ASAN_OPTIONS=allocator_may_return_null=1${ASAN_OPTIONS:+:$ASAN_OPTIONS}
+  export TSAN_OPTIONS=allocator_may_return_null=1${TSAN_OPTIONS:+:$TSAN_OPTIONS}
+  export UBSAN_OPTIONS=print_stacktrace=1${UBSAN_OPTIONS:+:$UBSAN_OPTIONS}
+fi
+
+configure
+cmake --build "$build_dir" --parallel "$jobs"
+echo "Built $build_dir/lib/libtadpole.so and $build_dir/bin/tadpole"
+
+if [[ $tests == ON ]]; then
+  ctest --test-dir "$build_dir" --parallel "$jobs" --output-on-failure --no-tests=error
+fi
+if [[ $demo == ON ]]; then
+  TADPOLE=$build_dir/bin/tadpole "$root/examples/demo.sh"
+fi

@@ -1,0 +1,33 @@
+# shellcheck shell=bash disable=SC2034 # the scripts that source this file use the lists
+# Every Debian package that the project needs.
+
+build_packages=(cmake g++ libcli11-dev libdlpack-dev libhwy-dev libtbb-dev ninja-build nlohmann-json3-dev python3-venv)
+test_packages=(libgmock-dev libgtest-dev python3-numpy python3-pytest)
+lint_packages=(clang-format-14 clang-tidy-14 git shellcheck)
+
+# install_packages PACKAGE...: installs those that are missing.
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get. Install its equivalents of: $*" >&2
+    return 1
+  fi
+  for package; do
+    [[ $(dpkg-query --show --showformat '${db:Status-Abbrev}' "$package" 2>/dev/null) == ?i* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  # One unreachable source need not matter; the install fails if it does.
+  "${as_root[@]}" apt-get update --quiet || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --quiet --yes --no-install-recommends "${missing[@]}"
+}
