@@ -1,0 +1,78 @@
+// From a path to a file's bytes, for the parsers.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "io/descriptor.h"
+#include "io/formats.h"
+#include "tadpole/io.h"
+
+namespace tadpole {
+namespace {
+
+using CheckStart = void (*)(std::string_view);
+
+std::optional<io::Bytes> map_file(const io::Descriptor& file, size_t size) {
+  // Private and writable, so that the array can be an op's output. Without NORESERVE the kernel would refuse
+  // a file larger than memory.
+  void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+  if (address == MAP_FAILED && errno == ENODEV) return std::nullopt;  // a file system that cannot map
+  if (address == MAP_FAILED) io::fail_with_errno("cannot map ", size, " bytes");
+  return io::Bytes{{static_cast<std::byte*>(address), size},
+                   std::shared_ptr<void>(address, [size](void* mapped) { munmap(mapped, size); })};
+}
+
+io::Bytes read_stream(const io::Descriptor& file, CheckStart check_start) {
+  constexpr size_t kChunkSize = size_t{1} << 16;
+  const auto buffer = std::make_shared<std::vector<std::byte>>();
+  size_t size = 0;
+  while (true) {
+    if (size == buffer->size()) {
+      if (size == kChunkSize) check_start(io::Bytes{*buffer, nullptr}.text());
+      buffer->resize(size + kChunkSize);
+    }
+    const ssize_t count = read(file.get(), buffer->data() + size, buffer->size() - size);
+    if (count == 0) return {{buffer->data(), size}, buffer};
+    if (count < 0 && errno != EINTR) io::fail_with_errno("cannot read");
+    size += static_cast<size_t>(std::max<ssize_t>(count, 0));
+  }
+}
+
+io::Bytes file_bytes(const std::string& path, CheckStart check_start) {
+  if (path.find('\0') != std::string::npos) fail(ErrorCode::kFile, "the path holds a null character");
+  const io::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  struct stat status {};
+  if (!file.is_open() || fstat(file.get(), &status) != 0) io::fail_with_errno("cannot open");
+  if (S_ISDIR(status.st_mode)) fail(ErrorCode::kFile, "it is a directory, not a file");
+  if (S_ISREG(status.st_mode) && status.st_size > 0) {
+    if (auto mapped = map_file(file, static_cast<size_t>(status.st_size))) return *mapped;
+  }
+  return read_stream(file, check_start);
+}
+
+template <typename Parse>
+NDArray load(const std::string& path, CheckStart check_start, Parse parse) {
+  try {
+    return parse(file_bytes(path, check_start));
+  } catch (const Error& error) {
+    fail(error.code(), path.c_str(), ": ", error.what());
+  } catch (const std::bad_alloc&) {
+    fail(ErrorCode::kOutOfMemory, path, ": not enough memory to read it");
+  }
+}
+
+}  // namespace
+
+NDArray load_npy(const std::string& path) {
+  return load(path, io::check_npy_start, io::parse_npy);
+}
+
+NDArray load_safetensors(const std::string& path, std::string_view name) {
+  return load(path, io::check_safetensors_start,
+              [name](const io::Bytes& file) { return io::parse_safetensors(file, name); });
+}
+
+}  // namespace tadpole

@@ -1,0 +1,140 @@
+// The safetensors format: the header's length in 8 bytes, a JSON header, and the tensors' bytes.
+#include <algorithm>
+#include <array>
+#include <bitset>
+
+#include "io/formats.h"
+#include "io/safetensors_header.h"
+
+namespace tadpole::io {
+namespace {
+
+constexpr size_t kHeaderOffset = 8;
+constexpr uint64_t kMaxHeaderSize = 100'000'000;  // the format's own limit
+
+// In the order of DataType.
+constexpr std::array<std::string_view, kDataTypeCount> kTypeNames = {
+    "BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16", "BF16", "F32", "F64"};
+
+/// An entry that has all its fields.
+struct Tensor {
+  std::string_view name;
+  std::string_view dtype;
+  std::span<const int64_t> shape;
+  uint64_t begin;
+  uint64_t end;
+};
+
+template <typename... Parts>
+[[noreturn]] void fail_tensor(std::string_view name, const Parts&... parts) {
+  fail(ErrorCode::kFile, "tensor '", printable(name), "' ", parts...);
+}
+
+Tensor checked_tensor(std::string_view name, const TensorEntry& entry) {
+  if (!entry.dtype) fail_tensor(name, "has no dtype");
+  if (!entry.shape) fail_tensor(name, "has no shape");
+  if (!entry.data_offsets) fail_tensor(name, "has no data_offsets");
+  const std::vector<int64_t>& offsets = *entry.data_offsets;
+  if (offsets.size() != 2 || offsets[0] > offsets[1]) {
+    fail_tensor(name, "has data_offsets ", Shape(offsets), "; expected [begin, end]");
+  }
+  return {name, *entry.dtype, *entry.shape, static_cast<uint64_t>(offsets[0]),
+          static_cast<uint64_t>(offsets[1])};
+}
+
+/// The length of the data that the tensors need. Fails if two of them share bytes.
+uint64_t data_size(std::vector<Tensor> tensors) {
+  std::ranges::sort(tensors, {}, [](const Tensor& tensor) { return std::pair(tensor.begin, tensor.end); });
+  for (size_t i = 1; i < tensors.size(); ++i) {
+    if (tensors[i].begin < tensors[i - 1].end) {
+      fail_tensor(tensors[i].name, "has data_offsets that overlap those of '", printable(tensors[i - 1].name),
+                  "'");
+    }
+  }
+  return tensors.empty() ? 0 : tensors.back().end;
+}
+
+using LetterPairs = std::bitset<1024>;
+
+/// Which pairs of letters a name holds, whatever their case. Comparing these finds a name from a part of it
+/// as well as from a misspelling.
+LetterPairs letter_pairs(std::string_view name) {
+  const auto code = [](char letter) { return static_cast<size_t>(letter) & 31U; };
+  LetterPairs pairs;
+  for (size_t i = 1; i < name.size(); ++i) pairs.set(code(name[i - 1]) * 32 + code(name[i]));
+  return pairs;
+}
+
+[[noreturn]] void fail_unknown_name(const std::vector<Tensor>& tensors, std::string_view name) {
+  const size_t shown = std::min<size_t>(tensors.size(), name.empty() ? 200 : 8);
+  const LetterPairs wanted = letter_pairs(name);
+  std::vector<std::pair<size_t, size_t>> by_distance;
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const LetterPairs pairs = letter_pairs(tensors[i].name);
+    const size_t distance = 4 * (wanted & ~pairs).count() + (pairs & ~wanted).count();
+    by_distance.emplace_back(name.empty() ? 0 : distance, i);
+  }
+  std::ranges::sort(by_distance);
+
+  std::string message = name.empty() ? "no tensor was named" : "no tensor is named '" + printable(name) + "'";
+  message += detail::join_text("; the file has ", tensors.size());
+  if (shown < tensors.size())
+    message += name.empty() ? ", of which the first are" : ", of which the nearest are";
+  if (shown > 0) message += ":";
+  for (const auto& [distance, index] : std::span(by_distance).first(shown)) {
+    const Tensor& tensor = tensors[index];
+    message += detail::join_text("\n  ", printable(tensor.name), "  ", printable(tensor.dtype), " ",
+                                 Shape(tensor.shape));
+  }
+  fail(ErrorCode::kFile, message);
+}
+
+NDArray read_tensor(const Bytes& file, uint64_t data_offset, const Tensor& tensor) {
+  const auto* type_name = std::ranges::find(kTypeNames, tensor.dtype);
+  if (type_name == kTypeNames.end()) {
+    fail_tensor(tensor.name, "has the unsupported dtype '", printable(tensor.dtype), "'");
+  }
+  const auto dtype = static_cast<DataType>(type_name - kTypeNames.begin());
+  const Shape shape(tensor.shape);
+  const uint64_t needed = byte_count(dtype, shape);
+  if (tensor.end - tensor.begin != needed) {
+    fail_tensor(tensor.name, "has data_offsets that span ", tensor.end - tensor.begin, " bytes, but ", dtype,
+                " ", shape, " takes ", needed);
+  }
+  return array_at(file, data_offset + tensor.begin, dtype, shape, /*big_endian=*/false);
+}
+
+}  // namespace
+
+bool looks_like_safetensors(std::string_view start) {
+  return start.size() > kHeaderOffset && start[kHeaderOffset] == '{' &&
+         little_endian(start.substr(0, kHeaderOffset)) <= kMaxHeaderSize;
+}
+
+void check_safetensors_start(std::string_view start) {
+  if (looks_like_safetensors(start)) return;
+  reject_lookalike(start);
+  if (start.starts_with(kNpyMagic)) fail(ErrorCode::kFile, "it is a .npy file, which has no named tensors");
+  require_bytes(start, 0, kHeaderOffset + 1, "header");
+  fail(ErrorCode::kFile, "not a safetensors file: expected the length (at most ", kMaxHeaderSize,
+       ") of a JSON object and then '{', found \"", printable(start.substr(0, 16)), "\"");
+}
+
+NDArray parse_safetensors(const Bytes& file, std::string_view name) {
+  const std::string_view text = file.text();
+  check_safetensors_start(text);
+  const uint64_t header_size = little_endian(text.substr(0, kHeaderOffset));
+  require_bytes(text, kHeaderOffset, header_size, "header");
+
+  const TensorEntries entries = parse_safetensors_header(text.substr(kHeaderOffset, header_size));
+  std::vector<Tensor> tensors;
+  for (const auto& [entry_name, entry] : entries) tensors.push_back(checked_tensor(entry_name, entry));
+  const uint64_t data_offset = kHeaderOffset + header_size;
+  require_bytes(text, data_offset, data_size(tensors), "tensor data");
+
+  const auto tensor = std::ranges::find(tensors, name, &Tensor::name);
+  if (tensor == tensors.end()) fail_unknown_name(tensors, name);
+  return read_tensor(file, data_offset, *tensor);
+}
+
+}  // namespace tadpole::io
