@@ -1,0 +1,148 @@
+#include "inputs.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <variant>
+
+#include "literal_types.h"
+#include "tadpole/io.h"
+
+namespace tadpole::cli {
+namespace {
+
+constexpr std::string_view kSafetensors = ".safetensors";
+
+bool is_file(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+bool is_missing(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) != 0 && (errno == ENOENT || errno == ENAMETOOLONG);
+}
+
+/// The colon between FILE and NAME. Both may hold colons, so it is the last one that follows an existing
+/// file.
+size_t name_separator(const std::string& word) {
+  for (size_t colon = word.size(); colon-- > 0;) {
+    if (word[colon] == ':' && is_file(word.substr(0, colon))) return colon;
+  }
+  const size_t extension = word.find(std::string(kSafetensors) + ":");
+  return extension == std::string::npos ? extension : extension + kSafetensors.size();
+}
+
+NDArray load_file(const std::string& word) {
+  if (word == "-") return load_npy("/dev/stdin");
+  if (is_missing(word)) {
+    const size_t colon = name_separator(word);
+    if (colon != std::string::npos) return load_safetensors(word.substr(0, colon), word.substr(colon + 1));
+    if (word.find('/') == std::string::npos && !word.ends_with(".npy") && !word.ends_with(kSafetensors)) {
+      fail(ErrorCode::kInvalidArgument, "'", word, "' is neither a file nor a literal such as 0.5 or [1,2]");
+    }
+  }
+  return word.ends_with(kSafetensors) ? load_safetensors(word, "") : load_npy(word);
+}
+
+/// A number is a literal even if a file has its name, but "[1].npy" and "10:30.npy" are files.
+bool is_literal(const std::string& word) {
+  const bool names_file = word.ends_with(".npy") || word.find(kSafetensors) != std::string::npos;
+  return !names_file && looks_like_literal(word);
+}
+
+struct Input {
+  const Parameter* parameter;
+  std::variant<NDArray, Literal> value;  ///< A literal, until it has a type.
+};
+
+/// Some ops take a condition of any type, which still has nothing to do with their data.
+bool is_condition(const Parameter& parameter) {
+  return parameter.name == "cond" || parameter.name == "mask";
+}
+
+/// Whether the op computes with the input's values, rather than choosing by them.
+bool is_data(const Parameter& parameter) {
+  return parameter.types != IntegerTypes{} && parameter.types != MaskTypes{} && !is_condition(parameter);
+}
+
+NDArray beside_typed_operand(const Literal& literal, DataType operand_type, TypeSet accepted) {
+  try {
+    return to_array(literal, operand_type);
+  } catch (const Error& error) {
+    if (fits(literal, operand_type)) throw;
+    const DataType wider = default_type(literal, std::max(literal.kind, kind_of(operand_type)), accepted);
+    fail(error.code(), error.what(), ", the type of the operand beside it; to widen the result, give the ",
+         "literal a type, such as :", wider);
+  }
+}
+
+NDArray give_type(const Literal& literal, const Parameter& parameter, const std::vector<Input>& inputs) {
+  if (!is_data(parameter)) {
+    const bool as_mask = is_condition(parameter) && parameter.types.contains(DataType::kBool) &&
+                         fits(literal, DataType::kBool);
+    return to_array(literal,
+                    as_mask ? DataType::kBool : default_type(literal, literal.kind, parameter.types));
+  }
+
+  NumberKind kind = literal.kind;
+  std::optional<DataType> operand_type;
+  for (const Input& other : inputs) {
+    if (!is_data(*other.parameter) || other.parameter->types != parameter.types) continue;
+    if (const auto* untyped = std::get_if<Literal>(&other.value)) {
+      kind = std::max(kind, untyped->kind);
+    } else if (const DataType type = std::get<NDArray>(other.value).dtype(); parameter.types.contains(type)) {
+      operand_type = promote_types(operand_type.value_or(type), type);
+    }
+  }
+  if (operand_type && kind_of(*operand_type) >= kind) {
+    return beside_typed_operand(literal, *operand_type, parameter.types);
+  }
+  return to_array(literal, default_type(literal, kind, parameter.types));
+}
+
+std::variant<NDArray, Literal> read_word(const std::string& word) {
+  if (!is_literal(word)) return load_file(word);
+  const Literal literal = parse_literal(word);
+  if (literal.dtype) return to_array(literal, *literal.dtype);
+  return literal;
+}
+
+template <typename Step>
+auto naming_input(const Op& op, const Parameter& parameter, Step step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    fail(error.code(), op.name(), ": input ", parameter.name, ": ", error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<NDArray> read_inputs(const Op& op, const std::vector<std::string>& words) {
+  const std::vector<Parameter>& parameters = op.parameters(ParameterKind::kInput);
+  if (words.size() > parameters.size()) {
+    fail(ErrorCode::kInvalidArgument, op.name(), ": takes at most ", parameters.size(), " input(s), but got ",
+         words.size(), "; the first extra one is '", words[parameters.size()],
+         "' (put quotes around a literal that holds spaces)");
+  }
+
+  std::vector<Input> inputs;
+  for (size_t i = 0; i < words.size(); ++i) {
+    inputs.push_back({&parameters[i], naming_input(op, parameters[i], [&] { return read_word(words[i]); })});
+  }
+
+  std::vector<NDArray> arrays;
+  arrays.reserve(inputs.size());
+  for (const Input& input : inputs) {
+    arrays.push_back(naming_input(op, *input.parameter, [&] {
+      const auto* literal = std::get_if<Literal>(&input.value);
+      return literal != nullptr ? give_type(*literal, *input.parameter, inputs)
+                                : std::get<NDArray>(input.value);
+    }));
+  }
+  return arrays;
+}
+
+}  // namespace tadpole::cli

@@ -1,0 +1,154 @@
+// The command line's grammar. This is the only file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <optional>
+#include <system_error>
+
+#include "describe.h"
+#include "flags.h"
+#include "run.h"
+
+namespace tadpole::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+// CLI11 would take -inf for a flag and split [1,2] into two words. A space in front hides both from it.
+
+std::string shielded(const std::string& word) {
+  const bool is_flag = word.starts_with("--") || word.starts_with("-o") || word == "-h";
+  return word.find_first_of("[- ") == 0 && !is_flag ? " " + word : word;
+}
+
+std::string unshielded(const std::string& word) {
+  return word.starts_with(' ') ? word.substr(1) : word;
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", version());
+    app_.require_subcommand(0, 1);
+    help_->add_option("OP", op_name_, "An op's name");
+    run_->add_option("OP", op_name_, "An op's name, from 'tadpole ops'")->required();
+    run_->add_option(
+            "INPUT", request_.inputs,
+            "FILE.npy, FILE.safetensors:NAME, or a literal such as 0.5, [[1,0],[0,1]] or 0:float16[8,3]")
+        ->transform(unshielded);
+    run_->add_option("-o,--output", request_.output_paths,
+                     "Save to a .npy file instead of printing; one for each output")
+        ->type_name("FILE")
+        ->allow_extra_args(false)
+        ->transform(unshielded);
+    run_->footer("An op's arguments are flags, --NAME VALUE. 'tadpole help OP' lists them.");
+    for (CLI::App* command : {run_, info_}) {
+      command
+          ->add_option_function<int>("--threads", set_thread_limit,
+                                     "The most threads to use; 0 for the default")
+          ->type_name("N")
+          ->transform(unshielded);
+    }
+  }
+
+  /// Returns what to print.
+  std::string execute(const std::vector<std::string>& words) {
+    try {
+      if (!words.empty() && words.front() == "run") add_op_flags(words);
+      parse(words);
+    } catch (const CLI::CallForHelp&) {
+      return app_.help();
+    } catch (const CLI::CallForVersion&) {
+      return std::string(version()) + "\n";
+    }
+    if (ops_->parsed()) return describe_ops();
+    if (info_->parsed()) return describe_runtime();
+    if (run_->parsed()) return run_op(find_op(op_name_), request_);
+    if (!op_name_.empty() && op_name_ != "run") return describe_op(find_op(op_name_));
+    app_.clear();
+    return op_name_ == "run" ? run_->help("tadpole") : app_.help();
+  }
+
+  /// The command that explains what went wrong.
+  std::string help_command() const { return op_ ? "tadpole help " + op_->name() : "tadpole --help"; }
+
+ private:
+  void parse(const std::vector<std::string>& words) {
+    std::vector<std::string> reversed;
+    std::transform(words.rbegin(), words.rend(), std::back_inserter(reversed), shielded);
+    app_.parse(reversed);
+  }
+
+  /// The op decides which flags exist, so a first pass finds its name.
+  void add_op_flags(const std::vector<std::string>& words) {
+    run_->allow_extras();
+    try {
+      parse(words);
+    } catch (
+        const CLI::CallForHelp&) {  // NOLINT(bugprone-empty-catch): the second pass shows the op's flags too
+    }
+    run_->allow_extras(false);
+    const CLI::Option* name = run_->get_option("OP");
+    if (name->empty()) return;
+
+    op_ = find_op(name->results().front());
+    for (const Flag& flag : flags_of(*op_)) {
+      const std::string underscored = "--" + flag.parameter->name;
+      const auto store = [this, flag](const std::string& text) {
+        request_.arguments.emplace_back(flag.parameter->name, flag.parse(unshielded(text)));
+      };
+      run_->add_option_function<std::string>(
+              flag.name() + (underscored == flag.name() ? "" : "," + underscored), store,
+              flag.parameter->help)
+          ->type_name(flag.value_name());
+    }
+  }
+
+  CLI::App app_{"Fast, exact tensor selection ops.", "tadpole"};
+  CLI::App* ops_ = app_.add_subcommand("ops", "List the ops");
+  CLI::App* help_ = app_.add_subcommand("help", "Describe an op");
+  CLI::App* info_ = app_.add_subcommand("info", "Show the version, SIMD target, threads and devices");
+  CLI::App* run_ = app_.add_subcommand("run", "Run an op on files or literals");
+  std::string op_name_;
+  std::optional<Op> op_;
+  RunRequest request_;
+};
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+int report(const char* message, int status) {
+  std::cerr << "tadpole: " << message << "\n";
+  return status;
+}
+
+int run_command(const std::vector<std::string>& words) {
+  CommandLine command_line;
+  try {
+    print(command_line.execute(words));
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return report(detail::join_text(error.what(), "; see '", command_line.help_command(), "'").c_str(),
+                  kBadUsage);
+  }
+}
+
+}  // namespace
+}  // namespace tadpole::cli
+
+int main(int argc, char** argv) {
+  using tadpole::cli::kFailed;
+  // A failed write should be reported and cleaned up, not end the process.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
+  try {
+    return tadpole::cli::run_command({argv + std::min(argc, 1), argv + argc});
+  } catch (const std::bad_alloc&) {
+    return tadpole::cli::report("out of memory", kFailed);
+  } catch (const std::exception& error) {
+    return tadpole::cli::report(error.what(), kFailed);
+  }
+}

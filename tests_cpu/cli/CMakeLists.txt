@@ -1,0 +1,17 @@
+function(tadpole_has_numpy result candidate)
+  execute_process(COMMAND ${candidate} -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+find_program(TADPOLE_TEST_PYTHON python3 HINTS /usr/bin VALIDATOR tadpole_has_numpy)
+
+if(TADPOLE_TEST_PYTHON)
+  add_test(NAME cli COMMAND ${TADPOLE_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.py)
+  set_tests_properties(cli PROPERTIES ENVIRONMENT TADPOLE=$<TARGET_FILE:tadpole_cli>)
+else()
+  message(WARNING "The command's tests will be skipped: they need python3 with NumPy")
+  add_test(NAME cli COMMAND ${CMAKE_COMMAND} -E echo "Skipped: no python3 with NumPy")
+  set_tests_properties(cli PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endif()

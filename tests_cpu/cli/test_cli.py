@@ -1,0 +1,290 @@
+"""Runs the command named by $TADPOLE as a user would. NumPy writes its inputs and reads its outputs."""
+
+import io
+import json
+import os
+import resource
+import stat
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+TADPOLE = Path(os.environ["TADPOLE"]).resolve()
+TYPE_CODES = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
+X = np.arange(6, dtype=np.float32).reshape(2, 3)
+
+
+def npy_bytes(array, version=None):
+    stream = io.BytesIO()
+    np.lib.format.write_array(stream, array, version=version)
+    return stream.getvalue()
+
+
+def safetensors_bytes(name):
+    header = json.dumps({name: {"dtype": "F32", "shape": X.shape, "data_offsets": [0, X.nbytes]}}).encode()
+    return len(header).to_bytes(8, "little") + header + X.tobytes()
+
+
+def echo(word):
+    """The words of a run whose result is the given input."""
+    return "run", "where", "1", word, word
+
+
+class CommandTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.put("x.npy", X)
+
+    def put(self, name, content):
+        (self.folder / name).write_bytes(content if isinstance(content, bytes) else npy_bytes(content))
+        return name
+
+    def call(self, *words, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        return subprocess.run([TADPOLE, *words], cwd=self.folder, check=False, timeout=60, **options)
+
+    def output(self, *words, **options):
+        done = self.call(*words, **options)
+        self.assertEqual((done.returncode, done.stderr), (0, b""), words)
+        return done.stdout
+
+    def assert_same(self, actual, expected, note=None):
+        self.assertEqual((actual.dtype, actual.shape), (expected.dtype, expected.shape), note)
+        self.assertEqual(actual.tobytes(), expected.tobytes(), note)
+
+    def assert_gives(self, words, expected, **options):
+        saved = self.output(*words, "-o", "-", **options)
+        self.assert_same(np.load(io.BytesIO(saved)), np.asarray(expected), words)
+
+    def assert_fails(self, words, cause, status=1, **options):
+        before = {path: path.read_bytes() for path in self.folder.iterdir()}
+        done = self.call(*words, **options)
+        self.assertIn(cause, done.stderr.decode(), words)
+        self.assertEqual((done.returncode, done.stdout or b""), (status, b""), words)
+        self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
+
+
+class Commands(CommandTest):
+    def test_every_listed_op_has_help(self):
+        names = [line.split()[0] for line in self.output("ops").decode().splitlines()]
+        self.assertLessEqual({"where", "select", "nonzero", "Where", "boolean_mask"}, set(names))
+        for name in names:
+            self.assertIn(f"Usage: tadpole run {name} ", self.output("help", name).decode())
+
+    def test_help_comes_from_the_declaration(self):
+        self.assertRegex(self.output("help", "nonzero"), rb"--size INT .*\(default -1\)")
+        self.assertIn(b"--fill INT", self.output("run", "nonzero", "--help"))
+        for words in [(), ("help",), ("--help",)]:
+            self.assertIn(b"List the ops", self.output(*words))
+
+    def test_info(self):
+        facts = dict(line.split(None, 1) for line in self.output("info", "--threads", "1").splitlines())
+        self.assertEqual(list(facts), [b"version", b"simd", b"threads", b"devices"])
+        self.assertEqual((facts[b"threads"], facts[b"version"]), (b"1", self.output("--version").strip()))
+
+    def test_prints_without_an_output_file(self):
+        printed = self.output("run", "where", "[[1,0,0],[0,1,1]]", "x.npy", "-.5")
+        self.assertEqual(printed, b"float32 [2, 3]\n[[ 0.0, -0.5, -0.5],\n [-0.5,  4.0,  5.0]]\n")
+
+    def test_flags_go_anywhere(self):
+        for words in [
+            ("boolean_mask", "x.npy", "[1,0,1]", "--axis", "-1"),
+            ("boolean_mask", "--axis=-1", "x.npy", "[1,0,1]"),
+            ("--threads", "2", "boolean_mask", "x.npy", "--axis", "+1", "[1,0,1]"),
+        ]:
+            self.assert_gives(("run", *words), X[:, [0, 2]])
+        self.assert_gives(("run", "nonzero", "[0,3]", "--size", "2", "--fill", "-7"), [[1], [-7]])
+
+    def test_mistakes(self):
+        for words, cause, status in [
+            (("runn",), "runn", 2),
+            (("run",), "OP is required", 2),
+            (("run", "nonzero", "1", "--axis", "0"), "tadpole help nonzero", 2),
+            (("run", "nonzero", "1", "--size"), "--size", 2),
+            (("run", "nonzero", "1", "--size", "1", "--size", "2"), "--size", 2),
+            (("run", "nonzero", "1", "--size", "1.5"), "--size takes INT, but got '1.5'", 1),
+            (("run", "nonzero", "1", "--size", "[1]"), "one value", 1),
+            (("run", "nonzero", "1", "--threads", "-1"), "-1", 1),
+            (("run", "wher", "1"), "where", 1),
+            (("help", "selct"), "select", 1),
+            (("run", "where", "1", "x.npy"), "where", 1),
+            (("run", "nonzero", "[1,", "0]"), "quotes", 1),
+        ]:
+            self.assert_fails(words, cause, status)
+
+
+class Files(CommandTest):
+    def test_every_type_byte_order_layout_and_version(self):
+        random = np.random.default_rng(0)
+        for code in TYPE_CODES:
+            bits = random.integers(0, 2 if code == "b1" else 256, 24 * int(code[1]), dtype=np.uint8)
+            array = bits.view(code).reshape(2, 3, 4)
+            swapped = array.byteswap().view(">" + code)
+            for stored, version in [(array, 1), (swapped, 2), (np.asfortranarray(swapped), 3)]:
+                self.assert_gives(echo(self.put("a.npy", npy_bytes(stored, (version, 0)))), array)
+
+    def test_scalars_empty_arrays_and_bfloat16(self):
+        for array in [np.array(2.5), np.zeros((3, 0), np.int8), np.array([0x3FC0], np.uint16).view("V2")]:
+            self.assert_gives(echo(self.put("a.npy", array)), array)
+        self.assertEqual(self.output(*echo("a.npy")), b"bfloat16 [1]\n[1.5]\n")
+
+    def test_pipes(self):
+        array = np.arange(100_000) % 9973 == 0
+        for word in ["-", "/dev/stdin"]:
+            self.assert_gives(("run", "nonzero", word), np.argwhere(array), input=npy_bytes(array))
+        self.assert_gives(("run", "nonzero", "/dev/stdin:w"), np.argwhere(X), input=safetensors_bytes("w"))
+
+    def test_awkward_names(self):
+        for name in ["[1].npy", "10:30.npy", "a b", "info", "-x.npy", "é.safetensors.npy"]:
+            self.assert_gives(echo(self.put(name, X)), X)
+        for name in ["m.safetensors", "a:b.safetensors", "blob"]:
+            self.assert_gives(
+                echo(self.put(name, safetensors_bytes("dense/kernel:0")) + ":dense/kernel:0"), X
+            )
+
+    def test_bad_files(self):
+        self.put("m.safetensors", safetensors_bytes("weight"))
+        np.savez(self.folder / "z.npz", X)
+        for word, cause in [
+            (self.put("cut.npy", npy_bytes(X)[:-4]), "cut.npy: truncated: expected 24 bytes"),
+            (self.put("c.npy", np.zeros(1, complex)), "complex"),
+            (self.put("o.npy", np.zeros(1, object)), "objects"),
+            (self.put("s.npy", np.zeros(1, "i4,f4")), "structured"),
+            ("z.npz", "zip archive"),
+            ("z.npz:arr_0", "zip archive"),
+            ("none.npy", "none.npy: cannot open"),
+            ("none.safetensors:w", "none.safetensors: cannot open"),
+            (".", "directory"),
+            ("m.safetensors", "weight  F32 [2, 3]"),
+            ("m.safetensors:wieght", "weight  F32 [2, 3]"),
+        ]:
+            self.assert_fails((*echo(word), "-o", "x.npy"), cause)
+
+    def test_output_may_replace_an_input(self):
+        self.assertEqual(self.output("run", "select", "[0,1]", "x.npy", "0:[2,3]", "-o", "x.npy"), b"")
+        self.assert_same(np.load(self.folder / "x.npy"), X * np.float32([[0], [1]]))
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["x.npy"])
+
+    def test_failed_outputs_leave_everything_as_it_was(self):
+        def limit_file_size():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+        for name in ["x.npy", "new.npy"]:
+            self.assert_fails((*echo("0:[999]"), "-o", name), "File too large", preexec_fn=limit_file_size)
+        self.assert_fails((*echo("1"), "-o", "none/a.npy"), "none/a.npy: cannot create")
+        self.assert_fails((*echo("1"), "-o", "a.npy", "-o", "b.npy"), "has 1 output(s), but got 2")
+        self.assert_fails((*echo("1"), "-o", "m.safetensors"), "only .npy")
+
+    def test_a_named_pipe_is_written_not_replaced(self):
+        os.mkfifo(self.folder / "pipe")
+        with os.fdopen(os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+            self.output(*echo("x.npy"), "-o", "pipe")
+            self.assert_same(np.load(io.BytesIO(reader.read())), X)
+        self.assertTrue(stat.S_ISFIFO((self.folder / "pipe").stat().st_mode))
+
+    def test_redirected_standard_output_is_appended_to(self):
+        with (self.folder / self.put("log", b"start")).open("ab") as log:
+            self.output(*echo("x.npy"), "-o", "/dev/stdout", stdout=log)
+        self.assertEqual((self.folder / "log").read_bytes(), b"start" + npy_bytes(X))
+
+    def test_a_closed_standard_output_is_an_error(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        for words in [("ops",), ("--help",), echo("1"), (*echo("1"), "-o", "-")]:
+            self.assert_fails(words, "Broken pipe", stdout=writer)
+
+
+class Literals(CommandTest):
+    def test_spellings(self):
+        for word, expected in [
+            ("-1", -1),
+            ("-inf", -np.inf),
+            ("+Infinity", np.inf),
+            ("NaN", np.nan),
+            ("-.5", -0.5),
+            ("1E3", 1000.0),
+            ("-0.0", -0.0),
+            ("5e-324", 5e-324),
+            ("\u22122.5", -2.5),
+            ("[True, false]", [True, False]),
+            (" [ [1,\u00a02,],\r\n [3, 4] ] ", [[1, 2], [3, 4]]),
+            ("[[1. 2.]\n [3. 4.]]", [[1.0, 2.0], [3.0, 4.0]]),
+            ("[[],[]]", np.zeros((2, 0))),
+            ("[]:int32", np.zeros(0, np.int32)),
+            ("-9223372036854775808", -(2**63)),
+            ("9007199254740993", 2**53 + 1),
+            ("18446744073709551615", np.uint64(2**64 - 1)),
+            ("1e3:int16", np.int16(1000)),
+            ("65519:float16", np.float16(65504)),
+            ("1.00048828126:float16", np.float16(1.001)),
+            ("[1,2]:uint8[3, 2]", np.uint8([[1, 2]] * 3)),
+        ]:
+            self.assert_gives(echo(word), expected)
+
+    def test_mistakes(self):
+        for word, cause in [
+            ("[[1,2],[3]]", "ragged"),
+            ("[1,[2]]", "ragged"),
+            ("[1,2", "']' is missing"),
+            ("[1,2]]", "unexpected ']'"),
+            ("[1,,2]", "expected a value"),
+            ("[1;2]", "'1;2' is not a number"),
+            ("[1,000]", "leading zero"),
+            ("[0,5 1,5]", "mixes commas and spaces"),
+            ("0,5", "neither a file nor a literal"),
+            ("0x10", "neither a file nor a literal"),
+            ("", "neither a file nor a literal"),
+            ("[" * 5000, "nested"),
+            ("256:uint8", "256 does not fit uint8"),
+            ("-1:uint64", "-1 does not fit uint64"),
+            ("2:bool", "2 does not fit bool"),
+            ("0.5:int32", "0.5 does not fit int32"),
+            ("nan:int32", "nan does not fit int32"),
+            ("65520:float16", "does not fit float16"),
+            ("1e-10:float16", "does not fit float16"),
+            ("1e999", "does not fit float64"),
+            ("18446744073709551616", "does not fit int64"),
+            ("1:float33", "float33"),
+            ("1:", "expected a type"),
+            ("1:[-1]", "not a list of lengths"),
+            ("[1,2]:[3]", "[3]"),
+        ]:
+            self.assert_fails(echo(word), cause)
+
+    def test_a_literal_takes_the_type_of_the_data_beside_it(self):
+        for code, word, expected in [
+            ("f4", "0.1", np.float32(0.1)),
+            ("f8", "0.1", np.float64(0.1)),
+            ("f2", "-3", np.float16(-3)),
+            ("u1", "255", np.uint8(255)),
+            ("u8", "1", np.uint64(1)),
+            ("i4", "0.1", np.float64(0.1)),
+            ("b1", "2", np.int64(2)),
+            ("f4", "0.1:float64", np.float64(0.1)),
+        ]:
+            data = self.put("a.npy", np.zeros((), code))
+            self.assert_gives(("run", "where", "0", data, word), expected)
+            self.assert_gives(("run", "Where", "1", word, data), expected)
+        self.assert_gives(("run", "where", "[1,0]", "1", "0.5"), [1, 0.5])
+        self.assert_fails(("run", "where", "0", "0:uint8", "-1"), "-1 does not fit uint8")
+        self.assert_fails(("run", "where", "0", "0:float16", "-1e9"), "such as :float64")
+
+    def test_masks_take_an_accepted_type(self):
+        self.assert_gives(("run", "where", "[2,0]", "1", "0"), [1, 0])
+        self.assert_gives(("run", "boolean_mask", "[]:int8", "[]"), np.int8([]))
+        self.assert_fails(("run", "where", "0.5", "1", "0"), "cond")
+
+    def test_printed_float16_has_numpys_digits(self):
+        values = np.arange(0, 0x7C00, 32, dtype=np.uint16).view(np.float16)
+        printed = self.output(*echo(self.put("a.npy", values))).split(b"\n", 1)[1]
+        self.assertEqual(json.loads(printed), [float(np.format_float_scientific(value)) for value in values])
+
+
+if __name__ == "__main__":
+    unittest.main()
