@@ -77,6 +77,9 @@ target_link_options(tadpole PRIVATE
   LINKER:-Bsymbolic-functions
   LINKER:-z,nodelete) # worker threads may outlive a dlclose
 
+if(TADPOLE_BUILD_TESTS)
+  enable_testing()
+endif()
 if(TADPOLE_BUILD_CLI)
   add_subdirectory(cli)
 endif()
@@ -85,6 +88,5 @@ if(TADPOLE_BUILD_EXAMPLES)
   add_subdirectory(bench)
 endif()
 if(TADPOLE_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests_cpu)
 endif()
