@@ -77,9 +77,6 @@ target_link_options(tadpole PRIVATE
   LINKER:-Bsymbolic-functions
   LINKER:-z,nodelete) # worker threads may outlive a dlclose
 
-if(TADPOLE_BUILD_TESTS)
-  enable_testing()
-endif()
 if(TADPOLE_BUILD_CLI)
   add_subdirectory(cli)
 endif()
@@ -88,5 +85,6 @@ if(TADPOLE_BUILD_EXAMPLES)
   add_subdirectory(bench)
 endif()
 if(TADPOLE_BUILD_TESTS)
+  enable_testing()
   add_subdirectory(tests_cpu)
 endif()

@@ -4,6 +4,7 @@ target_link_libraries(c_api_example PRIVATE tadpole)
 if(NOT TADPOLE_BUILD_TESTS)
   return()
 endif()
+enable_testing()
 
 add_test(NAME example_c_api COMMAND c_api_example)
 set_tests_properties(example_c_api PROPERTIES
