@@ -2,7 +2,7 @@
 # Every Debian package that the project needs.
 
 build_packages=(cmake g++ libcli11-dev libdlpack-dev libhwy-dev libtbb-dev ninja-build nlohmann-json3-dev python3-venv)
-test_packages=(libgmock-dev libgtest-dev python3-numpy python3-pytest)
+test_packages=(libgmock-dev libgtest-dev python3-numpy)
 lint_packages=(clang-format-14 clang-tidy-14 git shellcheck)
 
 # install_packages PACKAGE...: installs those that are missing.
