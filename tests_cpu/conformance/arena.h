@@ -1,0 +1,59 @@
+// A poisoned device buffer that holds operands, and knows every byte that it should hold after a call.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "conformance/backend.h"
+#include "conformance/layout.h"
+#include "conformance/tensor.h"
+
+namespace conformance {
+
+/// The library did something other than what the case expects.
+class Mismatch : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A tensor's place in an arena.
+struct Slot {
+  const Tensor* values;
+  Layout layout;
+  bool is_output = false;
+  int64_t origin = 0;  ///< In bytes from the origin of the arena's first slot, which it may overlap.
+};
+
+class Arena {
+ public:
+  /// The first slot's layout decides the alignment and the guard. The tensors must outlive the arena.
+  Arena(Backend& backend, std::vector<Slot> slots);
+
+  /// Valid as long as the arena.
+  DLTensor tensor(size_t slot);
+
+  /// Puts the inputs in place, and poison everywhere else.
+  void reset();
+
+  /// Throws unless the outputs hold their values and no other byte has changed.
+  void check_written(const std::string& what) { check(after_, true, what); }
+
+  void check_untouched(const std::string& what) { check(before_, false, what); }
+
+ private:
+  void check(const Bytes& expected, bool written, const std::string& what);
+
+  Backend* backend_;
+  std::vector<Slot> slots_;
+  Bytes before_;
+  Bytes after_;
+  std::shared_ptr<uint8_t> memory_;
+};
+
+/// Throws unless `data` holds `expected` in C order.
+void check_dense(Backend& backend, const void* data, const Tensor& expected, const std::string& what);
+
+}  // namespace conformance

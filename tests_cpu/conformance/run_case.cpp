@@ -1,0 +1,280 @@
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "conformance/arena.h"
+#include "conformance/runner.h"
+#include "tadpole/tadpole.h"
+
+namespace conformance {
+namespace {
+
+using OwnedError = std::unique_ptr<tp_error, decltype(&tp_error_free)>;
+using OwnedResult = std::unique_ptr<tp_result, decltype(&tp_result_free)>;
+
+/// Throws unless the call succeeded, or failed as expected.
+void check_status(tp_error* status, const std::string& op, const std::optional<ExpectedError>& expected) {
+  const OwnedError owner(status, tp_error_free);
+  const std::string message = tp_error_message(status);
+  const int32_t code = expected ? expected->code : TP_OK;
+  if (tp_error_code(status) != code) {
+    throw Mismatch("expected code " + std::to_string(code) + ", got " +
+                   std::to_string(tp_error_code(status)) + " " + message);
+  }
+  if (!expected) return;
+  if (!message.starts_with(op + ": ")) throw Mismatch("the message does not begin with the op: " + message);
+  const auto missing = std::ranges::find_if(expected->fragments, [&](const std::string& fragment) {
+    return message.find(fragment, op.size()) == std::string::npos;
+  });
+  if (missing != expected->fragments.end())
+    throw Mismatch("the message lacks '" + *missing + "': " + message);
+}
+
+/// Whether the library describes `expected`, in C order.
+bool describes(const DLTensor& actual, const Tensor& expected, DLDevice device) {
+  const DLDataType type = to_dlpack(expected.type());
+  if (actual.dtype.code != type.code || actual.dtype.bits != type.bits || actual.dtype.lanes != 1)
+    return false;
+  if (actual.device.device_type != device.device_type || actual.device.device_id != device.device_id)
+    return false;
+  if (Dims(actual.shape, actual.shape + actual.ndim) != expected.shape()) return false;
+  if (actual.ndim == 0) return true;
+  return actual.strides != nullptr &&
+         (expected.size() == 0 ||
+          Dims(actual.strides, actual.strides + actual.ndim) == c_order_strides(expected.shape()));
+}
+
+/// An output over the memory of `input`: the very same elements, or shifted, reversed or transposed.
+Slot overlapping_slot(Random& random, const Input& input, const Tensor& output) {
+  const Dims& shape = output.shape();
+  const int64_t width = output.type().width;
+  const int64_t shift = random.one_in(2) ? 0 : random.pick({-17, -1, 1, 2, 64});
+  Slot slot{&output, {input.layout.strides}, true, shift * width};
+  if (shape == input.values.shape() && !repeats_elements(shape, input.layout.strides) && !random.one_in(3))
+    return slot;
+
+  slot.layout =
+      make_layout(random, shape, random.pick({Order::kC, Order::kC, Order::kReversed, Order::kFortran}));
+  const int64_t input_begin =
+      extent_of(input.values.shape(), input.layout.strides).begin * input.values.type().width;
+  slot.origin += (input_begin / width - extent_of(shape, slot.layout.strides).begin) * width;
+  return slot;
+}
+
+/// One case, with its inputs on the device.
+class CaseRun {
+ public:
+  CaseRun(const Case& test, Backend& backend, Random& random)
+      : test_(test), backend_(backend), random_(random) {
+    check_status(tp_op_find(test.op.c_str(), &op_), test.op, {});
+    input_arenas_.reserve(test.inputs.size());
+    for (const Input& input : test.inputs) {
+      inputs_.push_back(
+          input_arenas_.emplace_back(backend, std::vector<Slot>{{&input.values, input.layout}}).tensor(0));
+    }
+    for (const Type type : test.dargs) dargs_.push_back(to_dlpack(type));
+  }
+
+  void run(const std::vector<Setting>& settings) {
+    under_each(settings, "tp_op_run", [&] {
+      const OwnedResult result = call_for_result(tp_op_run, inputs_, test_.error);
+      for (size_t i = 0; result && i < test_.outputs.size(); ++i) {
+        const DLTensor& tensor = *tp_result_tensor(result.get(), i);
+        check_dense(backend_, static_cast<const uint8_t*>(tensor.data) + tensor.byte_offset, test_.outputs[i],
+                    output_name(i));
+      }
+    });
+  }
+
+  void run_into(const std::vector<Setting>& settings, Order order) {
+    Outputs outputs = place_outputs(order);
+    run_into(settings, "tp_op_run_into", inputs_, outputs);
+  }
+
+  void run_over_an_input(const std::vector<Setting>& settings) {
+    if (test_.inputs.empty()) return;
+    const int64_t input_index = random_.below(std::ssize(test_.inputs));
+    const int64_t output_index = random_.below(std::ssize(test_.outputs));
+    const Input& input = test_.inputs[input_index];
+    const Slot slot = overlapping_slot(random_, input, test_.outputs[output_index]);
+
+    Outputs outputs = place_outputs(Order::kC);
+    Arena& shared = outputs.arenas[output_index] = Arena(backend_, {{&input.values, input.layout}, slot});
+    std::vector<DLTensor> inputs = inputs_;
+    inputs[input_index] = shared.tensor(0);
+    outputs.tensors[output_index] = shared.tensor(1);
+    const std::string how =
+        "tp_op_run_into, " + std::to_string(slot.origin) + " bytes from input " + std::to_string(input_index);
+    run_into(settings, how, inputs, outputs);
+  }
+
+  void run_with_allocator(const std::vector<Setting>& settings) {
+    Outputs outputs = place_outputs(random_.one_in(2) ? Order::kC : random_output_order(random_));
+    under_each(settings, "tp_op_run_with_allocator", [&] {
+      Allocation allocation{this, &outputs, Dims(test_.outputs.size(), 0)};
+      const tp_call call = call_with(inputs_);
+      check_status(tp_op_run_with_allocator(op_, &call, allocate, &allocation), test_.op, test_.error);
+      if (!test_.error && allocation.calls != Dims(test_.outputs.size(), 1)) {
+        throw Mismatch("the allocator's calls for each output were " + to_string(allocation.calls));
+      }
+      check_and_reset(outputs);
+    });
+  }
+
+  void infer(const std::vector<Setting>& settings) {
+    under_each(settings, "tp_op_infer", [&] {
+      // Some errors lie in the values, which inference need not read.
+      if (test_.error && test_.error->code == TP_ERROR_INDEX_OUT_OF_RANGE) return;
+      infer_from(inputs_, test_.error);
+      if (test_.error) return;
+
+      std::vector<DLTensor> needed = inputs_;
+      for (DLTensor& input : needed) drop_data(input);
+      for (const size_t index : test_.shape_inputs) needed[index] = inputs_[index];
+      infer_from(needed, {});
+      for (const size_t index : test_.shape_inputs) {
+        if (test_.inputs[index].values.size() == 0) continue;
+        std::vector<DLTensor> too_few = needed;
+        drop_data(too_few[index]);
+        infer_from(too_few, ExpectedError{TP_ERROR_NEEDS_VALUES, {}});
+      }
+    });
+  }
+
+ private:
+  struct Outputs {
+    std::vector<Arena> arenas;
+    std::vector<DLTensor> tensors;
+  };
+
+  struct Allocation {
+    const CaseRun* run;
+    const Outputs* outputs;
+    Dims calls;
+  };
+
+  static std::string output_name(size_t index) { return "output " + std::to_string(index); }
+
+  static void drop_data(DLTensor& tensor) {
+    tensor.data = nullptr;
+    tensor.byte_offset = 0;
+  }
+
+  static int32_t allocate(void* context, size_t index, DLTensor* output) {
+    auto& [run, outputs, calls] = *static_cast<Allocation*>(context);
+    if (index >= calls.size() || !describes(*output, run->test_.outputs[index], run->backend_.device()))
+      return 1;
+    ++calls[index];
+    const DLTensor& buffer = outputs->tensors[index];
+    output->data = buffer.data;
+    output->byte_offset = buffer.byte_offset;
+    if (buffer.strides != nullptr) std::copy_n(buffer.strides, buffer.ndim, output->strides);
+    return 0;
+  }
+
+  template <typename Trial>
+  void under_each(const std::vector<Setting>& settings, const std::string& how, const Trial& trial) {
+    for (const Setting& setting : settings) {
+      setting.apply();
+      try {
+        trial();
+        // A changed input stays changed, so one look is enough.
+        if (&setting != &settings.back()) continue;
+        for (Arena& arena : input_arenas_) arena.check_untouched("an input");
+      } catch (const Mismatch& mismatch) {
+        throw Mismatch(how + ", " + setting.name + ": " + mismatch.what());
+      }
+    }
+  }
+
+  tp_call call_with(const std::vector<DLTensor>& inputs) const {
+    return {sizeof(tp_call),    inputs.data(),      inputs.size(),      test_.iargs.data(),
+            test_.iargs.size(), test_.targs.data(), test_.targs.size(), test_.bargs.data(),
+            test_.bargs.size(), dargs_.data(),      dargs_.size(),      backend_.stream()};
+  }
+
+  /// Null after an expected error.
+  OwnedResult call_for_result(decltype(&tp_op_run) function, const std::vector<DLTensor>& inputs,
+                              const std::optional<ExpectedError>& error) const {
+    const tp_call call = call_with(inputs);
+    tp_result* pointer = nullptr;
+    tp_error* status = function(op_, &call, &pointer);
+    OwnedResult result(pointer, tp_result_free);
+    check_status(status, test_.op, error);
+    const size_t count = tp_result_count(pointer);
+    if (count != (error ? 0 : test_.outputs.size())) throw Mismatch(std::to_string(count) + " results");
+    for (size_t i = 0; i < count; ++i) {
+      const DLTensor& tensor = *tp_result_tensor(pointer, i);
+      if (describes(tensor, test_.outputs[i], backend_.device())) continue;
+      throw Mismatch(output_name(i) + " has shape " +
+                     to_string(Dims(tensor.shape, tensor.shape + tensor.ndim)) + ", and is not a C-order " +
+                     to_string(test_.outputs[i].type()) + to_string(test_.outputs[i].shape()));
+    }
+    return result;
+  }
+
+  void infer_from(const std::vector<DLTensor>& inputs, const std::optional<ExpectedError>& error) const {
+    const OwnedResult result = call_for_result(tp_op_infer, inputs, error);
+    for (size_t i = 0; i < tp_result_count(result.get()); ++i) {
+      if (tp_result_tensor(result.get(), i)->data != nullptr) throw Mismatch(output_name(i) + " has data");
+    }
+  }
+
+  Outputs place_outputs(Order order) {
+    Outputs outputs;
+    outputs.arenas.reserve(test_.outputs.size());
+    for (const Tensor& output : test_.outputs) {
+      const Slot slot{&output, make_layout(random_, output.shape(), order), true};
+      outputs.tensors.push_back(outputs.arenas.emplace_back(backend_, std::vector{slot}).tensor(0));
+    }
+    return outputs;
+  }
+
+  void run_into(const std::vector<Setting>& settings, const std::string& how,
+                const std::vector<DLTensor>& inputs, Outputs& outputs) {
+    under_each(settings, how, [&] {
+      const tp_call call = call_with(inputs);
+      check_status(tp_op_run_into(op_, &call, outputs.tensors.data(), outputs.tensors.size()), test_.op,
+                   test_.error);
+      check_and_reset(outputs);
+    });
+  }
+
+  void check_and_reset(Outputs& outputs) const {
+    for (size_t i = 0; i < outputs.arenas.size(); ++i) {
+      if (test_.error) {
+        outputs.arenas[i].check_untouched(output_name(i));
+      } else {
+        outputs.arenas[i].check_written(output_name(i));
+      }
+      outputs.arenas[i].reset();
+    }
+  }
+
+  const Case& test_;
+  Backend& backend_;
+  Random& random_;
+  const tp_op* op_ = nullptr;
+  std::vector<Arena> input_arenas_;
+  std::vector<DLTensor> inputs_;
+  std::vector<DLDataType> dargs_;
+};
+
+}  // namespace
+
+void run_case(const Case& test, Scale scale, Backend& backend, const std::vector<Setting>& settings,
+              Random& random) {
+  const auto any_setting = [&] { return std::vector{random.pick(settings)}; };
+  const auto affordable_settings = [&] { return scale == Scale::kSmall ? settings : any_setting(); };
+
+  CaseRun run(test, backend, random);
+  run.run_into(settings, Order::kC);
+  run.run(any_setting());
+  run.infer(any_setting());
+  if (scale == Scale::kStreaming) return;
+  run.run_into(affordable_settings(), random_output_order(random));
+  run.run_over_an_input(affordable_settings());
+  if (scale == Scale::kSmall) run.run_with_allocator(any_setting());
+}
+
+}  // namespace conformance

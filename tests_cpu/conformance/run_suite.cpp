@@ -1,0 +1,54 @@
+#include <cstdlib>
+#include <iostream>
+
+#include "conformance/arena.h"
+#include "conformance/runner.h"
+
+namespace conformance {
+namespace {
+
+constexpr size_t kMostFailures = 8;
+
+int64_t from_environment(const char* name, int64_t fallback) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? fallback : std::stoll(text);
+}
+
+/// Each case has a stream of its own, so that it can be rerun alone.
+Random random_for(const Suite& suite, int64_t seed, int64_t index) {
+  uint64_t state = Random(seed).bits();
+  for (const char letter : suite.name) state = Random(state + letter).bits();
+  return Random(Random(state + index).bits());
+}
+
+}  // namespace
+
+std::vector<std::string> run_suite(const Suite& suite, Backend& backend,
+                                   const std::vector<Setting>& settings) {
+  const int64_t first_seed = from_environment("TADPOLE_TEST_SEED", 1);
+  const int64_t rounds = from_environment("TADPOLE_TEST_ROUNDS", 1);
+  const int64_t only_case = from_environment("TADPOLE_TEST_CASE", -1);
+  const bool trace = from_environment("TADPOLE_TEST_TRACE", 0) != 0;
+
+  std::vector<std::string> failures;
+  for (int64_t seed = first_seed; seed < first_seed + rounds; ++seed) {
+    for (int64_t index = 0; index < suite.case_count && failures.size() < kMostFailures; ++index) {
+      if (only_case >= 0 && index != only_case) continue;
+      Random random = random_for(suite, seed, index);
+      const Case test = suite.make(random, index);
+      const auto describe = [&] {
+        return suite.name + " with TADPOLE_TEST_SEED=" + std::to_string(seed) +
+               " TADPOLE_TEST_CASE=" + std::to_string(index) + ": " + to_string(test) + "\n";
+      };
+      if (trace) std::cerr << describe();
+      try {
+        run_case(test, suite.scale, backend, settings, random);
+      } catch (const Mismatch& mismatch) {
+        failures.push_back(describe() + mismatch.what());
+      }
+    }
+  }
+  return failures;
+}
+
+}  // namespace conformance
