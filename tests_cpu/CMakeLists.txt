@@ -1,12 +1,27 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-file(GLOB test_sources CONFIGURE_DEPENDS *.cpp *.c)
-add_executable(tadpole_tests ${test_sources})
-target_link_libraries(tadpole_tests PRIVATE tadpole_objects GTest::gmock GTest::gtest_main)
-# Optimising GoogleTest's macros would take longer than running them.
-target_compile_options(tadpole_tests PRIVATE -O0)
-gtest_discover_tests(tadpole_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+add_subdirectory(conformance)
+
+function(tadpole_add_tests target)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${target} ${sources})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE GTest::gmock GTest::gtest_main)
+  # Optimising GoogleTest's macros would take longer than running them.
+  target_compile_options(${target} PRIVATE -O0)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+tadpole_add_tests(tadpole_tests *.cpp *.c)
+target_link_libraries(tadpole_tests PRIVATE tadpole_objects tadpole_conformance)
+
+# A program of its own, because it replaces malloc.
+tadpole_add_tests(tadpole_heap_tests heap/*.cpp)
+target_link_libraries(tadpole_heap_tests PRIVATE tadpole)
+if(TADPOLE_SANITIZE)
+  target_compile_definitions(tadpole_heap_tests PRIVATE TADPOLE_SANITIZED)
+endif()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt AND TADPOLE_BUILD_CLI)
   add_subdirectory(cli)

@@ -1,0 +1,140 @@
+// NDArray, types and Op, as a C++ program uses them.
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <vector>
+
+#include "call_support.h"
+#include "tadpole/ndarray.h"
+#include "tadpole/op.h"
+
+namespace tadpole {
+namespace {
+
+using support::throws;
+using Ints = std::vector<int32_t>;
+
+NDArray matrix() {
+  return NDArray::from<int32_t>({2, 3}, {1, 2, 3, 4, 5, 6});
+}
+
+Ints values_of(const NDArray& array) {
+  return array.to_vector<int32_t>();
+}
+
+TEST(CppTypes, NamesRoundTrip) {
+  for (int i = 0; i < kDataTypeCount; ++i) {
+    const auto type = static_cast<DataType>(i);
+    EXPECT_EQ(parse_dtype(to_string(type)), type);
+  }
+  EXPECT_TRUE(throws([] { parse_dtype("float8"); }, {"float8"}));
+}
+
+TEST(CppArray, ViewsShareMemoryAndCopiesDoNot) {
+  const NDArray base = matrix();
+  const NDArray turned = base.permute({1, 0});
+  const NDArray copy = turned.copy();
+  EXPECT_FALSE(turned.is_contiguous());
+  EXPECT_TRUE(copy.is_contiguous());
+  EXPECT_EQ(base.contiguous().bytes(), base.bytes());
+  base.at<int32_t>({0, -1}) = 30;
+  EXPECT_EQ(values_of(turned), (Ints{1, 4, 2, 5, 30, 6}));
+  EXPECT_EQ(values_of(copy), (Ints{1, 4, 2, 5, 3, 6}));
+}
+
+TEST(CppArray, SlicesAndBroadcasts) {
+  EXPECT_EQ(values_of(matrix().slice(1, 0, 2, 2)), (Ints{1, 3, 4, 6}));
+  EXPECT_EQ(values_of(matrix().slice(-1, 2, 3, -1)), (Ints{3, 2, 1, 6, 5, 4}));
+  EXPECT_EQ(to_string(matrix().slice(0, 0, 0).shape()), "[0, 3]");
+  EXPECT_EQ(values_of(matrix().slice(1, 1, 1).broadcast_to({2, 2, 2})), (Ints{2, 2, 5, 5, 2, 2, 5, 5}));
+}
+
+TEST(CppArray, ReshapeCopiesOnlyWhenItMust) {
+  const NDArray base = matrix();
+  EXPECT_EQ(to_string(base.reshape({3, -1}).shape()), "[3, 2]");
+  EXPECT_EQ(base.reshape({3, -1}).bytes(), base.bytes());
+  EXPECT_EQ(base.permute({1, 0}).reshape({3, 1, 2}).bytes(), base.bytes());
+  EXPECT_EQ(values_of(base.permute({1, 0}).reshape({6})), (Ints{1, 4, 2, 5, 3, 6}));
+}
+
+TEST(CppArray, AViewKeepsItsOwnerAlive) {
+  auto owner = std::make_shared<Ints>(Ints{7, 8, 9});
+  const std::weak_ptr<Ints> watcher = owner;
+  NDArray view = NDArray::wrap(owner->data(), DataType::kInt32, Shape{3}, Shape{}, {}, owner).slice(0, 1, 2);
+  owner.reset();
+  EXPECT_EQ(values_of(view), (Ints{8, 9}));
+  view = NDArray();
+  EXPECT_TRUE(watcher.expired());
+}
+
+TEST(CppArray, RefusesMisuse) {
+  const NDArray base = matrix();
+  EXPECT_TRUE(throws([&] { base.data<float>(); }, {"int32", "float32"}));
+  EXPECT_THROW(base.at<int32_t>({2, 0}), Error);
+  EXPECT_THROW(base.at<int32_t>({0, -4}), Error);
+  EXPECT_THROW(base.at<int32_t>({0}), Error);
+  EXPECT_THROW(base.permute({0, 0}), Error);
+  EXPECT_THROW(base.permute({0}), Error);
+  EXPECT_THROW(base.permute({0, 2}), Error);
+  EXPECT_THROW(base.slice(2, 0, 1), Error);
+  EXPECT_THROW(base.slice(1, 1, 3), Error);
+  EXPECT_THROW(base.slice(1, 0, -1), Error);
+  EXPECT_THROW(base.slice(1, 0, 2, -1), Error);
+  EXPECT_THROW(base.slice(1, 0, 3, INT64_MAX), Error);
+  EXPECT_THROW(base.broadcast_to({2, 4}), Error);
+  EXPECT_THROW(base.broadcast_to({3}), Error);
+  EXPECT_THROW(base.reshape({4, -1}), Error);
+  EXPECT_THROW(base.reshape({-1, -1}), Error);
+  EXPECT_THROW(base.reshape({0, -1}), Error);
+  EXPECT_THROW(base.reshape({-2, -3}), Error);
+  EXPECT_THROW(NDArray::from<int32_t>({2, 2}, {1, 2, 3}), Error);
+  EXPECT_THROW(NDArray::empty(DataType::kInt32, {-1}), Error);
+  EXPECT_THROW(NDArray::empty(DataType::kInt32, {INT64_MAX / 2}), Error);
+  EXPECT_THROW(NDArray::wrap(base.bytes(), DataType::kInt32, Shape{2, 3}, Shape{1}), Error);
+  EXPECT_THROW(values_of(NDArray::placeholder(DataType::kInt32, {2})), Error);
+  EXPECT_THROW(NDArray::placeholder(DataType::kInt32, {2}).at<int32_t>({1}), Error);
+}
+
+TEST(CppOp, TakesArgumentsByName) {
+  const NDArray mask = NDArray::from<bool>({3}, {true, false, true});
+  EXPECT_EQ(values_of(find_op("boolean_mask").run({matrix(), mask}, {{"axis", -1}}).at(0)),
+            (Ints{1, 3, 4, 6}));
+
+  const Op nonzero = find_op("nonzero");
+  using Rows = std::vector<int64_t>;
+  EXPECT_EQ(nonzero.run({mask}, {{"fill", 9}, {"size", 3}}).at(0).to_vector<int64_t>(), (Rows{0, 2, 9}));
+  EXPECT_EQ(nonzero.run({mask}, {{"fill", 9}}).at(0).to_vector<int64_t>(), (Rows{0, 2}));
+}
+
+TEST(CppOp, RefusesBadArguments) {
+  const auto run_with = [](const Arguments& arguments) {
+    return [=] { find_op("nonzero").run({matrix()}, arguments); };
+  };
+  EXPECT_TRUE(throws(run_with({{"sise", 1}}), {"nonzero: ", "sise", "size"}));
+  EXPECT_TRUE(throws(run_with({{"size", 1.5}}), {"nonzero: ", "size"}));
+  EXPECT_TRUE(throws(run_with({{"size", DataType::kInt8}}), {"nonzero: ", "size"}));
+  EXPECT_TRUE(throws(run_with({{"size", 1}, {"size", 2}}), {"nonzero: ", "size"}));
+  EXPECT_TRUE(throws([] { find_op("nonzer0"); }, {"nonzero"}, ErrorCode::kUnknownOp));
+  EXPECT_TRUE(throws([] { find_op("where").run(std::vector(40, matrix())); }, {"where: ", "40"}));
+}
+
+TEST(CppOp, RunsIntoAViewOfItsInput) {
+  const NDArray x = matrix();
+  const NDArray cond = NDArray::from<bool>({2, 1}, {true, false});
+  find_op("where").run_into({cond, x, NDArray::scalar<int8_t>(-1)}, {x.slice(1, 2, 3, -1)});
+  EXPECT_EQ(values_of(x), (Ints{3, 2, 1, -1, -1, -1}));
+}
+
+TEST(CppOp, InfersFromPlaceholders) {
+  const NDArray x = NDArray::placeholder(DataType::kFloat16, {4, 5});
+  const Op nonzero = find_op("nonzero");
+  const NDArray rows = nonzero.infer({x}, {{"size", 7}}).at(0);
+  EXPECT_EQ(to_string(rows.shape()), "[7, 2]");
+  EXPECT_EQ(rows.dtype(), DataType::kInt64);
+  EXPECT_FALSE(rows.has_values());
+  EXPECT_TRUE(throws([&] { nonzero.infer({x}); }, {"nonzero: "}, ErrorCode::kNeedsValues));
+  EXPECT_TRUE(throws([&] { nonzero.run({x}, {{"size", 7}}); }, {"nonzero: "}));
+}
+
+}  // namespace
+}  // namespace tadpole
