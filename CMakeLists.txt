@@ -59,6 +59,7 @@ target_include_directories(tadpole_objects PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tadpole_objects
   PUBLIC tadpole_headers hwy::hwy TBB::tbb Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(tadpole_objects PRIVATE TADPOLE_BUILT_IN=true)
 target_compile_options(tadpole_objects PRIVATE
   -ffp-contract=off # the same bits on every SIMD target
   -fno-trapping-math # lets conditional float code vectorise

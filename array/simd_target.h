@@ -1,5 +1,5 @@
-// Which SIMD instruction set the kernels use. The choice is Tadpole's own, so it leaves other users of Highway in
-// the process alone.
+// Which SIMD instruction set the kernels use. The choice is Tadpole's own, so it leaves other users of
+// Highway in the process alone.
 #pragma once
 
 #include <cstddef>

@@ -27,13 +27,8 @@ class TADPOLE_API NDArray {
 
   /// A view of the caller's memory, which must outlive it unless `owner` keeps it alive. No strides means C
   /// order.
-  static NDArray wrap(void* data, DataType dtype, std::span<const int64_t> shape,
-                      std::span<const int64_t> strides = {}, Device device = {},
-                      std::shared_ptr<void> owner = nullptr);
   static NDArray wrap(void* data, DataType dtype, const Shape& shape, const Shape& strides = {},
-                      Device device = {}, std::shared_ptr<void> owner = nullptr) {
-    return wrap(data, dtype, std::span(shape), std::span(strides), device, std::move(owner));
-  }
+                      Device device = {}, std::shared_ptr<void> owner = nullptr);
 
   /// A type and a shape with no data, for shape inference.
   static NDArray placeholder(DataType dtype, const Shape& shape, Device device = {});
@@ -113,7 +108,7 @@ class TADPOLE_API NDArray {
   NDArray view(const Shape& shape, const Shape& strides, int64_t offset = 0) const;
 
  private:
-  NDArray(DataType dtype, std::span<const int64_t> shape, Device device);
+  NDArray(DataType dtype, const Shape& shape, Device device);
 
   static NDArray from_bytes(DataType dtype, const Shape& shape, const void* values, size_t count);
   void require_dtype(DataType expected) const;

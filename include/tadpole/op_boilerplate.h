@@ -7,6 +7,12 @@
 #include "tadpole/op_declaration.h"
 #include "tadpole/type_boilerplate.h"
 
+// A program's own op takes precedence over a built-in one of the same name, so a later release that adds the
+// name does not change what the program runs.
+#ifndef TADPOLE_BUILT_IN
+#define TADPOLE_BUILT_IN false
+#endif
+
 /// For `#if NOT_EXCLUDED(OP_name)`. A selective build defines OP_name as -1 for each op that it leaves out.
 #define NOT_EXCLUDED(OP) ((OP) >= 0)
 
@@ -17,20 +23,20 @@
 #define DECLARE_SHAPE_FN(NAME) static ::tadpole::OutputShapes tadpole_shape_##NAME(::tadpole::Context& block)
 
 /// Registers the op and opens its body, which fills the outputs of `block`. INPUTS, TARGS and IARGS count the
-/// required inputs, float arguments and integer arguments. INPLACE says that the body is right even when output
-/// 0 is input 0; any other overlap is removed before it runs.
-#define CUSTOM_OP_IMPL(NAME, INPUTS, OUTPUTS, INPLACE, TARGS, IARGS)                                   \
-  DECLARE_TYPES(NAME);                                                                                 \
-  DECLARE_SHAPE_FN(NAME);                                                                              \
-  static void tadpole_body_##NAME(::tadpole::Context& block);                                          \
-  [[maybe_unused]] static const bool tadpole_registered_##NAME =                                       \
-      ::tadpole::detail::register_op({#NAME, INPUTS, OUTPUTS, INPLACE, TARGS, IARGS,                   \
-                                      tadpole_declare_##NAME, tadpole_shape_##NAME, tadpole_body_##NAME}); \
+/// required inputs, float arguments and integer arguments. INPLACE says that the body is right even when
+/// output 0 is input 0; any other overlap is removed before it runs.
+#define CUSTOM_OP_IMPL(NAME, INPUTS, OUTPUTS, INPLACE, TARGS, IARGS)                                         \
+  DECLARE_TYPES(NAME);                                                                                       \
+  DECLARE_SHAPE_FN(NAME);                                                                                    \
+  static void tadpole_body_##NAME(::tadpole::Context& block);                                                \
+  [[maybe_unused]] static const bool tadpole_registered_##NAME =                                             \
+      ::tadpole::detail::register_op({#NAME, INPUTS, OUTPUTS, INPLACE, TARGS, IARGS, tadpole_declare_##NAME, \
+                                      tadpole_shape_##NAME, tadpole_body_##NAME, TADPOLE_BUILT_IN});         \
   static void tadpole_body_##NAME(::tadpole::Context& block)
 
 #define DECLARE_SYN(SYNONYM, NAME)                               \
   [[maybe_unused]] static const bool tadpole_synonym_##SYNONYM = \
-      ::tadpole::detail::register_synonym(#SYNONYM, #NAME)
+      ::tadpole::detail::register_synonym(#SYNONYM, #NAME, TADPOLE_BUILT_IN)
 
 #define INPUT_VARIABLE(INDEX) block.input(INDEX)
 #define OUTPUT_VARIABLE(INDEX) block.output(INDEX)

@@ -92,7 +92,6 @@ class TADPOLE_API Context {
   }
 
   /// An input whose elements a shape function reads; during inference it may have none, which is an error.
-  /// It may have any strides.
   const NDArray& input_values(size_t index) const;
 
   const NDArray& output(size_t index) const {
@@ -112,8 +111,8 @@ class TADPOLE_API Context {
   /// An integer argument as an axis in [0, rank). A scalar counts as having one axis.
   int axis_arg(Key key, int rank) const;
 
-  /// What `make` returns, computed on first use, so that the shape function and the body can share work. A call
-  /// holds one such value.
+  /// What `make` returns, computed on first use, so that the shape function and the body can share work. A
+  /// call holds one such value.
   template <typename Make>
   const auto& once(Make&& make) {
     using Value = decltype(make());
@@ -151,12 +150,13 @@ struct OpSignature {
   void (*declare)(OpBuilder&);
   OutputShapes (*shape)(Context&);
   void (*body)(Context&);
+  bool built_in;
 };
 
 // These run before main, where an exception would end the process. A faulty declaration is kept instead, and
 // reported when the op is looked up.
 TADPOLE_API bool register_op(const OpSignature& signature) noexcept;
-TADPOLE_API bool register_synonym(const char* synonym, const char* name) noexcept;
+TADPOLE_API bool register_synonym(const char* synonym, const char* name, bool built_in) noexcept;
 
 }  // namespace detail
 }  // namespace tadpole

@@ -124,8 +124,8 @@ TADPOLE_API tp_error* tp_op_run_into(const tp_op* op, const tp_call* call, const
                                      size_t num_outputs);
 
 /* Called on the calling thread, once for each output, when its shape is known. `output` describes it in C
- * order: set `data` (and, if you wish, `byte_offset` and the strides) and return 0, or return anything else to
- * fail the call. The shape and strides arrays are valid only during the callback. */
+ * order: set `data` (and, if you wish, `byte_offset` and the strides) and return 0, or return anything else
+ * to fail the call. The shape and strides arrays are valid only during the callback. */
 typedef int32_t (*tp_allocator)(void* context, size_t index, DLTensor* output);
 
 TADPOLE_API tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* call, tp_allocator allocator,

@@ -49,8 +49,8 @@ void visit_type(DataType type, TypeList<Types...> list, Visitor&& visitor) {
 
 /// BUILD_SINGLE_SELECTOR(x.dtype(), fill, (x, 1), FLOAT_TYPES) calls fill<T>(x, 1).
 #define BUILD_SINGLE_SELECTOR(TYPE, FUNCTION, ARGUMENTS, TYPES) \
-  ::tadpole::visit_type(TYPE, TYPES,                            \
-                        [&]<typename TadpoleX>(std::type_identity<TadpoleX>) { FUNCTION<TadpoleX> ARGUMENTS; })
+  ::tadpole::visit_type(                                        \
+      TYPE, TYPES, [&]<typename TadpoleX>(std::type_identity<TadpoleX>) { FUNCTION<TadpoleX> ARGUMENTS; })
 
 /// As BUILD_SINGLE_SELECTOR, for FUNCTION<X, Y>.
 #define BUILD_DOUBLE_SELECTOR(X_TYPE, Y_TYPE, FUNCTION, ARGUMENTS, X_TYPES, Y_TYPES)              \

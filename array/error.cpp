@@ -1,0 +1,15 @@
+#include "tadpole/error.h"
+
+#include <array>
+#include <charconv>
+
+namespace tadpole {
+
+Error::Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+std::string detail::number_text(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+}
+
+}  // namespace tadpole

@@ -1,0 +1,10 @@
+#include "tadpole/config.h"
+#include "tadpole/runtime.h"
+
+namespace tadpole {
+
+const char* version() {
+  return TADPOLE_VERSION;
+}
+
+}  // namespace tadpole

@@ -1,0 +1,106 @@
+#include <cstddef>
+
+#include "bindings/c/op_handle.h"
+#include "bindings/c/tensors.h"
+#include "ops/framework/registry.h"
+
+using namespace tadpole;         // NOLINT(google-build-using-namespace)
+using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
+
+namespace {
+
+static_assert(static_cast<int>(ParameterKind::kType) == TP_PARAM_DARG &&
+              static_cast<int>(Presence::kList) == TP_PARAM_LIST);
+
+// tp_param as first released.
+constexpr size_t kFirstParamSize = offsetof(tp_param, default_darg) + sizeof(DLDataType);
+
+/// For functions that have no error to return: zero or null if `query` throws.
+template <typename Query>
+auto or_nothing(Query query) -> decltype(query()) {
+  try {
+    return query();
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+const std::vector<Parameter>& parameters_of(const tp_op* op, int32_t kind) {
+  if (kind < TP_PARAM_INPUT || kind > TP_PARAM_DARG) {
+    fail(ErrorCode::kInvalidArgument, "kind is ", kind, "; expected TP_PARAM_INPUT to TP_PARAM_DARG");
+  }
+  return definition_of(op).parameters(static_cast<ParameterKind>(kind));
+}
+
+template <typename T>
+T default_as(const Parameter& parameter) {
+  const T* value = std::get_if<T>(&parameter.default_value);
+  return value != nullptr ? *value : T{};
+}
+
+}  // namespace
+
+tp_error* tp_op_find(const char* name, const tp_op** op) {
+  return guarded([&] {
+    *non_null(op, "op") = nullptr;
+    *op = handle_of(detail::lookup_op(std::string_view(non_null(name, "name"))));
+  });
+}
+
+tp_error* tp_op_find_hash(uint64_t hash, const tp_op** op) {
+  return guarded([&] {
+    *non_null(op, "op") = nullptr;
+    *op = handle_of(detail::lookup_op(hash));
+  });
+}
+
+size_t tp_op_count() {
+  return or_nothing([] { return detail::registered_ops().size(); });
+}
+
+const tp_op* tp_op_at(size_t index) {
+  return or_nothing([&] { return handle_of(*detail::registered_ops().at(index)); });
+}
+
+const char* tp_op_name(const tp_op* op) {
+  return op != nullptr ? definition_of(op).name.c_str() : "";
+}
+
+const char* tp_op_summary(const tp_op* op) {
+  return op != nullptr ? definition_of(op).summary.c_str() : "";
+}
+
+uint64_t tp_op_hash(const tp_op* op) {
+  return op != nullptr ? op_hash(definition_of(op).name) : 0;
+}
+
+const char* tp_op_synonym(const tp_op* op, size_t index) {
+  return or_nothing([&] { return detail::synonyms_of(definition_of(op)).at(index); });
+}
+
+size_t tp_op_param_count(const tp_op* op, int32_t kind) {
+  return or_nothing([&] { return parameters_of(op, kind).size(); });
+}
+
+tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, tp_param* param) {
+  return guarded([&] {
+    const std::vector<Parameter>& parameters = parameters_of(op, kind);
+    if (non_null(param, "param")->struct_size < kFirstParamSize) {
+      fail(ErrorCode::kInvalidArgument, "struct_size is ", param->struct_size,
+           "; expected sizeof(tp_param), ", sizeof(tp_param));
+    }
+    if (index >= parameters.size()) {
+      fail(ErrorCode::kInvalidArgument, definition_of(op).name, ": index is ", index, ", but the op has ",
+           parameters.size(), " ", detail::noun_for(static_cast<ParameterKind>(kind)), "s");
+    }
+    const Parameter& parameter = parameters[index];
+    const DataType* type = std::get_if<DataType>(&parameter.default_value);
+    param->name = parameter.name.c_str();
+    param->help = parameter.help.c_str();
+    param->presence = static_cast<int32_t>(parameter.presence);
+    param->default_iarg = default_as<int64_t>(parameter);
+    param->default_targ = default_as<double>(parameter);
+    param->default_barg = default_as<bool>(parameter) ? 1 : 0;
+    param->default_darg = type != nullptr ? to_dlpack(*type) : DLDataType{};
+  });
+}

@@ -1,0 +1,126 @@
+#include <cstddef>
+
+#include "bindings/c/op_handle.h"
+#include "bindings/c/tensors.h"
+#include "ops/framework/execution.h"
+
+namespace tadpole::c_api {
+namespace {
+
+using detail::Execution;
+using detail::OpDefinition;
+
+// tp_call as first released. Callers built against it must keep working when fields are appended.
+constexpr size_t kFirstCallSize = offsetof(tp_call, stream) + sizeof(void*);
+
+template <typename T>
+std::span<const T> list_of(const T* items, size_t count, const char* name) {
+  return {count != 0 ? non_null(items, name) : nullptr, count};
+}
+
+/// A call's inputs or outputs as NDArrays, without allocating.
+template <ParameterKind Kind, size_t Capacity>
+class Operands {
+ public:
+  explicit Operands(const OpDefinition& op) : op_(op) {}
+
+  void add(const DLTensor& tensor) {
+    try {
+      addresses_.push_back(&arrays_.push_result([&] { return from_dlpack(tensor); }));
+    } catch (...) {
+      detail::rethrow_prefixed(
+          detail::join_text(detail::noun_for(Kind), " '", op_.parameters(Kind)[arrays_.size()].name, "'"));
+    }
+  }
+
+  void add_all(const DLTensor* tensors, size_t count, const char* name) {
+    detail::require_count(op_, Kind, count);
+    for (const DLTensor& tensor : list_of(tensors, count, name)) add(tensor);
+  }
+
+  std::span<const NDArray* const> addresses() const { return addresses_; }
+
+ private:
+  const OpDefinition& op_;
+  detail::InlineVector<NDArray, Capacity> arrays_;
+  detail::InlineVector<const NDArray*, Capacity> addresses_;
+};
+
+using Outputs = Operands<ParameterKind::kOutput, kMaxOutputs>;
+
+/// Calls finish(definition, execution) once the call is checked and its shapes are known.
+template <typename Finish>
+tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
+  return guarded([&] {
+    const OpDefinition& definition = definition_of(op);
+    detail::naming_op(definition, [&] {
+      if (non_null(call, "call")->struct_size < kFirstCallSize) {
+        fail(ErrorCode::kInvalidArgument, "struct_size is ", call->struct_size,
+             "; expected sizeof(tp_call), ", sizeof(tp_call));
+      }
+      Operands<ParameterKind::kInput, kMaxInputs> inputs(definition);
+      inputs.add_all(call->inputs, call->num_inputs, "inputs");
+      detail::require_count(definition, ParameterKind::kType, call->num_dargs);
+      detail::InlineVector<DataType, kMaxRank> types;
+      for (const DLDataType type : list_of(call->dargs, call->num_dargs, "dargs"))
+        types.push_back(from_dlpack(type));
+
+      const detail::Call checked{inputs.addresses(), list_of(call->iargs, call->num_iargs, "iargs"),
+                                 list_of(call->targs, call->num_targs, "targs"),
+                                 list_of(call->bargs, call->num_bargs, "bargs"), types};
+      Execution execution(definition, checked);
+      finish(definition, execution);
+    });
+  });
+}
+
+}  // namespace
+}  // namespace tadpole::c_api
+
+using namespace tadpole;         // NOLINT(google-build-using-namespace)
+using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
+
+tp_error* tp_op_run(const tp_op* op, const tp_call* call, tp_result** result) {
+  if (result != nullptr) *result = nullptr;
+  return execute(op, call, [&](const OpDefinition& /*definition*/, Execution& execution) {
+    non_null(result, "result");
+    *result = make_result(execution.run());
+  });
+}
+
+tp_error* tp_op_infer(const tp_op* op, const tp_call* call, tp_result** result) {
+  if (result != nullptr) *result = nullptr;
+  return execute(op, call, [&](const OpDefinition& /*definition*/, const Execution& execution) {
+    non_null(result, "result");
+    *result = make_result(execution.placeholders());
+  });
+}
+
+tp_error* tp_op_run_into(const tp_op* op, const tp_call* call, const DLTensor* outputs, size_t num_outputs) {
+  return execute(op, call, [&](const OpDefinition& definition, Execution& execution) {
+    Outputs arrays(definition);
+    arrays.add_all(outputs, num_outputs, "outputs");
+    execution.run_into(arrays.addresses());
+  });
+}
+
+tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* call, tp_allocator allocator,
+                                   void* context) {
+  return execute(op, call, [&](const OpDefinition& definition, Execution& execution) {
+    non_null(allocator, "allocator");
+    execution.require_values();
+    Outputs arrays(definition);
+    for (size_t index = 0; index < execution.placeholders().size(); ++index) {
+      const NDArray& expected = execution.placeholders()[index];
+      NDArray editable = expected;  // the callback may rewrite its strides
+      DLTensor tensor = to_dlpack(editable);
+      if (const int32_t status = allocator(context, index, &tensor); status != 0) {
+        fail(ErrorCode::kOutOfMemory, "the allocator returned ", status, " for output '",
+             definition.parameters(ParameterKind::kOutput)[index].name, "', ", expected.dtype(), " ",
+             expected.shape());
+      }
+      arrays.add(tensor);
+    }
+    execution.run_into(arrays.addresses());
+  });
+}

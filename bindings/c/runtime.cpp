@@ -1,0 +1,38 @@
+#include "tadpole/runtime.h"
+
+#include "bindings/c/errors.h"
+#include "bindings/c/tensors.h"
+
+using namespace tadpole;         // NOLINT(google-build-using-namespace)
+using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
+
+const char* tp_version() {
+  return version();
+}
+
+const char* tp_simd_target() {
+  return simd_target();
+}
+
+int32_t tp_thread_limit() {
+  return thread_limit();
+}
+
+tp_error* tp_set_thread_limit(int32_t threads) {
+  return guarded([&] { set_thread_limit(threads); });
+}
+
+size_t tp_device_count() {
+  size_t count = 1;
+  tp_error_free(guarded([&] { count = devices().size(); }));
+  return count;
+}
+
+tp_error* tp_device_at(size_t index, DLDevice* device) {
+  return guarded([&] {
+    const std::vector<Device> all = devices();
+    if (index >= all.size())
+      fail(ErrorCode::kInvalidArgument, "index is ", index, "; expected below ", all.size());
+    *non_null(device, "device") = to_dlpack(all[index]);
+  });
+}

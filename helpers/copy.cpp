@@ -1,0 +1,35 @@
+#include "helpers/copy.h"
+
+#include "array/overlap.h"
+#include "array/parallel.h"
+#include "helpers/rectangle_copier.h"
+#include "helpers/streaming.h"
+
+namespace tadpole {
+
+void helpers::copy(const NDArray& from, const NDArray& to) {
+  if (to.size() == 0 || (from.dtype() == to.dtype() && same_elements(from, to))) return;
+  constexpr int64_t kTileBytes = 64 << 10;
+  const LoopPlan plan({&to, &from}, LoopOrder::kFastest);
+  const TileShape shape = plan.tile_shape(kTileBytes / std::max(from.item_size(), to.item_size()));
+  const RectangleCopier copier(from.dtype(), to.dtype());
+  const int64_t traffic = to.size() * to.item_size() + from.size() * from.item_size();
+  const bool stream = should_stream(traffic);
+  parallel_for(split_work(plan.tile_count(shape), traffic), [&](int64_t begin, int64_t end, int /*worker*/) {
+    plan.for_each_tile(shape, begin, end, [&](const Tile& tile) {
+      copier(plane_of(plan, tile, 0, to.bytes()), plane_of(plan, tile, 1, from.bytes()), tile.rows, tile.cols,
+             stream);
+    });
+    finish_streaming(stream);
+  });
+}
+
+// Defined here because array/ cannot depend on the kernels.
+NDArray NDArray::copy() const {
+  if (!has_values()) fail(ErrorCode::kNeedsValues, "a placeholder has no elements to copy");
+  NDArray result = empty(dtype_, shape_, device_);
+  helpers::copy(*this, result);
+  return result;
+}
+
+}  // namespace tadpole

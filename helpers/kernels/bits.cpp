@@ -1,0 +1,171 @@
+#include "helpers/kernels/bits.h"
+
+#include "helpers/kernels/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "helpers/kernels/bits.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/kernels/compress-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+namespace {
+
+template <typename T>
+int64_t pack_bits(uint64_t* words, const std::byte* from, int64_t count, uint64_t magnitude) {
+  const auto pack_word = [magnitude](const T* in, int64_t length) HWY_ATTR {
+    uint64_t zeros = 0;
+    for_each_vector<T>(length, [&](auto d, int64_t i) HWY_ATTR {
+      auto values = hn::LoadU(d, in + i);
+      if constexpr (sizeof(T) > 1) values = hn::And(values, hn::Set(d, static_cast<T>(magnitude)));
+      zeros |= bits_of(d, hn::Eq(values, hn::Zero(d))) << i;
+    });
+    return ~zeros & (~uint64_t{0} >> (64 - length));
+  };
+  int64_t set = 0;
+  int64_t i = 0;
+  for (; i + 64 <= count; i += 64) set += count_ones(*words++ = pack_word(as<T>(from) + i, 64));
+  if (i < count) set += count_ones(*words = pack_word(as<T>(from) + i, count - i));
+  return set;
+}
+
+int64_t find_set_bit_here(const uint64_t* words, int64_t skipped) {
+  int64_t index = 0;
+  for (; count_ones(words[index]) <= skipped; ++index) skipped -= count_ones(words[index]);
+  uint64_t word = words[index];
+  for (; skipped > 0; --skipped) word &= word - 1;
+  return 64 * index + lowest_one(word);
+}
+
+/// The `Lanes` bits of a word from bit `first`.
+template <int64_t Lanes>
+HWY_INLINE uint64_t bit_field(uint64_t word, int64_t first) {
+  return (word >> first) & ((uint64_t{1} << Lanes) - 1);
+}
+
+HWY_INLINE void list_dense_word(uint32_t* out, uint64_t word, uint32_t base) {
+  const CompressTag<uint32_t> d;
+  constexpr int64_t kStep = kLanesOf<decltype(d)>;
+#pragma GCC unroll 8
+  for (int64_t first = 0; first < 64; first += kStep) {
+    const uint64_t bits = bit_field<kStep>(word, first);
+#if TADPOLE_HAS_AVX512
+    const auto lanes = compress_lanes(d, hn::Iota(d, static_cast<uint32_t>(first)), bits);
+    hn::StoreU(hn::Add(lanes, hn::Set(d, base)), d, out);
+#else
+    const auto lanes = load_widened(d, kSetBitTable[bits].data());
+    hn::StoreU(hn::Add(lanes, hn::Set(d, base + static_cast<uint32_t>(first))), d, out);
+#endif
+    out += count_ones(bits);
+  }
+}
+
+/// Writes `Slots` positions whatever the word holds: a loop that stopped at the last bit would be
+/// mispredicted.
+template <int Slots>
+HWY_INLINE void list_sparse_word(uint32_t* out, uint64_t word, uint32_t base) {
+#pragma GCC unroll 8
+  for (int slot = 0; slot < Slots; ++slot) {
+    out[slot] = base + static_cast<uint32_t>(lowest_one(word | uint64_t{1} << 63));
+    word &= word - 1;
+  }
+}
+
+ListedBits list_set_bits_here(int32_t* positions, int64_t wanted, const uint64_t* words, int64_t word_count) {
+  auto* out = reinterpret_cast<uint32_t*>(positions);
+  int64_t listed = 0;
+  int64_t index = 0;
+  while (index < word_count && listed < wanted) {
+    // Which words of a group are worth a visit is itself a mask, so empty ones cost no branch.
+    const int64_t group = std::min<int64_t>(64, word_count - index);
+    uint64_t occupied = 0;
+    const int64_t visits = pack_bits<uint64_t>(&occupied, reinterpret_cast<const std::byte*>(words + index),
+                                               group, ~uint64_t{0});
+    const bool crowded = visits > 56;
+    for (; occupied != 0; occupied &= occupied - 1) {
+      const int64_t current = index + lowest_one(occupied);
+      if (listed >= wanted) return {listed, current};
+      const uint64_t word = words[current];
+      const auto base = static_cast<uint32_t>(64 * current);
+      if (!crowded && count_ones(word) <= 3) {
+        list_sparse_word<3>(out + listed, word, base);
+      } else if (!TADPOLE_HAS_AVX512 && count_ones(word) <= 8) {
+        list_sparse_word<8>(out + listed, word, base);
+      } else {
+        list_dense_word(out + listed, word, base);
+      }
+      listed += count_ones(word);
+    }
+    index += group;
+  }
+  return {listed, index};
+}
+
+template <typename T>
+int64_t compress(std::byte* to, int64_t room, const std::byte* from, const uint64_t* words, int64_t begin,
+                 int64_t end) {
+  const CompressTag<T> d;
+  constexpr int64_t kStep = kLanesOf<decltype(d)>;
+  T* out = as<T>(to);
+  const T* const out_end = out + room;
+  for (int64_t position = begin; position < end;) {
+    const T* in = as<T>(from) + (position - begin);
+    const int64_t length = std::min(64 - position % 64, end - position);
+    uint64_t word = words[position / 64];
+    // A vector store runs past its valid lanes, so near the end of the room another thread's elements are at
+    // risk.
+    if (length == 64 && out_end - out >= 64) {
+#pragma GCC unroll 8
+      for (int64_t first = 0; first < 64; first += kStep) {
+        const uint64_t bits = bit_field<kStep>(word, first);
+        hn::StoreU(compress_lanes(d, hn::LoadU(d, in + first), bits), d, out);
+        out += count_ones(bits);
+      }
+    } else {
+      word = (word >> position % 64) & (~uint64_t{0} >> (64 - length));
+      for (; word != 0; word &= word - 1) *out++ = in[lowest_one(word)];
+    }
+    position += length;
+  }
+  return out - as<T>(to);
+}
+
+PackBits pick_pack_bits(int64_t width) {
+  return pick_by_width(width, []<typename T>(T) -> PackBits { return pack_bits<T>; });
+}
+
+Compress pick_compress(int64_t width) {
+  return pick_by_width(width, []<typename T>(T) -> Compress { return compress<T>; });
+}
+
+}  // namespace
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::kernels {
+
+HWY_EXPORT(pick_pack_bits);
+HWY_EXPORT(find_set_bit_here);
+HWY_EXPORT(list_set_bits_here);
+HWY_EXPORT(pick_compress);
+
+PackBits pack_bits_kernel(int64_t width) {
+  return TADPOLE_DISPATCH(pick_pack_bits)(width);
+}
+
+int64_t find_set_bit(const uint64_t* words, int64_t skipped) {
+  return TADPOLE_DISPATCH(find_set_bit_here)(words, skipped);
+}
+
+ListedBits list_set_bits(int32_t* positions, int64_t wanted, const uint64_t* words, int64_t word_count) {
+  return TADPOLE_DISPATCH(list_set_bits_here)(positions, wanted, words, word_count);
+}
+
+Compress compress_kernel(int64_t width) {
+  return TADPOLE_DISPATCH(pick_compress)(width);
+}
+
+}  // namespace tadpole::kernels
+#endif

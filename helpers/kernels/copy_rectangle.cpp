@@ -1,0 +1,213 @@
+#include "helpers/kernels/copy_rectangle.h"
+
+#include "helpers/kernels/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "helpers/kernels/copy_rectangle.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/kernels/transpose-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+namespace {
+
+template <typename T>
+void copy_elements(Plane to, Plane from, int64_t rows, int64_t cols) {
+  for (int64_t row = 0; row < rows; ++row) {
+    std::byte* out = to.at(row, 0);
+    const std::byte* in = from.at(row, 0);
+#pragma GCC unroll 4
+    for (int64_t col = 0; col < cols; ++col)
+      *as<T>(out + col * to.col_step) = *as<T>(in + col * from.col_step);
+  }
+}
+
+void copy_rows(Plane to, Plane from, int64_t rows, int64_t bytes, bool stream) {
+  with_row_copy(bytes, stream, [=](auto copy) HWY_ATTR {
+    for (int64_t row = 0; row < rows; ++row) copy(to.at(row, 0), from.at(row, 0));
+  });
+}
+
+#if TADPOLE_HAS_VECTORS
+
+/// Each row is one repeated value.
+template <typename T>
+void fill_rows(Plane to, Plane from, int64_t rows, int64_t cols, bool stream) {
+  const hn::CappedTag<T, 32 / sizeof(T)> narrow;
+  constexpr int64_t kNarrow = kLanesOf<decltype(narrow)>;
+  int64_t row = 0;
+  if (cols < kNarrow && to.row_step == cols * int64_t{sizeof(T)}) {
+    // One store a row: what spills over is overwritten by the rows after it.
+    for (; (rows - row) * cols >= kNarrow; ++row) {
+      hn::StoreU(hn::Set(narrow, *as<T>(from.at(row, 0))), narrow, as<T>(to.at(row, 0)));
+    }
+  }
+  for (; row < rows; ++row) {
+    const T value = *as<T>(from.at(row, 0));
+    write_vectors(as<T>(to.at(row, 0)), cols, stream,
+                  [=](auto d, int64_t) HWY_ATTR { return hn::Set(d, value); });
+  }
+}
+
+/// Covers [0, count) with whole steps, the last of which may overlap the one before.
+template <int64_t Step, typename Body>
+HWY_INLINE void overlapping_steps(int64_t count, const Body& body) {
+  for (int64_t i = 0; i < count; i += Step) body(std::min(i, count - Step));
+}
+
+/// Vector copies of rows that are read backwards or at every other element. Returns false if they are too
+/// short.
+template <class D>
+bool copy_reversed_or_alternate(D d, Plane to, Plane from, int64_t rows, int64_t cols) {
+  using T = hn::TFromD<D>;
+  constexpr int64_t kStep = kLanesOf<D>;
+  if (cols <= kStep) {
+    if constexpr (kStep * sizeof(T) > 16)
+      return copy_reversed_or_alternate(hn::Half<D>(), to, from, rows, cols);
+    return false;
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    T* out = as<T>(to.at(row, 0));
+    const T* in = as<T>(from.at(row, 0));
+    if (from.col_step > 0) {
+      for (int64_t i = 0; i + kStep < cols; i += kStep) {
+        hn::StoreU(hn::ConcatEven(d, hn::LoadU(d, in + 2 * i + kStep), hn::LoadU(d, in + 2 * i)), d, out + i);
+      }
+      // The last pair starts one element early, so that it ends with the row.
+      const T* last = in + 2 * (cols - kStep) - 1;
+      hn::StoreU(hn::ConcatOdd(d, hn::LoadU(d, last + kStep), hn::LoadU(d, last)), d, out + cols - kStep);
+    } else if constexpr (sizeof(T) > 1) {
+      overlapping_steps<kStep>(cols, [&](int64_t i) HWY_ATTR {
+        hn::StoreU(hn::Reverse(d, hn::LoadU(d, in - i - (kStep - 1))), d, out + i);
+      });
+    } else {
+      const hn::Repartition<uint16_t, D> pairs;  // Highway 1.0.3 cannot reverse bytes
+      overlapping_steps<kStep>(cols, [&](int64_t i) HWY_ATTR {
+        const auto swapped = hn::Reverse(pairs, hn::BitCast(pairs, hn::LoadU(d, in - i - (kStep - 1))));
+        hn::StoreU(hn::BitCast(d, hn::Or(hn::ShiftLeft<8>(swapped), hn::ShiftRight<8>(swapped))), d, out + i);
+      });
+    }
+  }
+  return true;
+}
+
+/// 2 to 4 columns, each contiguous, become packed rows.
+template <typename T>
+void interleave(T* out, Plane from, int64_t rows, int64_t cols) {
+  const hn::ScalableTag<T> d;
+  overlapping_steps<kLanes<T>>(rows, [&](int64_t row) HWY_ATTR {
+    const auto column = [&](int64_t col) HWY_ATTR { return hn::LoadU(d, as<T>(from.at(row, col))); };
+    if (cols == 2) return hn::StoreInterleaved2(column(0), column(1), d, out + 2 * row);
+    if (cols == 3) return hn::StoreInterleaved3(column(0), column(1), column(2), d, out + 3 * row);
+    hn::StoreInterleaved4(column(0), column(1), column(2), column(3), d, out + 4 * row);
+  });
+}
+
+/// Packed columns of 2 to 4 elements become contiguous rows.
+template <typename T>
+void deinterleave(Plane to, const T* in, int64_t rows, int64_t cols) {
+  const hn::ScalableTag<T> d;
+  overlapping_steps<kLanes<T>>(cols, [&](int64_t col) HWY_ATTR {
+    auto a = hn::Zero(d);
+    auto b = a;
+    auto c = a;
+    auto e = a;
+    if (rows == 2) hn::LoadInterleaved2(d, in + 2 * col, a, b);
+    if (rows == 3) hn::LoadInterleaved3(d, in + 3 * col, a, b, c);
+    if (rows == 4) hn::LoadInterleaved4(d, in + 4 * col, a, b, c, e);
+    hn::StoreU(a, d, as<T>(to.at(0, col)));
+    hn::StoreU(b, d, as<T>(to.at(1, col)));
+    if (rows > 2) hn::StoreU(c, d, as<T>(to.at(2, col)));
+    if (rows > 3) hn::StoreU(e, d, as<T>(to.at(3, col)));
+  });
+}
+
+/// `from` is contiguous down its columns. Returns false if the rectangle is too thin for a square of vectors.
+template <class D>
+bool transpose(D d, Plane to, Plane from, int64_t rows, int64_t cols) {
+  using T = hn::TFromD<D>;
+  constexpr int64_t kSide = kLanesOf<D>;
+  if (rows < kSide || cols < kSide) {
+    if constexpr (kSide > 4) return transpose(hn::Half<D>(), to, from, rows, cols);
+    return false;
+  }
+  overlapping_steps<kSide>(cols, [&](int64_t col) HWY_ATTR {
+    overlapping_steps<kSide>(rows, [&](int64_t row) HWY_ATTR {
+      hn::Vec<D> square[kSide];
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kSide; ++i) square[i] = hn::LoadU(d, as<T>(from.at(row, col + i)));
+      transpose_square(d, square);
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kSide; ++i) hn::StoreU(square[i], d, as<T>(to.at(row + i, col)));
+    });
+  });
+  return true;
+}
+
+/// `to` is contiguous along its rows and `from` is not. Returns false if no vector path applies.
+template <typename T>
+bool copy_with_vectors(Plane to, Plane from, int64_t rows, int64_t cols, bool stream) {
+  constexpr int64_t kWidth = sizeof(T);
+  if (from.row_step == kWidth && cols <= 4 && rows >= kLanes<T> && to.row_step == cols * kWidth) {
+    interleave(as<T>(to.data), from, rows, cols);
+    return true;
+  }
+  if (from.col_step == 0) {
+    fill_rows<T>(to, from, rows, cols, stream);
+    return true;
+  }
+  if (from.row_step == kWidth && rows > 1) {
+    if (rows <= 4 && cols >= kLanes<T> && from.col_step == rows * kWidth) {
+      deinterleave(to, as<T>(from.data), rows, cols);
+      return true;
+    }
+    if (transpose(hn::CappedTag < T, sizeof(T) == 2 ? 8 : 16 > (), to, from, rows, cols)) return true;
+  }
+  return (from.col_step == -kWidth || from.col_step == 2 * kWidth) &&
+         copy_reversed_or_alternate(hn::ScalableTag<T>(), to, from, rows, cols);
+}
+
+#endif
+
+template <typename T>
+void copy_rectangle(Plane to, Plane from, int64_t rows, int64_t cols, bool stream) {
+  constexpr int64_t kWidth = sizeof(T);
+  const auto flip = [&] {
+    std::swap(to.row_step, to.col_step);
+    std::swap(from.row_step, from.col_step);
+    std::swap(rows, cols);
+  };
+  if (cols == 1 || (rows > 1 && to.col_step != kWidth && to.row_step == kWidth)) flip();
+  if (rows > 1 && to.row_step == cols * to.col_step && from.row_step == cols * from.col_step) {
+    cols *= std::exchange(rows, 1);
+  }
+  if (to.col_step == kWidth && cols > 1) {
+    if (from.col_step == kWidth) return copy_rows(to, from, rows, cols * kWidth, stream);
+#if TADPOLE_HAS_VECTORS
+    if (copy_with_vectors<T>(to, from, rows, cols, stream)) return;
+#endif
+  }
+  if (cols < 8 && rows > cols) flip();
+  copy_elements<T>(to, from, rows, cols);
+}
+
+CopyRectangle pick_copy_rectangle(int64_t width) {
+  return pick_by_width(width, []<typename T>(T) -> CopyRectangle { return copy_rectangle<T>; });
+}
+
+}  // namespace
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::kernels {
+
+HWY_EXPORT(pick_copy_rectangle);
+
+CopyRectangle copy_rectangle_kernel(int64_t width) {
+  return TADPOLE_DISPATCH(pick_copy_rectangle)(width);
+}
+
+}  // namespace tadpole::kernels
+#endif

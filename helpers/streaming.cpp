@@ -1,0 +1,34 @@
+#include "helpers/streaming.h"
+
+#include <hwy/cache_control.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace tadpole::helpers {
+namespace {
+
+int64_t cache_bytes() {
+  if (auto* e = std::getenv("TP_STREAM")) return std::atoll(e) << 20;
+  // A server's last-level cache is split among many cores, so only so much of it is ours.
+  constexpr int64_t kMost = int64_t{32} << 20;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  const int64_t reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  if (reported > 0) return std::min(reported, kMost);
+#endif
+  return kMost;
+}
+
+}  // namespace
+
+bool should_stream(int64_t traffic) {
+  static const int64_t threshold = cache_bytes();
+  return traffic > threshold;
+}
+
+void finish_streaming(bool streamed) {
+  if (streamed) hwy::FlushStream();
+}
+
+}  // namespace tadpole::helpers

@@ -1,0 +1,13 @@
+#include "helpers/where.h"
+
+#include "helpers/elementwise.h"
+#include "helpers/kernels/blend.h"
+
+namespace tadpole::helpers {
+
+void where(const NDArray& cond, const NDArray& x, const NDArray& y, const NDArray& out) {
+  map_elements(kernels::blend_kernel(out.item_size()), out,
+               {mask_input(cond), {x, out.dtype()}, {y, out.dtype()}});
+}
+
+}  // namespace tadpole::helpers

@@ -1,0 +1,146 @@
+#include "ops/framework/definition.h"
+
+#include <algorithm>
+
+namespace tadpole {
+namespace detail {
+namespace {
+
+bool is_argument(ParameterKind kind) {
+  return kind >= ParameterKind::kInt;
+}
+
+void require_count(const OpDefinition& op, ParameterKind kind, int stated, size_t most) {
+  const Arity& arity = op.arity(kind);
+  if (static_cast<size_t>(stated) != arity.required) {
+    fail(ErrorCode::kInvalidArgument, "CUSTOM_OP_IMPL counts ", stated, " required ", noun_for(kind),
+         "s, but DECLARE_TYPES names ", arity.required);
+  }
+  if (arity.single > most)
+    fail(ErrorCode::kInvalidArgument, "it has more than ", most, " ", noun_for(kind), "s");
+}
+
+void require_unique_name(const OpDefinition& op, ParameterKind kind, const std::string& name) {
+  for (size_t list = 0; list < kParameterKinds; ++list) {
+    const auto other = static_cast<ParameterKind>(list);
+    if (other != kind && !(is_argument(other) && is_argument(kind))) continue;
+    if (std::ranges::count(op.parameters(other), name, &Parameter::name) != 0) {
+      fail(ErrorCode::kInvalidArgument, "two parameters are named '", name, "'");
+    }
+  }
+}
+
+}  // namespace
+
+OpDefinition define_op(const OpSignature& signature) {
+  OpDefinition op{};
+  op.signature = signature;
+  op.name = signature.name;
+  OpBuilder builder(op);
+  signature.declare(builder);
+  require_count(op, ParameterKind::kInput, signature.required_inputs, kMaxInputs);
+  require_count(op, ParameterKind::kOutput, signature.outputs, kMaxOutputs);
+  require_count(op, ParameterKind::kFloat, signature.required_float_args, SIZE_MAX);
+  require_count(op, ParameterKind::kInt, signature.required_int_args, SIZE_MAX);
+  return op;
+}
+
+const char* noun_for(ParameterKind kind) {
+  constexpr std::array<const char*, kParameterKinds> kNouns = {
+      "input", "output", "integer argument", "float argument", "bool argument", "type argument"};
+  return kNouns[static_cast<size_t>(kind)];
+}
+
+std::string join_names(const std::vector<Parameter>& parameters) {
+  std::string text;
+  for (const Parameter& parameter : parameters) text += (text.empty() ? "" : ", ") + parameter.name;
+  return text;
+}
+
+size_t Call::count(ParameterKind kind) const {
+  const std::array<size_t, kParameterKinds> counts = {inputs.size(), 0,           ints.size(), floats.size(),
+                                                      bools.size(),  types.size()};
+  return counts[static_cast<size_t>(kind)];
+}
+
+}  // namespace detail
+
+OpBuilder& OpBuilder::add(ParameterKind kind, Parameter parameter) {
+  detail::require_unique_name(definition_, kind, parameter.name);
+  detail::Arity& arity = definition_.arities[static_cast<size_t>(kind)];
+  if (parameter.presence == Presence::kList) {
+    if (kind != ParameterKind::kInt) {
+      fail(ErrorCode::kInvalidArgument, "'", parameter.name,
+           "' is a list, which only integer arguments can be");
+    }
+    ++arity.lists;
+  } else {
+    const bool required = parameter.presence == Presence::kRequired;
+    if (arity.lists != 0 || (required && arity.required != arity.single)) {
+      fail(ErrorCode::kInvalidArgument, "'", parameter.name,
+           "' is out of order: required parameters come first, and lists last");
+    }
+    arity.required += required ? 1 : 0;
+    ++arity.single;
+  }
+  definition_.parameter_lists[static_cast<size_t>(kind)].push_back(std::move(parameter));
+  return *this;
+}
+
+OpBuilder& OpBuilder::summary(std::string_view text) {
+  definition_.summary = text;
+  return *this;
+}
+
+OpBuilder& OpBuilder::input(std::string_view name, TypeSet types, std::string_view help) {
+  return add(ParameterKind::kInput, {std::string(name), std::string(help), Presence::kRequired, {}, types});
+}
+
+OpBuilder& OpBuilder::optional_input(std::string_view name, TypeSet types, std::string_view help) {
+  return add(ParameterKind::kInput, {std::string(name), std::string(help), Presence::kOptional, {}, types});
+}
+
+OpBuilder& OpBuilder::output(std::string_view name, std::string_view help) {
+  return add(ParameterKind::kOutput, {std::string(name), std::string(help), Presence::kRequired, {}, {}});
+}
+
+OpBuilder& OpBuilder::int_arg(std::string_view name, int64_t default_value, std::string_view help) {
+  return add(ParameterKind::kInt,
+             {std::string(name), std::string(help), Presence::kDefaulted, default_value, {}});
+}
+
+OpBuilder& OpBuilder::float_arg(std::string_view name, double default_value, std::string_view help) {
+  return add(ParameterKind::kFloat,
+             {std::string(name), std::string(help), Presence::kDefaulted, default_value, {}});
+}
+
+OpBuilder& OpBuilder::bool_arg(std::string_view name, bool default_value, std::string_view help) {
+  return add(ParameterKind::kBool,
+             {std::string(name), std::string(help), Presence::kDefaulted, default_value, {}});
+}
+
+OpBuilder& OpBuilder::type_arg(std::string_view name, DataType default_value, std::string_view help) {
+  return add(ParameterKind::kType,
+             {std::string(name), std::string(help), Presence::kDefaulted, default_value, {}});
+}
+
+OpBuilder& OpBuilder::arg(ParameterKind kind, std::string_view name, Presence presence,
+                          std::string_view help) {
+  if (!detail::is_argument(kind) || presence == Presence::kDefaulted) {
+    fail(ErrorCode::kInvalidArgument, "arg() declares an argument without a default, which '", name,
+         "' is not");
+  }
+  return add(kind, {std::string(name), std::string(help), presence, {}, {}});
+}
+
+OpBuilder& OpBuilder::strides(Strides accepted) {
+  definition_.strides = accepted;
+  return *this;
+}
+
+OpBuilder& OpBuilder::in_place_on_any_input() {
+  definition_.in_place_on_any_input = true;
+  return *this;
+}
+
+}  // namespace tadpole

@@ -1,0 +1,57 @@
+// An op as the registry holds it, and a call as every front end states it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tadpole/op_declaration.h"
+
+namespace tadpole::detail {
+
+inline constexpr size_t kParameterKinds = 6;
+
+/// How many values one of an op's parameter lists takes.
+struct Arity {
+  size_t required = 0;
+  size_t single = 0;  ///< Parameters that are not lists; they come first.
+  size_t lists = 0;
+};
+
+struct OpDefinition {
+  const std::vector<Parameter>& parameters(ParameterKind kind) const {
+    return parameter_lists[static_cast<size_t>(kind)];
+  }
+  const Arity& arity(ParameterKind kind) const { return arities[static_cast<size_t>(kind)]; }
+
+  OpSignature signature;
+  std::string name;
+  std::string summary;
+  std::array<std::vector<Parameter>, kParameterKinds> parameter_lists;
+  std::array<Arity, kParameterKinds> arities;
+  Strides strides = Strides::kNone;
+  bool in_place_on_any_input = false;
+};
+
+/// Runs the op's DECLARE_TYPES and checks it against its CUSTOM_OP_IMPL.
+OpDefinition define_op(const OpSignature& signature);
+
+/// Such as "integer argument".
+const char* noun_for(ParameterKind kind);
+
+/// Such as "cond, x, y".
+std::string join_names(const std::vector<Parameter>& parameters);
+
+struct Call {
+  size_t count(ParameterKind kind) const;
+
+  std::span<const NDArray* const> inputs{};
+  std::span<const int64_t> ints{};
+  std::span<const double> floats{};
+  std::span<const uint8_t> bools{};
+  std::span<const DataType> types{};
+};
+
+}  // namespace tadpole::detail

@@ -1,0 +1,186 @@
+#include "ops/framework/execution.h"
+
+#include <new>
+
+#include "array/device.h"
+#include "array/overlap.h"
+#include "helpers/copy.h"
+#include "tadpole/type_boilerplate.h"
+
+namespace tadpole::detail {
+namespace {
+
+using enum ParameterKind;
+
+[[noreturn]] void fail_count(const OpDefinition& op, ParameterKind kind, size_t given) {
+  const Arity& arity = op.arity(kind);
+  const std::string got = join_text("got ", given, " ", noun_for(kind), given == 1 ? "" : "s", "; expected ");
+  if (op.parameters(kind).empty()) fail(ErrorCode::kInvalidArgument, got, "none");
+  std::string expected = std::to_string(arity.required);
+  if (arity.single != arity.required) expected += join_text(" to ", arity.single);
+  if (arity.lists != 0) expected = join_text(arity.single, " and then ", arity.lists, " lists of one length");
+  fail(ErrorCode::kInvalidArgument, got, expected, " (", join_names(op.parameters(kind)), ")");
+}
+
+void require_built(DataType type) {
+  if (!is_built(type)) fail_dispatch(type, AllTypes{});
+}
+
+/// One of each element, however often zero strides repeat it.
+NDArray distinct_elements(const NDArray& array) {
+  Shape shape = array.shape();
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    if (array.strides()[axis] == 0) shape[axis] = 1;
+  }
+  return array.view(shape, array.strides());
+}
+
+}  // namespace
+
+void require_count(const OpDefinition& op, ParameterKind kind, size_t given) {
+  const Arity& arity = op.arity(kind);
+  const bool fits = given <= arity.single ? given >= arity.required
+                                          : arity.lists != 0 && (given - arity.single) % arity.lists == 0;
+  if (!fits) fail_count(op, kind, given);
+}
+
+void rethrow_prefixed(std::string_view prefix) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    fail(error.code(), prefix, ": ", error.what());
+  } catch (const std::bad_alloc&) {
+    fail(ErrorCode::kOutOfMemory, prefix, ": out of memory");
+  } catch (const std::exception& error) {
+    fail(ErrorCode::kInternal, prefix, ": ", error.what());
+  } catch (...) {
+    if (!std::current_exception()) throw;  // a cancelled thread is unwinding
+    fail(ErrorCode::kInternal, prefix, ": an unknown exception was thrown");
+  }
+}
+
+Execution::Execution(const OpDefinition& op, const Call& call) : op_(op), context_(op, call) {
+  require_count(op, kInput, call.inputs.size());
+  require_count(op, kInt, call.ints.size());
+  require_count(op, kFloat, call.floats.size());
+  require_count(op, kBool, call.bools.size());
+  require_count(op, kType, call.types.size());
+  if (!call.inputs.empty()) device_ = call.inputs[0]->device();
+  require_usable(device_);
+  for (size_t index = 0; index < call.inputs.size(); ++index) accept_input(index, *call.inputs[index]);
+
+  const OutputShapes shapes = op.signature.shape(context_);
+  if (shapes.size() != op.arity(kOutput).single) {
+    fail(ErrorCode::kInternal, "the shape function gave ", shapes.size(), " outputs; the op declares ",
+         op.arity(kOutput).single);
+  }
+  for (const OutputShape& output : shapes) {
+    outputs_.push_result([&] { return NDArray::placeholder(output.dtype, output.shape, device_); });
+    require_built(output.dtype);
+  }
+}
+
+void Execution::accept_input(size_t index, const NDArray& input) {
+  const Parameter& declared = op_.parameters(kInput)[index];
+  if (!declared.types.contains(input.dtype())) {
+    fail(ErrorCode::kInvalidArgument, "input '", declared.name, "' is ", input.dtype(), "; expected ",
+         declared.types);
+  }
+  require_built(input.dtype());
+  if (input.device() != device_) {
+    require_usable(input.device());
+    fail(ErrorCode::kInvalidArgument, "input '", declared.name, "' is on ", input.device(), ", but '",
+         name_of(kInput, 0), "' is on ", device_);
+  }
+  const bool needs_copy = op_.strides == Strides::kNone && input.has_values() && !input.is_contiguous();
+  context_.inputs_.push_back(needs_copy ? &input_copies_.push_result([&] { return input.copy(); }) : &input);
+}
+
+void Execution::require_values() const {
+  for (size_t index = 0; index < context_.num_inputs(); ++index) {
+    if (!context_.input(index).has_values()) {
+      fail(ErrorCode::kInvalidArgument, "input '", name_of(kInput, index),
+           "' has null data, but its shape is ", context_.input(index).shape());
+    }
+  }
+}
+
+const OutputArrays& Execution::run() {
+  require_values();
+  for (NDArray& output : outputs_) {
+    output = NDArray::empty(output.dtype(), output.shape(), device_);
+    context_.outputs_.push_back(&output);
+  }
+  op_.signature.body(context_);
+  return outputs_;
+}
+
+void Execution::run_into(std::span<const NDArray* const> outputs) {
+  require_values();
+  require_count(op_, kOutput, outputs.size());
+  for (size_t index = 0; index < outputs.size(); ++index) check_output(outputs, index);
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    const NDArray* output = outputs[index];
+    if (writes_through_copy(index, *output)) {
+      outputs_[index] = NDArray::empty(output->dtype(), output->shape(), device_);
+      output = &outputs_[index];
+    }
+    context_.outputs_.push_back(output);
+  }
+  op_.signature.body(context_);
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    if (context_.outputs_[index] != outputs[index]) helpers::copy(outputs_[index], *outputs[index]);
+  }
+}
+
+void Execution::check_output(std::span<const NDArray* const> outputs, size_t index) const {
+  const NDArray& given = *outputs[index];
+  const NDArray& expected = outputs_[index];
+  const auto refuse = [&](const auto&... parts) {
+    fail(ErrorCode::kInvalidArgument, "output '", name_of(kOutput, index), "' ", parts...);
+  };
+  const auto verb = [](Overlap found) { return found == Overlap::kYes ? "overlaps " : "may overlap "; };
+
+  if (given.dtype() != expected.dtype()) refuse("is ", given.dtype(), "; expected ", expected.dtype());
+  if (given.shape() != expected.shape()) refuse("has shape ", given.shape(), "; expected ", expected.shape());
+  if (given.device() != device_) {
+    require_usable(given.device());
+    refuse("is on ", given.device(), "; expected ", device_);
+  }
+  if (!given.has_values()) refuse("has null data, but its shape is ", given.shape());
+  if (const Overlap found = self_overlap(given); found != Overlap::kNo) {
+    refuse(verb(found), "itself: shape ", given.shape(), " with strides ", given.strides());
+  }
+  for (size_t other = 0; other < index; ++other) {
+    if (const Overlap found = overlap(given, *outputs[other]); found != Overlap::kNo) {
+      refuse(verb(found), "output '", name_of(kOutput, other), "'");
+    }
+  }
+}
+
+/// Keeps the body from seeing its own writes, by copying either the inputs that the output overlaps or the
+/// output, whichever is smaller. True if the body must write to a new array.
+bool Execution::writes_through_copy(size_t index, const NDArray& output) {
+  if (op_.strides != Strides::kAny && !output.is_contiguous()) return true;
+  InlineVector<size_t, kMaxInputs> overlapped;
+  int64_t budget = output.size() * output.item_size();
+  for (size_t input_index = 0; input_index < context_.num_inputs(); ++input_index) {
+    const NDArray& input = context_.input(input_index);
+    const bool may_be_output =
+        index == 0 && op_.signature.in_place && (input_index == 0 || op_.in_place_on_any_input);
+    if ((may_be_output && same_elements(input, output)) || overlap(input, output) == Overlap::kNo) continue;
+    budget -= distinct_elements(input).size() * input.item_size();
+    if (budget < 0) return true;
+    overlapped.push_back(input_index);
+  }
+  for (const size_t input_index : overlapped) replace_with_copy(input_index);
+  return false;
+}
+
+void Execution::replace_with_copy(size_t input_index) {
+  const NDArray& input = context_.input(input_index);
+  context_.inputs_[input_index] =
+      &input_copies_.push_result([&] { return distinct_elements(input).copy().broadcast_to(input.shape()); });
+}
+
+}  // namespace tadpole::detail

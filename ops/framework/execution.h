@@ -1,0 +1,61 @@
+// The one path that every call takes: check counts and types, run the shape function, allocate or check the
+// outputs, and run the body.
+#pragma once
+
+#include <span>
+
+#include "ops/framework/definition.h"
+
+namespace tadpole::detail {
+
+using OutputArrays = InlineVector<NDArray, kMaxOutputs>;
+
+/// Throws unless the op takes that many values of that kind.
+void require_count(const OpDefinition& op, ParameterKind kind, size_t given);
+
+/// Throws the exception being handled again, as an Error whose message starts with `prefix` and a colon.
+[[noreturn]] void rethrow_prefixed(std::string_view prefix);
+
+/// Front ends wrap each call in this, so that every error names its op.
+template <typename Work>
+decltype(auto) naming_op(const OpDefinition& op, Work&& work) {
+  try {
+    return work();
+  } catch (...) {
+    rethrow_prefixed(op.name);
+  }
+}
+
+class Execution {
+ public:
+  /// Checks the call and finds the outputs' shapes. Inputs may be placeholders if nothing is then run.
+  Execution(const OpDefinition& op, const Call& call);
+
+  /// The outputs, without data.
+  const OutputArrays& placeholders() const { return outputs_; }
+
+  /// Throws if an input is a placeholder.
+  void require_values() const;
+
+  /// Allocates the outputs and fills them.
+  const OutputArrays& run();
+
+  void run_into(std::span<const NDArray* const> outputs);
+
+ private:
+  const std::string& name_of(ParameterKind kind, size_t index) const {
+    return op_.parameters(kind)[index].name;
+  }
+  void accept_input(size_t index, const NDArray& input);
+  void check_output(std::span<const NDArray* const> outputs, size_t index) const;
+  bool writes_through_copy(size_t index, const NDArray& output);
+  void replace_with_copy(size_t input_index);
+
+  const OpDefinition& op_;
+  Context context_;
+  Device device_;
+  OutputArrays outputs_;
+  InlineVector<NDArray, kMaxInputs> input_copies_;  // a copy overlaps nothing, so one each is enough
+};
+
+}  // namespace tadpole::detail

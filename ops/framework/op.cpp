@@ -1,0 +1,85 @@
+#include "tadpole/op.h"
+
+#include "ops/framework/execution.h"
+#include "ops/framework/named_arguments.h"
+#include "ops/framework/registry.h"
+
+namespace tadpole {
+namespace {
+
+std::vector<const NDArray*> addresses_of(const std::vector<NDArray>& arrays) {
+  std::vector<const NDArray*> addresses;
+  addresses.reserve(arrays.size());
+  for (const NDArray& array : arrays) addresses.push_back(&array);
+  return addresses;
+}
+
+std::vector<NDArray> to_vector(const detail::OutputArrays& arrays) {
+  return {arrays.begin(), arrays.end()};
+}
+
+template <typename Finish>
+auto execute(const detail::OpDefinition& op, const std::vector<NDArray>& inputs, const Arguments& arguments,
+             Finish finish) {
+  return detail::naming_op(op, [&] {
+    const std::vector<const NDArray*> addresses = addresses_of(inputs);
+    const detail::ArgumentLists lists(op, arguments);
+    const detail::Call call = lists.call(addresses);
+    detail::Execution execution(op, call);
+    return finish(execution);
+  });
+}
+
+}  // namespace
+
+const std::string& Op::name() const {
+  return definition_->name;
+}
+
+const std::string& Op::summary() const {
+  return definition_->summary;
+}
+
+uint64_t Op::hash() const {
+  return op_hash(name());
+}
+
+std::vector<std::string> Op::synonyms() const {
+  const std::vector<const char*> names = detail::synonyms_of(*definition_);
+  return {names.begin(), names.end()};
+}
+
+const std::vector<Parameter>& Op::parameters(ParameterKind kind) const {
+  return definition_->parameters(kind);
+}
+
+std::vector<NDArray> Op::run(const std::vector<NDArray>& inputs, const Arguments& arguments) const {
+  return execute(*definition_, inputs, arguments, [](auto& execution) { return to_vector(execution.run()); });
+}
+
+void Op::run_into(const std::vector<NDArray>& inputs, const std::vector<NDArray>& outputs,
+                  const Arguments& arguments) const {
+  execute(*definition_, inputs, arguments,
+          [&](auto& execution) { execution.run_into(addresses_of(outputs)); });
+}
+
+std::vector<NDArray> Op::infer(const std::vector<NDArray>& inputs, const Arguments& arguments) const {
+  return execute(*definition_, inputs, arguments,
+                 [](auto& execution) { return to_vector(execution.placeholders()); });
+}
+
+Op find_op(std::string_view name) {
+  return Op(detail::lookup_op(name));
+}
+
+Op find_op(uint64_t hash) {
+  return Op(detail::lookup_op(hash));
+}
+
+std::vector<Op> all_ops() {
+  std::vector<Op> ops;
+  for (const detail::OpDefinition* definition : detail::registered_ops()) ops.emplace_back(*definition);
+  return ops;
+}
+
+}  // namespace tadpole

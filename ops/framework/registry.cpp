@@ -1,0 +1,195 @@
+#include "ops/framework/registry.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+#include <string>
+
+#include "array/spelling.h"
+#include "tadpole/config.h"
+
+namespace tadpole {
+namespace {
+
+constexpr std::array<uint64_t, 256> make_hash_table() {
+  std::array<uint64_t, 256> table{};
+  uint64_t state = 0x544B2FBACAAF1684;
+  for (uint64_t& entry : table) {
+    for (int round = 0; round < 31; ++round) {
+      state ^= state >> 7;
+      state ^= state << 11;
+      state ^= state >> 10;
+    }
+    entry = state;
+  }
+  return table;
+}
+
+}  // namespace
+
+uint64_t op_hash(std::string_view name) {
+  static constexpr std::array<uint64_t, 256> kTable = make_hash_table();
+  constexpr uint64_t kMultiplier = 7664345821815920749;
+  uint64_t hash = 0xBB40E64DA205B064;
+  for (const char letter : name) {
+    hash = (hash * kMultiplier) ^ kTable[static_cast<uint8_t>(letter)];
+    hash = (hash * kMultiplier) ^ kTable[0];
+  }
+  return hash;
+}
+
+namespace detail {
+namespace {
+
+/// An op, a synonym for one, or a declaration that went wrong.
+struct Entry {
+  std::unique_ptr<OpDefinition> op{};
+  std::string synonym_for{};
+  std::string fault{};
+};
+
+using Entries = std::map<std::string, Entry, std::less<>>;
+
+struct Registry {
+  std::shared_mutex mutex;
+  Entries built_in;
+  Entries custom;  // searched first
+  std::map<uint64_t, std::string> name_by_hash;
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;  // never destroyed: ops may run during exit
+  return *instance;
+}
+
+void add_entry(const char* name, bool built_in, Entry entry) {
+  Registry& all = registry();
+  const std::unique_lock lock(all.mutex);
+  const auto [position, added] = (built_in ? all.built_in : all.custom).try_emplace(name, std::move(entry));
+  if (!added) position->second.fault = "it is declared twice";
+  all.name_by_hash.try_emplace(op_hash(name), name);
+}
+
+const Entry* find_in(const Entries& entries, std::string_view name) {
+  const auto position = entries.find(name);
+  return position != entries.end() ? &position->second : nullptr;
+}
+
+const Entry* find_entry(const Registry& all, std::string_view name) {
+  const Entry* custom = find_in(all.custom, name);
+  return custom != nullptr ? custom : find_in(all.built_in, name);
+}
+
+/// The entry that a name leads to, through a synonym. A built-in synonym always means the built-in op.
+const Entry* resolve(const Registry& all, std::string_view name) {
+  const Entry* entry = find_entry(all, name);
+  if (entry == nullptr || entry->op || !entry->fault.empty()) return entry;
+  return all.custom.contains(name) ? find_entry(all, entry->synonym_for)
+                                   : find_in(all.built_in, entry->synonym_for);
+}
+
+const OpDefinition* usable_op(const Entry* entry) {
+  return entry != nullptr && entry->fault.empty() ? entry->op.get() : nullptr;
+}
+
+/// Every name and synonym once, in order. The strings live as long as the registry.
+std::vector<std::string_view> all_names(const Registry& all) {
+  std::vector<std::string_view> names;
+  for (const auto& [hash, name] : all.name_by_hash) names.emplace_back(name);
+  std::ranges::sort(names);
+  return names;
+}
+
+[[noreturn]] void fail_excluded(std::string_view name) {
+  fail(ErrorCode::kUnsupported, "op '", name, "' was left out of this build (see --operations)");
+}
+
+void require_not_excluded(uint64_t hash) {
+  std::string_view names = TADPOLE_EXCLUDED_OPS;
+  for (size_t end = names.find(' '); end != std::string_view::npos; end = names.find(' ')) {
+    if (end != 0 && op_hash(names.substr(0, end)) == hash) fail_excluded(names.substr(0, end));
+    names.remove_prefix(end + 1);
+  }
+}
+
+const OpDefinition& lookup_locked(const Registry& all, std::string_view name) {
+  const Entry* entry = resolve(all, name);
+  if (const OpDefinition* op = usable_op(entry)) return *op;
+  if (entry != nullptr && !entry->fault.empty()) {
+    fail(ErrorCode::kInvalidArgument, "op '", name, "' cannot be used: ", entry->fault);
+  }
+  if (const Entry* synonym = find_entry(all, name)) {
+    fail(ErrorCode::kUnknownOp, "'", name, "' is a synonym for '", synonym->synonym_for,
+         "', which is not an op");
+  }
+  require_not_excluded(op_hash(name));
+  fail(ErrorCode::kUnknownOp, "unknown op '", name, "'; the nearest names are ",
+       nearest_names(name, all_names(all)));
+}
+
+}  // namespace
+
+bool register_op(const OpSignature& signature) noexcept {
+  try {
+    Entry entry;
+    try {
+      entry.op = std::make_unique<OpDefinition>(define_op(signature));
+    } catch (const std::exception& error) {
+      entry.fault = error.what();
+    }
+    add_entry(signature.name, signature.built_in, std::move(entry));
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+bool register_synonym(const char* synonym, const char* name, bool built_in) noexcept {
+  try {
+    add_entry(synonym, built_in, {.synonym_for = name});
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+const OpDefinition& lookup_op(std::string_view name) {
+  Registry& all = registry();
+  const std::shared_lock lock(all.mutex);
+  return lookup_locked(all, name);
+}
+
+const OpDefinition& lookup_op(uint64_t hash) {
+  Registry& all = registry();
+  const std::shared_lock lock(all.mutex);
+  const auto position = all.name_by_hash.find(hash);
+  if (position != all.name_by_hash.end()) return lookup_locked(all, position->second);
+  require_not_excluded(hash);
+  fail(ErrorCode::kUnknownOp, "no op has the hash ", hash);
+}
+
+std::vector<const OpDefinition*> registered_ops() {
+  Registry& all = registry();
+  const std::shared_lock lock(all.mutex);
+  std::vector<const OpDefinition*> ops;
+  for (const std::string_view name : all_names(all)) {
+    if (const OpDefinition* op = usable_op(find_entry(all, name))) ops.push_back(op);
+  }
+  return ops;
+}
+
+std::vector<const char*> synonyms_of(const OpDefinition& op) {
+  Registry& all = registry();
+  const std::shared_lock lock(all.mutex);
+  std::vector<const char*> synonyms;
+  for (const std::string_view name : all_names(all)) {
+    if (name != op.name && usable_op(resolve(all, name)) == &op) synonyms.push_back(name.data());
+  }
+  return synonyms;
+}
+
+}  // namespace detail
+}  // namespace tadpole

@@ -1,0 +1,19 @@
+// Every op in the process, by name, synonym and hash. Definitions never move or go away.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "ops/framework/definition.h"
+
+namespace tadpole::detail {
+
+const OpDefinition& lookup_op(std::string_view name);
+const OpDefinition& lookup_op(uint64_t hash);
+
+/// In order of name.
+std::vector<const OpDefinition*> registered_ops();
+std::vector<const char*> synonyms_of(const OpDefinition& op);
+
+}  // namespace tadpole::detail
