@@ -45,7 +45,8 @@ template <class D>
 HWY_INLINE uint64_t bits_of(D d, hn::Mask<D> mask) {
 #if TADPOLE_HAS_AVX512
   (void)d;
-  return kLanesOf<D> >= 8 ? uint64_t{mask.raw} : mask.raw & ((uint64_t{1} << kLanesOf<D> % 64) - 1);
+  // The mask of a partial vector has bits past its lanes.
+  return kLanesOf<D> == 64 ? uint64_t{mask.raw} : mask.raw & ((uint64_t{1} << kLanesOf<D> % 64) - 1);
 #else
   uint8_t bytes[8];
   hn::StoreMaskBits(d, mask, bytes);
