@@ -32,7 +32,7 @@ tp_error* tp_device_at(size_t index, DLDevice* device) {
   return guarded([&] {
     const std::vector<Device> all = devices();
     if (index >= all.size())
-      fail(ErrorCode::kInvalidArgument, "index is ", index, "; expected below ", all.size());
+      fail(ErrorCode::kInvalidArgument, "the device index is ", index, "; expected below ", all.size());
     *non_null(device, "device") = to_dlpack(all[index]);
   });
 }
