@@ -110,8 +110,7 @@ TEST_F(CApi, RefusesNullParameters) {
 }
 
 TEST_F(CApi, RefusesNullLists) {
-  for (const auto count :
-       {&tp_call::num_iargs, &tp_call::num_targs, &tp_call::num_bargs, &tp_call::num_dargs}) {
+  for (const auto count : {&tp_call::num_iargs, &tp_call::num_targs, &tp_call::num_bargs}) {
     call.*count = 1;
     expect_refused({"args", "null"});
     call.*count = 0;
@@ -177,11 +176,12 @@ TEST_F(CApi, RefusesUnknownTypes) {
 TEST_F(CApi, RefusesOtherDevices) {
   inputs[2].device = {kDLOpenCL, 0};
   expect_refused({"where: ", "device"}, TP_ERROR_UNSUPPORTED);
+  const int32_t mixed = tp_device_count() == 1 ? TP_ERROR_UNSUPPORTED : TP_ERROR_INVALID_ARGUMENT;
   inputs[2].device = {kDLCUDA, 0};
-  expect_refused({"where: ", "cuda", "cpu"});
+  expect_refused({"where: ", "cuda"}, mixed);
   inputs[2].device = {kDLCPU, 0};
   output.device = {kDLCUDA, 0};
-  expect_output_refused({"where: ", "cuda", "cpu"});
+  expect_output_refused({"where: ", "cuda"}, mixed);
 }
 
 TEST_F(CApi, RefusesAGpuThatIsNotThere) {
@@ -352,7 +352,7 @@ TEST_F(CApi, InferenceNamesTheInputWhoseValuesItNeeds) {
   call.num_inputs = 2;
   tp_result* result = nullptr;
   EXPECT_TRUE(fails_with(tp_op_infer(op_named("boolean_mask"), &call, &result), TP_ERROR_NEEDS_VALUES,
-                         {"boolean_mask: ", " mask"}));
+                         {"boolean_mask: ", "'mask'"}));
   EXPECT_EQ(result, nullptr);
 }
 

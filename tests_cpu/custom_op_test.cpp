@@ -101,7 +101,7 @@ bool declare(const char* name, std::array<int, 4> counts, void (*declaration)(Op
                               [](Context&) {
                                 return OutputShapes{{DataType::kBool, {0}}};
                               },
-                              [](Context&) {}});
+                              [](Context&) {}, false});
 }
 
 void one_in_one_out(OpBuilder& op) {
@@ -147,6 +147,8 @@ TEST(CustomOp, TakesAllFourKindsOfArgument) {
   EXPECT_TRUE(succeeds(tp_op_run_into(op_named("test_affine"), &call, &output, 1)));
   EXPECT_EQ(y, -5);
 
+  call.dargs = nullptr;
+  EXPECT_TRUE(is_invalid(tp_op_run_into(op_named("test_affine"), &call, &output, 1), {"dargs", "null"}));
   const DLDataType complex{kDLComplex, 64, 1};
   call.dargs = &complex;
   EXPECT_TRUE(
@@ -236,8 +238,8 @@ TEST(CustomOp, AFaultyDeclarationIsReportedAtLookup) {
   for (const char* name : {"test_twice", "test_input_count", "test_output_count", "test_targ_count",
                            "test_iarg_count", "test_declaration_throws"}) {
     const tp_op* op = nullptr;
-    EXPECT_TRUE(fails_with(tp_op_find(name, &op), TP_ERROR_INTERNAL, {name}));
-    EXPECT_TRUE(fails_with(tp_op_find_hash(op_hash(name), &op), TP_ERROR_INTERNAL, {name}));
+    EXPECT_TRUE(fails_with(tp_op_find(name, &op), TP_ERROR_INVALID_ARGUMENT, {name}));
+    EXPECT_TRUE(fails_with(tp_op_find_hash(op_hash(name), &op), TP_ERROR_INVALID_ARGUMENT, {name}));
     EXPECT_EQ(op, nullptr);
   }
   EXPECT_THROW(find_op("test_dangling"), Error);

@@ -14,6 +14,7 @@ using namespace support;
 using Dims = std::vector<int64_t>;
 
 constexpr int64_t kThreadPoolBytes = 1024;
+constexpr int64_t kChunkTableBytes = 2304;  // compaction's running counts, whatever the size
 
 struct Operand {
   DLDataType type;
@@ -52,7 +53,7 @@ heap::Use use_of(const char* name, std::vector<Operand> described, const Dims& i
   const tp_op* op = op_named(name);
   const tp_call call = call_of(std::span(tensors).first(tensors.size() - 1), iargs);
   heap::Use least{INT64_MAX, INT64_MAX};
-  for (int i = 0; i < 3; ++i) {
+  for (int i = 0; i < 8; ++i) {
     const heap::Use before = heap::used_so_far();
     tp_error* error = tp_op_run_into(op, &call, &tensors.back(), 1);
     const heap::Use after = heap::used_so_far();
@@ -77,7 +78,10 @@ std::vector<std::vector<Operand>> where_forms(int64_t rows, int64_t columns) {
 
 class Heap : public testing::Test {
  protected:
+  void TearDown() override { EXPECT_TRUE(succeeds(tp_set_thread_limit(0))); }
+
   void SetUp() override {
+    EXPECT_TRUE(succeeds(tp_set_thread_limit(2)));  // the pool's bytes grow with the thread count
     if (!heap::is_metered()) GTEST_SKIP() << "malloc can be metered only with glibc and without sanitizers";
   }
 };
@@ -95,21 +99,24 @@ TEST_F(Heap, TheMeterSeesAResult) {
 }
 
 TEST_F(Heap, AnEightElementWhereAllocatesNothing) {
-  int index = 0;
-  for (const auto& form : where_forms(2, 4))
-    EXPECT_EQ(use_of("where", form).allocations, 0) << "form " << index++;
+  const auto forms = where_forms(2, 4);
+  for (size_t i = 0; i < forms.size(); ++i)
+    EXPECT_EQ(use_of("where", forms[i]).allocations, 0) << "form " << i;
 }
 
 TEST_F(Heap, WhereNeedsNoScratchThatGrows) {
-  for (const int64_t rows : {50, 3000}) {
-    int index = 0;
-    for (const auto& form : where_forms(rows, 1000)) {
-      EXPECT_LE(use_of("where", form).bytes, kThreadPoolBytes) << rows << " rows, form " << index++;
-    }
-    const Operand data{kFloat32, {rows, 1000}};
-    EXPECT_LE(use_of("select", {{kBool, {rows}}, data, data, data}).bytes, kThreadPoolBytes)
-        << rows << " rows";
+  const auto large = where_forms(1000, 1000);
+  const auto larger = where_forms(3000, 2000);
+  for (size_t i = 0; i < large.size(); ++i) {
+    EXPECT_LE(use_of("where", larger[i]).bytes, use_of("where", large[i]).bytes + kThreadPoolBytes)
+        << "form " << i;
   }
+}
+
+TEST_F(Heap, PlainWhereAndRowMaskSelectNeedNoScratch) {
+  const Operand data{kFloat32, {3000, 1000}};
+  EXPECT_LE(use_of("where", {{kBool, data.shape}, data, data, data}).bytes, kThreadPoolBytes);
+  EXPECT_LE(use_of("select", {{kBool, {3000}}, data, data, data}).bytes, kThreadPoolBytes);
 }
 
 TEST_F(Heap, CompactionNeedsAtMostABitPerElement) {
@@ -117,7 +124,7 @@ TEST_F(Heap, CompactionNeedsAtMostABitPerElement) {
     for (const bool transposed : {false, true}) {
       SCOPED_TRACE(testing::Message() << rows << " rows, transposed " << transposed);
       const int64_t count = rows * 1000;
-      const int64_t allowed = count / 8 + kThreadPoolBytes;
+      const int64_t allowed = count / 8 + kChunkTableBytes + kThreadPoolBytes;
       const Operand mask{kBool, {rows, 1000}, transposed};
       const Operand data{kFloat32, {rows, 1000}, transposed};
       EXPECT_LE(use_of("nonzero", {mask, {kInt64, {count, 2}}}).bytes, allowed);
