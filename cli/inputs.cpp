@@ -87,11 +87,14 @@ NDArray give_type(const Literal& literal, const Parameter& parameter, const std:
   }
 
   NumberKind kind = literal.kind;
+  bool needs_uint64 = false;
   std::optional<DataType> operand_type;
   for (const Input& other : inputs) {
     if (!is_data(*other.parameter) || other.parameter->types != parameter.types) continue;
     if (const auto* untyped = std::get_if<Literal>(&other.value)) {
       kind = std::max(kind, untyped->kind);
+      needs_uint64 =
+          needs_uint64 || default_type(*untyped, untyped->kind, parameter.types) == DataType::kUInt64;
     } else if (const DataType type = std::get<NDArray>(other.value).dtype(); parameter.types.contains(type)) {
       operand_type = promote_types(operand_type.value_or(type), type);
     }
@@ -99,6 +102,7 @@ NDArray give_type(const Literal& literal, const Parameter& parameter, const std:
   if (operand_type && kind_of(*operand_type) >= kind) {
     return beside_typed_operand(literal, *operand_type, parameter.types);
   }
+  if (needs_uint64 && kind == NumberKind::kInteger) return to_array(literal, DataType::kUInt64);
   return to_array(literal, default_type(literal, kind, parameter.types));
 }
 

@@ -65,9 +65,12 @@ class CommandLine {
     if (ops_->parsed()) return describe_ops();
     if (info_->parsed()) return describe_runtime();
     if (run_->parsed()) return run_op(find_op(op_name_), request_);
-    if (!op_name_.empty() && op_name_ != "run") return describe_op(find_op(op_name_));
+    for (const CLI::App* command : {ops_, help_, info_, run_}) {
+      if (command->get_name() == op_name_) return command->help("tadpole");
+    }
+    if (!op_name_.empty()) return describe_op(find_op(op_name_));
     app_.clear();
-    return op_name_ == "run" ? run_->help("tadpole") : app_.help();
+    return app_.help();
   }
 
   /// The command that explains what went wrong.
@@ -92,7 +95,7 @@ class CommandLine {
     const CLI::Option* name = run_->get_option("OP");
     if (name->empty()) return;
 
-    op_ = find_op(name->results().front());
+    op_ = find_op(unshielded(name->results().front()));
     for (const Flag& flag : flags_of(*op_)) {
       const std::string underscored = "--" + flag.parameter->name;
       const auto store = [this, flag](const std::string& text) {

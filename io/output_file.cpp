@@ -109,6 +109,15 @@ void OutputFile::open_temporary() {
   });
 }
 
+bool OutputFile::collides_with(const OutputFile& other) const {
+  if (is_stream() == other.is_stream()) return !is_stream() && target_ == other.target_;
+  // A descriptor that the caller had closed, such as /dev/stdout, may now be another output's temporary file.
+  struct stat mine {};
+  struct stat theirs {};
+  return fstat(file_.get(), &mine) == 0 && fstat(other.file_.get(), &theirs) == 0 &&
+         mine.st_dev == theirs.st_dev && mine.st_ino == theirs.st_ino;
+}
+
 void OutputFile::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());

@@ -20,7 +20,9 @@ class OutputFile {
   ~OutputFile();
 
   bool is_stream() const { return target_.empty(); }
-  bool replaces_same_file(const OutputFile& other) const { return !is_stream() && target_ == other.target_; }
+
+  /// Whether writing both would lose or mix their contents. Two streams simply follow each other.
+  bool collides_with(const OutputFile& other) const;
 
   void write(std::span<const std::byte> bytes);
 

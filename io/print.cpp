@@ -37,12 +37,18 @@ size_t whole_width(const std::string& number) {
   return point != std::string::npos ? point : has_exponent ? number.find('e') : number.size();
 }
 
+/// nan and inf have no point to align, so they stand at the right of the column.
+bool is_word(const std::string& cell) {
+  return cell.ends_with("nan") || cell.ends_with("inf");
+}
+
 class Printer {
  public:
   explicit Printer(const NDArray& array) : array_(array), shown_(shown_lengths(array.shape())) {}
 
   std::string print() {
     collect(0, 0);
+    measure();
     write(0);
     return text_;
   }
@@ -54,9 +60,7 @@ class Printer {
 
   void collect(int axis, int64_t offset) {
     if (axis == array_.rank()) {
-      const std::string& cell = cells_.emplace_back(io::element_text(array_, offset));
-      whole_width_ = std::max(whole_width_, whole_width(cell));
-      fraction_width_ = std::max(fraction_width_, cell.size() - whole_width(cell));
+      cells_.push_back(io::element_text(array_, offset));
       return;
     }
     for (int64_t i = 0; i < shown_[axis]; ++i) {
@@ -65,11 +69,22 @@ class Printer {
     }
   }
 
+  void measure() {
+    size_t widest_whole = 0;
+    for (const std::string& cell : cells_) {
+      width_ = std::max(width_, cell.size());
+      if (is_word(cell)) continue;
+      widest_whole = std::max(widest_whole, whole_width(cell));
+      fraction_width_ = std::max(fraction_width_, cell.size() - whole_width(cell));
+    }
+    width_ = std::max(width_, widest_whole + fraction_width_);
+  }
+
   void write(int axis) {
     if (axis == array_.rank()) {
       const std::string& cell = cells_[next_cell_++];
-      text_.append(whole_width_ - whole_width(cell), ' ').append(cell);
-      text_.append(fraction_width_ - (cell.size() - whole_width(cell)), ' ');
+      const size_t after = is_word(cell) ? 0 : fraction_width_ - (cell.size() - whole_width(cell));
+      text_.append(width_ - after - cell.size(), ' ').append(cell).append(after, ' ');
       return;
     }
     text_ += '[';
@@ -86,7 +101,7 @@ class Printer {
 
   void separate(int axis) {
     const int inner_axes = array_.rank() - 1 - axis;
-    const size_t next_end = text_.size() - line_start_ + whole_width_ + fraction_width_ + 3;
+    const size_t next_end = text_.size() - line_start_ + width_ + 3;
     if (inner_axes == 0 && next_end <= kLineWidth) {
       text_ += ", ";
       return;
@@ -100,7 +115,7 @@ class Printer {
   Shape shown_;
   std::vector<std::string> cells_;
   size_t next_cell_ = 0;
-  size_t whole_width_ = 0;
+  size_t width_ = 0;
   size_t fraction_width_ = 0;
   size_t line_start_ = 0;
   std::string text_;

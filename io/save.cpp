@@ -45,7 +45,7 @@ void save_npy(const std::vector<std::pair<std::string, NDArray>>& files) {
     }
     const io::OutputFile& added = outputs.emplace_back(path);
     for (size_t i = 0; i + 1 < outputs.size(); ++i) {
-      if (added.replaces_same_file(outputs[i])) fail(ErrorCode::kFile, path, ": two outputs name this file");
+      if (added.collides_with(outputs[i])) fail(ErrorCode::kFile, path, ": two outputs name this file");
     }
   }
 

@@ -367,7 +367,7 @@ TEST_F(Files, SavingFollowsLinksAndKeepsPermissions) {
 
 TEST(Print, AlignsColumns) {
   EXPECT_EQ(to_string(NDArray::from<float>({2, 2}, {0.1F, -20, 1.25F, NAN})),
-            "float32 [2, 2]\n[[  0.1 , -20.0 ],\n [  1.25, nan   ]]");
+            "float32 [2, 2]\n[[  0.1 , -20.0 ],\n [  1.25,    nan]]");
   EXPECT_EQ(to_string(NDArray::from<bool>({2, 1, 1}, {true, false})),
             "bool [2, 1, 1]\n[[[ true]],\n\n [[false]]]");
   EXPECT_EQ(to_string(NDArray::empty(DataType::kInt8, {0, 2})), "int8 [0, 2]\n[]");

@@ -7,9 +7,13 @@ endfunction()
 
 find_program(TADPOLE_TEST_PYTHON python3 HINTS /usr/bin VALIDATOR tadpole_has_numpy)
 
+add_executable(tadpole_with_probe probe_op.cpp)
+target_link_libraries(tadpole_with_probe PRIVATE tadpole_cli_objects)
+
 if(TADPOLE_TEST_PYTHON)
   add_test(NAME cli COMMAND ${TADPOLE_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.py)
-  set_tests_properties(cli PROPERTIES ENVIRONMENT TADPOLE=$<TARGET_FILE:tadpole_cli>)
+  set_tests_properties(cli PROPERTIES
+    ENVIRONMENT "TADPOLE=$<TARGET_FILE:tadpole_cli>;TADPOLE_WITH_PROBE=$<TARGET_FILE:tadpole_with_probe>")
 else()
   message(WARNING "The command's tests will be skipped: they need python3 with NumPy")
   add_test(NAME cli COMMAND ${CMAKE_COMMAND} -E echo "Skipped: no python3 with NumPy")

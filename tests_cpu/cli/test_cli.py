@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 
-TADPOLE = Path(os.environ["TADPOLE"]).resolve()
 TYPE_CODES = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
 
@@ -34,6 +33,8 @@ def echo(word):
 
 
 class CommandTest(unittest.TestCase):
+    program = Path(os.environ["TADPOLE"]).resolve()
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -46,7 +47,7 @@ class CommandTest(unittest.TestCase):
 
     def call(self, *words, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        return subprocess.run([TADPOLE, *words], cwd=self.folder, check=False, timeout=60, **options)
+        return subprocess.run([self.program, *words], cwd=self.folder, check=False, timeout=60, **options)
 
     def output(self, *words, **options):
         done = self.call(*words, **options)
@@ -79,7 +80,7 @@ class Commands(CommandTest):
     def test_help_comes_from_the_declaration(self):
         self.assertRegex(self.output("help", "nonzero"), rb"--size INT .*\(default -1\)")
         self.assertIn(b"--fill INT", self.output("run", "nonzero", "--help"))
-        for words in [(), ("help",), ("--help",)]:
+        for words in [(), ("help",), ("--help",), ("help", "ops")]:
             self.assertIn(b"List the ops", self.output(*words))
 
     def test_info(self):
@@ -116,6 +117,44 @@ class Commands(CommandTest):
             (("run", "nonzero", "[1,", "0]"), "quotes", 1),
         ]:
             self.assert_fails(words, cause, status)
+
+
+class EveryKindOfParameter(CommandTest):
+    program = Path(os.environ["TADPOLE_WITH_PROBE"]).resolve()
+
+    def probe(self, *words):
+        self.output("run", "probe", *words, "-o", "a.npy", "--output=b.npy")
+        return np.load(self.folder / "a.npy").tolist(), np.load(self.folder / "b.npy").tolist()
+
+    def test_lists(self):
+        for word in ["-1,2", "[-1,2]", "[ -1, 2, ]", "-1 2"]:
+            self.assertEqual(self.probe("--begin", word, "0")[0], [-1, 2])
+        self.assertEqual(self.probe("0", "--begin=[3]")[0], [3])
+        self.assertEqual(self.probe("0", "--begin", "[]")[0], [])
+
+    def test_floats_bools_types_and_indices(self):
+        self.assertEqual(self.probe("[]"), ([], [0.5, 0, 4, 8]))
+        for flag in ["--keep-dims", "--keep_dims"]:
+            words = "1:int16", "--scale", "-inf", flag, "True", "--type", "uint8"
+            self.assertEqual(self.probe(*words)[1], [-np.inf, 1, 1, 2])
+
+    def test_outputs_are_printed_by_name(self):
+        printed = self.output("run", "probe", "0", "--begin", "7")
+        self.assertEqual(printed, b"integers: int64 [1]\n[7]\nothers: float64 [4]\n[0.5, 0.0, 4.0, 8.0]\n")
+
+    def test_mistakes(self):
+        for words, cause in [
+            (("--begin", "[[1]]"), "a flat list"),
+            (("--begin", "1,x"), "'x' is not a number"),
+            (("--keep-dims", "2"), "--keep-dims takes true|false"),
+            (("--scale", "1e999"), "does not fit float64"),
+            (("--type", "complex64"), "complex64"),
+            (("-o", "x.npy"), "-o /dev/null drops one"),
+            (("-o", "x.npy", "-o", "none/b.npy"), "cannot create"),
+            (("-o", "x.npy", "-o", "./x.npy"), "two outputs"),
+            (("-o", "x.npy", "-o", "/dev/fd/3"), "two outputs"),
+        ]:
+            self.assert_fails(("run", "probe", "0", *words), cause)
 
 
 class Files(CommandTest):
@@ -272,6 +311,7 @@ class Literals(CommandTest):
             self.assert_gives(("run", "where", "0", data, word), expected)
             self.assert_gives(("run", "Where", "1", word, data), expected)
         self.assert_gives(("run", "where", "[1,0]", "1", "0.5"), [1, 0.5])
+        self.assert_gives(("run", "where", "[1,0]", "1", str(2**63)), np.uint64([1, 2**63]))
         self.assert_fails(("run", "where", "0", "0:uint8", "-1"), "-1 does not fit uint8")
         self.assert_fails(("run", "where", "0", "0:float16", "-1e9"), "such as :float64")
 
