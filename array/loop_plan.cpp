@@ -101,7 +101,9 @@ TileShape LoopPlan::tile_shape(int64_t elements) const {
   if (height * width <= elements) return {height, width};
   int64_t tile_cols = std::min(width, elements);
   if (transposed_) {
-    const int64_t side = int64_t{1} << (std::bit_width(static_cast<uint64_t>(elements)) / 2);
+    // Wider than tall: the operands that are not transposed prefetch well only along long rows.
+    const int64_t side =
+        std::min(elements, int64_t{4} << (std::bit_width(static_cast<uint64_t>(elements)) / 2));
     tile_cols = std::min(width, std::max(side, elements / height));
   }
   return {std::min(height, elements / tile_cols), tile_cols};

@@ -54,7 +54,7 @@ class LoopPlan {
   const LoopAxis& cols() const { return axes_.back(); }
   const OperandBytes& origin() const { return origin_; }
 
-  /// Whether some operand's memory runs along rows(), so that tiles should be about square.
+  /// Whether some operand's memory runs along rows(), so that tiles should span many of them.
   bool is_transposed() const { return transposed_; }
 
   /// The tile of about `elements` elements that suits the layout.

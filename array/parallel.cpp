@@ -24,7 +24,7 @@ namespace tadpole {
 namespace {
 
 constexpr int kMaxThreads = 1024;
-constexpr int64_t kMinBytesPerWorker = int64_t{512} << 10;  // less does not repay waking a thread
+constexpr int64_t kMinBytesPerWorker = int64_t{256} << 10;  // less does not repay waking a thread
 constexpr int64_t kMinBytesPerChunk = int64_t{128} << 10;
 constexpr int64_t kMaxChunksPerWorker = 16;
 

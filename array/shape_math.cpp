@@ -15,27 +15,6 @@ std::string to_string(const Shape& shape) {
   return text + "]";
 }
 
-int64_t checked_element_count(const Shape& shape, int64_t item_size) {
-  int64_t bytes = item_size;
-  for (const int64_t length : shape) {
-    if (length < 0) fail(ErrorCode::kInvalidArgument, "shape ", shape, " has a negative length");
-    if (__builtin_mul_overflow(bytes, std::max<int64_t>(length, 1), &bytes)) {
-      fail(ErrorCode::kInvalidArgument, "the size in bytes of shape ", shape, " overflows 64 bits");
-    }
-  }
-  return element_count(shape);
-}
-
-Shape contiguous_strides(const Shape& shape) {
-  Shape strides = shape;
-  int64_t stride = 1;
-  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    strides[axis] = stride;
-    stride *= std::max<int64_t>(shape[axis], 1);
-  }
-  return strides;
-}
-
 int normalize_axis(int64_t axis, int rank, std::string_view name) {
   if (axis < -rank || axis >= rank) {
     if (rank == 0)

@@ -1,6 +1,7 @@
 // Arithmetic on shapes and strides.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -25,9 +26,26 @@ inline int64_t element_count(const Shape& shape) {
 }
 
 /// Throws on a negative length, or if the size in bytes overflows (empty axes counting as 1).
-int64_t checked_element_count(const Shape& shape, int64_t item_size);
+inline int64_t checked_element_count(const Shape& shape, int64_t item_size) {
+  int64_t bytes = item_size;
+  for (const int64_t length : shape) {
+    if (length < 0) fail(ErrorCode::kInvalidArgument, "shape ", shape, " has a negative length");
+    if (__builtin_mul_overflow(bytes, std::max<int64_t>(length, 1), &bytes)) {
+      fail(ErrorCode::kInvalidArgument, "the size in bytes of shape ", shape, " overflows 64 bits");
+    }
+  }
+  return element_count(shape);
+}
 
-Shape contiguous_strides(const Shape& shape);
+inline Shape contiguous_strides(const Shape& shape) {
+  Shape strides = shape;
+  int64_t stride = 1;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    strides[axis] = stride;
+    stride *= std::max<int64_t>(shape[axis], 1);
+  }
+  return strides;
+}
 
 /// Maps [-rank, rank) to [0, rank), or throws an error that calls the axis `name`.
 int normalize_axis(int64_t axis, int rank, std::string_view name = "axis");

@@ -11,7 +11,9 @@ namespace tadpole::helpers {
 namespace {
 
 // Shorter rows are packed together, so that one kernel call covers a whole tile.
-constexpr int64_t kShortestRun = 32;
+constexpr int64_t kShortestRun = 64;
+
+constexpr int64_t kMostUnplannedElements = 8192;
 
 // Bytes of the widest operand in a tile.
 constexpr int64_t kDirectTileBytes = 64 << 10;
@@ -156,10 +158,23 @@ class ElementMap {
   bool stream_ = false;
 };
 
+/// For a small call on plain operands, planning would cost more than the work.
+bool run_unplanned(kernels::RunKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs) {
+  if (out.size() > kMostUnplannedElements || !out.is_contiguous()) return false;
+  kernels::Run run{out.bytes(), {}, out.size(), false};
+  kernels::RunInput* next = run.in.data();
+  for (const auto& [array, type] : inputs) {
+    if (array.size() != out.size() || array.dtype() != type || !array.is_contiguous()) return false;
+    *next++ = {array.bytes(), -1};
+  }
+  kernel(run);
+  return true;
+}
+
 }  // namespace
 
 void map_elements(kernels::RunKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs) {
-  if (out.size() == 0) return;
+  if (out.size() == 0 || run_unplanned(kernel, out, inputs)) return;
   detail::InlineVector<const NDArray*, kMaxLoopOperands> arrays{&out};
   detail::InlineVector<DataType, kMaxLoopOperands> types{out.dtype()};
   for (const MapInput& input : inputs) {

@@ -23,6 +23,12 @@ NDArray mask_vector(const NDArray& cond) {
   return bytes.reshape({-1});
 }
 
+/// Whether neighbouring rows lie in the same cache lines, so that skipping one would save nothing.
+bool rows_share_lines(const NDArray& array, int axis) {
+  const int64_t step = std::abs(array.strides()[axis]) * array.item_size();
+  return step != 0 && step < kCacheLineBytes;
+}
+
 /// Picks whole rows, which are the TADs along the axes after the masked one. Row n follows mask[n % length].
 class RowSelect {
  public:
@@ -31,7 +37,7 @@ class RowSelect {
         x_(x, axis_range(axis + 1, x.rank())),
         y_(y, axis_range(axis + 1, x.rank())),
         out_(out, axis_range(axis + 1, x.rank())),
-        traffic_(2 * out.size() * out.item_size()),
+        traffic_(out.size() * out.item_size() * (rows_share_lines(x, axis) ? 3 : 2)),
         stream_(should_stream(traffic_)),
         from_x_(out_.first(), x_.first(), stream_),
         from_y_(out_.first(), y_.first(), stream_) {}
@@ -112,12 +118,6 @@ class RowSelect {
   SliceCopier from_x_;
   SliceCopier from_y_;
 };
-
-/// Whether neighbouring rows lie in the same cache lines, so that skipping one would save nothing.
-bool rows_share_lines(const NDArray& array, int axis) {
-  const int64_t step = std::abs(array.strides()[axis]) * array.item_size();
-  return step != 0 && step < kCacheLineBytes;
-}
 
 }  // namespace
 

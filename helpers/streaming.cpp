@@ -4,13 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace tadpole::helpers {
 namespace {
 
 int64_t cache_bytes() {
-  if (auto* e = std::getenv("TP_STREAM")) return std::atoll(e) << 20;
   // A server's last-level cache is split among many cores, so only so much of it is ours.
   constexpr int64_t kMost = int64_t{32} << 20;
 #ifdef _SC_LEVEL3_CACHE_SIZE

@@ -32,7 +32,7 @@ Device from_dlpack(const DLDevice& device) {
 }  // namespace
 
 DataType from_dlpack(DLDataType type) {
-  if (type.lanes == 1 && type.bits >= 8 && type.bits <= 64 && std::has_single_bit(type.bits)) {
+  if (type.lanes == 1 && (type.bits == 8 || type.bits == 16 || type.bits == 32 || type.bits == 64)) {
     const auto widened = [&](DataType narrowest) {
       return static_cast<DataType>(static_cast<int>(narrowest) + std::countr_zero(type.bits) - 3);
     };

@@ -23,10 +23,11 @@ HWY_INLINE hn::Vec<D> compress_lanes([[maybe_unused]] D d, hn::Vec<D> values,
                                      [[maybe_unused]] uint64_t bits) {
   using T [[maybe_unused]] = hn::TFromD<D>;
 #if TADPOLE_HAS_AVX512
+  // Merging, not zeroing: on Zen the zeroing form waits for the old value of its destination.
   if constexpr (sizeof(T) == 8) {
-    return hn::Vec<D>{_mm512_maskz_compress_epi64(static_cast<__mmask8>(bits), values.raw)};
+    return hn::Vec<D>{_mm512_mask_compress_epi64(values.raw, static_cast<__mmask8>(bits), values.raw)};
   } else if constexpr (sizeof(T) == 4) {
-    return hn::Vec<D>{_mm512_maskz_compress_epi32(static_cast<__mmask16>(bits), values.raw)};
+    return hn::Vec<D>{_mm512_mask_compress_epi32(values.raw, static_cast<__mmask16>(bits), values.raw)};
   } else {
     const hn::Rebind<uint32_t, D> wide;
     return hn::TruncateTo(d, compress_lanes(wide, hn::PromoteTo(wide, values), bits));

@@ -137,6 +137,9 @@ bool transpose(D d, Plane to, Plane from, int64_t rows, int64_t cols) {
       hn::Vec<D> square[kSide];
 #pragma GCC unroll 16
       for (int64_t i = 0; i < kSide; ++i) square[i] = hn::LoadU(d, as<T>(from.at(row, col + i)));
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kSide; ++i)
+        __builtin_prefetch(from.at(row, std::min(col + kSide, cols - kSide) + i), 0, 2);
       transpose_square(d, square);
 #pragma GCC unroll 16
       for (int64_t i = 0; i < kSide; ++i) hn::StoreU(square[i], d, as<T>(to.at(row + i, col)));

@@ -17,7 +17,7 @@ HWY_INLINE const std::byte* address(uintptr_t base, int64_t offset) {
       base + static_cast<uintptr_t>(offset));  // NOLINT(performance-no-int-to-ptr)
 }
 
-void gather_rows_here(const RowGather& job) {
+void copy_listed_rows(const RowGather& job) {
   const int64_t* offsets = job.offsets.data();
   const auto count = static_cast<int64_t>(job.offsets.size());
   const int64_t to_step = job.to_step;
@@ -40,6 +40,26 @@ void gather_rows_here(const RowGather& job) {
       for (; row < count; ++row) copy(to + row * to_step, address(from, offsets[row]));
     }
   });
+}
+
+/// Only whole cache lines stream well, so short rows are packed in a buffer first.
+void stream_short_rows(const RowGather& job) {
+  alignas(64) std::byte packed[8192];
+  const size_t batch = sizeof(packed) / static_cast<size_t>(job.row_bytes);
+  for (size_t first = 0; first < job.offsets.size(); first += batch) {
+    const auto offsets = job.offsets.subspan(first, std::min(batch, job.offsets.size() - first));
+    copy_listed_rows({packed, job.row_bytes, job.from, offsets, job.row_bytes});
+    const auto* bytes = as<uint8_t>(packed);
+    write_vectors(as<uint8_t>(job.to + static_cast<int64_t>(first) * job.to_step),
+                  std::ssize(offsets) * job.row_bytes, true,
+                  [=](auto d, int64_t i) HWY_ATTR { return hn::LoadU(d, bytes + i); });
+  }
+}
+
+void gather_rows_here(const RowGather& job) {
+  const bool packed_output = job.to_step == job.row_bytes && job.repeats == 1;
+  if (job.stream && packed_output && job.row_bytes < kShortestStreamedRow) return stream_short_rows(job);
+  copy_listed_rows(job);
 }
 
 void choose_rows_here(const RowChoice& choice, std::span<int64_t> offsets) {

@@ -145,6 +145,9 @@ HWY_INLINE void copy_long(std::byte* to, const std::byte* from, int64_t bytes, [
 #endif
 }
 
+/// A streamed row that ends inside a cache line costs a read of that line.
+inline constexpr int64_t kShortestStreamedRow = 1024;
+
 /// Calls loop(copy), where copy(to, from) moves `bytes` bytes in the way that suits that length. The choice
 /// is made once, outside the caller's loop.
 template <typename Loop>
@@ -155,8 +158,7 @@ HWY_INLINE void with_row_copy(int64_t bytes, bool stream, const Loop& loop) {
     loop([bytes](std::byte* to, const std::byte* from) HWY_ATTR { copy_ends<Size>(to, from, bytes); });
   };
   if (bytes > 64) {
-    // A streamed row that ends inside a cache line costs a read of that line.
-    const bool streamed = stream && bytes >= 1024;
+    const bool streamed = stream && bytes >= kShortestStreamedRow;
     return loop([=](std::byte* to, const std::byte* from) HWY_ATTR { copy_long(to, from, bytes, streamed); });
   }
   if (bytes >= 32) return sized(std::integral_constant<size_t, 32>());
