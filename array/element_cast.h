@@ -21,7 +21,7 @@ template <typename Integer, typename Float>
 constexpr Integer saturating_cast(Float value) {
   using Limits = std::numeric_limits<Integer>;
   constexpr auto kLowest = static_cast<Float>(Limits::min());
-  constexpr auto kAboveHighest = static_cast<Float>(Limits::max() / 2 + 1) * 2;
+  constexpr auto kAboveHighest = static_cast<Float>(Integer{1} << (Limits::digits - 1)) * 2;
   const bool inside = (value >= kLowest) & (value < kAboveHighest);
   auto result = static_cast<Integer>(inside ? value : Float{0});
   result = value >= kAboveHighest ? Limits::max() : result;
@@ -36,7 +36,7 @@ constexpr float to_float_for_half(Wide value) {
     const auto nearest = static_cast<float>(value);
     const auto back = static_cast<double>(nearest);
     const uint32_t overshot = __builtin_fabs(back) > __builtin_fabs(value) ? 1 : 0;
-    const uint32_t inexact = (back < value) | (back > value) ? 1 : 0;
+    const uint32_t inexact = back < value || back > value ? 1 : 0;
     return std::bit_cast<float>((std::bit_cast<uint32_t>(nearest) - overshot) | inexact);
   } else if constexpr (sizeof(Wide) == 8) {
     // The same trick first brings a large integer within a double's 53 bits.

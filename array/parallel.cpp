@@ -13,7 +13,6 @@
 #include <exception>
 #include <memory>
 #include <thread>
-#include <vector>
 
 #include "array/allocation.h"
 #include "array/shape_math.h"
@@ -56,33 +55,32 @@ tbb::task_arena& arena_of(int helpers) {
 }
 
 /// One parallel_for. Each worker starts on its own share, which keeps repeated calls in the same caches, and
-/// then helps with the others. The caller waits only for chunks under way, never for a thread to wake.
+/// then helps with the others.
 class Job {
  public:
   Job(const WorkSplit& split, RangeBody body)
-      : split_(split), body_(body), shares_(static_cast<size_t>(split.workers)) {
+      : split_(split), body_(body), share_count_(std::min(split.workers, kMostShares)) {
     const int64_t chunks = ceil_div(split.count, split.chunk);
-    unfinished_ = chunks;
-    for (int worker = 0; worker < split.workers; ++worker) {
-      share(worker).next = chunks * worker / split.workers;
-      share(worker).end = chunks * (worker + 1) / split.workers;
+    for (int index = 0; index < share_count_; ++index) {
+      shares_[index].next.store(chunks * index / share_count_, std::memory_order_relaxed);
+      shares_[index].end = chunks * (index + 1) / share_count_;
     }
     std::fegetenv(&callers_float_mode_);
   }
 
   void work(int worker) {
-    int64_t done = 0;
-    for (int turn = 0; turn < split_.workers; ++turn) {
-      Share& current = share((worker + turn) % split_.workers);
-      for (int64_t chunk = current.next++; chunk < current.end; chunk = current.next++, ++done) {
+    for (int turn = 0; turn < share_count_; ++turn) {
+      Share& share = shares_[(worker + turn) % share_count_];
+      for (int64_t chunk = share.next++; chunk < share.end; chunk = share.next++) {
         run_chunk(chunk * split_.chunk, worker);
       }
     }
-    unfinished_ -= done;
   }
 
   /// Rounding and flush-to-zero follow the caller, so that results do not depend on who computes them.
-  void help(int worker) {
+  void help() {
+    const int worker = next_worker_++;
+    if (worker >= split_.workers) return;
     std::fenv_t own_float_mode;
     std::fegetenv(&own_float_mode);
     std::fesetenv(&callers_float_mode_);
@@ -90,22 +88,17 @@ class Job {
     std::fesetenv(&own_float_mode);
   }
 
-  void wait() {
-    for (int spins = 0; unfinished_ != 0; spins = std::min(spins + 1, kSpinsBeforeYield)) {
-      if (spins == kSpinsBeforeYield) std::this_thread::yield();
-    }
+  void rethrow_failure() const {
     if (failed_) std::rethrow_exception(failure_);
   }
 
  private:
-  static constexpr int kSpinsBeforeYield = 20000;
+  static constexpr int kMostShares = 32;
 
   struct alignas(kCacheLineBytes) Share {
     std::atomic<int64_t> next;
     int64_t end;
   };
-
-  Share& share(int worker) { return shares_[static_cast<size_t>(worker)]; }
 
   void run_chunk(int64_t begin, int worker) {
     try {
@@ -115,31 +108,75 @@ class Job {
     }
   }
 
+  Share shares_[kMostShares];
   WorkSplit split_;
   RangeBody body_;
-  std::vector<Share> shares_;
-  std::atomic<int64_t> unfinished_;
+  int share_count_;
+  std::atomic<int> next_worker_{1};
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
   std::fenv_t callers_float_mode_{};
 };
 
-/// Null if the job cannot be shared.
-std::shared_ptr<Job> start_job(const WorkSplit& split, RangeBody body) noexcept {
-  std::shared_ptr<Job> job;
-  try {
-    // Asking oneTBB for more threads than the process allows makes it print a warning.
-    const size_t allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-    const int threads = static_cast<int>(std::min(allowed, static_cast<size_t>(thread_limit())));
-    if (threads < 2) return nullptr;
-    job = std::make_shared<Job>(split, body);
-    tbb::task_arena& arena = arena_of(threads - 1);
-    for (int worker = 1; worker < std::min(split.workers, threads); ++worker) {
-      arena.enqueue([job, worker] { job->help(worker); });
-    }
-  } catch (...) {  // the caller does the share of any helper that did not start
+/// Where oneTBB's tasks meet a job. A task that starts late finds no job or a later one, so the caller waits
+/// only for work under way, never for a thread to wake, and a job can live on its stack.
+class alignas(kCacheLineBytes) Gate {
+ public:
+  bool open(Job& job) {
+    if (taken_.exchange(true)) return false;
+    job_ = &job;
+    return true;
   }
-  return job;
+
+  void invite(int helpers, int threads) noexcept {
+    try {
+      tbb::task_arena& arena = arena_of(threads - 1);
+      for (int missing = helpers - queued_; missing > 0; --missing) {
+        arena.enqueue([this] { visit(); });
+        ++queued_;
+      }
+    } catch (...) {  // the caller does the share of any helper that did not start
+    }
+  }
+
+  void close() {
+    constexpr int kSpinsBeforeYield = 20000;
+    job_ = nullptr;
+    for (int spins = 0; inside_ != 0; spins = std::min(spins + 1, kSpinsBeforeYield)) {
+      if (spins == kSpinsBeforeYield) std::this_thread::yield();
+    }
+    taken_ = false;
+  }
+
+ private:
+  void visit() {
+    --queued_;
+    ++inside_;
+    if (Job* job = job_) job->help();
+    --inside_;
+  }
+
+  std::atomic<bool> taken_{false};
+  std::atomic<Job*> job_{nullptr};
+  std::atomic<int> inside_{0};
+  std::atomic<int> queued_{0};
+};
+
+/// Null if so many callers are at work that helpers would have no cores.
+Gate* open_gate(Job& job) {
+  static std::array<Gate, 64> gates;
+  for (Gate& gate : gates) {
+    if (gate.open(job)) return &gate;
+  }
+  return nullptr;
+}
+
+/// Asking oneTBB for more threads than the process allows makes it print a warning.
+int usable_threads() {
+  const auto limit = static_cast<size_t>(thread_limit());
+  if (limit == 1) return 1;
+  return static_cast<int>(
+      std::min(limit, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)));
 }
 
 }  // namespace
@@ -168,10 +205,15 @@ WorkSplit split_work(int64_t count, int64_t total_bytes) {
 
 void parallel_for(const WorkSplit& split, RangeBody body) {
   if (split.count <= 0) return;
-  const std::shared_ptr<Job> job = split.workers > 1 && !forked ? start_job(split, body) : nullptr;
-  if (!job) return body(0, split.count, 0);
-  job->work(0);
-  job->wait();
+  const int threads = split.workers > 1 ? usable_threads() : 1;
+  if (threads == 1) return body(0, split.count, 0);
+
+  Job job(split, body);
+  Gate* gate = open_gate(job);
+  if (gate != nullptr) gate->invite(std::min(split.workers, threads) - 1, threads);
+  job.work(0);
+  if (gate != nullptr) gate->close();
+  job.rethrow_failure();
 }
 
 }  // namespace tadpole

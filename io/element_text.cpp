@@ -23,7 +23,7 @@ double value_of(const std::string& digits) {
 
 // Each shortest_decimal gives the double nearest to the shortest decimal that identifies its argument.
 
-double shortest_decimal(double value) {
+[[maybe_unused]] double shortest_decimal(double value) {
   return value;
 }
 

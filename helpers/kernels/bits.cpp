@@ -14,7 +14,7 @@ namespace {
 
 template <typename T>
 int64_t pack_bits(uint64_t* words, const std::byte* from, int64_t count, uint64_t magnitude) {
-  const auto pack_word = [magnitude](const T* in, int64_t length) HWY_ATTR {
+  const auto pack_word = [=](const T* in, int64_t length) HWY_ATTR {
     uint64_t zeros = 0;
     for_each_vector<T>(length, [&](auto d, int64_t i) HWY_ATTR {
       auto values = hn::LoadU(d, in + i);

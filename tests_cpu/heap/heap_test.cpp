@@ -105,7 +105,7 @@ TEST_F(Heap, AnEightElementWhereAllocatesNothing) {
 }
 
 TEST_F(Heap, WhereNeedsNoScratchThatGrows) {
-  const auto large = where_forms(1000, 1000);
+  const auto large = where_forms(1100, 1100);  // past the largest tile
   const auto larger = where_forms(3000, 2000);
   for (size_t i = 0; i < large.size(); ++i) {
     EXPECT_LE(use_of("where", larger[i]).bytes, use_of("where", large[i]).bytes + kThreadPoolBytes)
