@@ -15,7 +15,7 @@ from . import report
 from .contender import BenchError, Party
 from .measure import measure
 from .native import PlainCopy, Tadpole
-from .workloads import GROUPS
+from .workloads import GROUPS, WORKLOADS
 
 SEED = 0
 
@@ -58,14 +58,10 @@ def load_peers(threads: int) -> list[Party]:
 
 
 def run(options: argparse.Namespace) -> None:
-    chosen = [
-        (group, name, workload)
-        for group, workloads in GROUPS.items()
-        for name, workload in workloads.items()
-        if options.only.search(name) or options.only.fullmatch(group)
-    ]
+    in_groups = {name for group, names in GROUPS.items() if options.only.fullmatch(group) for name in names}
+    chosen = [name for name in WORKLOADS if name in in_groups or options.only.search(name)]
     if not chosen:
-        names = ", ".join(name for workloads in GROUPS.values() for name in workloads)
+        names = ", ".join([*WORKLOADS, *GROUPS])
         raise BenchError(f"no workload matches '{options.only.pattern}'; there are {names}")
 
     tadpole = Tadpole(options.library, options.threads)
@@ -79,12 +75,12 @@ def run(options: argparse.Namespace) -> None:
 
     gc.disable()  # a collection must not land in someone's turn
     rows = []
-    for group, name, workload in chosen:
+    for name in chosen:
         try:
-            timings = measure(workload(np.random.default_rng(SEED)), parties, options.rounds)
+            timings = measure(WORKLOADS[name](np.random.default_rng(SEED)), parties, options.rounds)
         except BenchError as error:
             raise BenchError(f"{name}: {error}") from error
-        rows.append(report.Row(group, name, timings))
+        rows.append(report.Row(name, timings))
         print(report.table_row(rows[-1], peer_names), flush=True)
         gc.collect()
     print("", *report.summary(rows, peer_names), sep="\n")

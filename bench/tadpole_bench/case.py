@@ -32,6 +32,7 @@ class Graph:
     arrange: Callable[[list[Array]], list[Array]] = list
     inputs: Mapping[str, Array] | None = None  # other views of the case's inputs, where ONNX needs them
     output_dtype: str | None = None  # where the nodes give a view of the result
+    may_race: bool = False  # a wrong result drops the graph instead of ending the run
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Case:
     targs: Sequence[float] = field(default_factory=tuple)
     bargs: Sequence[bool] = field(default_factory=tuple)
     bytes_read: int | None = None  # where the work needs less than every input
+    # Where a peer may differ from `expected`, as in the order of ties or of a sum.
+    accepts_from_peer: Callable[[Sequence[Array]], bool] | None = None
 
     def bytes_moved(self) -> int:
         read = sum(x.nbytes for x in self.inputs.values()) if self.bytes_read is None else self.bytes_read

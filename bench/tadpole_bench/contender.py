@@ -16,6 +16,7 @@ class Contender:
     name: str
     call: Callable[[], object]  # timed; the result is dropped at once
     outputs: Callable[[], Sequence[Array]] | None  # checked; the plain copy has none
+    may_race: bool = False
 
 
 class Party(Protocol):

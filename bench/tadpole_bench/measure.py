@@ -16,6 +16,7 @@ TURN_SECONDS = 0.04
 AUDITION_SECONDS = 0.015
 AUDITION_ROUNDS = 2
 MIN_CALLS = 3
+RACE_CHECKS = 20
 IDLE_PROBE_SECONDS = 0.01
 IDLE_TIMEOUT_SECONDS = 2.0
 
@@ -33,6 +34,7 @@ class Timing:
     rounds_ms: list[float]
     faults_per_call: float
     auditions_ms: dict[str, float]
+    raced: list[str]  # spellings dropped for a wrong result
 
 
 def same_values(actual: Array, expected: Array) -> bool:
@@ -43,14 +45,25 @@ def same_bits(actual: Array, expected: Array) -> bool:
     return same_values(actual, expected) and actual.tobytes() == expected.tobytes()
 
 
-def check(party: Party, contender: Contender, expected: Sequence[Array]) -> None:
-    if contender.outputs is None:
-        return
+def is_right(party: Party, actual: Sequence[Array], case: Case) -> bool:
+    if len(actual) != len(case.expected):
+        return False
     # Only Tadpole promises every bit: ONNX Runtime's Where turns -0.0 into 0.0.
-    same = same_bits if isinstance(party, Tadpole) else same_values
-    actual = contender.outputs()
-    if len(actual) != len(expected) or not all(map(same, actual, expected)):
+    if isinstance(party, Tadpole):
+        return all(map(same_bits, actual, case.expected))
+    if case.accepts_from_peer:
+        return case.accepts_from_peer(actual)
+    return all(map(same_values, actual, case.expected))
+
+
+def passes_check(party: Party, contender: Contender, case: Case) -> bool:
+    if contender.outputs is None:
+        return True
+    if contender.may_race:
+        return all(is_right(party, contender.outputs(), case) for _ in range(RACE_CHECKS))
+    if not is_right(party, contender.outputs(), case):
         raise BenchError(f"{party.name} ({contender.name}) gave a wrong result")
+    return True
 
 
 def wait_for_idle_workers() -> None:
@@ -97,10 +110,11 @@ def audition(contenders: Sequence[Contender]) -> dict[str, float]:
 def measure(case: Case, parties: Sequence[Party], rounds: int) -> dict[str, Timing]:
     fastest: dict[str, Contender] = {}
     auditions: dict[str, dict[str, float]] = {}
+    raced: dict[str, list[str]] = {}
     for party in parties:
-        contenders = party.contenders(case)
-        for contender in contenders:
-            check(party, contender, case.expected)
+        offered = party.contenders(case)
+        contenders = [contender for contender in offered if passes_check(party, contender, case)]
+        raced[party.name] = [contender.name for contender in offered if contender not in contenders]
         times = auditions[party.name] = audition(contenders)
         fastest[party.name] = min(contenders, key=lambda c: times.get(c.name, 0.0))
 
@@ -118,6 +132,7 @@ def measure(case: Case, parties: Sequence[Party], rounds: int) -> dict[str, Timi
             rounds_ms=[turn.ms for turn in turns[name]],
             faults_per_call=median(turn.faults_per_call for turn in turns[name]),
             auditions_ms=auditions[name],
+            raced=raced[name],
         )
         for name in names
     }

@@ -77,7 +77,7 @@ class OnnxRuntime:
         model = onnx_model(graph.nodes, inputs, outputs)
         session = onnxruntime.InferenceSession(model, self._options, providers=["CPUExecutionProvider"])
         call = partial(session.run, [output.name for output in session.get_outputs()], inputs)
-        return Contender(graph.name, call, lambda: graph.arrange(call()))
+        return Contender(graph.name, call, lambda: graph.arrange(call()), graph.may_race)
 
 
 def all_peers(threads: int) -> list[Party]:

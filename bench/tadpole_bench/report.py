@@ -8,11 +8,11 @@ from statistics import geometric_mean
 
 from .measure import Timing
 from .native import PlainCopy, Tadpole
+from .workloads import GROUPS
 
 
 @dataclass(frozen=True)
 class Row:
-    group: str
     workload: str
     timings: dict[str, Timing]
 
@@ -59,17 +59,23 @@ def table_row(row: Row, peers: Sequence[str]) -> str:
 
 
 def summary(rows: Sequence[Row], peers: Sequence[str]) -> list[str]:
-    groups = {row.group: [other for other in rows if other.group == row.group] for row in rows}
-    if len(groups) > 1:
-        groups["all"] = list(rows)
     lines = []
-    for group, members in groups.items():
+    for group, names in GROUPS.items():
+        members = [row for row in rows if row.workload in names]
+        if len(members) < len(names):
+            continue
         if peers:
             ratios = [row.speedup(peers) for row in members]
             figure = f"{geometric_mean(ratios):.2f} times the best peer's speed (lowest {min(ratios):.2f})"
         else:
             figure = f"{geometric_mean(row.timings[Tadpole.name].ms for row in members):.3g} ms"
         lines.append(f"Geometric mean, {group} ({len(members)} workloads): {figure}.")
+    lines += [
+        f"Note: {name} {spelling} raced and gave a wrong result in {row.workload}, so it was not timed."
+        for row in rows
+        for name, timing in row.timings.items()
+        for spelling in timing.raced
+    ]
     lines += [
         f"Warning: {name} took {timing.faults_per_call:.0f} page faults a call in {row.workload}."
         for row in rows

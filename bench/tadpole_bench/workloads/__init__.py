@@ -1,6 +1,17 @@
-"""The workloads, one module a group."""
+"""The workloads by name, and the groups that the report gives a mean for."""
+
+from collections.abc import Collection
 
 from ..case import Workload
-from . import mask
+from . import mask, move, rank, top_k
 
-GROUPS: dict[str, dict[str, Workload]] = {"mask": mask.WORKLOADS}
+WORKLOADS: dict[str, Workload] = mask.WORKLOADS | move.WORKLOADS | top_k.WORKLOADS | rank.WORKLOADS
+
+GROUPS: dict[str, Collection[str]] = {
+    "mask": mask.WORKLOADS,
+    "move": move.WORKLOADS,
+    "top_k": top_k.WORKLOADS,
+    "rank": top_k.WORKLOADS | rank.WORKLOADS,
+    "move_and_rank": move.WORKLOADS | top_k.WORKLOADS | rank.WORKLOADS,
+    "all": WORKLOADS,
+}

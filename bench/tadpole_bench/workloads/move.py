@@ -1,0 +1,193 @@
+"""The workloads that move data by index: gather, scatter, pad and slice."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from ..case import Array, Case, Graph, Spelling, Workload
+from .data import normal
+
+IMAGES = (32, 3, 224, 224)
+BORDER = 3
+
+
+def gather(rng: Generator, shape: tuple[int, int], count: int, axis: int) -> Case:
+    def expand_then_gather(_: Any, x: Any, at: Any) -> Any:
+        return x.gather(axis, at.unsqueeze(1 - axis).expand(expected.shape))
+
+    x, at = normal(rng, *shape), rng.integers(0, shape[axis], count)
+    expected = x.take(at, axis)
+    rows_only = [Spelling("embedding", lambda lib, x, at: lib.embedding(x, at))] if axis == 0 else []
+    return Case(
+        op="gather",
+        inputs={"x": x, "at": at},
+        iargs=[axis],
+        expected=[expected],
+        bytes_read=at.nbytes + expected.nbytes,
+        numpy=[
+            Spelling("take", lambda _, x, at: x.take(at, axis)),
+            Spelling("take, unchecked", lambda _, x, at: x.take(at, axis, mode="wrap")),
+        ],
+        torch=[
+            Spelling("index_select", lambda _, x, at: x.index_select(axis, at)),
+            Spelling("x[at]", lambda _, x, at: x[at] if axis == 0 else x[:, at]),
+            Spelling("expand, gather", expand_then_gather),
+            *rows_only,
+        ],
+        onnx=[Graph("Gather", f"out0 = Gather<axis = {axis}>(x, at)")],
+    )
+
+
+def flat_positions(x: Array, columns: Array) -> Array:
+    return columns + np.arange(0, x.size, x.shape[1])[:, None]
+
+
+def gather_elements(rng: Generator) -> Case:
+    x = normal(rng, 2048, 1024)
+    at = rng.integers(0, x.shape[1], x.shape)
+    return Case(
+        op="gather_elements",
+        inputs={"x": x, "at": at},
+        iargs=[1],
+        expected=[np.take_along_axis(x, at, 1)],
+        numpy=[
+            Spelling("take_along_axis", lambda lib, x, at: lib.take_along_axis(x, at, 1)),
+            Spelling("flat take", lambda _, x, at: x.take(flat_positions(x, at), mode="wrap")),
+        ],
+        torch=[Spelling("gather", lambda _, x, at: x.gather(1, at))],
+        onnx=[Graph("GatherElements", "out0 = GatherElements<axis = 1>(x, at)")],
+    )
+
+
+def scatter_elements(rng: Generator) -> Case:
+    def copy_then_put(lib: Any, x: Any, at: Any, updates: Any) -> Any:
+        result = x.copy()
+        lib.put_along_axis(result, at, updates, 1)
+        return result
+
+    def copy_then_assign(_: Any, x: Any, at: Any, updates: Any) -> Any:
+        result = x.copy()
+        result.ravel()[flat_positions(x, at)] = updates
+        return result
+
+    x, updates = normal(rng, 2048, 1024), normal(rng, 2048, 256)
+    # Distinct within a row, because the peers do not say which duplicate wins.
+    at = rng.random(x.shape).argsort(1)[:, : updates.shape[1]].copy()
+    return Case(
+        op="scatter_elements",
+        inputs={"x": x, "at": at, "updates": updates},
+        iargs=[1],
+        expected=[copy_then_put(np, x, at, updates)],
+        numpy=[Spelling("put_along_axis", copy_then_put), Spelling("flat assign", copy_then_assign)],
+        torch=[Spelling("scatter", lambda _, x, at, updates: x.scatter(1, at, updates))],
+        onnx=[Graph("ScatterElements", "out0 = ScatterElements<axis = 1>(x, at, updates)")],
+    )
+
+
+def scatter_add_rows(rng: Generator) -> Case:
+    def add_at(lib: Any, x: Any, at: Any, updates: Any) -> Any:
+        result = x.copy()
+        lib.add.at(result, at, updates)
+        return result
+
+    def flat_add_at(lib: Any, x: Any, at: Any, updates: Any) -> Any:
+        result, pairs = x.copy().view(lib.complex64), updates.view(lib.complex64)
+        flat = at[:, None] * pairs.shape[1] + lib.arange(pairs.shape[1])
+        lib.add.at(result.ravel(), flat.ravel(), pairs.ravel())
+        return result.view(x.dtype)
+
+    def expand_then_scatter(_: Any, x: Any, at: Any, updates: Any) -> Any:
+        return x.scatter_add(0, at[:, None].expand_as(updates), updates)
+
+    def index_put(_: Any, x: Any, at: Any, updates: Any) -> Any:
+        return x.index_put((at,), updates, accumulate=True)
+
+    x, updates = normal(rng, 20_000, 64), normal(rng, 200_000, 64)
+    at = rng.integers(0, len(x), len(updates))
+    expected = add_at(np, x, at, updates)
+    return Case(
+        op="scatter_add",
+        inputs={"x": x, "at": at, "updates": updates},
+        expected=[expected],
+        accepts_from_peer=lambda outputs: np.allclose(outputs[0], expected, rtol=0, atol=1e-4),
+        numpy=[Spelling("add.at", add_at), Spelling("flat add.at", flat_add_at)],
+        torch=[
+            Spelling("index_add", lambda _, x, at, updates: x.index_add(0, at, updates)),
+            Spelling("expand, scatter_add", expand_then_scatter),
+            Spelling("index_put", index_put),
+        ],
+        onnx=[
+            Graph(
+                "ScatterND",
+                'out0 = ScatterND<reduction = "add">(x, at, updates)',
+                inputs={"x": x, "at": at[:, None], "updates": updates},
+                may_race=True,
+            ),
+            Graph(
+                "ScatterElements",
+                'out0 = ScatterElements<reduction = "add">(x, at, updates)',
+                inputs={"x": x, "at": at[:, None].repeat(x.shape[1], 1), "updates": updates},
+            ),
+        ],
+    )
+
+
+def pad_images(rng: Generator, mode: Literal["constant", "reflect"]) -> Case:
+    def pad_by_hand(lib: Any, x: Any, _: Any) -> Any:
+        result = lib.empty(expected.shape, dtype=x.dtype)
+        result[..., BORDER:-BORDER, BORDER:-BORDER] = x
+        for view in (result.swapaxes(-1, -2), result):
+            for i in range(1, BORDER + 1):
+                view[..., BORDER - i, :] = 0 if mode == "constant" else view[..., BORDER + i, :]
+                view[..., i - BORDER - 1, :] = 0 if mode == "constant" else view[..., -i - BORDER - 1, :]
+        return result
+
+    x, paddings = normal(rng, *IMAGES), np.array([[0, 0], [0, 0], [BORDER, BORDER], [BORDER, BORDER]])
+    expected = np.pad(x, paddings, mode)
+    by_hand = Spelling("empty, assign", pad_by_hand)
+    return Case(
+        op="pad",
+        inputs={"x": x, "paddings": paddings},
+        iargs=[["constant", "reflect"].index(mode)],
+        expected=[expected],
+        numpy=[Spelling("pad", lambda lib, x, paddings: lib.pad(x, paddings, mode)), by_hand],
+        torch=[Spelling("pad", lambda lib, x, _: lib.nn.functional.pad(x, [BORDER] * 4, mode)), by_hand],
+        onnx=[
+            Graph("Pad", f'out0 = Pad<mode = "{mode}">(x, pads)', inputs={"x": x, "pads": paddings.T.ravel()})
+        ],
+    )
+
+
+def slice_step2(rng: Generator) -> Case:
+    x = normal(rng, *IMAGES)
+    begin, steps, masks = [0, 0, 0, 0], [1, 1, 2, 2], [0] * 5
+    bounds = {"begin": begin, "end": IMAGES, "axes": range(x.ndim), "steps": steps}
+    return Case(
+        op="strided_slice",
+        inputs={"x": x},
+        iargs=[*masks, *begin, *IMAGES, *steps],
+        expected=[x[..., ::2, ::2].copy()],
+        bytes_read=x.nbytes // 2,  # every other row
+        numpy=[Spelling("slice, copy", lambda _, x: x[..., ::2, ::2].copy())],
+        torch=[Spelling("slice, contiguous", lambda _, x: x[..., ::2, ::2].contiguous())],
+        onnx=[
+            Graph(
+                "Slice",
+                "out0 = Slice(x, begin, end, axes, steps)",
+                inputs={"x": x} | {name: np.array(values) for name, values in bounds.items()},
+            )
+        ],
+    )
+
+
+WORKLOADS: dict[str, Workload] = {
+    "gather_embedding": lambda rng: gather(rng, (50257, 768), count=8192, axis=0),
+    "gather_columns": lambda rng: gather(rng, (2048, 2048), count=512, axis=1),
+    "gather_elements": gather_elements,
+    "scatter_elements": scatter_elements,
+    "scatter_add_rows": scatter_add_rows,
+    "pad_constant": lambda rng: pad_images(rng, "constant"),
+    "pad_reflect": lambda rng: pad_images(rng, "reflect"),
+    "slice_step2": slice_step2,
+}

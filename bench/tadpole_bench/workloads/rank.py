@@ -1,0 +1,77 @@
+"""The argmax, hardmax and onehot workloads."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from ..case import Case, Graph, Spelling, Workload
+from .data import normal
+
+ROWS = 4096
+CLASSES = 1000
+
+
+def zeros_then_assign(lib: Any, at: Any) -> Any:
+    result = lib.zeros((ROWS, CLASSES), dtype=lib.float32)
+    result[lib.arange(ROWS), at] = 1
+    return result
+
+
+def zeros_then_scatter(lib: Any, at: Any) -> Any:
+    return lib.zeros(ROWS, CLASSES).scatter_(1, at[:, None], 1.0)
+
+
+def argmax(rng: Generator) -> Case:
+    x = normal(rng, ROWS, CLASSES)
+    plain = Spelling("argmax", lambda _, x: x.argmax(1))
+    return Case(
+        op="argmax",
+        inputs={"x": x},
+        iargs=[1],
+        expected=[x.argmax(1)],
+        numpy=[plain],
+        torch=[plain, Spelling("max", lambda _, x: x.max(1).indices)],
+        onnx=[
+            Graph("ArgMax", "out0 = ArgMax<axis = 1, keepdims = 0>(x)"),
+            Graph(
+                "TopK",
+                "k = Constant<value_ints = [1]>() best, out0 = TopK(x, k)",
+                lambda outputs: [outputs[0][:, 0]],
+            ),
+        ],
+    )
+
+
+def hardmax(rng: Generator) -> Case:
+    x = normal(rng, ROWS, CLASSES)
+    return Case(
+        op="hardmax",
+        inputs={"x": x},
+        expected=[zeros_then_assign(np, x.argmax(1))],
+        numpy=[Spelling("argmax, zeros, assign", lambda lib, x: zeros_then_assign(lib, x.argmax(1)))],
+        torch=[Spelling("max, zeros, scatter", lambda lib, x: zeros_then_scatter(lib, x.max(1).indices))],
+        onnx=[Graph("Hardmax", "out0 = Hardmax(x)")],
+    )
+
+
+def onehot(rng: Generator) -> Case:
+    at = rng.integers(0, CLASSES, ROWS)
+    return Case(
+        op="onehot",
+        inputs={"at": at},
+        iargs=[-1, CLASSES],
+        expected=[zeros_then_assign(np, at)],
+        numpy=[Spelling("zeros, assign", zeros_then_assign)],
+        torch=[Spelling("zeros, scatter", zeros_then_scatter), Spelling("zeros, assign", zeros_then_assign)],
+        onnx=[
+            Graph(
+                "OneHot",
+                "out0 = OneHot(at, depth, values)",
+                inputs={"at": at, "depth": np.array(CLASSES), "values": np.array([0, 1], np.float32)},
+            )
+        ],
+    )
+
+
+WORKLOADS: dict[str, Workload] = {"argmax": argmax, "hardmax": hardmax, "onehot": onehot}
