@@ -49,7 +49,8 @@ void check_elements(std::span<uint8_t> image, const Slot& slot, const std::strin
     const uint64_t actual_bits = load_bits(&image[at], type.width);
     const uint64_t expected_bits = expected.bits(position);
     if (actual_bits == expected_bits) return;
-    if (!expected.is_any_nan(position) || !is_nan(type, actual_bits)) {
+    const bool is_alike = type == kBool ? actual_bits != 0 : is_nan(type, actual_bits);
+    if (!expected.is_any_nan(position) || !is_alike) {
       std::ostringstream text;
       text << what << " at " << to_string(coordinates_of(position, expected.shape())) << " of "
            << to_string(type) << to_string(expected.shape()) << ", " << to_string(slot.layout) << ": got "

@@ -21,6 +21,7 @@ struct Input {
 struct ExpectedError {
   int32_t code;
   std::vector<std::string> fragments;  ///< Of the message, which also begins with the op's name.
+  bool lies_in_values = false;         ///< Inference need not find it.
 };
 
 struct Case {
@@ -37,6 +38,12 @@ struct Case {
 
   /// The inputs whose values decide an output's shape.
   std::vector<size_t> shape_inputs = {};
+
+  /// Also runs with output 0 being exactly input 0.
+  bool in_place = false;
+
+  /// The results hold only if floats are added or multiplied in index order, which a GPU need not do.
+  bool needs_index_order = false;
 };
 
 std::string to_string(const Case& test);
@@ -58,5 +65,7 @@ struct Suite {
 std::vector<Suite> all_suites();
 std::vector<Suite> mask_suites();
 std::vector<Suite> mask_error_suites();
+std::vector<Suite> rank_suites();
+std::vector<Suite> rank_error_suites();
 
 }  // namespace conformance

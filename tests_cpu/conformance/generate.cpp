@@ -86,6 +86,15 @@ Dims random_shape(Random& random) {
   return shape;
 }
 
+Dims random_shape_with_an_axis(Random& random) {
+  const Dims shape = random_shape(random);
+  return shape.empty() ? Dims{random.between(1, 300)} : shape;
+}
+
+int64_t random_axis(Random& random, const Dims& shape) {
+  return random.one_in(2) ? random.below(std::ssize(shape)) : std::ranges::max_element(shape) - shape.begin();
+}
+
 Dims random_broadcast_source(Random& random, const Dims& shape) {
   if (random.one_in(3)) return shape;
   Dims source(shape.begin() + (random.one_in(2) ? 0 : random.between(0, std::ssize(shape))), shape.end());
@@ -159,6 +168,29 @@ Input lay_out(Random& random, Tensor values, Order order) {
 
 Input lay_out(Random& random, Tensor values) {
   return lay_out(random, std::move(values), random_input_order(random));
+}
+
+Input lay_out_unchanged(Random& random, Tensor values) {
+  return lay_out(random, std::move(values), random.one_in(2) ? Order::kC : random_output_order(random));
+}
+
+Tensor integers(Type type, const Dims& shape, const Dims& values) {
+  Tensor result(type, shape);
+  for (int64_t i = 0; i < result.size(); ++i) result.set_bits(i, values.at(i));
+  return result;
+}
+
+Input integer_input(Random& random, const Dims& shape, const Dims& values) {
+  Tensor tensor = integers(random.pick(kIntegerTypes), shape, values);
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (decode(tensor.type(), tensor.bits(i)) != static_cast<long double>(values[i]))
+      tensor = integers(kInt64, shape, values);
+  }
+  return lay_out_unchanged(random, std::move(tensor));
+}
+
+Dims one_element_shape(Random& random) {
+  return random.pick<Dims>({{}, {}, {1}, {1, 1}});
 }
 
 }  // namespace conformance

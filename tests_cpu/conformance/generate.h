@@ -15,6 +15,12 @@ inline constexpr std::array kTypeOfEachWidth{kUInt8, kBFloat16, kFloat32, kInt64
 /// A thousand elements at most: mostly of low rank, but also of rank 0 to 32, and with empty axes.
 Dims random_shape(Random& random);
 
+/// The same, of rank 1 or more.
+Dims random_shape_with_an_axis(Random& random);
+
+/// Mostly the longest axis, since most axes of a random shape are short.
+int64_t random_axis(Random& random, const Dims& shape);
+
 /// A shape that broadcasts to `shape`.
 Dims random_broadcast_source(Random& random, const Dims& shape);
 
@@ -38,5 +44,25 @@ Tensor random_mask(Random& random, Type type, const Dims& shape, Density density
 /// Gives the values a layout. Where that has a zero stride, the values are made to repeat.
 Input lay_out(Random& random, Tensor values, Order order);
 Input lay_out(Random& random, Tensor values);
+
+/// In any layout without a zero stride, so the values stay as they are.
+Input lay_out_unchanged(Random& random, Tensor values);
+
+/// Values that the type cannot hold wrap.
+Tensor integers(Type type, const Dims& shape, const Dims& values);
+
+/// In any integer type that holds them, and any layout.
+Input integer_input(Random& random, const Dims& shape, const Dims& values);
+
+/// One element, at rank 0, 1 or 2.
+Dims one_element_shape(Random& random);
+
+/// Leaves out some of the last arguments that equal their defaults.
+template <typename T>
+std::vector<T> without_defaults(Random& random, std::vector<T> values, const std::vector<T>& defaults) {
+  while (!values.empty() && values.back() == defaults.at(values.size() - 1) && !random.one_in(4))
+    values.pop_back();
+  return values;
+}
 
 }  // namespace conformance

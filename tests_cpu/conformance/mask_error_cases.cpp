@@ -1,24 +1,8 @@
 // Calls of the mask ops that must be refused.
-#include <utility>
-
-#include "conformance/case.h"
-#include "conformance/generate.h"
-#include "tadpole/tadpole.h"
+#include "conformance/refusal.h"
 
 namespace conformance {
 namespace {
-
-struct Operand {
-  Type type;
-  Dims shape;
-};
-
-struct Refusal {
-  const char* op;
-  std::vector<Operand> inputs;
-  Dims iargs;
-  std::vector<std::string> fragments;
-};
 
 std::vector<Refusal> refusals() {
   const Operand mask{kBool, {2, 3}};
@@ -82,38 +66,10 @@ std::vector<Refusal> refusals() {
   };
 }
 
-Case refused_case(Random& random, const Refusal& refusal) {
-  Case test{refusal.op, {}, refusal.iargs};
-  for (const Operand& input : refusal.inputs) {
-    test.inputs.push_back(lay_out(random, random_values(random, input.type, input.shape)));
-  }
-  test.outputs.emplace_back(kFloat32, Dims{2, 3});
-  test.error = {TP_ERROR_INVALID_ARGUMENT, refusal.fragments};
-  return test;
-}
-
-/// No mask op has a float, bool or type argument.
-Case surplus_argument(Random& random, int64_t index) {
-  constexpr std::array<std::pair<const char*, size_t>, 5> kInputCounts{
-      {{"where", 3}, {"select", 3}, {"nonzero", 1}, {"Where", 1}, {"boolean_mask", 2}}};
-  const auto [op, input_count] = kInputCounts.at(index / 3);
-  Case test =
-      refused_case(random, {op, std::vector<Operand>(input_count, {kBool, {2, 3}}), {}, {"argument"}});
-  if (index % 3 == 0) test.targs = {0.5};
-  if (index % 3 == 1) test.bargs = {1};
-  if (index % 3 == 2) test.dargs = {kInt32};
-  return test;
-}
-
 }  // namespace
 
 std::vector<Suite> mask_error_suites() {
-  const std::vector<Refusal> table = refusals();
-  return {
-      {"mask_errors", std::ssize(table), Scale::kSmall,
-       [table](Random& random, int64_t index) { return refused_case(random, table.at(index)); }},
-      {"mask_surplus_arguments", 15, Scale::kSmall, surplus_argument},
-  };
+  return {refusal_suite("mask_errors", refusals())};
 }
 
 }  // namespace conformance

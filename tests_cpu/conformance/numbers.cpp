@@ -1,6 +1,7 @@
 #include "conformance/numbers.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -22,7 +23,9 @@ long double decode_magnitude(Type type, uint64_t bits) {
   const int field = static_cast<int>(bits / one);
   const uint64_t significand = field == 0 ? bits : one + bits % one;
   const int exponent = min_exponent(type) + std::max(field - 1, 0);
-  return std::ldexp(static_cast<long double>(significand), exponent - type.fraction_bits);
+  // Only the halves come here, and double holds their every power of two.
+  const auto scale = std::bit_cast<double>(static_cast<uint64_t>(1023 + exponent - type.fraction_bits) << 52);
+  return static_cast<long double>(significand) * scale;
 }
 
 uint64_t encode_magnitude(Type type, long double value) {
@@ -59,12 +62,27 @@ bool is_nan(Type type, uint64_t bits) {
 long double decode(Type type, uint64_t bits) {
   if (type.kind == Kind::kBool) return bits != 0 ? 1 : 0;
   if (type.kind == Kind::kUnsigned) return static_cast<long double>(bits);
+  if (type == kFloat32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (type == kFloat64) return std::bit_cast<double>(bits);
   const bool negative = (bits & sign_bit(type)) != 0;
   const uint64_t rest = bits & ~sign_bit(type);
   if (type.kind == Kind::kSigned) {
     return static_cast<long double>(rest) - (negative ? static_cast<long double>(sign_bit(type)) : 0);
   }
   return negative ? -decode_magnitude(type, rest) : decode_magnitude(type, rest);
+}
+
+std::vector<long double> decode_all(const Tensor& tensor) {
+  std::vector<long double> values(tensor.size());
+  for (int64_t i = 0; i < tensor.size(); ++i) values[i] = decode(tensor.type(), tensor.bits(i));
+  return values;
+}
+
+int64_t integer_at(const Tensor& tensor, int64_t position) {
+  const Type type = tensor.type();
+  const uint64_t bits = tensor.bits(position);
+  if (type.kind != Kind::kSigned) return static_cast<int64_t>(std::min<uint64_t>(bits, INT64_MAX));
+  return static_cast<int64_t>((bits & sign_bit(type)) != 0 ? bits | ~all_bits(type) : bits);
 }
 
 uint64_t encode(Type type, long double value) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "conformance/tensor.h"
 
@@ -28,8 +29,13 @@ bool is_nan(Type type, uint64_t bits);
 /// Exact for every type.
 long double decode(Type type, uint64_t bits);
 
+std::vector<long double> decode_all(const Tensor& tensor);
+
 /// A float rounds once, to nearest even. An integer truncates and saturates, and NaN gives 0.
 uint64_t encode(Type type, long double value);
+
+/// Of an integer tensor. A uint64 that int64 cannot hold gives the largest int64.
+int64_t integer_at(const Tensor& tensor, int64_t position);
 
 /// Each element through decode and encode, except that integers wrap and the same type keeps its bits.
 Tensor convert(const Tensor& tensor, Type type);

@@ -95,17 +95,14 @@ class CaseRun {
     if (test_.inputs.empty()) return;
     const int64_t input_index = random_.below(std::ssize(test_.inputs));
     const int64_t output_index = random_.below(std::ssize(test_.outputs));
-    const Input& input = test_.inputs[input_index];
-    const Slot slot = overlapping_slot(random_, input, test_.outputs[output_index]);
+    run_over(settings, input_index, output_index,
+             overlapping_slot(random_, test_.inputs[input_index], test_.outputs[output_index]));
+  }
 
-    Outputs outputs = place_outputs(Order::kC);
-    Arena& shared = outputs.arenas[output_index] = Arena(backend_, {{&input.values, input.layout}, slot});
-    std::vector<DLTensor> inputs = inputs_;
-    inputs[input_index] = shared.tensor(0);
-    outputs.tensors[output_index] = shared.tensor(1);
-    const std::string how =
-        "tp_op_run_into, " + std::to_string(slot.origin) + " bytes from input " + std::to_string(input_index);
-    run_into(settings, how, inputs, outputs);
+  void run_in_place(const std::vector<Setting>& settings) {
+    const Input& input = test_.inputs.at(0);
+    if (repeats_elements(input.values.shape(), input.layout.strides)) return;
+    run_over(settings, 0, 0, {&test_.outputs.at(0), {input.layout.strides}, true});
   }
 
   void run_with_allocator(const std::vector<Setting>& settings) {
@@ -123,8 +120,7 @@ class CaseRun {
 
   void infer(const std::vector<Setting>& settings) {
     under_each(settings, "tp_op_infer", [&] {
-      // Some errors lie in the values, which inference need not read.
-      if (test_.error && test_.error->code == TP_ERROR_INDEX_OUT_OF_RANGE) return;
+      if (test_.error && test_.error->lies_in_values) return;
       infer_from(inputs_, test_.error);
       if (test_.error) return;
 
@@ -240,6 +236,19 @@ class CaseRun {
     });
   }
 
+  void run_over(const std::vector<Setting>& settings, int64_t input_index, int64_t output_index,
+                const Slot& slot) {
+    const Input& input = test_.inputs[input_index];
+    Outputs outputs = place_outputs(Order::kC);
+    Arena& shared = outputs.arenas[output_index] = Arena(backend_, {{&input.values, input.layout}, slot});
+    std::vector<DLTensor> inputs = inputs_;
+    inputs[input_index] = shared.tensor(0);
+    outputs.tensors[output_index] = shared.tensor(1);
+    const std::string how =
+        "tp_op_run_into, " + std::to_string(slot.origin) + " bytes from input " + std::to_string(input_index);
+    run_into(settings, how, inputs, outputs);
+  }
+
   void check_and_reset(Outputs& outputs) const {
     for (size_t i = 0; i < outputs.arenas.size(); ++i) {
       if (test_.error) {
@@ -274,6 +283,7 @@ void run_case(const Case& test, Scale scale, Backend& backend, const std::vector
   if (scale == Scale::kStreaming) return;
   run.run_into(affordable_settings(), random_output_order(random));
   run.run_over_an_input(affordable_settings());
+  if (test.in_place) run.run_in_place(affordable_settings());
   if (scale == Scale::kSmall) run.run_with_allocator(any_setting());
 }
 

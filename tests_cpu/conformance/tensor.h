@@ -42,6 +42,8 @@ inline constexpr Type kFloat64{Kind::kFloat, 8, 52};
 inline constexpr std::array kAllTypes{kBool,   kInt8,   kInt16,   kInt32,    kInt64,   kUInt8,  kUInt16,
                                       kUInt32, kUInt64, kFloat16, kBFloat16, kFloat32, kFloat64};
 
+inline constexpr std::array kIntegerTypes{kInt8, kInt16, kInt32, kInt64, kUInt8, kUInt16, kUInt32, kUInt64};
+
 DLDataType to_dlpack(Type type);
 std::string to_string(Type type);
 std::string to_string(const Dims& dims);
@@ -106,6 +108,7 @@ class Tensor {
   }
 
   /// A NaN that was computed or converted rather than moved: any NaN is right in its place.
+  /// In a bool tensor, the mark allows any true byte.
   bool is_any_nan(int64_t position) const { return !any_nan_.empty() && any_nan_[position]; }
   void mark_any_nan(int64_t position, bool any_nan);
 

@@ -1,0 +1,301 @@
+// Valid calls of top_k, argmax, argmin, hardmax and onehot.
+#include <algorithm>
+#include <utility>
+
+#include "conformance/axes.h"
+#include "conformance/case.h"
+#include "conformance/generate.h"
+#include "conformance/numbers.h"
+#include "conformance/patterns.h"
+#include "conformance/rank_oracle.h"
+
+namespace conformance {
+namespace {
+
+/// What a suite fixes about x. The rest is random.
+struct Ranked {
+  Dims shape;
+  int64_t axis;
+  std::optional<Pattern> pattern = {};
+  std::optional<Type> type = {};
+};
+
+constexpr int64_t kTypeCount = std::ssize(kAllTypes);
+
+Pattern pattern_at(int64_t index) {
+  return static_cast<Pattern>(index % kPatternCount);
+}
+
+Type type_at(int64_t index) {
+  return kAllTypes.at(index % kTypeCount);
+}
+
+/// Scores are mostly floats, so those come up more often.
+Type score_type(Random& random) {
+  return random.one_in(2) ? random.pick(kAllTypes)
+                          : random.pick({kFloat32, kFloat32, kFloat16, kBFloat16, kFloat64});
+}
+
+Case ranked_input(Random& random, const char* op, const Ranked& x) {
+  const Pattern pattern = x.pattern.value_or(pattern_at(random.below(kPatternCount)));
+  Tensor values = patterned_values(random, x.type.value_or(score_type(random)), x.shape, x.axis, pattern);
+  return {op,
+          {lay_out(random, std::move(values), random.one_in(2) ? Order::kC : random_input_order(random))}};
+}
+
+Case top_k_case(Random& random, const Ranked& x, int64_t k) {
+  Case test = ranked_input(random, "top_k", x);
+  const bool sorted = !random.one_in(3);
+  const bool largest = !random.one_in(3);
+  test.outputs = oracle::top_k(test.inputs[0].values, k, x.axis, sorted, largest);
+  if (random.one_in(5)) {
+    test.inputs.push_back(integer_input(random, one_element_shape(random), {k}));
+    test.shape_inputs = {1};
+    k = random.pick({1, 1, 0, 1 << 30});  // the input overrides it
+  }
+  test.iargs =
+      without_defaults<int64_t>(random, {k, spell_axis(random, x.axis, std::ssize(x.shape))}, {1, -1});
+  test.bargs = without_defaults<uint8_t>(random, {sorted, largest}, {1, 1});
+  return test;
+}
+
+Case arg_extreme_case(Random& random, const Ranked& x, bool over_all) {
+  const bool largest = random.one_in(2);
+  const bool keep_dims = random.one_in(3);
+  const bool last_tie = random.one_in(3);
+  Case test = ranked_input(random, largest ? "argmax" : "argmin", x);
+  const Tensor& values = test.inputs[0].values;
+  test.bargs = without_defaults<uint8_t>(random, {keep_dims, last_tie}, {0, 0});
+  if (over_all) {
+    const Tensor found = oracle::arg_extreme(values.reshaped({values.size()}), 0, largest, last_tie);
+    test.outputs = {found.reshaped(Dims(keep_dims ? values.rank() : 0, 1))};
+  } else {
+    const Tensor found = oracle::arg_extreme(values, x.axis, largest, last_tie);
+    test.outputs = {keep_dims ? found : found.reshaped(replace_axis(x.shape, x.axis, {}))};
+    test.iargs = {spell_axis(random, x.axis, values.rank())};
+  }
+  return test;
+}
+
+Case argmax_along(Random& random, const Ranked& x) {
+  return arg_extreme_case(random, x, x.shape.size() == 1 && random.one_in(2));
+}
+
+Case hardmax_case(Random& random, const Ranked& x) {
+  Case test = ranked_input(random, "hardmax", x);
+  const bool all_ties = random.one_in(2);
+  test.iargs = without_defaults<int64_t>(random, {spell_axis(random, x.axis, std::ssize(x.shape))}, {-1});
+  test.bargs = without_defaults<uint8_t>(random, {all_ties}, {0});
+  test.outputs = {oracle::hardmax(test.inputs[0].values, x.axis, all_ties)};
+  test.in_place = true;
+  return test;
+}
+
+Ranked any_lines(Random& random) {
+  const Dims shape = random_shape_with_an_axis(random);
+  return {shape, random_axis(random, shape)};
+}
+
+/// Each length up to 140 along the last axis, then each width up to 70 beside an outer axis.
+Ranked lines_of_every_length(Random& random, int64_t index) {
+  const int64_t form = index / 4;
+  if (form < 140) return {{random.pick({1, 2, 5, 17, 33}), form + 1}, 1};
+  return {{random.between(1, 2), random.pick({2, 3, 9, 40}), form - 139}, 1};
+}
+constexpr int64_t kEveryLengthCount = int64_t{4} * (140 + 70);
+
+/// Every pattern in every type, at lengths where filters, blocks and narrow counters come into play.
+Ranked long_lines(Random& random, int64_t index) {
+  const int64_t length = random.one_in(4) ? length_near_a_block(random) : random.between(200, 5000);
+  const int64_t count = length > 5000 ? 1 : random.between(1, 3);
+  return {{count, length}, 1, pattern_at(index), type_at(index / kPatternCount)};
+}
+
+Ranked outer_lines(Random& random, int64_t index) {
+  const int64_t length = random.pick({5, 64, 130, 257, 600, 3000});
+  const int64_t inner = std::max<int64_t>(2, random.between(2, 14000 / length));
+  if (index % 50 == 49) return {{65536 + random.between(1, 300), 2}, 0, Pattern::kAscending};
+  return {{random.between(1, 2), length, inner}, 1, pattern_at(index)};
+}
+
+/// Long rows, short rows, one huge row, a few huge rows, and wide and narrow outer axes.
+Ranked threaded_lines(Random& random, int64_t index) {
+  const Type type = score_type(random);
+  const int64_t size = random.between(1 << 20, 5 << 18) / std::max(2, type.width) * (index % 6 == 2 ? 2 : 1);
+  const int64_t length = std::array<int64_t, 6>{random.between(2000, 40000),
+                                                random.between(2, 130),
+                                                size,
+                                                size / 3,
+                                                random.between(20, 900),
+                                                size / 5}
+                             .at(index % 6);
+  if (index % 6 < 4) return {{size / length, length}, 1, pattern_at(index), type};
+  return {{length, size / length}, 0, pattern_at(index), type};
+}
+
+int64_t any_k(Random& random, int64_t length) {
+  const int64_t k =
+      random.pick<int64_t>({1, 2, random.between(0, 9), random.between(1, 17), random.between(15, 70),
+                            random.between(0, length), random.between(0, length), length - 1, length});
+  return std::clamp<int64_t>(k, 0, length);
+}
+
+/// Mostly a small part of a long line.
+int64_t usual_k(Random& random, int64_t length) {
+  const int64_t k =
+      random.pick<int64_t>({1, random.between(2, 16), random.between(2, 16), random.between(17, 130),
+                            random.between(130, 1100), length / random.between(8, 64) + 1});
+  return std::min(k, length);
+}
+
+Case top_k_of_any(Random& random, const Ranked& x) {
+  return top_k_case(random, x, any_k(random, x.shape[x.axis]));
+}
+
+Case top_k_of_few(Random& random, const Ranked& x) {
+  return top_k_case(random, x, usual_k(random, x.shape[x.axis]));
+}
+
+Case top_k_large_k(Random& random, int64_t index) {
+  const int64_t length = index % 16 == 15 ? random.between(65537, 70000) : random.between(300, 6000);
+  const int64_t k =
+      random.pick<int64_t>({length, length - 1, length / 2, random.between(length / 8, length)});
+  return top_k_case(random, {{length}, 0, pattern_at(index)}, k);
+}
+
+Case top_k_one_huge_row(Random& random, int64_t index) {
+  return top_k_of_few(random, {{random.between(530000, 600000)}, 0, pattern_at(index)});
+}
+
+Case top_k_threaded_large_k(Random& random, int64_t index) {
+  const Dims shape =
+      index % 2 == 0 ? Dims{1, random.between(140000, 150000)} : Dims{40, random.between(2000, 3000)};
+  return top_k_case(random, {shape, 1}, index % 4 < 2 ? shape[1] : shape[1] / 3);
+}
+
+Case argmax_any(Random& random, int64_t index) {
+  const bool over_all = index % 3 == 0;
+  Ranked x = index % 60 == 0 ? Ranked{{}, 0} : any_lines(random);
+  for (int64_t axis = 0; axis < std::ssize(x.shape); ++axis) {
+    if (x.shape[axis] == 0 && (over_all || axis == x.axis)) x.shape[axis] = 1;
+  }
+  return arg_extreme_case(random, x, over_all);
+}
+
+Case argmax_threaded_over_all(Random& random, int64_t index) {
+  const Dims shape{random.between(3, 5), random.between(200, 300), random.between(400, 500)};
+  return arg_extreme_case(random, {shape, random.below(3), pattern_at(index * 2)}, true);
+}
+
+/// Mostly within -depth to depth, but also just outside, far outside, and right only in their low bits.
+Input onehot_indices(Random& random, const Dims& shape, int64_t depth) {
+  const Type type = random.one_in(2) ? kInt64 : random.pick(kIntegerTypes);
+  Tensor indices = random_values(random, type, shape);
+  for (int64_t i = 0; i < indices.size(); ++i) {
+    const int64_t near = random.between(random.one_in(3) ? -depth - 1 : 0, depth);
+    if (!random.one_in(10)) indices.set_bits(i, random.one_in(12) ? near + (int64_t{1} << 32) : near);
+  }
+  return lay_out(random, std::move(indices));
+}
+
+/// A value of any type that `type` holds too, or rounds if it is a float type.
+Tensor small_value(Random& random, Type from, Type type) {
+  const bool is_flag = from == kBool || type == kBool;
+  const bool is_real = from.kind == Kind::kFloat && type.kind == Kind::kFloat;
+  Tensor value(from, one_element_shape(random));
+  value.set_bits(0, encode(from, is_real ? random.pick({0.1, -2.5, -0.0, 1.0})
+                                         : static_cast<double>(random.below(is_flag ? 2 : 100))));
+  return value;
+}
+
+Case onehot_case(Random& random, const Dims& shape, int64_t axis, int64_t depth, Type type) {
+  Case test{"onehot", {onehot_indices(random, shape, depth)}};
+  const int64_t input_count = random.pick({1, 1, 2, 3, 4, 4});
+  const bool wrap_negative = random.one_in(2);
+  test.bargs = without_defaults<uint8_t>(random, {wrap_negative}, {0});
+  test.iargs = {spell_axis(random, axis, std::ssize(shape) + 1), depth};
+  test.dargs =
+      without_defaults<Type>(random, {input_count > 2 ? random.pick({kFloat32, kInt8}) : type}, {kFloat32});
+
+  std::array values{convert(integers(kInt8, {}, {1}), type), Tensor(type, {})};
+  for (int64_t i = 0, count = random.below(3); i < count; ++i) {
+    const Tensor value = small_value(random, kFloat64, type);
+    test.targs.push_back(static_cast<double>(decode(kFloat64, value.bits(0))));
+    values.at(i) = convert(value, type);
+  }
+  if (input_count > 1) {
+    test.inputs.push_back(integer_input(random, one_element_shape(random), {depth}));
+    test.shape_inputs = {1};
+    test.iargs =
+        random.one_in(2) ? Dims{test.iargs[0], 3} : without_defaults<int64_t>(random, {test.iargs[0]}, {-1});
+  }
+  for (int64_t i = 0; i + 2 < input_count; ++i) {
+    const Tensor value = i == 1 && random.one_in(3) ? small_value(random, random.pick(kAllTypes), type)
+                                                    : random_values(random, type, one_element_shape(random));
+    test.inputs.push_back(lay_out(random, value));
+    values.at(i) = convert(value, type);
+  }
+  test.outputs = {oracle::onehot(test.inputs[0].values, axis, depth, values[0], values[1], wrap_negative)};
+  return test;
+}
+
+Case onehot_any(Random& random, int64_t index) {
+  Dims shape = random_shape(random);
+  if (shape.size() == 32) shape.pop_back();
+  const int64_t deepest = std::min<int64_t>(300, 4000 / (1 + element_count(shape)));
+  const int64_t axis = random.one_in(2) ? std::ssize(shape) : random.between(0, std::ssize(shape));
+  return onehot_case(random, shape, axis, random.between(0, random.one_in(2) ? 4 : deepest), type_at(index));
+}
+
+Case onehot_threaded(Random& random, int64_t index) {
+  const Type type = kTypeOfEachWidth.at(index % 4);
+  const int64_t size = random.between(1 << 20, 3 << 19) / std::max(1, type.width / 2);
+  const int64_t depth =
+      std::array<int64_t, 3>{random.between(3, 12), random.between(100, 2000), size / 2}.at(index % 3);
+  return onehot_case(random, {2, size / depth / 2}, random.pick({0, 1, 2, 2}), depth, type);
+}
+
+Case streaming(Random& random, int64_t index) {
+  if (index == 0) return onehot_case(random, {5003}, 1, 1001, kInt64);
+  return hardmax_case(random, {{2003, 1301}, 1, Pattern::kScores, kFloat64});
+}
+
+using LineShape = Ranked (*)(Random& random, int64_t index);
+using RankCall = Case (*)(Random& random, const Ranked& x);
+
+Suite suite_of(const char* name, int64_t count, Scale scale, LineShape lines, RankCall call) {
+  return {name, count, scale,
+          [=](Random& random, int64_t index) { return call(random, lines(random, index)); }};
+}
+
+}  // namespace
+
+std::vector<Suite> rank_suites() {
+  const LineShape any = [](Random& random, int64_t /*index*/) { return any_lines(random); };
+  constexpr int64_t kPairs = kPatternCount * kTypeCount;
+  return {
+      suite_of("top_k", 1500, Scale::kSmall, any, top_k_of_any),
+      suite_of("top_k_every_length", kEveryLengthCount, Scale::kSmall, lines_of_every_length, top_k_of_any),
+      suite_of("top_k_long_rows", 3 * kPairs, Scale::kSmall, long_lines, top_k_of_few),
+      suite_of("top_k_outer_axis", 100, Scale::kSmall, outer_lines, top_k_of_few),
+      {"top_k_large_k", 8 * kPatternCount, Scale::kSmall, top_k_large_k},
+      suite_of("top_k_threaded", 18, Scale::kThreaded, threaded_lines, top_k_of_few),
+      {"top_k_threaded_one_row", kPatternCount, Scale::kThreaded, top_k_one_huge_row},
+      {"top_k_threaded_large_k", 4, Scale::kThreaded, top_k_threaded_large_k},
+      {"argmax", 1200, Scale::kSmall, argmax_any},
+      suite_of("argmax_every_length", kEveryLengthCount, Scale::kSmall, lines_of_every_length, argmax_along),
+      suite_of("argmax_long_rows", 2 * kPairs, Scale::kSmall, long_lines, argmax_along),
+      suite_of("argmax_outer_axis", 100, Scale::kSmall, outer_lines, argmax_along),
+      suite_of("argmax_threaded", 18, Scale::kThreaded, threaded_lines, argmax_along),
+      {"argmax_threaded_over_all", 7, Scale::kThreaded, argmax_threaded_over_all},
+      suite_of("hardmax", 600, Scale::kSmall, any, hardmax_case),
+      suite_of("hardmax_long_rows", kPairs, Scale::kSmall, long_lines, hardmax_case),
+      suite_of("hardmax_outer_axis", 50, Scale::kSmall, outer_lines, hardmax_case),
+      suite_of("hardmax_threaded", 6, Scale::kThreaded, threaded_lines, hardmax_case),
+      {"onehot", 1000, Scale::kSmall, onehot_any},
+      {"onehot_threaded", 12, Scale::kThreaded, onehot_threaded},
+      {"onehot_and_hardmax_streaming", 2, Scale::kStreaming, streaming},
+  };
+}
+
+}  // namespace conformance

@@ -1,0 +1,103 @@
+#include "conformance/rank_oracle.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "conformance/axes.h"
+#include "conformance/numbers.h"
+
+namespace conformance::oracle {
+namespace {
+
+using Values = std::vector<long double>;
+
+bool ranks_above(long double a, long double b) {
+  return a > b || (std::isnan(a) && !std::isnan(b));
+}
+
+/// Calls visit(line, its values).
+template <typename Visit>
+void for_each_line(const Tensor& x, const Lines& lines, const Visit& visit) {
+  Values values(lines.length);
+  for (int64_t line = 0; line < lines.count; ++line) {
+    const int64_t start = lines.start(line);
+    for (int64_t i = 0; i < lines.length; ++i) values[i] = decode(x.type(), x.bits(start + i * lines.step));
+    visit(line, values);
+  }
+}
+
+int64_t extreme_of(const Values& values, bool largest, bool last_tie) {
+  const auto beats = [&](long double a, long double b) {
+    return largest ? ranks_above(a, b) : ranks_above(-a, -b);
+  };
+  int64_t best = 0;
+  for (int64_t i = 1; i < std::ssize(values); ++i) {
+    if (last_tie ? !beats(values[best], values[i]) : beats(values[i], values[best])) best = i;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<Tensor> top_k(const Tensor& x, int64_t k, int64_t axis, bool sorted, bool largest) {
+  const Dims shape = replace_axis(x.shape(), axis, {k});
+  std::vector results{Tensor(x.type(), shape), Tensor(kInt64, shape)};
+  const Lines from(x.shape(), axis);
+  const Lines to(shape, axis);
+  Dims order(from.length);
+  for_each_line(x, from, [&](int64_t line, const Values& values) {
+    const auto comes_first = [&](int64_t a, int64_t b) {
+      if (ranks_above(values[a], values[b])) return largest;
+      return ranks_above(values[b], values[a]) ? !largest : a < b;
+    };
+    std::iota(order.begin(), order.end(), 0);
+    std::nth_element(order.begin(), order.begin() + k, order.end(), comes_first);
+    std::sort(order.begin(), order.begin() + k,
+              [&](int64_t a, int64_t b) { return sorted ? comes_first(a, b) : a < b; });
+    for (int64_t i = 0; i < k; ++i) {
+      const int64_t position = to.start(line) + i * to.step;
+      results[0].set(position, x, from.start(line) + order[i] * from.step);
+      results[1].set_bits(position, order[i]);
+    }
+  });
+  return results;
+}
+
+Tensor arg_extreme(const Tensor& x, int64_t axis, bool largest, bool last_tie) {
+  Tensor result(kInt64, replace_axis(x.shape(), axis, {1}));
+  for_each_line(x, Lines(x.shape(), axis), [&](int64_t line, const Values& values) {
+    result.set_bits(line, extreme_of(values, largest, last_tie));
+  });
+  return result;
+}
+
+Tensor hardmax(const Tensor& x, int64_t axis, bool all_ties) {
+  Tensor result(x.type(), x.shape());
+  const Lines lines(x.shape(), axis);
+  const uint64_t one = encode(x.type(), 1);
+  for_each_line(x, lines, [&](int64_t line, const Values& values) {
+    const int64_t best = extreme_of(values, true, false);
+    for (int64_t i = 0; i < lines.length; ++i) {
+      if (i == best || (all_ties && !ranks_above(values[best], values[i])))
+        result.set_bits(lines.start(line) + i * lines.step, one);
+    }
+  });
+  return result;
+}
+
+Tensor onehot(const Tensor& indices, int64_t axis, int64_t depth, const Tensor& on, const Tensor& off,
+              bool wrap_negative) {
+  const Dims shape =
+      joined(joined(axes_of(indices.shape(), 0, axis), {depth}), axes_of(indices.shape(), axis));
+  Tensor result = off.reshaped({}).broadcast_to(shape);
+  const Lines lines(shape, axis);
+  for (int64_t line = 0; line < lines.count; ++line) {
+    int64_t index = integer_at(indices, line);
+    if (index < 0 && wrap_negative) index += depth;
+    if (index >= 0 && index < depth) result.set(lines.start(line) + index * lines.step, on, 0);
+  }
+  return result;
+}
+
+}  // namespace conformance::oracle

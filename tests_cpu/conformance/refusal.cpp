@@ -1,0 +1,33 @@
+#include "conformance/refusal.h"
+
+#include <utility>
+
+#include "conformance/generate.h"
+#include "conformance/numbers.h"
+#include "tadpole/tadpole.h"
+
+namespace conformance {
+
+Case refused_case(Random& random, const Refusal& refusal) {
+  Case test{refusal.op, {}, refusal.iargs, refusal.targs, {}, refusal.dargs};
+  for (const Operand& input : refusal.inputs) {
+    Tensor values = random_values(random, input.type, input.shape);
+    for (int64_t i = 0; i < std::ssize(input.values); ++i)
+      values.set_bits(i, encode(input.type, input.values[i]));
+    test.inputs.push_back(lay_out_unchanged(random, std::move(values)));
+  }
+  const Operand output = refusal.output.value_or(Operand{kFloat32, {2, 3}});
+  test.outputs.emplace_back(output.type, output.shape);
+  if (refusal.op == "top_k") test.outputs.emplace_back(kInt64, output.shape);
+  test.error = {TP_ERROR_INVALID_ARGUMENT, refusal.fragments, refusal.output.has_value()};
+  return test;
+}
+
+Suite refusal_suite(std::string name, std::vector<Refusal> table) {
+  const int64_t count = std::ssize(table);
+  return {std::move(name), count, Scale::kSmall, [table = std::move(table)](Random& random, int64_t index) {
+            return refused_case(random, table.at(index));
+          }};
+}
+
+}  // namespace conformance
