@@ -40,10 +40,6 @@ void convert_to_bool(std::byte* to, const std::byte* from, int64_t count) {
                            [](Bits bits) HWY_ATTR { return static_cast<Bits>(bits & Magnitude) != 0; });
 }
 
-// Highway's float16 conversions are exact only where the hardware has them.
-#undef TADPOLE_HAS_F16C
-#define TADPOLE_HAS_F16C (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2)
-
 template <typename Half>
 void widen_half(std::byte* to, const std::byte* from, int64_t count) {
 #if TADPOLE_HAS_F16C

@@ -18,6 +18,9 @@
 #define TADPOLE_HAS_VECTORS (HWY_TARGET != HWY_SCALAR)
 #undef TADPOLE_HAS_AVX512
 #define TADPOLE_HAS_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
+// Highway's float16 conversions are exact only where the hardware has them.
+#undef TADPOLE_HAS_F16C
+#define TADPOLE_HAS_F16C (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2)
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {

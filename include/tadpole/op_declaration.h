@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -19,6 +20,11 @@ inline constexpr size_t kMaxOutputs = 8;
 
 /// What an op's body can take beyond operands in C order. The rest is copied for it.
 enum class Strides : uint8_t { kNone, kAnyOnInputs, kAny };
+
+class Context;
+
+/// An op's one result as a view of input 0, or nothing if the strides do not allow one.
+using ViewFunction = std::optional<NDArray> (*)(Context&);
 
 /// Names and documents an op's parameters, in the order of each list. It is `op` in DECLARE_TYPES.
 class TADPOLE_API OpBuilder {
@@ -42,6 +48,9 @@ class TADPOLE_API OpBuilder {
 
   /// An in-place op's output may be its first input; after this, any input.
   OpBuilder& in_place_on_any_input();
+
+  /// Lets callers that can share memory with the input skip the body. Op::run still gives a new array.
+  OpBuilder& view(ViewFunction function);
 
  private:
   OpBuilder& add(ParameterKind kind, Parameter parameter);

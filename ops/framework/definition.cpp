@@ -143,4 +143,9 @@ OpBuilder& OpBuilder::in_place_on_any_input() {
   return *this;
 }
 
+OpBuilder& OpBuilder::view(ViewFunction function) {
+  definition_.view = function;
+  return *this;
+}
+
 }  // namespace tadpole

@@ -33,6 +33,7 @@ struct OpDefinition {
   std::array<Arity, kParameterKinds> arities;
   Strides strides = Strides::kNone;
   bool in_place_on_any_input = false;
+  ViewFunction view = nullptr;
 };
 
 /// Runs the op's DECLARE_TYPES and checks it against its CUSTOM_OP_IMPL.

@@ -2,6 +2,7 @@
 // outputs, and run the body.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "ops/framework/definition.h"
@@ -36,6 +37,9 @@ class Execution {
 
   /// Throws if an input is a placeholder.
   void require_values() const;
+
+  /// The result as a view of input 0, if the op and the strides allow one. Nothing need then be run.
+  std::optional<NDArray> view() { return op_.view != nullptr ? op_.view(context_) : std::nullopt; }
 
   /// Allocates the outputs and fills them.
   const OutputArrays& run();

@@ -1,0 +1,115 @@
+#include "helpers/kernels/arithmetic.h"
+
+#include "helpers/kernels/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "helpers/kernels/arithmetic.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/kernels/blocks-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+namespace {
+
+using enum Arithmetic;
+
+/// For numbers and vectors alike.
+template <Arithmetic Operation, typename Value>
+HWY_INLINE Value combine(Value x, Value y) {
+  if constexpr (Operation == kAdd) {
+    return x + y;
+  } else if constexpr (Operation == kSubtract) {
+    return x - y;
+  } else {
+    return x * y;
+  }
+}
+
+template <Arithmetic Operation>
+HWY_INLINE uint8_t combine_bools(uint8_t x, uint8_t y) {
+  if constexpr (Operation == kAdd) return (x | y) != 0;
+  return Operation == kSubtract ? (x != 0) ^ (y != 0) : (x != 0) & (y != 0);
+}
+
+template <Arithmetic Operation, typename Half>
+HWY_INLINE uint16_t combine_halves(uint16_t x, uint16_t y) {
+  return Half(combine<Operation>(static_cast<float>(std::bit_cast<Half>(x)),
+                                 static_cast<float>(std::bit_cast<Half>(y))))
+      .bits;
+}
+
+template <typename T>
+HWY_INLINE T wrapping_product(T x, T y) {
+  return static_cast<T>(uint64_t{x} * y);
+}
+
+template <Arithmetic Operation, typename T>
+void combine_vectors(const Run& run) {
+  const RunInput x = run.in[0];
+  const RunInput y = run.in[1];
+  write_vectors(as<T>(run.out), run.count, run.stream, [=](auto d, int64_t i) HWY_ATTR {
+    return combine<Operation>(hn::LoadU(d, x.at<T>(i)), hn::LoadU(d, y.at<T>(i)));
+  });
+}
+
+template <Arithmetic Operation>
+void combine_float16(const Run& run) {
+#if TADPOLE_HAS_F16C
+  const RunInput x = run.in[0];
+  const RunInput y = run.in[1];
+  auto* out = as<hwy::float16_t>(run.out);
+  for_each_vector<float>(run.count, [=](auto d, int64_t i) HWY_ATTR {
+    const hn::Rebind<hwy::float16_t, decltype(d)> halves;
+    const auto result = combine<Operation>(hn::PromoteTo(d, hn::LoadU(halves, x.at<hwy::float16_t>(i))),
+                                           hn::PromoteTo(d, hn::LoadU(halves, y.at<hwy::float16_t>(i))));
+    hn::StoreU(hn::DemoteTo(halves, result), halves, out + i);
+  });
+#else
+  map_blocks<uint16_t, uint16_t, combine_halves<Operation, Float16>>(run);
+#endif
+}
+
+template <Arithmetic Operation, typename T>
+constexpr RunKernel kernel_for() {
+  if constexpr (std::is_same_v<T, bool>) {
+    return map_blocks<uint8_t, uint8_t, combine_bools<Operation>>;
+  } else if constexpr (std::is_same_v<T, Float16>) {
+    return combine_float16<Operation>;
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    return map_blocks<uint16_t, uint16_t, combine_halves<Operation, BFloat16>>;
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return combine_vectors<Operation, T>;
+  } else {
+    using Bits = hwy::UnsignedFromSize<sizeof(T)>;  // wrapping ignores the sign
+    if constexpr (Operation == kMultiply && (sizeof(T) != 4 || !TADPOLE_HAS_VECTORS)) {
+      return map_blocks<Bits, Bits, wrapping_product<Bits>>;
+    } else {
+      return combine_vectors<Operation, Bits>;
+    }
+  }
+}
+
+RunKernel pick_arithmetic(Arithmetic operation, DataType type) {
+  return pick_by_type<RunKernel>(type, ALL_TYPES, [=]<typename T>(std::type_identity<T>) {
+    constexpr std::array kKernels = {kernel_for<kAdd, T>(), kernel_for<kSubtract, T>(),
+                                     kernel_for<kMultiply, T>()};
+    return kKernels[static_cast<size_t>(operation)];
+  });
+}
+
+}  // namespace
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::kernels {
+
+HWY_EXPORT(pick_arithmetic);
+
+RunKernel arithmetic_kernel(Arithmetic operation, DataType type) {
+  return TADPOLE_DISPATCH(pick_arithmetic)(operation, type);
+}
+
+}  // namespace tadpole::kernels
+#endif

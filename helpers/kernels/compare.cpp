@@ -1,0 +1,86 @@
+#include "helpers/kernels/compare.h"
+
+#include "helpers/kernels/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "helpers/kernels/compare.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/kernels/blocks-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+namespace {
+
+using enum Comparison;
+
+template <typename T>
+using Stored = std::conditional_t<std::is_arithmetic_v<T> && !std::is_same_v<T, bool>, T,
+                                  std::conditional_t<sizeof(T) == 1, uint8_t, int16_t>>;
+
+template <Comparison Kind, typename T>
+HWY_INLINE bool holds(T x, T y) {
+  if constexpr (Kind == kLess) return x < y;
+  if constexpr (Kind == kLessEqual) return x <= y;
+  return Kind == kEqual ? x == y : x != y;
+}
+
+HWY_INLINE int16_t magnitude_of(int16_t half) {
+  return static_cast<int16_t>(half & 0x7FFF);
+}
+
+/// In the order of the values, with the two zeros equal.
+HWY_INLINE int16_t key_of(int16_t half) {
+  return static_cast<int16_t>(half < 0 ? -magnitude_of(half) : half);
+}
+
+template <Comparison Kind, typename T>
+HWY_INLINE uint8_t compare(Stored<T> x, Stored<T> y) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return holds<Kind, uint8_t>(x < 1 ? x : 1, y < 1 ? y : 1);
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return holds<Kind>(x, y);
+  } else {
+    constexpr int16_t kInfinity = std::is_same_v<T, Float16> ? 0x7C00 : 0x7F80;
+    const bool ordered = (magnitude_of(x) <= kInfinity) & (magnitude_of(y) <= kInfinity);
+    const bool result = holds<Kind>(key_of(x), key_of(y));
+    return Kind == kNotEqual ? result | !ordered : result & ordered;
+  }
+}
+
+template <Comparison Kind, typename T>
+void compare_run(const Run& run) {
+  if constexpr (Kind == kGreater || Kind == kGreaterEqual) {
+    constexpr Comparison kMirror = Kind == kGreater ? kLess : kLessEqual;
+    compare_run<kMirror, T>({run.out, {run.in[1], run.in[0]}, run.count, run.stream});
+  } else if constexpr ((Kind == kEqual || Kind == kNotEqual) && is_signed_integer(dtype_of<T>())) {
+    compare_run<Kind, std::make_unsigned_t<T>>(run);
+  } else {
+    map_blocks<uint8_t, Stored<T>, compare<Kind, T>>(run);
+  }
+}
+
+RunKernel pick_compare(Comparison comparison, DataType type) {
+  return pick_by_type<RunKernel>(type, ALL_TYPES, [=]<typename T>(std::type_identity<T>) {
+    constexpr std::array<RunKernel, 6> kKernels = {compare_run<kGreater, T>, compare_run<kGreaterEqual, T>,
+                                                   compare_run<kLess, T>,    compare_run<kLessEqual, T>,
+                                                   compare_run<kEqual, T>,   compare_run<kNotEqual, T>};
+    return kKernels[static_cast<size_t>(comparison)];
+  });
+}
+
+}  // namespace
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::kernels {
+
+HWY_EXPORT(pick_compare);
+
+RunKernel compare_kernel(Comparison comparison, DataType type) {
+  return TADPOLE_DISPATCH(pick_compare)(comparison, type);
+}
+
+}  // namespace tadpole::kernels
+#endif

@@ -1,0 +1,97 @@
+#include "helpers/pad.h"
+
+#include <algorithm>
+
+#include "ops/parameter_inputs.h"
+#include "tadpole/op_boilerplate.h"
+
+namespace tadpole::ops {
+
+#if NOT_EXCLUDED(OP_pad)
+namespace {
+
+using helpers::Padding;
+
+/// The paddings as a crop and then a growth.
+struct PadLayout {
+  NDArray kept;
+  Shape before;
+  Shape padded;
+};
+
+Padding padding_of(const Context& block) {
+  const int64_t mode = INT_ARG("mode");
+  REQUIRE_TRUE(mode >= 0 && mode <= static_cast<int>(Padding::kWrap), "mode is ", mode,
+               "; expected 0 (constant), 1 (reflect), 2 (symmetric), 3 (edge) or 4 (wrap)");
+  return static_cast<Padding>(mode);
+}
+
+PadLayout layout_of(const Context& block) {
+  const NDArray& x = INPUT_VARIABLE(0);
+  const Shape expected = {x.rank(), 2};
+  REQUIRE_TRUE(INPUT_VARIABLE(1).shape() == expected, "paddings has shape ", INPUT_VARIABLE(1).shape(),
+               "; expected ", expected, ", a pair for each axis of x");
+  const bool constant = padding_of(block) == Padding::kConstant;
+  const IntegerList amounts = integer_values(block, 1, "paddings");
+  PadLayout layout{x, {}, {}};
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const int64_t length = x.shape()[axis];
+    const int64_t before = amounts[2 * axis];
+    const int64_t after = amounts[2 * axis + 1];
+    const auto refuse = [&](const auto&... parts) {
+      fail(ErrorCode::kInvalidArgument, "paddings[", axis, "] is ", Shape{before, after}, ", which ",
+           parts...);
+    };
+    int64_t kept = length + std::min<int64_t>(before, 0);
+    if (kept < 0 || (kept += std::min<int64_t>(after, 0)) < 0) {
+      refuse("crops more than the ", length, " positions of axis ", axis);
+    }
+    int64_t padded = 0;
+    if (__builtin_add_overflow(kept, std::max<int64_t>(before, 0), &padded) ||
+        __builtin_add_overflow(padded, std::max<int64_t>(after, 0), &padded)) {
+      refuse("overflows the length of axis ", axis);
+    }
+    if (kept == 0 && padded != 0 && !constant) {
+      refuse("extends an empty axis ", axis, "; only mode 0 (constant) can");
+    }
+    if (kept != length) layout.kept = layout.kept.slice(axis, -std::min<int64_t>(before, 0), kept);
+    layout.before.push_back(std::max<int64_t>(before, 0));
+    layout.padded.push_back(padded);
+  }
+  return layout;
+}
+
+ExactScalar value_of(const Context& block) {
+  const DataType type = INPUT_VARIABLE(0).dtype();
+  if (block.num_inputs() > 2) return {INPUT_VARIABLE(2), type, "value"};
+  return {T_ARG("value"), type, "value"};
+}
+
+}  // namespace
+
+DECLARE_TYPES(pad) {
+  op.summary("Extends or crops each axis of x at both ends, as numpy.pad does.")
+      .input("x", ALL_TYPES, "The values.")
+      .input("paddings", INTEGER_TYPES,
+             "[rank of x, 2]: how much to add before and after each axis. Negative amounts crop, first.")
+      .optional_input("value", ALL_TYPES, "One element, which overrides the argument and keeps every bit.")
+      .int_arg("mode", 0, "0 constant, 1 reflect, 2 symmetric, 3 edge, 4 wrap.")
+      .float_arg("value", 0, "What mode 0 adds. An integer or bool x must be able to hold it.")
+      .output("out", "The type of x.")
+      .strides(Strides::kAny);
+}
+
+DECLARE_SHAPE_FN(pad) {
+  const PadLayout layout = layout_of(block);
+  if (block.num_inputs() > 2) require_one_element(INPUT_VARIABLE(2), "value");
+  if (block.num_inputs() == 2 || INPUT_VARIABLE(2).has_values()) value_of(block);
+  return {{layout.kept.dtype(), layout.padded}};
+}
+
+CUSTOM_OP_IMPL(pad, 2, 1, false, 0, 0) {
+  const PadLayout layout = layout_of(block);
+  helpers::pad(layout.kept, layout.before, padding_of(block), value_of(block).array(), OUTPUT_VARIABLE(0));
+}
+#endif
+
+}  // namespace tadpole::ops
