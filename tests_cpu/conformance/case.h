@@ -67,5 +67,10 @@ std::vector<Suite> mask_suites();
 std::vector<Suite> mask_error_suites();
 std::vector<Suite> rank_suites();
 std::vector<Suite> rank_error_suites();
+std::vector<Suite> index_suites();
+std::vector<Suite> window_suites();
+std::vector<Suite> move_error_suites();
+std::vector<Suite> elementwise_suites();
+std::vector<Suite> signature_error_suites();
 
 }  // namespace conformance

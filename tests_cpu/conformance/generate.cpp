@@ -193,4 +193,13 @@ Dims one_element_shape(Random& random) {
   return random.pick<Dims>({{}, {}, {1}, {1, 1}});
 }
 
+Tensor fitting_value(Random& random, Type from, Type type) {
+  const bool is_flag = from == kBool || type == kBool;
+  const bool is_real = from.kind == Kind::kFloat && type.kind == Kind::kFloat;
+  Tensor value(from, one_element_shape(random));
+  value.set_bits(0, encode(from, is_real ? random.pick({0.1, -2.5, -0.0, 1.0})
+                                         : static_cast<double>(random.below(is_flag ? 2 : 100))));
+  return value;
+}
+
 }  // namespace conformance

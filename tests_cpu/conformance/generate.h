@@ -57,6 +57,9 @@ Input integer_input(Random& random, const Dims& shape, const Dims& values);
 /// One element, at rank 0, 1 or 2.
 Dims one_element_shape(Random& random);
 
+/// One element of type `from` that `type` holds too, or rounds if it is a float type.
+Tensor fitting_value(Random& random, Type from, Type type);
+
 /// Leaves out some of the last arguments that equal their defaults.
 template <typename T>
 std::vector<T> without_defaults(Random& random, std::vector<T> values, const std::vector<T>& defaults) {

@@ -74,7 +74,7 @@ Case boolean_mask_case(Random& random, const Spec& x, const Spec& mask, int64_t 
   return test;
 }
 
-int64_t random_axis(Random& random, const Dims& shape) {
+int64_t any_axis(Random& random, const Dims& shape) {
   return shape.empty() ? 0 : random.below(std::ssize(shape));
 }
 
@@ -107,7 +107,7 @@ Case where_any(Random& random, int64_t /*index*/) {
 
 Case select_any(Random& random, int64_t /*index*/) {
   const Dims shape = random_shape(random);
-  const int64_t axis = random_axis(random, shape);
+  const int64_t axis = any_axis(random, shape);
   return select_case(random, {select_cond_shape(random, shape, axis)}, {shape}, {shape}, axis);
 }
 
@@ -129,7 +129,7 @@ Case libnd4j_where_any(Random& random, int64_t index) {
 
 Case boolean_mask_any(Random& random, int64_t /*index*/) {
   const Dims shape = random_shape(random);
-  const int64_t axis = random_axis(random, shape);
+  const int64_t axis = any_axis(random, shape);
   const bool scalar_mask = shape.empty() || (shape.size() < 32 && random.one_in(10));
   const int64_t end = scalar_mask ? axis : random.between(axis + 1, std::ssize(shape));
   return boolean_mask_case(random, {shape}, {Dims(shape.begin() + axis, shape.begin() + end)}, axis);

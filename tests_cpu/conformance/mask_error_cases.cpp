@@ -11,18 +11,12 @@ std::vector<Refusal> refusals() {
   const Operand scalar{kFloat32, {}};
   const Operand flag{kBool, {}};
   return {
-      {"where", {}, {}, {"3", "input"}},
-      {"where", {mask, data}, {}, {"3", "2", "input"}},
-      {"where", {mask, data, data, data}, {}, {"3", "4", "input"}},
-      {"where", {mask, data, data}, {0}, {"argument"}},
       {"where", {data, data, data}, {}, {"cond", "float32", "bool"}},
       {"where", {{kInt8, {2, 3}}, data, data}, {}, {"cond", "int8", "bool"}},
       {"where", {mask, data, turned}, {}, {"[2, 3]", "[3, 2]"}},
       {"where", {{kBool, {2}}, data, data}, {}, {"[2]", "[2, 3]"}},
       {"where", {{kBool, {0}}, data, scalar}, {}, {"[0]", "[2, 3]"}},
 
-      {"select", {mask, data}, {}, {"3", "2", "input"}},
-      {"select", {mask, data, data}, {0, 0}, {"argument"}},
       {"select", {{kInt32, {2, 3}}, data, data}, {}, {"cond", "int32", "bool"}},
       {"select", {mask, data, turned}, {}, {"[2, 3]", "[3, 2]"}},
       {"select", {mask, data, scalar}, {}, {"[2, 3]", "[]"}},
@@ -37,23 +31,13 @@ std::vector<Refusal> refusals() {
       {"select", {mask, data, data}, {int64_t{1} << 32}, {"axis", "4294967296"}},
       {"select", {mask, data, data}, {INT64_MIN}, {"axis", "-9223372036854775808"}},
 
-      {"nonzero", {}, {}, {"1", "input"}},
-      {"nonzero", {data, data}, {}, {"1", "2", "input"}},
-      {"nonzero", {data}, {1, 2, 3}, {"argument"}},
       {"nonzero", {data}, {INT64_MAX}, {"9223372036854775807"}},
 
-      {"Where", {}, {}, {"input"}},
       {"Where", {mask, data}, {}, {"input"}},
-      {"Where", {mask, data, data, data}, {}, {"4", "input"}},
-      {"Where", {mask}, {4}, {"argument"}},
-      {"Where", {mask, data, data}, {0}, {"argument"}},
       {"Where", {mask, data, turned}, {}, {"[2, 3]", "[3, 2]"}},
       {"Where", {{kBool, {3}}, data, data}, {}, {"cond", "[3]"}},
       {"Where", {mask, {kUInt64, {2, 3}}, {kInt8, {2, 3}}}, {}, {"uint64", "int8"}},
 
-      {"boolean_mask", {data}, {}, {"2", "1", "input"}},
-      {"boolean_mask", {data, mask, mask}, {}, {"2", "3", "input"}},
-      {"boolean_mask", {data, mask}, {0, 0}, {"argument"}},
       {"boolean_mask", {data, data}, {}, {"mask", "float32", "bool"}},
       {"boolean_mask", {data, {kBool, {3}}}, {}, {"[3]", "[2, 3]"}},
       {"boolean_mask", {data, {kBool, {1}}}, {}, {"[1]", "[2, 3]"}},

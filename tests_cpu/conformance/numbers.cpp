@@ -72,12 +72,6 @@ long double decode(Type type, uint64_t bits) {
   return negative ? -decode_magnitude(type, rest) : decode_magnitude(type, rest);
 }
 
-std::vector<long double> decode_all(const Tensor& tensor) {
-  std::vector<long double> values(tensor.size());
-  for (int64_t i = 0; i < tensor.size(); ++i) values[i] = decode(tensor.type(), tensor.bits(i));
-  return values;
-}
-
 int64_t integer_at(const Tensor& tensor, int64_t position) {
   const Type type = tensor.type();
   const uint64_t bits = tensor.bits(position);

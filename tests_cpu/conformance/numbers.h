@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "conformance/tensor.h"
 
@@ -28,8 +27,6 @@ bool is_nan(Type type, uint64_t bits);
 
 /// Exact for every type.
 long double decode(Type type, uint64_t bits);
-
-std::vector<long double> decode_all(const Tensor& tensor);
 
 /// A float rounds once, to nearest even. An integer truncates and saturates, and NaN gives 0.
 uint64_t encode(Type type, long double value);

@@ -198,16 +198,6 @@ Input onehot_indices(Random& random, const Dims& shape, int64_t depth) {
   return lay_out(random, std::move(indices));
 }
 
-/// A value of any type that `type` holds too, or rounds if it is a float type.
-Tensor small_value(Random& random, Type from, Type type) {
-  const bool is_flag = from == kBool || type == kBool;
-  const bool is_real = from.kind == Kind::kFloat && type.kind == Kind::kFloat;
-  Tensor value(from, one_element_shape(random));
-  value.set_bits(0, encode(from, is_real ? random.pick({0.1, -2.5, -0.0, 1.0})
-                                         : static_cast<double>(random.below(is_flag ? 2 : 100))));
-  return value;
-}
-
 Case onehot_case(Random& random, const Dims& shape, int64_t axis, int64_t depth, Type type) {
   Case test{"onehot", {onehot_indices(random, shape, depth)}};
   const int64_t input_count = random.pick({1, 1, 2, 3, 4, 4});
@@ -219,7 +209,7 @@ Case onehot_case(Random& random, const Dims& shape, int64_t axis, int64_t depth,
 
   std::array values{convert(integers(kInt8, {}, {1}), type), Tensor(type, {})};
   for (int64_t i = 0, count = random.below(3); i < count; ++i) {
-    const Tensor value = small_value(random, kFloat64, type);
+    const Tensor value = fitting_value(random, kFloat64, type);
     test.targs.push_back(static_cast<double>(decode(kFloat64, value.bits(0))));
     values.at(i) = convert(value, type);
   }
@@ -230,7 +220,7 @@ Case onehot_case(Random& random, const Dims& shape, int64_t axis, int64_t depth,
         random.one_in(2) ? Dims{test.iargs[0], 3} : without_defaults<int64_t>(random, {test.iargs[0]}, {-1});
   }
   for (int64_t i = 0; i + 2 < input_count; ++i) {
-    const Tensor value = i == 1 && random.one_in(3) ? small_value(random, random.pick(kAllTypes), type)
+    const Tensor value = i == 1 && random.one_in(3) ? fitting_value(random, random.pick(kAllTypes), type)
                                                     : random_values(random, type, one_element_shape(random));
     test.inputs.push_back(lay_out(random, value));
     values.at(i) = convert(value, type);

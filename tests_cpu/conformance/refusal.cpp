@@ -9,7 +9,7 @@
 namespace conformance {
 
 Case refused_case(Random& random, const Refusal& refusal) {
-  Case test{refusal.op, {}, refusal.iargs, refusal.targs, {}, refusal.dargs};
+  Case test{refusal.op, {}, refusal.iargs, refusal.targs, refusal.bargs, refusal.dargs};
   for (const Operand& input : refusal.inputs) {
     Tensor values = random_values(random, input.type, input.shape);
     for (int64_t i = 0; i < std::ssize(input.values); ++i)

@@ -25,6 +25,8 @@ struct Refusal {
 
   /// Given where the shapes are in order, so that the fault may show only when the op runs.
   std::optional<Operand> output = {};
+
+  std::vector<uint8_t> bargs = {};
 };
 
 Case refused_case(Random& random, const Refusal& refusal);

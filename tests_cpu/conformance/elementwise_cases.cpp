@@ -1,0 +1,194 @@
+// Valid calls of the comparisons, the boolean ops, add, subtract, multiply and cast.
+#include <algorithm>
+#include <utility>
+
+#include "conformance/arithmetic_oracle.h"
+#include "conformance/case.h"
+#include "conformance/generate.h"
+#include "conformance/numbers.h"
+
+namespace conformance {
+namespace {
+
+using oracle::Operation;
+
+constexpr int64_t kTypeCount = std::ssize(kAllTypes);
+constexpr std::array kBinaryOps{"add",  "subtract",   "multiply", "greater",   "greater_equal",
+                                "less", "less_equal", "equals",   "not_equals"};
+constexpr int64_t kBinaryOpCount = std::ssize(kBinaryOps);
+
+/// What a suite fixes about an input.
+struct Spec {
+  Dims shape;
+  Type type;
+  std::optional<Order> order = {};
+};
+
+Input place(Random& random, const Spec& spec, Tensor values) {
+  return lay_out(random, std::move(values), spec.order.value_or(random_input_order(random)));
+}
+
+Tensor operand_values(Random& random, const Spec& spec) {
+  if (spec.type == kBool) return random_mask(random, kBool, spec.shape, random_density(random));
+  return random_values(random, spec.type, spec.shape);
+}
+
+void expect(Case& test, Tensor result) {
+  const Tensor& first = test.inputs[0].values;
+  test.in_place = result.type() == first.type() && result.shape() == first.shape();
+  test.outputs = {std::move(result)};
+}
+
+Case binary_case(Random& random, int64_t op_index, const Spec& x, const Spec& y) {
+  op_index %= kBinaryOpCount;
+  if (op_index == 1 && (x.type == kBool || y.type == kBool)) op_index = 0;  // bool cannot be subtracted
+  Case test{kBinaryOps.at(op_index), {place(random, x, operand_values(random, x))}};
+  // Unrelated values are seldom equal or close, so some of y follow x.
+  Tensor y_values = operand_values(random, y);
+  if (test.inputs[0].values.size() != 0 && y_values.size() < 100000) {
+    const Tensor echo = convert(test.inputs[0].values, y.type);
+    for (int64_t i = 0; i < y_values.size(); ++i) {
+      if (random.one_in(2)) y_values.set_bits(i, echo.bits(i % echo.size()) + random.pick({0, 0, 1, -1}));
+    }
+  }
+  test.inputs.push_back(place(random, y, std::move(y_values)));
+  const Tensor& a = test.inputs[0].values;
+  const Tensor& b = test.inputs[1].values;
+  constexpr std::array kOperations{Operation::kAdd, Operation::kSubtract, Operation::kMultiply};
+  expect(test,
+         op_index < 3 ? oracle::arithmetic(a, b, kOperations.at(op_index)) : oracle::compare(a, b, test.op));
+  return test;
+}
+
+Case boolean_case(Random& random, int64_t index, const Dims& x_shape, const Dims& y_shape) {
+  Case test{std::array{"boolean_and", "boolean_or", "boolean_not"}.at(index % 3), {}};
+  std::vector<Tensor> truths;
+  for (const Dims& shape : index % 3 == 2 ? std::vector<Dims>{x_shape} : std::vector{x_shape, y_shape}) {
+    const Type type = random.pick({kBool, kUInt8});
+    test.inputs.push_back(lay_out(random, random_mask(random, type, shape, random_density(random))));
+    truths.push_back(convert(test.inputs.back().values, kBool));
+  }
+  const Tensor no(kBool, {});
+  if (truths.size() == 1) {
+    expect(test, oracle::compare(truths[0], no, "equals"));
+  } else {
+    const Operation operation = index % 3 == 0 ? Operation::kMin : Operation::kMax;
+    expect(test, oracle::compare(oracle::arithmetic(truths[0], truths[1], operation), no, "not_equals"));
+  }
+  return test;
+}
+
+Case cast_case(Input x, Type type) {
+  Tensor result = convert(x.values, type);
+  for (int64_t i = 0; type == kBool && x.values.type() == kBool && i < result.size(); ++i)
+    result.mark_any_nan(i, result.bits(i) != 0);
+  Case test{"cast", {std::move(x)}};
+  test.dargs = {type};
+  expect(test, std::move(result));
+  return test;
+}
+
+Case binary_any(Random& random, int64_t index) {
+  const Dims shape = random_shape(random);
+  const Type type = random.pick(kAllTypes);
+  const Spec x{random_broadcast_source(random, shape), type};
+  const Spec y{random_broadcast_source(random, shape),
+               random.one_in(3) ? random_partner(random, type) : type};
+  return binary_case(random, index, x, y);
+}
+
+/// Every op on every pair of types that promote.
+Case binary_promotion(Random& random, int64_t index) {
+  const Type x = kAllTypes.at(index / kBinaryOpCount % kTypeCount);
+  const Type y = kAllTypes.at(index / kBinaryOpCount / kTypeCount);
+  const Dims shape{random.between(130, 200)};
+  return binary_case(random, index, {shape, x}, {random.one_in(4) ? Dims{} : shape, promote(x, y) ? y : x});
+}
+
+/// Two tensors, or one and a scalar on either side.
+Case dense_pair(Random& random, int64_t op_index, const Dims& shape, Type type) {
+  std::array sides{Spec{shape, type, Order::kC}, Spec{random.one_in(2) ? shape : Dims{}, type, Order::kC}};
+  random.shuffle(sides);
+  return binary_case(random, op_index, sides[0], sides[1]);
+}
+
+Case binary_every_length(Random& random, int64_t index) {
+  return dense_pair(random, random.below(kBinaryOpCount), {1 + index / kTypeCount},
+                    kAllTypes.at(index % kTypeCount));
+}
+
+Case binary_near_blocks(Random& random, int64_t index) {
+  const int64_t length = std::min<int64_t>(length_near_a_block(random), 16385);
+  const Type type = random.pick(kAllTypes);
+  const Dims y_shape = random.pick<Dims>({{2, length}, {length}, {2, 1}});
+  return binary_case(random, index, {{2, length}, type}, {y_shape, random_partner(random, type)});
+}
+
+Case binary_threaded(Random& random, int64_t index) {
+  const Type type = random.pick({kInt16, kFloat16, kFloat32, kFloat32, kInt64, kFloat64});
+  const Dims shape{random.between(2000, 2400) / type.width, 401};
+  if (index % 2 == 0) return dense_pair(random, index, shape, type);
+  return binary_case(random, index, {shape, type}, {random.pick<Dims>({shape, {401}, {shape[0], 1}}), kInt8});
+}
+
+Case boolean_any(Random& random, int64_t index) {
+  const Dims shape = index < 420 ? Dims{1 + index / 3} : random_shape(random);
+  return boolean_case(random, index, shape, random_broadcast_source(random, shape));
+}
+
+Case cast_pairs(Random& random, int64_t index) {
+  const Dims shape =
+      index < kTypeCount * kTypeCount ? Dims{random.between(1000, 3000)} : random_shape(random);
+  return cast_case(lay_out(random, operand_values(random, {shape, kAllTypes.at(index % kTypeCount)})),
+                   kAllTypes.at(index / kTypeCount % kTypeCount));
+}
+
+/// Floats at and beside each power of two, which is where the integer types end.
+Case cast_at_the_limits(Random& random, int64_t index) {
+  const Type from = std::array{kFloat16, kBFloat16, kFloat32, kFloat64}.at(index % 4);
+  Dims patterns;
+  long double power = 0.5;
+  for (int exponent = -1; exponent <= 65; ++exponent, power *= 2) {
+    for (const long double value : {power, -power, power - 1, -power - 1, power - 0.5L, -power - 0.5L}) {
+      for (const int64_t step : {-1, 0, 1})
+        patterns.push_back(static_cast<int64_t>(encode(from, value) + step));
+    }
+  }
+  return cast_case(lay_out(random, integers(from, {std::ssize(patterns)}, patterns), Order::kC),
+                   kAllTypes.at(index / 4));
+}
+
+Case cast_threaded(Random& random, int64_t index) {
+  constexpr std::array<std::array<Type, 2>, 4> kPairs{
+      {{kFloat32, kFloat16}, {kFloat64, kInt32}, {kInt64, kBool}, {kBFloat16, kFloat64}}};
+  const auto [from, to] = kPairs.at(index);
+  return cast_case(lay_out(random, random_values(random, from, {701, 503})), to);
+}
+
+Case streaming(Random& random, int64_t index) {
+  const Spec data{{index == 0 ? 1800003 : 2500003}, kInt64, Order::kC};
+  return binary_case(random, 3 * index, data, data);
+}
+
+}  // namespace
+
+std::vector<Suite> elementwise_suites() {
+  return {
+      {"binary", 1800, Scale::kSmall, binary_any},
+      {"binary_promotion", kBinaryOpCount * kTypeCount * kTypeCount, Scale::kSmall, binary_promotion},
+      {"binary_every_length", 135 * kTypeCount, Scale::kSmall, binary_every_length},
+      {"binary_near_blocks", 6 * kBinaryOpCount, Scale::kSmall, binary_near_blocks},
+      {"binary_threaded", kBinaryOpCount, Scale::kThreaded, binary_threaded},
+      {"binary_streaming", 2, Scale::kStreaming, streaming},
+      {"boolean_ops", 900, Scale::kSmall, boolean_any},
+      {"boolean_ops_threaded", 3, Scale::kThreaded,
+       [](Random& random, int64_t index) {
+         return boolean_case(random, index, {1009, 1013}, {1013});
+       }},
+      {"cast", 6 * kTypeCount * kTypeCount, Scale::kSmall, cast_pairs},
+      {"cast_at_the_limits", 4 * kTypeCount, Scale::kSmall, cast_at_the_limits},
+      {"cast_threaded", 4, Scale::kThreaded, cast_threaded},
+  };
+}
+
+}  // namespace conformance
