@@ -1,0 +1,25 @@
+#include "helpers/hardmax.h"
+
+#include "array/shape_math.h"
+#include "helpers/elementwise.h"
+#include "helpers/kernels/keys.h"
+#include "helpers/onehot.h"
+#include "helpers/rank_rows.h"
+
+namespace tadpole::helpers {
+
+void hardmax(const NDArray& x, int axis, bool all_ties, const NDArray& one, const NDArray& out) {
+  if (out.size() == 0) return;
+  const DataType type = x.dtype();
+  const NDArray best =
+      NDArray::empty(all_ties ? type : DataType::kInt64, splice(x.shape(), axis, axis + 1, {1}));
+  if (all_ties) {
+    rank_rows(x, {axis, Ranking::kLargest}, &best, nullptr);
+    return map_elements(kernels::mark_ties_kernel(type), out, {{x, type}, {best, type}, {one, type}});
+  }
+  rank_rows(x, {axis, Ranking::kLargest}, nullptr, &best);
+  uint64_t zero = 0;
+  onehot(best, axis, one, NDArray::wrap(&zero, type, {}), false, out);
+}
+
+}  // namespace tadpole::helpers

@@ -1,0 +1,29 @@
+// From elements to rank keys. These are the only ranking kernels that know an element's type.
+#pragma once
+
+#include "array/rank_key.h"
+#include "helpers/kernels/run.h"
+
+namespace tadpole::kernels {
+
+/// Every buffer of keys has this much room past its end, so that kernels need no partial vectors there.
+inline constexpr int64_t kKeyPaddingBytes = 64;
+
+inline constexpr int64_t kVectorsPerBlock = 16;
+
+struct KeyMaker {
+  /// Returns the largest key. `count` is not 0; `keys` may be `elements`.
+  int64_t (*make)(std::byte* keys, const std::byte* elements, int64_t count, const KeyRule& rule);
+
+  /// For each block of kVectorsPerBlock vectors, one vector with the largest key of each lane.
+  void (*block_maxima)(std::byte* maxima, const std::byte* elements, int64_t blocks, const KeyRule& rule);
+
+  int64_t lanes;
+};
+
+KeyMaker key_maker(const KeyRule& rule);
+
+/// Gives input 2 where inputs 0 and 1 have the same rank, and 0 elsewhere.
+RunKernel mark_ties_kernel(DataType type);
+
+}  // namespace tadpole::kernels

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "tadpole/ndarray.h"
+
+namespace tadpole::helpers {
+
+/// `out` is in C order, and `axis` is its depth; `indices` has one element for each position of its other
+/// axes. `on` and `off` are of its type and rank 0.
+void onehot(const NDArray& indices, int axis, const NDArray& on, const NDArray& off, bool wrap_negative,
+            const NDArray& out);
+
+}  // namespace tadpole::helpers
