@@ -144,6 +144,7 @@ class TADPOLE_API Context {
   detail::InlineVector<const NDArray*, kMaxInputs> inputs_;
   detail::InlineVector<const NDArray*, kMaxOutputs> outputs_;
   std::shared_ptr<void> shared_;
+  bool owns_outputs_ = false;
 };
 
 namespace detail {

@@ -111,6 +111,7 @@ const OutputArrays& Execution::run() {
     output = NDArray::empty(output.dtype(), output.shape(), device_);
     context_.outputs_.push_back(&output);
   }
+  context_.owns_outputs_ = true;
   op_.signature.body(context_);
   return outputs_;
 }

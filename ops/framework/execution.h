@@ -46,6 +46,9 @@ class Execution {
 
   void run_into(std::span<const NDArray* const> outputs);
 
+  /// Whether run() allocated the outputs, so that nobody sees what a body writes before it fails.
+  static bool owns_outputs(const Context& context) { return context.owns_outputs_; }
+
  private:
   const std::string& name_of(ParameterKind kind, size_t index) const {
     return op_.parameters(kind)[index].name;

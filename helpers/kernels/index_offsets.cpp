@@ -1,0 +1,106 @@
+#include "helpers/kernels/index_offsets.h"
+
+#include "helpers/kernels/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "helpers/kernels/index_offsets.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/kernels/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+namespace {
+
+/// Has its top bit set if the position is not below the bound. Not every target compares unsigned lanes.
+HWY_INLINE uint64_t fault_of(uint64_t position, uint64_t bound) {
+  return position | (bound - 1 - position);
+}
+
+bool all_admitted_here(std::span<const int64_t> indices, IndexRule rule) {
+  uint64_t faults = 0;
+  for (const int64_t index : indices) {
+    faults |= fault_of(static_cast<uint64_t>(index) + rule.wrap, rule.bound + rule.wrap);
+  }
+  return faults >> 63 == 0;
+}
+
+template <typename Scale>
+HWY_INLINE bool scaled_offsets(IndexGrid grid, IndexRule rule, int64_t* offsets, Scale scale) {
+  uint64_t faults = 0;
+  for (int64_t row = 0; row < grid.rows; ++row, grid.indices += grid.cols, offsets += grid.cols) {
+    auto base = static_cast<uint64_t>(row * grid.row_step);
+    TADPOLE_INDEPENDENT_ITERATIONS
+    for (int64_t col = 0; col < grid.cols; ++col, base += static_cast<uint64_t>(grid.col_step)) {
+      const uint64_t position = rule.position(grid.indices[col]);
+      faults |= fault_of(position, rule.bound);
+      offsets[col] = static_cast<int64_t>(base + scale(position));
+    }
+  }
+  return faults >> 63 == 0;
+}
+
+bool index_offsets_here(const IndexGrid& grid, const IndexRule& rule, int64_t* offsets) {
+  const auto step = static_cast<uint64_t>(rule.step);
+  if (count_ones(step) == 1) {
+    const auto shift = static_cast<int>(lowest_one(step));
+    return scaled_offsets(grid, rule, offsets, [=](uint64_t position) HWY_ATTR { return position << shift; });
+  }
+  return scaled_offsets(grid, rule, offsets, [=](uint64_t position) HWY_ATTR { return position * step; });
+}
+
+template <typename Depth>
+HWY_INLINE bool add_parts(const int64_t* tuples, Depth depth, IndexRule rule, std::span<int64_t> offsets) {
+  uint64_t faults = 0;
+  const size_t count = offsets.size();
+  TADPOLE_INDEPENDENT_ITERATIONS
+  for (size_t n = 0; n < count; ++n) {
+    const uint64_t position = rule.position(tuples[n * depth]);
+    faults |= fault_of(position, rule.bound);
+    offsets[n] =
+        static_cast<int64_t>(static_cast<uint64_t>(offsets[n]) + position * static_cast<uint64_t>(rule.step));
+  }
+  return faults >> 63 == 0;
+}
+
+bool tuple_offsets_here(const int64_t* tuples, std::span<const IndexRule> rules, std::span<int64_t> offsets) {
+  std::ranges::fill(offsets, 0);
+  for (const IndexRule& rule : rules) {
+    const bool admitted = rules.size() == 2
+                              ? add_parts(tuples, std::integral_constant<size_t, 2>(), rule, offsets)
+                              : add_parts(tuples, rules.size(), rule, offsets);
+    if (!admitted) return false;
+    ++tuples;
+  }
+  return true;
+}
+
+}  // namespace
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::kernels {
+
+HWY_EXPORT(all_admitted_here);
+HWY_EXPORT(index_offsets_here);
+HWY_EXPORT(tuple_offsets_here);
+
+bool all_admitted(std::span<const int64_t> indices, const IndexRule& rule) {
+  // The kernel doubles the bound, which only a huge broadcast axis can overflow.
+  if (rule.bound >> 62 != 0) {
+    return std::ranges::all_of(indices, [&](int64_t index) { return rule.admits(index); });
+  }
+  return TADPOLE_DISPATCH(all_admitted_here)(indices, rule);
+}
+
+bool index_offsets(const IndexGrid& grid, const IndexRule& rule, int64_t* offsets) {
+  return TADPOLE_DISPATCH(index_offsets_here)(grid, rule, offsets);
+}
+
+bool tuple_offsets(const int64_t* tuples, std::span<const IndexRule> rules, std::span<int64_t> offsets) {
+  return TADPOLE_DISPATCH(tuple_offsets_here)(tuples, rules, offsets);
+}
+
+}  // namespace tadpole::kernels
+#endif

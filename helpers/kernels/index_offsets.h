@@ -1,0 +1,41 @@
+// From indices to byte offsets, checking each.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "tadpole/dtype.h"
+
+namespace tadpole::kernels {
+
+/// How indices that were converted to int64 address one axis.
+struct IndexRule {
+  IndexRule(DataType type, int64_t length, int64_t byte_step)
+      : bound(static_cast<uint64_t>(length)), wrap(is_signed_integer(type) ? bound : 0), step(byte_step) {}
+
+  /// Counted from the start; `bound` or more for a bad index.
+  uint64_t position(int64_t index) const {
+    return static_cast<uint64_t>(index) + (wrap & static_cast<uint64_t>(index >> 63));
+  }
+  bool admits(int64_t index) const { return position(index) < bound; }
+
+  uint64_t bound;
+  uint64_t wrap;  ///< Added to a negative index. It is 0 for uint64, whose large values only look negative.
+  int64_t step;
+};
+
+/// A packed rectangle of indices, and what each row and column adds to an offset.
+struct IndexGrid {
+  const int64_t* indices;
+  int64_t cols;
+  int64_t rows = 1;
+  int64_t col_step = 0;
+  int64_t row_step = 0;
+};
+
+// Each is false if an index is bad, and the offsets are then of no use.
+bool all_admitted(std::span<const int64_t> indices, const IndexRule& rule);
+bool index_offsets(const IndexGrid& grid, const IndexRule& rule, int64_t* offsets);
+bool tuple_offsets(const int64_t* tuples, std::span<const IndexRule> rules, std::span<int64_t> offsets);
+
+}  // namespace tadpole::kernels

@@ -1,0 +1,47 @@
+// Asks for memory ahead of a loop whose order the hardware cannot foresee.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace tadpole::kernels {
+
+/// The address need not be valid. Always inlined, because GCC drops a call that only prefetches.
+[[gnu::always_inline]] inline void prefetch_bytes(uintptr_t address, int64_t bytes) {
+  for (int64_t line = 0; line < bytes; line += 64) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(address + static_cast<uintptr_t>(line)));
+  }
+}
+
+/// For a loop that picks at random within one row after another. If it will touch most of a row, that row is
+/// fetched in order, a few lines for each burst of picks from the row before.
+class RowPrefetcher {
+ public:
+  static constexpr int64_t kBurst = 16;
+
+  RowPrefetcher(int64_t row_bytes, int64_t picks, int64_t row_step) : row_step_(row_step) {
+    const bool pays = row_step != 0 && picks >= kBurst && row_bytes > 256 && row_bytes <= kLongestRow &&
+                      row_bytes <= 64 * picks;
+    if (!pays) return;
+    row_bytes_ = row_bytes;
+    burst_bytes_ = ((row_bytes - 1) / (picks / kBurst * 64) + 1) * 64;
+  }
+
+  bool is_active() const { return row_bytes_ != 0; }
+
+  /// `pick` is a multiple of kBurst.
+  [[gnu::always_inline]] void fetch(uintptr_t row, int64_t pick) const {
+    const int64_t done = pick / kBurst * burst_bytes_;
+    if (done < row_bytes_) prefetch_bytes(row + static_cast<uintptr_t>(row_step_ + done), burst_bytes_);
+  }
+
+ private:
+  static constexpr int64_t kLongestRow = 128 << 10;
+
+  int64_t row_step_;
+  int64_t row_bytes_ = 0;
+  int64_t burst_bytes_ = 0;
+};
+
+}  // namespace tadpole::kernels

@@ -1,0 +1,81 @@
+// What each reduction does to one element. All are free of branches, so loops over them vectorise.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "helpers/reduction.h"
+#include "tadpole/half.h"
+
+namespace tadpole::kernels {
+
+/// Assignment and arithmetic. Integers are unsigned, so that they wrap.
+template <Reduction Kind, typename TargetType, typename UpdateType = TargetType>
+struct Arithmetic {
+  using Target = TargetType;
+  using Update = UpdateType;
+
+  static Target join(Target old, Update update) {
+    using Wide = decltype(old + 0U);
+    if constexpr (Kind == Reduction::kAssign) return static_cast<Target>(update);
+    if constexpr (Kind == Reduction::kAdd) return static_cast<Target>(old + static_cast<Wide>(update));
+    if constexpr (Kind == Reduction::kSub) return static_cast<Target>(old - static_cast<Wide>(update));
+    if constexpr (Kind == Reduction::kMul) return static_cast<Target>(old * static_cast<Wide>(update));
+  }
+};
+
+/// A tie keeps the old value, and the first NaN stays.
+template <bool Largest, typename T>
+struct Extreme {
+  using Target = T;
+  using Update = T;
+
+  static T join(T old, T update) {
+    const bool keeps = Largest ? update <= old : update >= old;
+    return keeps | (old != old) ? old : update;  // NOLINT(misc-redundant-expression)
+  }
+};
+
+/// As Extreme, on the bits of a half whose infinity is `Infinity`.
+template <bool Largest, uint16_t Infinity>
+struct HalfExtreme {
+  using Target = uint16_t;
+  using Update = uint16_t;
+
+  /// Ordered as the values are, with every NaN the most extreme.
+  static int16_t key(uint16_t bits) {
+    const auto magnitude = static_cast<int16_t>(bits & 0x7FFF);
+    const auto sign = static_cast<int16_t>(static_cast<int16_t>(Largest ? bits : ~bits) >> 15);
+    return magnitude > Infinity ? int16_t{INT16_MAX} : static_cast<int16_t>((magnitude ^ sign) - sign);
+  }
+  static uint16_t join(uint16_t old, uint16_t update) { return key(update) > key(old) ? update : old; }
+};
+
+template <bool Either>
+struct Logical {
+  using Target = uint8_t;
+  using Update = uint8_t;
+
+  static uint8_t join(uint8_t old, uint8_t update) {
+    return Either ? (old | update) != 0 : (old != 0) & (update != 0);
+  }
+};
+
+template <typename T, Reduction Kind>
+constexpr auto join_for() {
+  constexpr bool kIsHalf = is_float(dtype_of<T>()) && sizeof(T) == 2;
+  constexpr bool kIsExtreme = Kind == Reduction::kMin || Kind == Reduction::kMax;
+  if constexpr (std::is_same_v<T, bool>) {
+    return Logical<(Kind == Reduction::kAdd || Kind == Reduction::kMax)>();
+  } else if constexpr (kIsExtreme && kIsHalf) {
+    return HalfExtreme < Kind == Reduction::kMax, std::is_same_v<T, Float16> ? 0x7C00 : 0x7F80 > ();
+  } else if constexpr (kIsExtreme) {
+    return Extreme<Kind == Reduction::kMax, T>();
+  } else if constexpr (std::is_integral_v<T>) {
+    return Arithmetic<Kind, std::make_unsigned_t<T>>();
+  } else {
+    return Arithmetic<Kind, std::conditional_t<kIsHalf, float, T>, T>();
+  }
+}
+
+}  // namespace tadpole::kernels

@@ -1,0 +1,152 @@
+#include "helpers/scatter_slices.h"
+
+#include <algorithm>
+#include <array>
+
+#include "array/parallel.h"
+#include "helpers/slice_copier.h"
+#include "helpers/slice_loop.h"
+
+namespace tadpole::helpers {
+namespace {
+
+constexpr int64_t kCachedBytes = 256 << 10;
+constexpr int64_t kFewestUpdatesInTile = 4096;
+constexpr int64_t kSamples = 128;
+
+// The shortest piece of a row worth a thread: as a rule, and when a few rows get most of the updates.
+constexpr int64_t kPieceBytes = 2048;
+constexpr int64_t kCrowdedPieceBytes = 128;
+
+/// Threads take different tiles. If there are too few, each also owns a range of a tile's destinations, reads
+/// all the indices and skips the updates of the others. Either way one thread does all of an element's
+/// updates.
+class SliceScatter {
+ public:
+  SliceScatter(const NDArray& target, const NDArray& indices, PickedAxes axes, const NDArray& updates,
+               kernels::ScatterRows kernel)
+      : picks_(indices, target, axes),
+        loop_(target, axes.first, axes.last(), updates),
+        kernel_(kernel),
+        width_(target.item_size()),
+        traffic_(saturating_product(updates.size(), 2 * width_ + 16 / loop_.cols())) {
+    const int64_t workers = split_work(updates.size(), traffic_).workers;
+    int64_t repeats = loop_.repeats();
+    if (repeats > 1) {
+      const int64_t cached = kCachedBytes / (loop_.reach() + width_);
+      const int64_t worthwhile = ceil_div(kFewestUpdatesInTile, picks_.count() * loop_.cols());
+      repeats = std::min(std::max(cached, worthwhile), ceil_div(repeats, workers == 1 ? 1 : 4 * workers));
+    }
+    shape_ = loop_.tile_shape(repeats, loop_.cols());
+    if (const int64_t tiles = loop_.tile_count(shape_); tiles < workers)
+      divide_tiles(repeats, workers / tiles);
+  }
+
+  void run() const {
+    const WorkSplit split = split_work(loop_.tile_count(shape_) * owners_, traffic_);
+    parallel_for(split, [&](int64_t begin, int64_t end, int /*worker*/) {
+      for_each_block(begin, end, owners_,
+                     [&](int64_t first, int64_t last, int64_t owner, int64_t last_owner) {
+                       loop_.for_each_tile(shape_, first, last, [&](const kernels::RowScatter& tile) {
+                         if (last_owner - owner == owners_) return apply_all(tile);
+                         apply_owned(tile, first_offset_of(owner), first_offset_of(last_owner));
+                       });
+                     });
+    });
+  }
+
+ private:
+  void divide_tiles(int64_t repeats, int64_t parts) {
+    const int64_t row_bytes = loop_.cols() * width_;
+    // Skipping an update costs as much as applying a short one that is in the cache.
+    const int64_t most_owners =
+        std::min(row_bytes / 8 + (loop_.reach() > 8 * kCachedBytes ? 4 : 0), kSamples / 2);
+    if (parts == 1 || most_owners < 4) return;
+    int64_t pieces = std::clamp<int64_t>(row_bytes / kPieceBytes, 1, parts);
+    if (pieces < parts) {
+      sample_offsets();
+      if (is_crowded(parts)) pieces = std::clamp<int64_t>(row_bytes / kCrowdedPieceBytes, 1, parts);
+      owners_ = std::min(parts / pieces, most_owners);
+    }
+    shape_ = loop_.tile_shape(repeats, round_up(ceil_div(loop_.cols(), pieces), 64 / width_));
+  }
+
+  /// Steps by the golden ratio, so that no period in the indices misleads it.
+  void sample_offsets() {
+    uint64_t fraction = 0;
+    for (int64_t& sample : samples_) {
+      fraction += 0x9E3779B97F4A7C15U;
+      const double share = static_cast<double>(fraction >> 11) * 0x1p-53;
+      const int64_t pick =
+          std::min(static_cast<int64_t>(share * static_cast<double>(picks_.count())), picks_.count() - 1);
+      picks_(pick, pick + 1, [&](int64_t, std::span<const int64_t> offsets) { sample = offsets[0]; });
+    }
+    std::ranges::sort(samples_);
+  }
+
+  /// Whether one destination gets well over one owner's share.
+  bool is_crowded(int64_t owners) const {
+    const auto run = static_cast<size_t>(std::max<int64_t>(3 * kSamples / (2 * owners), 4));
+    for (size_t n = run; n < samples_.size(); ++n) {
+      if (samples_[n] == samples_[n - run]) return true;
+    }
+    return false;
+  }
+
+  int64_t first_offset_of(int64_t owner) const {
+    if (owner == 0) return -loop_.reach();
+    return owner == owners_ ? loop_.reach() + 1 : samples_[static_cast<size_t>(owner * kSamples / owners_)];
+  }
+
+  void apply_all(kernels::RowScatter job) const {
+    const std::byte* updates = job.from;
+    picks_(0, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
+      job.from = updates + first * job.from_step;
+      job.to_offsets = offsets;
+      kernel_(job);
+    });
+  }
+
+  void apply_owned(kernels::RowScatter job, int64_t low, int64_t high) const {
+    if (low == high) return;
+    int64_t to_offsets[2 * Picks::kBatch];
+    int64_t from_offsets[2 * Picks::kBatch];
+    job.from_offsets = from_offsets;
+    size_t held = 0;
+    picks_(0, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
+      held += keep_owned(offsets, low, high, first, job.from_step, to_offsets + held, from_offsets + held);
+      if (held < Picks::kBatch && first + std::ssize(offsets) < picks_.count()) return;
+      job.to_offsets = {to_offsets, std::exchange(held, 0)};
+      kernel_(job);
+    });
+  }
+
+  static size_t keep_owned(std::span<const int64_t> offsets, int64_t low, int64_t high, int64_t first,
+                           int64_t from_step, int64_t* to_offsets, int64_t* from_offsets) {
+    size_t kept = 0;
+    for (const int64_t offset : offsets) {
+      to_offsets[kept] = offset;
+      from_offsets[kept] = first++ * from_step;
+      kept += static_cast<uint64_t>(offset - low) < static_cast<uint64_t>(high - low) ? 1 : 0;
+    }
+    return kept;
+  }
+
+  Picks picks_;
+  SliceLoop loop_;
+  kernels::ScatterRows kernel_;
+  int64_t width_;
+  int64_t traffic_;
+  TileShape shape_{};
+  int64_t owners_ = 1;
+  std::array<int64_t, kSamples> samples_;  ///< Sorted. Set only where there are several owners.
+};
+
+}  // namespace
+
+void scatter_slices(const NDArray& target, const NDArray& indices, PickedAxes axes, const NDArray& updates,
+                    kernels::ScatterRows kernel) {
+  SliceScatter(target, indices, axes, updates, kernel).run();
+}
+
+}  // namespace tadpole::helpers

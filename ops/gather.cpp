@@ -1,0 +1,75 @@
+#include "helpers/gather.h"
+
+#include "ops/index_rules.h"
+#include "tadpole/op_boilerplate.h"
+
+namespace tadpole::ops {
+
+#if NOT_EXCLUDED(OP_gather)
+DECLARE_TYPES(gather) {
+  op.summary("Picks slices of x along one axis.")
+      .input("x", ALL_TYPES, "The values.")
+      .input("indices", INTEGER_TYPES,
+             "Positions along the axis, in any shape. Negative ones count from the end.")
+      .int_arg("axis", 0, "The axis of x to pick along.")
+      .output("out", "The shape of x, with the axis replaced by the shape of indices.")
+      .strides(Strides::kAny);
+}
+
+DECLARE_SHAPE_FN(gather) {
+  return {{INPUT_VARIABLE(0).dtype(), slices_shape(block)}};
+}
+
+CUSTOM_OP_IMPL(gather, 2, 1, false, 0, 0) {
+  helpers::gather(INPUT_VARIABLE(0), INPUT_VARIABLE(1), indexed_axis(block), OUTPUT_VARIABLE(0),
+                  on_failure(block));
+}
+
+DECLARE_SYN(index_select, gather);
+DECLARE_SYN(take, gather);
+#endif
+
+#if NOT_EXCLUDED(OP_gather_elements)
+DECLARE_TYPES(gather_elements) {
+  op.summary("Picks one element of x for each index: along axis 1, out[i, j] = x[i, indices[i, j]].")
+      .input("x", ALL_TYPES, "The values.")
+      .input("indices", INTEGER_TYPES,
+             "Positions along the axis. It has the rank of x, and is no longer off the axis.")
+      .int_arg("axis", 0, "The axis of x to pick along.")
+      .output("out", "The type of x and the shape of indices.")
+      .strides(Strides::kAny);
+}
+
+DECLARE_SHAPE_FN(gather_elements) {
+  require_element_indices(block);
+  return {{INPUT_VARIABLE(0).dtype(), INPUT_VARIABLE(1).shape()}};
+}
+
+CUSTOM_OP_IMPL(gather_elements, 2, 1, false, 0, 0) {
+  helpers::gather_elements(INPUT_VARIABLE(0), INPUT_VARIABLE(1), indexed_axis(block), OUTPUT_VARIABLE(0),
+                           on_failure(block));
+}
+#endif
+
+#if NOT_EXCLUDED(OP_gather_nd)
+DECLARE_TYPES(gather_nd) {
+  op.summary("Picks elements or slices of x by their coordinates.")
+      .input("x", ALL_TYPES, "The values.")
+      .input("indices", INTEGER_TYPES,
+             "Its last axis holds coordinates on the first axes of x after the batch.")
+      .int_arg("batch_dims", 0, "How many leading axes x and indices share.")
+      .output("out", "The shape of indices without its last axis, then the axes of x that are not indexed.")
+      .strides(Strides::kAny);
+}
+
+DECLARE_SHAPE_FN(gather_nd) {
+  return {{INPUT_VARIABLE(0).dtype(), tuple_slices_shape(block, INT_ARG("batch_dims"))}};
+}
+
+CUSTOM_OP_IMPL(gather_nd, 2, 1, false, 0, 0) {
+  helpers::gather_nd(INPUT_VARIABLE(0), INPUT_VARIABLE(1), static_cast<int>(INT_ARG("batch_dims")),
+                     OUTPUT_VARIABLE(0), on_failure(block));
+}
+#endif
+
+}  // namespace tadpole::ops

@@ -1,0 +1,214 @@
+#include "helpers/scatter.h"
+
+#include "ops/index_rules.h"
+#include "tadpole/op_boilerplate.h"
+
+namespace tadpole::ops {
+namespace {
+
+// A selective build may use none of these.
+
+[[maybe_unused]] OpBuilder& declare_operands(OpBuilder& op, TypeSet types, const char* indices,
+                                             const char* updates) {
+  return op.input("x", types, "The values before the updates.")
+      .input("indices", INTEGER_TYPES, indices)
+      .input("updates", types, updates)
+      .output("out", "x after the updates, applied in the order of indices. It may be x itself.")
+      .strides(Strides::kAny);
+}
+
+[[maybe_unused]] void declare_slices(OpBuilder& op, const char* summary, TypeSet types = ALL_TYPES) {
+  declare_operands(op.summary(summary), types,
+                   "Positions along the axis, in any shape. Negative ones count from the end.",
+                   "The type of x, and the shape that gather would give.")
+      .int_arg("axis", 0, "The axis of x that indices points into.");
+}
+
+[[maybe_unused]] OpBuilder& declare_tuples(OpBuilder& op, const char* summary) {
+  return declare_operands(op.summary(summary), ALL_TYPES,
+                          "Its last axis holds coordinates on the first axes of x.",
+                          "The type of x, and the shape that gather_nd would give.");
+}
+
+[[maybe_unused]] void declare_reduction(OpBuilder& op) {
+  op.int_arg("reduction", 0, "0 assigns, 1 adds, 2 multiplies, 3 keeps the smaller and 4 the larger value.");
+}
+
+[[maybe_unused]] Reduction reduction_arg(const Context& block) {
+  const int64_t reduction = INT_ARG("reduction");
+  REQUIRE_TRUE(reduction >= 0 && reduction <= 4, "reduction is ", reduction,
+               "; expected 0 (assign), 1 (add), 2 (mul), 3 (min) or 4 (max)");
+  return static_cast<Reduction>(reduction);
+}
+
+[[maybe_unused]] OutputShapes updated_x(const Context& block) {
+  const NDArray& x = INPUT_VARIABLE(0);
+  const NDArray& updates = INPUT_VARIABLE(2);
+  REQUIRE_TRUE(updates.dtype() == x.dtype(), "updates is ", updates.dtype(), "; expected the type of x, ",
+               x.dtype());
+  return {{x.dtype(), x.shape()}};
+}
+
+[[maybe_unused]] OutputShapes updated_x(const Context& block, const Shape& picked) {
+  const Shape& updates = INPUT_VARIABLE(2).shape();
+  REQUIRE_TRUE(updates == picked, "updates has shape ", updates, "; expected ", picked, " for x of shape ",
+               INPUT_VARIABLE(0).shape(), " and indices of shape ", INPUT_VARIABLE(1).shape());
+  return updated_x(block);
+}
+
+[[maybe_unused]] void update_slices(const Context& block, Reduction reduction) {
+  helpers::scatter(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2), indexed_axis(block), reduction,
+                   OUTPUT_VARIABLE(0), on_failure(block));
+}
+
+[[maybe_unused]] void update_tuples(const Context& block, Reduction reduction) {
+  helpers::scatter_nd(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2), reduction, OUTPUT_VARIABLE(0),
+                      on_failure(block));
+}
+
+}  // namespace
+
+#if NOT_EXCLUDED(OP_scatter_upd)
+DECLARE_TYPES(scatter_upd) {
+  declare_slices(op, "Replaces slices of x. Of several updates to one slice, the last stays.");
+}
+
+DECLARE_SHAPE_FN(scatter_upd) {
+  return updated_x(block, slices_shape(block));
+}
+
+CUSTOM_OP_IMPL(scatter_upd, 3, 1, true, 0, 0) {
+  update_slices(block, Reduction::kAssign);
+}
+#endif
+
+#if NOT_EXCLUDED(OP_scatter_add)
+DECLARE_TYPES(scatter_add) {
+  declare_slices(op, "Adds updates to slices of x.");
+}
+
+DECLARE_SHAPE_FN(scatter_add) {
+  return updated_x(block, slices_shape(block));
+}
+
+CUSTOM_OP_IMPL(scatter_add, 3, 1, true, 0, 0) {
+  update_slices(block, Reduction::kAdd);
+}
+#endif
+
+#if NOT_EXCLUDED(OP_scatter_sub)
+DECLARE_TYPES(scatter_sub) {
+  declare_slices(op, "Subtracts updates from slices of x.", NUMERIC_TYPES);
+}
+
+DECLARE_SHAPE_FN(scatter_sub) {
+  return updated_x(block, slices_shape(block));
+}
+
+CUSTOM_OP_IMPL(scatter_sub, 3, 1, true, 0, 0) {
+  update_slices(block, Reduction::kSub);
+}
+#endif
+
+#if NOT_EXCLUDED(OP_scatter_mul)
+DECLARE_TYPES(scatter_mul) {
+  declare_slices(op, "Multiplies slices of x by updates.");
+}
+
+DECLARE_SHAPE_FN(scatter_mul) {
+  return updated_x(block, slices_shape(block));
+}
+
+CUSTOM_OP_IMPL(scatter_mul, 3, 1, true, 0, 0) {
+  update_slices(block, Reduction::kMul);
+}
+#endif
+
+#if NOT_EXCLUDED(OP_scatter_min)
+DECLARE_TYPES(scatter_min) {
+  declare_slices(op, "Lowers slices of x to the updates that are smaller. A NaN wins.");
+}
+
+DECLARE_SHAPE_FN(scatter_min) {
+  return updated_x(block, slices_shape(block));
+}
+
+CUSTOM_OP_IMPL(scatter_min, 3, 1, true, 0, 0) {
+  update_slices(block, Reduction::kMin);
+}
+#endif
+
+#if NOT_EXCLUDED(OP_scatter_max)
+DECLARE_TYPES(scatter_max) {
+  declare_slices(op, "Raises slices of x to the updates that are larger. A NaN wins.");
+}
+
+DECLARE_SHAPE_FN(scatter_max) {
+  return updated_x(block, slices_shape(block));
+}
+
+CUSTOM_OP_IMPL(scatter_max, 3, 1, true, 0, 0) {
+  update_slices(block, Reduction::kMax);
+}
+#endif
+
+#if NOT_EXCLUDED(OP_scatter_elements)
+DECLARE_TYPES(scatter_elements) {
+  op.summary("Updates one element of x for each index: along axis 1, out[i, indices[i, j]] = updates[i, j].");
+  declare_operands(op, ALL_TYPES,
+                   "Positions along the axis. It has the rank of x, and is no longer off the axis.",
+                   "The type of x, and at least as long as indices on each axis.")
+      .int_arg("axis", 0, "The axis of x that indices points into.");
+  declare_reduction(op);
+}
+
+DECLARE_SHAPE_FN(scatter_elements) {
+  const Shape& indices = INPUT_VARIABLE(1).shape();
+  const Shape& updates = INPUT_VARIABLE(2).shape();
+  require_element_indices(block);
+  reduction_arg(block);
+  REQUIRE_TRUE(updates.rank() == indices.rank(), "updates has shape ", updates,
+               "; expected the rank of indices, ", indices);
+  for (int axis = 0; axis < indices.rank(); ++axis) {
+    REQUIRE_TRUE(updates[axis] >= indices[axis], "updates has shape ", updates,
+                 "; expected it to be at least as long as indices, ", indices, ", on axis ", axis);
+  }
+  return updated_x(block);
+}
+
+CUSTOM_OP_IMPL(scatter_elements, 3, 1, true, 0, 0) {
+  helpers::scatter_elements(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2), indexed_axis(block),
+                            reduction_arg(block), OUTPUT_VARIABLE(0), on_failure(block));
+}
+#endif
+
+#if NOT_EXCLUDED(OP_scatter_nd_update)
+DECLARE_TYPES(scatter_nd_update) {
+  declare_reduction(declare_tuples(op, "Updates elements or slices of x by their coordinates."));
+}
+
+DECLARE_SHAPE_FN(scatter_nd_update) {
+  reduction_arg(block);
+  return updated_x(block, tuple_slices_shape(block, 0));
+}
+
+CUSTOM_OP_IMPL(scatter_nd_update, 3, 1, true, 0, 0) {
+  update_tuples(block, reduction_arg(block));
+}
+#endif
+
+#if NOT_EXCLUDED(OP_scatter_nd_add)
+DECLARE_TYPES(scatter_nd_add) {
+  declare_tuples(op, "Adds updates to elements or slices of x by their coordinates.");
+}
+
+DECLARE_SHAPE_FN(scatter_nd_add) {
+  return updated_x(block, tuple_slices_shape(block, 0));
+}
+
+CUSTOM_OP_IMPL(scatter_nd_add, 3, 1, true, 0, 0) {
+  update_tuples(block, Reduction::kAdd);
+}
+#endif
+
+}  // namespace tadpole::ops
