@@ -51,13 +51,14 @@ target_compile_features(tadpole_headers INTERFACE cxx_std_20)
 target_link_libraries(tadpole_headers INTERFACE dlpack::dlpack)
 
 # The tests link these objects directly, to reach what the shared library hides.
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS array/*.cpp helpers/*.cpp ops/*.cpp io/*.cpp bindings/c/*.cpp)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+  array/*.cpp helpers/*.cpp blas/*.cpp ops/*.cpp io/*.cpp bindings/c/*.cpp)
 add_library(tadpole_objects OBJECT ${library_sources})
 set_target_properties(tadpole_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(tadpole_objects PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tadpole_objects
-  PUBLIC tadpole_headers hwy::hwy TBB::tbb Threads::Threads
+  PUBLIC tadpole_headers hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(tadpole_objects PRIVATE TADPOLE_BUILT_IN=true)
 target_compile_options(tadpole_objects PRIVATE

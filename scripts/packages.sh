@@ -1,7 +1,10 @@
 # shellcheck shell=bash disable=SC2034 # the scripts that source this file use the lists
 # Every Debian package that the project needs.
 
-build_packages=(cmake g++ libcli11-dev libdlpack-dev libhwy-dev libtbb-dev ninja-build nlohmann-json3-dev python3-venv)
+build_packages=(
+  cmake g++ libcli11-dev libdlpack-dev libhwy-dev libopenblas0-pthread libtbb-dev ninja-build nlohmann-json3-dev
+  python3-venv
+)
 test_packages=(libgmock-dev libgtest-dev python3-numpy)
 lint_packages=(clang-format-14 clang-tidy-14 git shellcheck)
 

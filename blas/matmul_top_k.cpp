@@ -1,0 +1,240 @@
+#include "blas/matmul_top_k.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <limits>
+#include <memory>
+#include <numeric>
+#include <optional>
+
+#include "array/allocation.h"
+#include "array/parallel.h"
+#include "array/shape_math.h"
+#include "blas/best_items.h"
+#include "blas/tile_multiplier.h"
+#include "helpers/mask_bits.h"
+
+namespace tadpole::blas {
+namespace {
+
+constexpr int64_t kTileItems = 240;  // a multiple of the width of every OpenBLAS kernel that Tadpole asks for
+constexpr int64_t kMostTileQueries = 256;
+constexpr int64_t kMostEntryBytesPerWorker = int64_t{4} << 20;
+constexpr int64_t kMostScratchBytes = int64_t{24} << 20;
+
+struct Operands {
+  const NDArray& queries;
+  const NDArray& items;
+  const helpers::MaskBits* shared_mask;
+  const NDArray* query_mask;
+  const NDArray& scores;
+  const NDArray& indices;
+};
+
+/// Scores a block of queries against a tile of items, and ranks the tile while it is in the cache. The
+/// candidates are the items that a shared mask allows, or else all. Tiles follow from the shapes and that mask
+/// alone, so no score depends on the thread count.
+template <typename Score>
+class Search {
+ public:
+  explicit Search(const Operands& operands)
+      : operands_(operands),
+        query_count_(operands.queries.shape()[0]),
+        candidates_(operands.shared_mask != nullptr ? operands.shared_mask->count()
+                                                    : operands.items.shape()[0]),
+        kept_(std::clamp<int64_t>(candidates_, 1, operands.scores.shape()[1])),
+        entry_bytes_per_query_(saturating_product(Best::capacity_for(kept_), sizeof(Entry))),
+        tile_queries_(even_share(query_count_, std::clamp<int64_t>(kMostEntryBytesPerWorker / entry_bytes_per_query_,
+                                                                   1, kMostTileQueries))),
+        tile_items_(round_up(std::clamp<int64_t>(candidates_, 1, kTileItems), Best::kBlock)),
+        multiply_(dtype_of<Score>(), {operands.queries, tile_queries_}, {operands.items, tile_items_, true}),
+        copy_mask_(DataType::kUInt8, DataType::kUInt8),
+        store_scores_(dtype_of<Score>(), operands.scores.dtype()) {}
+
+  void run() const {
+    const int64_t blocks = ceil_div(query_count_, tile_queries_);
+    const int64_t tiles = ceil_div(candidates_, tile_items_);
+    const int64_t traffic =
+        saturating_product(tiles, tile_traffic(tile_queries_, tile_items_, operands_.items.shape()[1], sizeof(Score)));
+    const int64_t worker_bytes = workspace_bytes();
+    const auto within_budget = [&](WorkSplit split) {
+      split.workers = static_cast<int>(std::clamp<int64_t>(kMostScratchBytes / worker_bytes, 1, split.workers));
+      return split;
+    };
+    const WorkSplit by_blocks = within_budget(split_work(blocks, saturating_product(blocks, traffic)));
+    const WorkSplit by_tiles = within_budget(split_work(tiles, traffic));
+    // Whole blocks need no merging, but a few of them share out unevenly.
+    if (by_tiles.workers == 1 || blocks >= std::min<int64_t>(tiles, 4 * by_tiles.workers)) {
+      WorkerScratch scratch(by_blocks.workers, worker_bytes);
+      parallel_for(by_blocks, [&](int64_t begin, int64_t end, int worker) {
+        const Workspace space = workspace_at(scratch.block(worker));
+        for (int64_t block = begin; block < end; ++block) {
+          start(space);
+          for (int64_t tile = 0; tile < tiles; ++tile) search_tile(block, tile, space);
+          for (int64_t row = 0; row < queries_in(block); ++row) write(block, row, space.best[row]);
+        }
+      });
+    } else {
+      WorkerScratch scratch(by_tiles.workers, worker_bytes);
+      for (int64_t block = 0; block < blocks; ++block) share_block(block, tiles, by_tiles.workers, scratch);
+    }
+  }
+
+ private:
+  using Best = BestItems<Score>;
+  using Entry = typename Best::Entry;
+  static_assert(kTileItems % Best::kBlock == 0);
+
+  /// One worker's scratch.
+  struct Workspace {
+    std::byte* staging;
+    Score* scores;
+    uint8_t* allowed;
+    Best* best;
+    Entry* entries;
+  };
+
+  static int64_t even_share(int64_t count, int64_t most) { return ceil_div(count, ceil_div(count, most)); }
+
+  /// All but the entries, which come last.
+  std::array<int64_t, 4> workspace_ends() const {
+    const int64_t cells = round_up(tile_queries_ * tile_items_, kCacheLineBytes);
+    std::array<int64_t, 4> bytes{multiply_.scratch_bytes(), cells * int64_t{sizeof(Score)},
+                                 operands_.query_mask != nullptr ? cells : 0,
+                                 tile_queries_ * int64_t{sizeof(Best)}};
+    std::partial_sum(bytes.begin(), bytes.end(), bytes.begin());
+    return bytes;
+  }
+
+  int64_t workspace_bytes() const {
+    constexpr int64_t kPastAnyMemory = INT64_MAX / 2;
+    return workspace_ends().back() + tile_queries_ * std::min(entry_bytes_per_query_, kPastAnyMemory);
+  }
+
+  Workspace workspace_at(std::byte* block) const {
+    const std::array<int64_t, 4> ends = workspace_ends();
+    return {block, reinterpret_cast<Score*>(block + ends[0]), reinterpret_cast<uint8_t*>(block + ends[1]),
+            reinterpret_cast<Best*>(block + ends[2]), reinterpret_cast<Entry*>(block + ends[3])};
+  }
+
+  int64_t queries_in(int64_t block) const { return std::min(tile_queries_, query_count_ - block * tile_queries_); }
+
+  void start(const Workspace& space) const {
+    for (int64_t row = 0; row < tile_queries_; ++row) {
+      std::construct_at(space.best + row, kept_, space.entries + row * Best::capacity_for(kept_));
+    }
+  }
+
+  void share_block(int64_t block, int64_t tiles, int workers, WorkerScratch& scratch) const {
+    const auto space_of = [&](int worker) { return workspace_at(scratch.block(worker)); };
+    for (int worker = 0; worker < workers; ++worker) start(space_of(worker));
+    // Tiles are handed out in order, because each worker must see its items ascend.
+    std::atomic<int64_t> next_tile{0};
+    parallel_for({workers, 1, workers}, [&](int64_t /*begin*/, int64_t /*end*/, int worker) {
+      const Workspace space = space_of(worker);
+      for (int64_t tile = next_tile++; tile < tiles; tile = next_tile++) search_tile(block, tile, space);
+    });
+
+    constexpr int64_t kTrafficPerEntry = 512;
+    const int64_t rows = queries_in(block);
+    parallel_for(split_work(rows, saturating_product(kept_, rows * workers * kTrafficPerEntry)),
+                 [&](int64_t begin, int64_t end, int /*worker*/) {
+                   for (int64_t row = begin; row < end; ++row) {
+                     Best& best = space_of(0).best[row];
+                     for (int worker = 1; worker < workers; ++worker) best.merge(space_of(worker).best[row]);
+                     write(block, row, best);
+                   }
+                 });
+  }
+
+  void list_candidates(int64_t first, int64_t count, int64_t* items) const {
+    if (operands_.shared_mask == nullptr) return std::iota(items, items + count, first);
+    operands_.shared_mask->for_each_batch(
+        first, first + count, [&](int64_t hit, int64_t base, std::span<int32_t> distances) {
+          for (const int32_t distance : distances) items[hit++ - first] = base + distance;
+        });
+  }
+
+  /// False if the tile's part of the mask allows nothing.
+  bool read_mask(const Plane& mask, int64_t rows, int64_t count, uint8_t* allowed) const {
+    if (count < tile_items_) std::fill_n(allowed, rows * tile_items_, 0);
+    copy_mask_({reinterpret_cast<std::byte*>(allowed), tile_items_, 1}, mask, rows, count);
+    return std::accumulate(allowed, allowed + rows * tile_items_, uint8_t{0}, std::bit_or<uint8_t>()) != 0;
+  }
+
+  void search_tile(int64_t block, int64_t tile, const Workspace& space) const {
+    const int64_t first_query = block * tile_queries_;
+    const int64_t rows = queries_in(block);
+    const int64_t first = tile * tile_items_;
+    const int64_t count = std::min(tile_items_, candidates_ - first);
+    const NDArray* mask = operands_.query_mask;
+    if (mask != nullptr && !read_mask(matrix_plane(*mask).from(first_query, first), rows, count, space.allowed)) {
+      return;
+    }
+
+    int64_t items[kTileItems];
+    int64_t offsets[kTileItems];
+    list_candidates(first, count, items);
+    const Plane table = matrix_plane(operands_.items);
+    // The last tile is padded: BLAS sums a ragged edge in another order, which would part equal items.
+    TileRows picked{table.from(items[0], 0), count, nullptr, tile_items_ - count};
+    if (items[count - 1] - items[0] >= count) {
+      for (int64_t i = 0; i < count; ++i) offsets[i] = (items[i] - items[0]) * table.row_step;
+      picked.offsets = offsets;
+    }
+    multiply_({matrix_plane(operands_.queries).from(first_query, 0), rows}, picked,
+              {reinterpret_cast<std::byte*>(space.scores), tile_items_, false}, space.staging);
+
+    for (int64_t row = 0; row < rows; ++row) {
+      space.best[row].add(space.scores + row * tile_items_,
+                          mask != nullptr ? space.allowed + row * tile_items_ : nullptr, items, count);
+    }
+  }
+
+  void write(int64_t block, int64_t row, Best& best) const {
+    const std::span<const Entry> found = best.finish();
+    const Plane scores = matrix_plane(operands_.scores).from(block * tile_queries_ + row, 0);
+    const Plane indices = matrix_plane(operands_.indices).from(block * tile_queries_ + row, 0);
+    constexpr Entry kNothing{-std::numeric_limits<Score>::infinity(), -1};
+    const int64_t k = operands_.scores.shape()[1];
+    Score unrounded[kTileItems];
+    for (int64_t first = 0; first < k; first += kTileItems) {
+      const int64_t count = std::min(kTileItems, k - first);
+      for (int64_t place = first; place < first + count; ++place) {
+        const Entry& entry = place < std::ssize(found) ? found[static_cast<size_t>(place)] : kNothing;
+        unrounded[place - first] = entry.score;
+        std::memcpy(indices.at(0, place), &entry.item, sizeof(entry.item));
+      }
+      store_scores_(scores.from(0, first),
+                    helpers::packed_plane(reinterpret_cast<std::byte*>(unrounded), count, sizeof(Score)), 1, count);
+    }
+  }
+
+  Operands operands_;
+  int64_t query_count_;
+  int64_t candidates_;
+  int64_t kept_;
+  int64_t entry_bytes_per_query_;
+  int64_t tile_queries_;
+  int64_t tile_items_;
+  TileMultiplier multiply_;
+  helpers::RectangleCopier copy_mask_;
+  helpers::RectangleCopier store_scores_;
+};
+
+}  // namespace
+
+void matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray* mask, const NDArray& scores,
+                  const NDArray& indices) {
+  if (scores.size() == 0) return;
+  std::optional<helpers::MaskBits> shared_mask;
+  if (mask != nullptr && matrix_plane(*mask).row_step == 0) shared_mask.emplace(mask->slice(0, 0, 1));
+  const Operands operands{queries, items,  shared_mask ? &*shared_mask : nullptr, shared_mask ? nullptr : mask,
+                          scores,  indices};
+  if (scores.dtype() == DataType::kFloat64) return Search<double>(operands).run();
+  Search<float>(operands).run();
+}
+
+}  // namespace tadpole::blas

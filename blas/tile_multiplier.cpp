@@ -1,0 +1,120 @@
+#include "blas/tile_multiplier.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "array/allocation.h"
+#include "array/parallel.h"
+#include "array/shape_math.h"
+#include "helpers/kernels/gather_rows.h"
+
+namespace tadpole::blas {
+namespace {
+
+/// Thin tiles take longer steps, so that each call of BLAS has enough to do.
+int64_t depth_step_for(int64_t depth, int64_t tile_rows) {
+  constexpr int64_t kShortestStep = 512;
+  constexpr int64_t kElementsPerStep = 32 << 10;
+  const int64_t longest = std::max(kShortestStep, kElementsPerStep / tile_rows);
+  return depth <= longest ? std::max<int64_t>(depth, 1) : round_up(ceil_div(depth, ceil_div(depth, longest)), 16);
+}
+
+/// The distance between contiguous lines that do not overlap. Some of OpenBLAS's kernels hold offsets, not
+/// just pitches, in 32 bits.
+std::optional<int64_t> pitch_of(int64_t lines, int64_t line_stride, int64_t length, int64_t stride) {
+  if (length > 1 && stride != 1) return std::nullopt;
+  if (lines == 1) return length;
+  if (line_stride < length || line_stride > INT32_MAX / lines) return std::nullopt;
+  return line_stride;
+}
+
+}  // namespace
+
+int64_t tile_traffic(int64_t rows, int64_t cols, int64_t depth, int64_t width) {
+  constexpr int64_t kProductsPerElementMoved = 8;
+  const int64_t per_step = (rows + cols + rows * cols / kProductsPerElementMoved) * width;
+  return std::max(saturating_product(depth, per_step), rows * cols * width);
+}
+
+Plane matrix_plane(const NDArray& array) {
+  // The stride of an axis that is never stepped along may be any number.
+  const auto step = [&](int axis) {
+    return array.size() > 0 && array.shape()[axis] > 1 ? array.strides()[axis] * array.item_size() : 0;
+  };
+  return {array.bytes(), step(array.rank() - 2), step(array.rank() - 1)};
+}
+
+std::optional<BlasMatrix> blas_layout(const NDArray& array, DataType type, int64_t rows, int64_t cols) {
+  if (array.dtype() != type) return std::nullopt;
+  const int64_t row_stride = array.strides()[array.rank() - 2];
+  const int64_t col_stride = array.strides()[array.rank() - 1];
+  if (const auto pitch = pitch_of(rows, row_stride, cols, col_stride)) return {{nullptr, *pitch, false}};
+  if (const auto pitch = pitch_of(cols, col_stride, rows, row_stride)) return {{nullptr, *pitch, true}};
+  return std::nullopt;
+}
+
+TileMultiplier::Reader::Reader(DataType accumulator, const Factor& factor, int64_t depth_step)
+    : layout_(blas_layout(factor.array, accumulator, factor.tile_rows, depth_step)),
+      copier_(factor.array.dtype(), accumulator),
+      width_(size_of(accumulator)),
+      converts_(factor.array.dtype() != accumulator),
+      scratch_bytes_(layout_ && !factor.picks_rows
+                         ? 0
+                         : round_up(factor.tile_rows * depth_step * width_, kCacheLineBytes)) {}
+
+BlasMatrix TileMultiplier::Reader::read(const TileRows& rows, int64_t first, int64_t depth,
+                                        std::byte* scratch) const {
+  const Plane from = rows.plane.from(0, first);
+  if (layout_ && rows.offsets == nullptr && rows.padding == 0) {
+    return {from.data, layout_->pitch, layout_->by_columns};
+  }
+  // The copy keeps the orientation of the tiles that need none, so that the same kernel sums them all.
+  const bool by_columns = layout_ && layout_->by_columns;
+  const int64_t all_rows = rows.count + rows.padding;
+  const Plane to = by_columns ? Plane{scratch, width_, all_rows * width_} : Plane{scratch, depth * width_, width_};
+  if (rows.padding > 0) std::memset(scratch, 0, static_cast<size_t>(all_rows * depth * width_));
+
+  if (rows.offsets == nullptr && by_columns) {
+    copier_({to.data, to.col_step, to.row_step}, {from.data, from.col_step, from.row_step}, depth, rows.count);
+  } else if (rows.offsets == nullptr) {
+    copier_(to, from, rows.count, depth);
+  } else if (by_columns) {
+    kernels::gather_rows({to.data, width_, reinterpret_cast<uintptr_t>(from.data),
+                          std::span(rows.offsets, static_cast<size_t>(rows.count)), width_, false, depth,
+                          to.col_step, from.col_step});
+  } else if (!converts_ && from.col_step == width_) {
+    kernels::gather_rows({to.data, to.row_step, reinterpret_cast<uintptr_t>(from.data),
+                          std::span(rows.offsets, static_cast<size_t>(rows.count)), depth * width_});
+  } else {
+    for (int64_t row = 0; row < rows.count; ++row) {
+      copier_(to.from(row, 0), {from.data + rows.offsets[row], 0, from.col_step}, 1, depth);
+    }
+  }
+  return {scratch, by_columns ? all_rows : depth, by_columns};
+}
+
+TileMultiplier::TileMultiplier(DataType accumulator, const Factor& a, const Factor& b)
+    : accumulator_(accumulator),
+      depth_(a.array.shape()[a.array.rank() - 1]),
+      depth_step_(depth_step_for(depth_, std::max(a.tile_rows, b.tile_rows))),
+      a_(accumulator, a, depth_step_),
+      b_(accumulator, b, depth_step_) {
+  require_openblas();
+}
+
+void TileMultiplier::operator()(const TileRows& a, const TileRows& b, BlasMatrix out,
+                                std::byte* scratch) const {
+  const int64_t rows = a.count + a.padding;
+  const int64_t cols = b.count + b.padding;
+  for (int64_t row = 0; depth_ == 0 && row < rows; ++row) {
+    const int64_t width = size_of(accumulator_);
+    std::memset(out.data + row * out.pitch * width, 0, static_cast<size_t>(cols * width));
+  }
+  for (int64_t first = 0; first < depth_; first += depth_step_) {
+    const int64_t depth = std::min(depth_step_, depth_ - first);
+    run_openblas({accumulator_, rows, cols, depth, a_.read(a, first, depth, scratch),
+                  b_.read(b, first, depth, scratch + a_.scratch_bytes()), out, first > 0});
+  }
+}
+
+}  // namespace tadpole::blas

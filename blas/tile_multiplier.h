@@ -1,0 +1,81 @@
+// Multiplies one tile of a product, whatever the types and layouts of its factors.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "blas/openblas.h"
+#include "helpers/rectangle_copier.h"
+#include "tadpole/ndarray.h"
+
+namespace tadpole::blas {
+
+using kernels::Plane;
+
+/// The type in which products of `result` are summed.
+constexpr DataType accumulator_of(DataType result) {
+  return result == DataType::kFloat64 ? result : DataType::kFloat32;
+}
+
+/// The memory traffic that takes about as long as one tile's product, for split_work.
+int64_t tile_traffic(int64_t rows, int64_t cols, int64_t depth, int64_t width);
+
+/// The last two axes of an array.
+Plane matrix_plane(const NDArray& array);
+
+/// How BLAS can take any rectangle of up to `rows` by `cols` of an array's last two axes where it lies, if it
+/// can. The data pointer is null.
+std::optional<BlasMatrix> blas_layout(const NDArray& array, DataType type, int64_t rows, int64_t cols);
+
+/// The rows that a factor gives to one tile.
+struct TileRows {
+  Plane plane;
+  int64_t count;
+  const int64_t* offsets = nullptr;  ///< From plane.data, in bytes. Null for consecutive rows.
+  int64_t padding = 0;               ///< Rows of zeros that follow.
+};
+
+/// Both factors are seen as [rows, depth], and the depth is taken in steps. What BLAS cannot take as it lies
+/// passes through scratch one step at a time, so no length or stride is too large and no operand is copied
+/// whole.
+class TileMultiplier {
+ public:
+  /// The last two axes of `array` are a factor.
+  struct Factor {
+    const NDArray& array;
+    int64_t tile_rows;
+    bool picks_rows = false;  ///< Whether its TileRows may have offsets or padding.
+  };
+
+  /// Loads OpenBLAS, or throws.
+  TileMultiplier(DataType accumulator, const Factor& a, const Factor& b);
+
+  int64_t scratch_bytes() const { return a_.scratch_bytes() + b_.scratch_bytes(); }
+
+  /// out = a times the transpose of b, in the accumulator's type. `out` is stored by rows.
+  void operator()(const TileRows& a, const TileRows& b, BlasMatrix out, std::byte* scratch) const;
+
+ private:
+  class Reader {
+   public:
+    Reader(DataType accumulator, const Factor& factor, int64_t depth_step);
+
+    int64_t scratch_bytes() const { return scratch_bytes_; }
+    BlasMatrix read(const TileRows& rows, int64_t first, int64_t depth, std::byte* scratch) const;
+
+   private:
+    std::optional<BlasMatrix> layout_;
+    helpers::RectangleCopier copier_;
+    int64_t width_;
+    bool converts_;
+    int64_t scratch_bytes_;
+  };
+
+  DataType accumulator_;
+  int64_t depth_;
+  int64_t depth_step_;
+  Reader a_;
+  Reader b_;
+};
+
+}  // namespace tadpole::blas
