@@ -13,14 +13,14 @@
 namespace tadpole::blas {
 namespace {
 
-/// How each matrix of the output is cut. It follows from the shape alone, so the order of every sum is the same
-/// at any thread count.
+/// How each matrix of the output is cut. It follows from the shape alone, so the order of every sum is the
+/// same at any thread count.
 struct TileGrid {
   TileGrid(int64_t matrix_rows, int64_t matrix_cols, int64_t side) {
     // A thin tile grows along its other side.
     const auto cut = [&](int64_t length, int64_t other) {
       const int64_t longest = std::min<int64_t>(side * side / std::min(other, side), 1024);
-      return std::min(length, round_up(ceil_div(length, ceil_div(length, longest)), 16));
+      return even_share(length, longest, 16);
     };
     rows = cut(matrix_rows, matrix_cols);
     cols = cut(matrix_cols, matrix_rows);

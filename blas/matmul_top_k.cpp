@@ -19,7 +19,7 @@
 namespace tadpole::blas {
 namespace {
 
-constexpr int64_t kTileItems = 240;  // a multiple of the width of every OpenBLAS kernel that Tadpole asks for
+constexpr int64_t kTileItems = 240;  // a multiple of the widths of OpenBLAS's x86 kernels
 constexpr int64_t kMostTileQueries = 256;
 constexpr int64_t kMostEntryBytesPerWorker = int64_t{4} << 20;
 constexpr int64_t kMostScratchBytes = int64_t{24} << 20;
@@ -34,8 +34,8 @@ struct Operands {
 };
 
 /// Scores a block of queries against a tile of items, and ranks the tile while it is in the cache. The
-/// candidates are the items that a shared mask allows, or else all. Tiles follow from the shapes and that mask
-/// alone, so no score depends on the thread count.
+/// candidates are the items that a shared mask allows, or else all. Tiles follow from the shapes and that
+/// mask alone, so no score depends on the thread count.
 template <typename Score>
 class Search {
  public:
@@ -46,8 +46,9 @@ class Search {
                                                     : operands.items.shape()[0]),
         kept_(std::clamp<int64_t>(candidates_, 1, operands.scores.shape()[1])),
         entry_bytes_per_query_(saturating_product(Best::capacity_for(kept_), sizeof(Entry))),
-        tile_queries_(even_share(query_count_, std::clamp<int64_t>(kMostEntryBytesPerWorker / entry_bytes_per_query_,
-                                                                   1, kMostTileQueries))),
+        tile_queries_(even_share(
+            query_count_,
+            std::clamp<int64_t>(kMostEntryBytesPerWorker / entry_bytes_per_query_, 1, kMostTileQueries))),
         tile_items_(round_up(std::clamp<int64_t>(candidates_, 1, kTileItems), Best::kBlock)),
         multiply_(dtype_of<Score>(), {operands.queries, tile_queries_}, {operands.items, tile_items_, true}),
         copy_mask_(DataType::kUInt8, DataType::kUInt8),
@@ -56,11 +57,12 @@ class Search {
   void run() const {
     const int64_t blocks = ceil_div(query_count_, tile_queries_);
     const int64_t tiles = ceil_div(candidates_, tile_items_);
-    const int64_t traffic =
-        saturating_product(tiles, tile_traffic(tile_queries_, tile_items_, operands_.items.shape()[1], sizeof(Score)));
+    const int64_t traffic = saturating_product(
+        tiles, tile_traffic(tile_queries_, tile_items_, operands_.items.shape()[1], sizeof(Score)));
     const int64_t worker_bytes = workspace_bytes();
     const auto within_budget = [&](WorkSplit split) {
-      split.workers = static_cast<int>(std::clamp<int64_t>(kMostScratchBytes / worker_bytes, 1, split.workers));
+      split.workers =
+          static_cast<int>(std::clamp<int64_t>(kMostScratchBytes / worker_bytes, 1, split.workers));
       return split;
     };
     const WorkSplit by_blocks = within_budget(split_work(blocks, saturating_product(blocks, traffic)));
@@ -96,8 +98,6 @@ class Search {
     Entry* entries;
   };
 
-  static int64_t even_share(int64_t count, int64_t most) { return ceil_div(count, ceil_div(count, most)); }
-
   /// All but the entries, which come last.
   std::array<int64_t, 4> workspace_ends() const {
     const int64_t cells = round_up(tile_queries_ * tile_items_, kCacheLineBytes);
@@ -119,7 +119,9 @@ class Search {
             reinterpret_cast<Best*>(block + ends[2]), reinterpret_cast<Entry*>(block + ends[3])};
   }
 
-  int64_t queries_in(int64_t block) const { return std::min(tile_queries_, query_count_ - block * tile_queries_); }
+  int64_t queries_in(int64_t block) const {
+    return std::min(tile_queries_, query_count_ - block * tile_queries_);
+  }
 
   void start(const Workspace& space) const {
     for (int64_t row = 0; row < tile_queries_; ++row) {
@@ -151,10 +153,11 @@ class Search {
 
   void list_candidates(int64_t first, int64_t count, int64_t* items) const {
     if (operands_.shared_mask == nullptr) return std::iota(items, items + count, first);
-    operands_.shared_mask->for_each_batch(
-        first, first + count, [&](int64_t hit, int64_t base, std::span<int32_t> distances) {
-          for (const int32_t distance : distances) items[hit++ - first] = base + distance;
-        });
+    operands_.shared_mask->for_each_batch(first, first + count,
+                                          [&](int64_t hit, int64_t base, std::span<int32_t> distances) {
+                                            for (const int32_t distance : distances)
+                                              items[hit++ - first] = base + distance;
+                                          });
   }
 
   /// False if the tile's part of the mask allows nothing.
@@ -170,7 +173,8 @@ class Search {
     const int64_t first = tile * tile_items_;
     const int64_t count = std::min(tile_items_, candidates_ - first);
     const NDArray* mask = operands_.query_mask;
-    if (mask != nullptr && !read_mask(matrix_plane(*mask).from(first_query, first), rows, count, space.allowed)) {
+    if (mask != nullptr &&
+        !read_mask(matrix_plane(*mask).from(first_query, first), rows, count, space.allowed)) {
       return;
     }
 
@@ -178,7 +182,7 @@ class Search {
     int64_t offsets[kTileItems];
     list_candidates(first, count, items);
     const Plane table = matrix_plane(operands_.items);
-    // The last tile is padded: BLAS sums a ragged edge in another order, which would part equal items.
+    // The last tile is padded: BLAS sums a ragged edge in another order, and equal items should tie.
     TileRows picked{table.from(items[0], 0), count, nullptr, tile_items_ - count};
     if (items[count - 1] - items[0] >= count) {
       for (int64_t i = 0; i < count; ++i) offsets[i] = (items[i] - items[0]) * table.row_step;
@@ -208,7 +212,8 @@ class Search {
         std::memcpy(indices.at(0, place), &entry.item, sizeof(entry.item));
       }
       store_scores_(scores.from(0, first),
-                    helpers::packed_plane(reinterpret_cast<std::byte*>(unrounded), count, sizeof(Score)), 1, count);
+                    helpers::packed_plane(reinterpret_cast<std::byte*>(unrounded), count, sizeof(Score)), 1,
+                    count);
     }
   }
 
@@ -231,8 +236,8 @@ void matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray* m
   if (scores.size() == 0) return;
   std::optional<helpers::MaskBits> shared_mask;
   if (mask != nullptr && matrix_plane(*mask).row_step == 0) shared_mask.emplace(mask->slice(0, 0, 1));
-  const Operands operands{queries, items,  shared_mask ? &*shared_mask : nullptr, shared_mask ? nullptr : mask,
-                          scores,  indices};
+  const Operands operands{
+      queries, items, shared_mask ? &*shared_mask : nullptr, shared_mask ? nullptr : mask, scores, indices};
   if (scores.dtype() == DataType::kFloat64) return Search<double>(operands).run();
   Search<float>(operands).run();
 }

@@ -29,8 +29,8 @@ template <typename T>
 struct Routines {
   void (*gemm)(int order, int form_a, int form_b, int m, int n, int k, T alpha, const T* a, int lda,
                const T* b, int ldb, T beta, T* c, int ldc);
-  void (*gemv)(int order, int form_a, int m, int n, T alpha, const T* a, int lda, const T* x, int incx, T beta,
-               T* y, int incy);
+  void (*gemv)(int order, int form_a, int m, int n, T alpha, const T* a, int lda, const T* x, int incx,
+               T beta, T* y, int incy);
 };
 
 struct Library {
@@ -105,8 +105,8 @@ int most_callers_of(void* handle) {
 }
 
 /// OpenBLAS has one thread count for the whole process, and starts its threads as it loads unless the
-/// environment says otherwise. A linker namespace of its own, with its own C library, gives Tadpole a copy and
-/// an environment that the host does not share.
+/// environment says otherwise. A linker namespace of its own, with its own C library, gives Tadpole a copy
+/// and an environment that the host does not share.
 Library load_library() {
   // Kept across failures: a process has few namespaces to give.
   static void* const c_library = loaded(dlmopen(LM_ID_NEWLM, "libc.so.6", RTLD_NOW));

@@ -2,21 +2,56 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "array/allocation.h"
 #include "array/parallel.h"
-#include "array/shape_math.h"
 #include "helpers/kernels/gather_rows.h"
 
 namespace tadpole::blas {
 namespace {
 
-/// Thin tiles take longer steps, so that each call of BLAS has enough to do.
-int64_t depth_step_for(int64_t depth, int64_t tile_rows) {
+/// Steps are long if neither factor passes through scratch, or else as long as keeps the scratch small.
+int64_t depth_step_for(DataType accumulator, const TileMultiplier::Factor& a,
+                       const TileMultiplier::Factor& b) {
+  constexpr int64_t kStepInPlace = 8192;
   constexpr int64_t kShortestStep = 512;
   constexpr int64_t kElementsPerStep = 32 << 10;
-  const int64_t longest = std::max(kShortestStep, kElementsPerStep / tile_rows);
-  return depth <= longest ? std::max<int64_t>(depth, 1) : round_up(ceil_div(depth, ceil_div(depth, longest)), 16);
+  const int64_t depth = std::max<int64_t>(a.array.shape()[a.array.rank() - 1], 1);
+  const auto even_step = [&](int64_t longest) { return even_share(depth, longest, 16); };
+  const auto is_in_place = [&](const TileMultiplier::Factor& factor) {
+    return !factor.picks_rows &&
+           blas_layout(factor.array, accumulator, factor.tile_rows, even_step(kStepInPlace));
+  };
+  if (is_in_place(a) && is_in_place(b)) return even_step(kStepInPlace);
+  return even_step(std::max(kShortestStep, kElementsPerStep / std::max(a.tile_rows, b.tile_rows)));
+}
+
+/// For products that take less time than OpenBLAS's locks do.
+template <typename T>
+void multiply_tiny(const BlasProduct& product) {
+  const auto steps_of = [](const BlasMatrix& matrix) {
+    return matrix.by_columns ? std::pair(int64_t{1}, matrix.pitch) : std::pair(matrix.pitch, int64_t{1});
+  };
+  const auto [a_row_step, a_step] = steps_of(product.a);
+  const auto [b_row_step, b_step] = steps_of(product.b);
+  for (int64_t row = 0; row < product.rows; ++row) {
+    const T* a = reinterpret_cast<const T*>(product.a.data) + row * a_row_step;
+    T* out = reinterpret_cast<T*>(product.out.data) + row * product.out.pitch;
+    for (int64_t col = 0; col < product.cols; ++col) {
+      const T* b = reinterpret_cast<const T*>(product.b.data) + col * b_row_step;
+      T sum = product.adds_to_out ? out[col] : 0;
+      for (int64_t i = 0; i < product.depth; ++i) sum += a[i * a_step] * b[i * b_step];
+      out[col] = sum;
+    }
+  }
+}
+
+void multiply(const BlasProduct& product) {
+  constexpr int64_t kMostTinyProducts = 512;
+  if (product.rows * product.cols * product.depth > kMostTinyProducts) return run_openblas(product);
+  if (product.type == DataType::kFloat64) return multiply_tiny<double>(product);
+  multiply_tiny<float>(product);
 }
 
 /// The distance between contiguous lines that do not overlap. Some of OpenBLAS's kernels hold offsets, not
@@ -71,11 +106,13 @@ BlasMatrix TileMultiplier::Reader::read(const TileRows& rows, int64_t first, int
   // The copy keeps the orientation of the tiles that need none, so that the same kernel sums them all.
   const bool by_columns = layout_ && layout_->by_columns;
   const int64_t all_rows = rows.count + rows.padding;
-  const Plane to = by_columns ? Plane{scratch, width_, all_rows * width_} : Plane{scratch, depth * width_, width_};
+  const Plane to =
+      by_columns ? Plane{scratch, width_, all_rows * width_} : Plane{scratch, depth * width_, width_};
   if (rows.padding > 0) std::memset(scratch, 0, static_cast<size_t>(all_rows * depth * width_));
 
   if (rows.offsets == nullptr && by_columns) {
-    copier_({to.data, to.col_step, to.row_step}, {from.data, from.col_step, from.row_step}, depth, rows.count);
+    copier_({to.data, to.col_step, to.row_step}, {from.data, from.col_step, from.row_step}, depth,
+            rows.count);
   } else if (rows.offsets == nullptr) {
     copier_(to, from, rows.count, depth);
   } else if (by_columns) {
@@ -96,7 +133,7 @@ BlasMatrix TileMultiplier::Reader::read(const TileRows& rows, int64_t first, int
 TileMultiplier::TileMultiplier(DataType accumulator, const Factor& a, const Factor& b)
     : accumulator_(accumulator),
       depth_(a.array.shape()[a.array.rank() - 1]),
-      depth_step_(depth_step_for(depth_, std::max(a.tile_rows, b.tile_rows))),
+      depth_step_(depth_step_for(accumulator, a, b)),
       a_(accumulator, a, depth_step_),
       b_(accumulator, b, depth_step_) {
   require_openblas();
@@ -112,8 +149,8 @@ void TileMultiplier::operator()(const TileRows& a, const TileRows& b, BlasMatrix
   }
   for (int64_t first = 0; first < depth_; first += depth_step_) {
     const int64_t depth = std::min(depth_step_, depth_ - first);
-    run_openblas({accumulator_, rows, cols, depth, a_.read(a, first, depth, scratch),
-                  b_.read(b, first, depth, scratch + a_.scratch_bytes()), out, first > 0});
+    multiply({accumulator_, rows, cols, depth, a_.read(a, first, depth, scratch),
+              b_.read(b, first, depth, scratch + a_.scratch_bytes()), out, first > 0});
   }
 }
 

@@ -1,9 +1,11 @@
 // Multiplies one tile of a product, whatever the types and layouts of its factors.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
+#include "array/shape_math.h"
 #include "blas/openblas.h"
 #include "helpers/rectangle_copier.h"
 #include "tadpole/ndarray.h"
@@ -15,6 +17,11 @@ using kernels::Plane;
 /// The type in which products of `result` are summed.
 constexpr DataType accumulator_of(DataType result) {
   return result == DataType::kFloat64 ? result : DataType::kFloat32;
+}
+
+/// The length of pieces that cut `length` about evenly: at most `longest`, rounded up to a multiple.
+constexpr int64_t even_share(int64_t length, int64_t longest, int64_t multiple = 1) {
+  return std::min(length, round_up(ceil_div(length, ceil_div(length, longest)), multiple));
 }
 
 /// The memory traffic that takes about as long as one tile's product, for split_work.

@@ -100,7 +100,8 @@ CUSTOM_OP_IMPL(matmul_top_k, 2, 2, false, 0, 1) {
   const NDArray& queries = INPUT_VARIABLE(0);
   const NDArray& items = INPUT_VARIABLE(1);
   const bool masked = block.num_inputs() == 3;
-  const NDArray mask = masked ? INPUT_VARIABLE(2).broadcast_to({queries.shape()[0], items.shape()[0]}) : NDArray();
+  const NDArray mask =
+      masked ? INPUT_VARIABLE(2).broadcast_to({queries.shape()[0], items.shape()[0]}) : NDArray();
   blas::matmul_top_k(queries, items, masked ? &mask : nullptr, OUTPUT_VARIABLE(0), OUTPUT_VARIABLE(1));
 }
 #endif

@@ -19,8 +19,9 @@ std::string to_string(const Case& test) {
 
 std::vector<Suite> all_suites() {
   std::vector<Suite> suites;
-  for (const auto family : {mask_suites, mask_error_suites, rank_suites, rank_error_suites, index_suites,
-                            window_suites, move_error_suites, elementwise_suites, signature_error_suites}) {
+  for (const auto family :
+       {matmul_suites, mask_suites, mask_error_suites, rank_suites, rank_error_suites, index_suites,
+        window_suites, move_error_suites, elementwise_suites, signature_error_suites}) {
     for (const Suite& suite : family()) suites.push_back(suite);
   }
   return suites;

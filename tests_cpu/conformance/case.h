@@ -63,6 +63,7 @@ struct Suite {
 
 /// Every op's suites. A new op family adds its function here.
 std::vector<Suite> all_suites();
+std::vector<Suite> matmul_suites();
 std::vector<Suite> mask_suites();
 std::vector<Suite> mask_error_suites();
 std::vector<Suite> rank_suites();

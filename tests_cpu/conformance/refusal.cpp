@@ -18,7 +18,7 @@ Case refused_case(Random& random, const Refusal& refusal) {
   }
   const Operand output = refusal.output.value_or(Operand{kFloat32, {2, 3}});
   test.outputs.emplace_back(output.type, output.shape);
-  if (refusal.op == "top_k") test.outputs.emplace_back(kInt64, output.shape);
+  if (refusal.op.ends_with("top_k")) test.outputs.emplace_back(kInt64, output.shape);
   test.error = {TP_ERROR_INVALID_ARGUMENT, refusal.fragments, refusal.output.has_value()};
   return test;
 }

@@ -1,0 +1,187 @@
+// What the conformance cases cannot show of matmul and matmul_top_k: inexact sums, BLAS's 32-bit range, and
+// threads.
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <tbb/global_control.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cmath>
+#include <cstdlib>
+#include <future>
+#include <string>
+#include <vector>
+
+#include "conformance/random.h"
+#include "tadpole/op.h"
+
+namespace tadpole {
+namespace {
+
+using Floats = std::vector<float>;
+using Indices = std::vector<int64_t>;
+
+constexpr int64_t kBoundary = int64_t{1} << 31;
+
+NDArray random_floats(const Shape& shape, uint64_t seed) {
+  conformance::Random random(seed);
+  NDArray array = NDArray::empty(DataType::kFloat32, shape);
+  auto* values = array.data<float>();
+  for (int64_t i = 0; i < array.size(); ++i) values[i] = static_cast<float>(random.between(-9999, 9999)) / 7;
+  return array;
+}
+
+/// Zeros that take no memory until they are written.
+NDArray sparse_floats(const Shape& shape, const Shape& strides) {
+  const size_t bytes = sizeof(float) * (shape[0] * strides[0] + shape[1] * strides[1]);
+  void* data =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  return NDArray::wrap(data, DataType::kFloat32, shape, strides, {},
+                       std::shared_ptr<void>(data, [bytes](void* start) { munmap(start, bytes); }));
+}
+
+Floats product_of(const NDArray& a, const NDArray& b) {
+  return find_op("matmul").run({a, b})[0].to_vector<float>();
+}
+
+std::pair<Floats, Indices> best_of(const std::vector<NDArray>& inputs, int64_t k) {
+  const std::vector<NDArray> found = find_op("matmul_top_k").run(inputs, {{"k", k}});
+  return {found[0].to_vector<float>(), found[1].to_vector<int64_t>()};
+}
+
+class Matmul : public testing::Test {
+ protected:
+  void TearDown() override { set_thread_limit(0); }
+
+ private:
+  tbb::global_control workers_{tbb::global_control::max_allowed_parallelism, 8};
+};
+
+TEST_F(Matmul, InexactSumsHaveTheSameBitsAtAnyThreadCount) {
+  const NDArray queries = random_floats({300, 600}, 1);
+  const NDArray items = random_floats({1500, 600}, 2);
+  const NDArray mask = NDArray::empty(DataType::kUInt8, {1500});
+  for (int64_t i = 0; i < mask.size(); ++i) mask.data<uint8_t>()[i] = i % 3;
+  const auto results = [&] {
+    return std::tuple(product_of(queries, items.permute({1, 0})), best_of({queries, items}, 7),
+                      best_of({queries.slice(0, 0, 30), items, mask}, 7));
+  };
+  set_thread_limit(1);
+  const auto serial = results();
+  for (const int threads : {2, 3, 8}) {
+    set_thread_limit(threads);
+    EXPECT_TRUE(results() == serial) << threads << " threads";
+  }
+}
+
+TEST_F(Matmul, HalvesSumInFloat32) {
+  const NDArray ones = NDArray::scalar(Float16(1)).broadcast_to({5000});
+  EXPECT_EQ(static_cast<float>(find_op("matmul").run({ones, ones})[0].at<Float16>({})), 5000);
+}
+
+TEST_F(Matmul, HalvesRankBeforeTheyRound) {
+  const NDArray query = NDArray::scalar(Float16(1)).broadcast_to({1, 2});
+  const NDArray items =
+      NDArray::from<Float16>({2, 2}, {Float16(2048), Float16(0), Float16(2048), Float16(1)});
+  const std::vector<NDArray> found = find_op("matmul_top_k").run({query, items}, {{"k", 2}});
+  EXPECT_EQ(found[1].to_vector<int64_t>(), (Indices{1, 0}));
+  for (const Float16 score : found[0].to_vector<Float16>()) EXPECT_EQ(static_cast<float>(score), 2048);
+}
+
+TEST_F(Matmul, AnAllowedItemThatScoresMinusInfinityKeepsItsIndex) {
+  const NDArray query = NDArray::scalar(1.0F).broadcast_to({2, 1});
+  const NDArray items = NDArray::from<float>({3, 1}, {5, -INFINITY, 4});
+  const NDArray mask = NDArray::from<bool>({2, 3}, {false, true, true, false, false, false});
+  const auto [scores, indices] = best_of({query, items, mask}, 3);
+  EXPECT_EQ(scores, (Floats{4, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY}));
+  EXPECT_EQ(indices, (Indices{2, 1, -1, -1, -1, -1}));
+}
+
+TEST_F(Matmul, StridesAndOffsetsMayPass32Bits) {
+  constexpr int64_t kSide = 20;
+  const NDArray dense = NDArray::empty(DataType::kFloat32, {kSide, kSide});
+  for (int64_t i = 0; i < dense.size(); ++i) dense.data<float>()[i] = static_cast<float>(i * i % 23);
+  const Floats expected = product_of(dense, dense);
+  for (const int64_t pitch : {kBoundary / kSide, kBoundary / 8, kBoundary + kSide}) {
+    for (const Shape& strides : {Shape{pitch, 1}, Shape{1, pitch}}) {
+      SCOPED_TRACE(to_string(strides));
+      const NDArray spread = sparse_floats(dense.shape(), strides);
+      const NDArray out = sparse_floats(dense.shape(), strides);
+      for (int64_t i = 0; i < dense.size(); ++i)
+        spread.at<float>({i / kSide, i % kSide}) = dense.data<float>()[i];
+      find_op("matmul").run_into({spread, spread}, {out});
+      EXPECT_EQ(out.to_vector<float>(), expected);
+      EXPECT_EQ(best_of({spread, spread}, 3), best_of({dense, dense}, 3));
+    }
+  }
+}
+
+TEST_F(Matmul, LengthsMayPass32Bits) {
+  const char* wanted = std::getenv("TADPOLE_TEST_HUGE");
+  if (wanted == nullptr || std::string_view(wanted) != "1") GTEST_SKIP() << "set TADPOLE_TEST_HUGE=1 (slow)";
+
+  const NDArray column = sparse_floats({kBoundary + 10, 1}, {1, 1});
+  column.at<float>({5, 0}) = 2;
+  column.at<float>({kBoundary + 7, 0}) = 3;
+  EXPECT_EQ(product_of(column.permute({1, 0}), column), Floats{13});
+  EXPECT_EQ(best_of({NDArray::from<float>({1, 1}, {2}), column}, 3),
+            std::pair(Floats{6, 4, 0}, Indices{kBoundary + 7, 5, 0}));
+}
+
+// OpenBLAS has buffers for 128 callers.
+TEST_F(Matmul, TwoHundredCallersGetTheirOwnResults) {
+  const NDArray rows = random_floats({310, 110}, 3);
+  const auto product_for = [&](int caller) {
+    return product_of(rows.slice(0, caller, 110), rows.slice(0, 0, 110));
+  };
+  std::promise<void> go;
+  const std::shared_future<void> started = go.get_future();
+  std::vector<std::future<Floats>> callers(200);
+  for (int caller = 0; caller < std::ssize(callers); ++caller) {
+    callers[caller] = std::async(std::launch::async, [&, started, caller] {
+      started.wait();
+      return product_for(caller);
+    });
+  }
+  go.set_value();
+  for (int caller = 0; caller < std::ssize(callers); ++caller) {
+    EXPECT_TRUE(callers[caller].get() == product_for(caller)) << caller;
+  }
+}
+
+TEST_F(Matmul, AChildForkedDuringProductsCanMultiply) {
+  // Nothing here allocates, since a sanitizer's malloc is not safe across such a fork.
+  const NDArray square = random_floats({120, 120}, 4);
+  const Floats expected = product_of(square, square);
+  const std::vector<NDArray> inputs{square, square};
+  const Op matmul = find_op("matmul");
+  std::atomic<bool> done{false};
+  std::atomic<int> started{0};
+  const auto keep_busy = [&] {
+    const std::vector<NDArray> out{square.copy()};
+    matmul.run_into(inputs, out);
+    ++started;
+    while (!done) matmul.run_into(inputs, out);
+  };
+  const std::array busy{std::async(std::launch::async, keep_busy), std::async(std::launch::async, keep_busy)};
+  while (started < 2) std::this_thread::yield();
+
+  const std::vector<NDArray> out{square.copy()};
+  for (int round = 0; round < 10; ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);  // a deadlock fails the test instead of hanging it
+      matmul.run_into(inputs, out);
+      _exit(std::equal(expected.begin(), expected.end(), out[0].data<float>()) ? 0 : 1);
+    }
+    int status = -1;
+    EXPECT_EQ(waitpid(child, &status, 0), child);
+    EXPECT_EQ(status, 0);
+  }
+  done = true;
+}
+
+}  // namespace
+}  // namespace tadpole
