@@ -1,11 +1,13 @@
-// More than 2^31 elements through each mask op. It needs about 9 GB, so it runs only on request.
+// More than 2^31 elements through the ops. It needs about 9 GB, so it runs only on request.
 #include <gtest/gtest.h>
 
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <string_view>
 #include <vector>
 
+#include "call_support.h"
 #include "tadpole/op.h"
 
 namespace tadpole {
@@ -24,8 +26,8 @@ NDArray filled(int64_t length, uint8_t value) {
   return array;
 }
 
-NDArray run(const char* op, const std::vector<NDArray>& inputs) {
-  return find_op(op).run(inputs).at(0);
+NDArray run(const char* op, const std::vector<NDArray>& inputs, const Arguments& arguments = {}) {
+  return find_op(op).run(inputs, arguments).at(0);
 }
 
 Positions positions_without(const NDArray& array, uint8_t value) {
@@ -42,26 +44,43 @@ Positions positions_without(const NDArray& array, uint8_t value) {
   return positions;
 }
 
-TEST(Huge, MaskOpsPassTwoToThe31Elements) {
-  const char* wanted = std::getenv("TADPOLE_TEST_HUGE");
-  if (wanted == nullptr || std::string_view(wanted) != "1")
-    GTEST_SKIP() << "set TADPOLE_TEST_HUGE=1 (needs 9 GB)";
+NDArray list_of(const Positions& values) {
+  return NDArray::from<int64_t>({std::ssize(values)}, values);
+}
+
+class Huge : public testing::Test {
+ protected:
+  void SetUp() override {
+    const char* wanted = std::getenv("TADPOLE_TEST_HUGE");
+    if (wanted == nullptr || std::string_view(wanted) != "1")
+      GTEST_SKIP() << "set TADPOLE_TEST_HUGE=1 (needs 9 GB)";
+    x = filled(kLength, 200);
+    for (size_t i = 0; i < marked.size(); ++i) x.data<uint8_t>()[marked[i]] = marks[i];
+  }
+
+  NDArray matrix() const { return x.reshape({kRows, kColumns}); }
+
+  Positions marked_coordinates() const {
+    Positions coordinates;
+    for (const int64_t position : marked) {
+      coordinates.push_back(position / kColumns);
+      coordinates.push_back(position % kColumns);
+    }
+    return coordinates;
+  }
 
   const Positions marked{5, kBoundary - 1, kBoundary, kBoundary + 77, kLength - 1};
+  const std::vector<uint8_t> marks{5, 4, 3, 1, 2};
+  NDArray x;  ///< 200 but for the marks.
+};
+
+TEST_F(Huge, MaskOpsPassTwoToThe31Elements) {
   const NDArray mask = filled(kLength, 0);
-  const NDArray x = filled(kLength, 200);
-  std::vector<uint8_t> marks;
-  Positions coordinates;
-  for (const int64_t position : marked) {
-    mask.data<uint8_t>()[position] = 1;
-    x.data<uint8_t>()[position] = marks.emplace_back(marks.size() + 1);
-    coordinates.push_back(position / kColumns);
-    coordinates.push_back(position % kColumns);
-  }
+  for (const int64_t position : marked) mask.data<uint8_t>()[position] = 1;
   const NDArray nine = NDArray::scalar<uint8_t>(9);
 
   EXPECT_EQ(run("nonzero", {mask}).to_vector<int64_t>(), marked);
-  EXPECT_EQ(run("nonzero", {mask.reshape({kRows, kColumns})}).to_vector<int64_t>(), coordinates);
+  EXPECT_EQ(run("nonzero", {mask.reshape({kRows, kColumns})}).to_vector<int64_t>(), marked_coordinates());
   EXPECT_EQ(run("boolean_mask", {x, mask}).to_vector<uint8_t>(), marks);
   {
     const NDArray chosen = run("where", {mask, x, nine});
@@ -76,9 +95,84 @@ TEST(Huge, MaskOpsPassTwoToThe31Elements) {
   }
   const NDArray rows = filled(kRows, 1);
   rows.at<uint8_t>({kBoundary / kColumns}) = 0;
-  const NDArray blanked = run("select", {rows, x.reshape({kRows, kColumns}),
-                                         NDArray::scalar<uint8_t>(200).broadcast_to({kRows, kColumns})});
+  const NDArray blanked =
+      run("select", {rows, matrix(), NDArray::scalar<uint8_t>(200).broadcast_to({kRows, kColumns})});
   EXPECT_EQ(positions_without(blanked, 200), (Positions{5, kBoundary - 1, kLength - 1}));
+}
+
+TEST_F(Huge, GatherPassesTwoToThe31Elements) {
+  for (const char* op : {"gather", "gather_elements"})
+    EXPECT_EQ(run(op, {x, list_of(marked)}).to_vector<uint8_t>(), marks);
+  const NDArray unsigned_index = NDArray::scalar(static_cast<uint32_t>(marked[3]));
+  EXPECT_EQ(run("gather", {x, unsigned_index}).at<uint8_t>({}), marks[3]);
+  EXPECT_EQ(run("gather", {x, NDArray::scalar<int32_t>(-1)}).at<uint8_t>({}), marks[4]);
+  const NDArray narrow_pairs =
+      run("cast", {list_of(marked_coordinates()).reshape({5, 2})}, {{"dtype", DataType::kInt32}});
+  EXPECT_EQ(run("gather_nd", {matrix(), narrow_pairs}).to_vector<uint8_t>(), marks);
+
+  Positions every_row(kRows);
+  std::iota(every_row.begin(), every_row.end(), 0);
+  EXPECT_EQ(positions_without(run("gather", {matrix(), list_of(every_row)}), 200), marked);
+  // x as the indices, into a table that holds 9 at 200.
+  const NDArray table = filled(256, 0);
+  table.at<uint8_t>({200}) = 9;
+  EXPECT_EQ(positions_without(run("gather", {table, x}), 9), marked);
+  x.at<uint8_t>({kBoundary + 1}) = 255;
+  EXPECT_TRUE(support::throws(
+      [&] {
+        run("gather", {table.slice(0, 0, 201), x});
+      },
+      {"indices[2147483649] is 255"}, ErrorCode::kIndexOutOfRange));
+}
+
+TEST_F(Huge, ScatterPassesTwoToThe31Elements) {
+  const NDArray plain = filled(5, 200);
+  EXPECT_EQ(positions_without(run("scatter_upd", {x, list_of(marked), plain}), 200), Positions{});
+  EXPECT_EQ(
+      positions_without(
+          run("scatter_nd_update", {matrix(), list_of(marked_coordinates()).reshape({5, 2}), plain}), 200),
+      Positions{});
+  // x as both the indices and the updates.
+  EXPECT_EQ(run("scatter_max", {filled(201, 0), x, x}).slice(0, 0, 7).to_vector<uint8_t>(),
+            (std::vector<uint8_t>{0, 1, 2, 3, 4, 5, 0}));
+
+  find_op("scatter_elements")
+      .run_into({x, list_of({kBoundary + 77}), filled(1, 199)}, {x}, {{"reduction", 1}});
+  const NDArray last_row = NDArray::scalar<int32_t>(kRows - 1);
+  find_op("scatter_max").run_into({matrix(), last_row, filled(kColumns, 200)}, {matrix()});
+  EXPECT_EQ(positions_without(x, 200), (Positions{5, kBoundary - 1, kBoundary}));
+}
+
+TEST_F(Huge, RankingPassesTwoToThe31Elements) {
+  const auto smallest = [](const NDArray& array, int64_t k, int64_t axis) {
+    return find_op("top_k").run({array}, {{"k", k}, {"axis", axis}, {"largest", false}}).at(1);
+  };
+  EXPECT_EQ(smallest(x, 6, 0).to_vector<int64_t>(),
+            (Positions{marked[3], marked[4], marked[2], marked[1], marked[0], 0}));
+  EXPECT_EQ(smallest(matrix(), 2, 1).at<int64_t>({kRows - 1, 0}), kColumns - 1);
+  EXPECT_EQ(run("argmin", {x}).at<int64_t>({}), marked[3]);
+  EXPECT_EQ(run("argmax", {x}, {{"last_tie", true}}).at<int64_t>({}), kLength - 2);
+  EXPECT_EQ(run("argmin", {matrix()}, {{"axis", 0}}).at<int64_t>({77}), kBoundary / kColumns);
+  EXPECT_EQ(run("argmin", {matrix()}, {{"axis", 1}}).at<int64_t>({kRows - 1}), kColumns - 1);
+  x.at<uint8_t>({kBoundary + 9}) = 201;
+  EXPECT_EQ(positions_without(run("hardmax", {x}), 0), Positions{kBoundary + 9});
+  const Arguments hot{{"depth", kLength}, {"dtype", DataType::kUInt8}};
+  EXPECT_EQ(positions_without(run("onehot", {NDArray::scalar(marked[3])}, hot), 0), Positions{marked[3]});
+}
+
+TEST_F(Huge, PadAndSlicePassTwoToThe31Elements) {
+  const auto moved_by = [&](int64_t distance) {
+    Positions positions = marked;
+    for (int64_t& position : positions) position += distance;
+    return positions;
+  };
+  const auto pad = [](const NDArray& array, const Positions& amounts, const Arguments& arguments) {
+    return run("pad", {array, list_of(amounts).reshape({array.rank(), 2})}, arguments);
+  };
+  EXPECT_EQ(positions_without(pad(x, {3, 9}, {{"mode", 1}}), 200), moved_by(3));
+  EXPECT_EQ(positions_without(pad(matrix(), {2, 1, 0, 0}, {{"value", 200.0}}), 200), moved_by(2 * kColumns));
+  EXPECT_EQ(positions_without(pad(filled(1, 7), {kBoundary + 1, 5}, {}), 0), Positions{kBoundary + 1});
+  EXPECT_EQ(positions_without(run("slice", {x, list_of({2}), list_of({-1})}), 200), moved_by(-2));
 }
 
 }  // namespace

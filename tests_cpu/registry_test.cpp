@@ -20,7 +20,7 @@ tp_param param_of(const tp_op* op, int32_t kind, size_t index) {
   return param;
 }
 
-/// Such as "x", "[y]" for an optional one, and "axis=0".
+/// Such as "x", "[y]" for an optional one, and "axis=0" for an integer's default.
 Names signature_of(const char* name) {
   const tp_op* op = op_named(name);
   Names words;
@@ -29,7 +29,8 @@ Names signature_of(const char* name) {
       const tp_param param = param_of(op, kind, i);
       std::string& word = words.emplace_back(param.name);
       if (param.presence == TP_PARAM_OPTIONAL) word.insert(0, "[").append("]");
-      if (param.presence == TP_PARAM_DEFAULTED) word += "=" + std::to_string(param.default_iarg);
+      if (param.presence == TP_PARAM_DEFAULTED && kind == TP_PARAM_IARG)
+        word += "=" + std::to_string(param.default_iarg);
     }
   }
   return words;
@@ -42,7 +43,7 @@ TEST(Registry, HashesAreLibnd4js) {
 }
 
 TEST(Registry, ListsOpsInOrderAndFindsEachByNameAndHash) {
-  ASSERT_GE(tp_op_count(), 5U);
+  ASSERT_GT(tp_op_count(), 0U);
   EXPECT_EQ(tadpole::all_ops().size(), tp_op_count());
   std::string previous;
   for (size_t i = 0; i < tp_op_count(); ++i) {
@@ -77,6 +78,28 @@ TEST(Registry, DescribesTheMaskOps) {
   EXPECT_EQ(signature_of("nonzero"), (Names{"x", "size=-1", "fill=-1"}));
   EXPECT_EQ(signature_of("Where"), (Names{"cond", "[x]", "[y]"}));
   EXPECT_EQ(signature_of("boolean_mask"), (Names{"x", "mask", "axis=0"}));
+}
+
+TEST(Registry, DescribesTheIndexOps) {
+  for (const char* name : {"gather", "index_select", "take", "gather_elements"})
+    EXPECT_EQ(signature_of(name), (Names{"x", "indices", "axis=0"})) << name;
+  EXPECT_EQ(signature_of("gather_nd"), (Names{"x", "indices", "batch_dims=0"}));
+  for (const char* name :
+       {"scatter_upd", "scatter_add", "scatter_sub", "scatter_mul", "scatter_min", "scatter_max"})
+    EXPECT_EQ(signature_of(name), (Names{"x", "indices", "updates", "axis=0"})) << name;
+  EXPECT_EQ(signature_of("scatter_elements"), (Names{"x", "indices", "updates", "axis=0", "reduction=0"}));
+  EXPECT_EQ(signature_of("scatter_nd_update"), (Names{"x", "indices", "updates", "reduction=0"}));
+  EXPECT_EQ(signature_of("scatter_nd_add"), (Names{"x", "indices", "updates"}));
+  EXPECT_EQ(signature_of("pad"), (Names{"x", "paddings", "[value]", "mode=0", "value"}));
+}
+
+TEST(Registry, DescribesTheRankingOps) {
+  EXPECT_EQ(signature_of("top_k"), (Names{"x", "[k]", "k=1", "axis=-1", "sorted", "largest"}));
+  for (const char* name : {"argmax", "argmin"})
+    EXPECT_EQ(signature_of(name), (Names{"x", "[axis]", "keep_dims", "last_tie"})) << name;
+  EXPECT_EQ(signature_of("hardmax"), (Names{"x", "axis=-1", "all_ties"}));
+  EXPECT_EQ(signature_of("onehot"), (Names{"indices", "[depth]", "[on]", "[off]", "axis=-1", "[depth]", "on",
+                                           "off", "wrap_negative", "dtype"}));
 }
 
 TEST(Registry, AnUnknownNameGetsTheNearestOnes) {

@@ -105,18 +105,11 @@ std::vector<Refusal> slice_refusals() {
       {"slice", {data}, {0, 1}, {}},
       {"slice", {data}, {0, 0, 1}, {}},
       {"slice", {data}, {0, 0, 0, 1, 1, 1}, {}},
-      {"slice", {data}, {0, -1, 1, 1}, {"-1"}},
-      {"slice", {data}, {0, 4, 1, 0}, {"4"}},
-      {"slice", {data}, {0, 4, 1, -1}, {"4"}},
-      {"slice", {data}, {0, 2, 1, 2}, {"2"}},
       {"slice", {data}, {0, 0, 1, -2}, {"-2"}},
-      {"slice", {data}, {0, 1, 1, INT64_MAX}, {"9223372036854775807"}},
-      {"slice", {data}, {0, INT64_MAX, 1, 1}, {"9223372036854775807"}},
       {"slice", {data, ones}, {}, {"size"}},
       {"slice", {data, ones, ones}, {0, 0, 1, 1}, {}},
       {"slice", {data, list({0}), ones}, {}, {"begin"}},
       {"slice", {data, ones, list({1, 1, 1})}, {}, {"size"}},
-      {"slice", {data, ones, list({1, 7})}, {}, {"7"}},
       {"slice", {data, ones, {kUInt64, {2}, {1, 0x1p64L - 1}}}, {}, {"size"}},
       {"slice", {data, floats({2}), ones}, {}, {"begin", "float32"}},
 
@@ -132,6 +125,25 @@ std::vector<Refusal> slice_refusals() {
       {"strided_slice", {data, ones, floats({2}), ones}, {}, {"end", "float32"}},
       {"strided_slice", {floats(Dims(32, 1))}, {0, 0, 0, 1, 0, 0, 0, 1}, {"32"}},
   };
+}
+
+std::vector<Refusal> slice_range_refusals() {
+  const Operand data = floats({2, 3});
+  const Operand ones = list({1, 1});
+  std::vector<Refusal> table{
+      {"slice", {data}, {0, -1, 1, 1}, {"-1"}},
+      {"slice", {data}, {0, 4, 1, 0}, {"4"}},
+      {"slice", {data}, {0, 4, 1, -1}, {"4"}},
+      {"slice", {data}, {0, 2, 1, 2}, {"2"}},
+      {"slice", {data}, {0, 1, 1, INT64_MAX}, {"9223372036854775807"}},
+      {"slice", {data}, {0, INT64_MAX, 1, 1}, {"9223372036854775807"}},
+      {"slice", {data, ones, list({1, 7})}, {}, {"7"}},
+  };
+  for (const int64_t index : Dims{2, -3, INT64_MAX, INT64_MIN})
+    table.push_back(
+        {"strided_slice", {data}, {0, 0, 0, 0, 1, index, 0, 1}, {"begin", std::to_string(index)}});
+  for (Refusal& refusal : table) refusal.code = TP_ERROR_INDEX_OUT_OF_RANGE;
+  return table;
 }
 
 std::vector<Refusal> pad_refusals() {
@@ -200,7 +212,9 @@ std::vector<Refusal> view_refusals() {
 std::vector<Suite> move_error_suites() {
   return {refusal_suite("gather_errors", gather_refusals()),
           refusal_suite("scatter_errors", scatter_refusals()),
-          refusal_suite("slice_errors", slice_refusals()), refusal_suite("pad_errors", pad_refusals()),
+          refusal_suite("slice_errors", slice_refusals()),
+          refusal_suite("slice_range_errors", slice_range_refusals()),
+          refusal_suite("pad_errors", pad_refusals()),
           refusal_suite("views_errors", view_refusals())};
 }
 

@@ -4,7 +4,6 @@
 
 #include "conformance/generate.h"
 #include "conformance/numbers.h"
-#include "tadpole/tadpole.h"
 
 namespace conformance {
 
@@ -19,7 +18,7 @@ Case refused_case(Random& random, const Refusal& refusal) {
   const Operand output = refusal.output.value_or(Operand{kFloat32, {2, 3}});
   test.outputs.emplace_back(output.type, output.shape);
   if (refusal.op.ends_with("top_k")) test.outputs.emplace_back(kInt64, output.shape);
-  test.error = {TP_ERROR_INVALID_ARGUMENT, refusal.fragments, refusal.output.has_value()};
+  test.error = {refusal.code, refusal.fragments, refusal.output.has_value()};
   return test;
 }
 

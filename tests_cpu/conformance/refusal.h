@@ -1,4 +1,4 @@
-// Tables of calls that must be refused as invalid.
+// Tables of calls that must be refused.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "conformance/case.h"
+#include "tadpole/tadpole.h"
 
 namespace conformance {
 
@@ -27,6 +28,7 @@ struct Refusal {
   std::optional<Operand> output = {};
 
   std::vector<uint8_t> bargs = {};
+  int32_t code = TP_ERROR_INVALID_ARGUMENT;
 };
 
 Case refused_case(Random& random, const Refusal& refusal);

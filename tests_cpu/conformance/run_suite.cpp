@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 
@@ -28,12 +29,14 @@ std::vector<std::string> run_suite(const Suite& suite, Backend& backend,
   const int64_t first_seed = from_environment("TADPOLE_TEST_SEED", 1);
   const int64_t rounds = from_environment("TADPOLE_TEST_ROUNDS", 1);
   const int64_t only_case = from_environment("TADPOLE_TEST_CASE", -1);
+  const int64_t one_in = std::max<int64_t>(1, from_environment("TADPOLE_TEST_ONE_IN", 1));
   const bool trace = from_environment("TADPOLE_TEST_TRACE", 0) != 0;
 
   std::vector<std::string> failures;
   for (int64_t seed = first_seed; seed < first_seed + rounds; ++seed) {
     for (int64_t index = 0; index < suite.case_count && failures.size() < kMostFailures; ++index) {
       if (only_case >= 0 && index != only_case) continue;
+      if (only_case < 0 && index != 0 && !Random(seed + index).one_in(one_in)) continue;
       Random random = random_for(suite, seed, index);
       const Case test = suite.make(random, index);
       const auto describe = [&] {

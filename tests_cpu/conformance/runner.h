@@ -24,6 +24,7 @@ void run_case(const Case& test, Scale scale, Backend& backend, const std::vector
 ///   TADPOLE_TEST_SEED    the first seed (default 1)
 ///   TADPOLE_TEST_ROUNDS  how many seeds to run (default 1)
 ///   TADPOLE_TEST_CASE    the only case to run
+///   TADPOLE_TEST_ONE_IN  n runs about one case in n, for a slow device
 ///   TADPOLE_TEST_TRACE   1 prints each case before it runs, to find one that crashes
 std::vector<std::string> run_suite(const Suite& suite, Backend& backend,
                                    const std::vector<Setting>& settings);

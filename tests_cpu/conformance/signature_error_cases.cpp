@@ -55,7 +55,8 @@ std::vector<Refusal> count_refusals() {
   for (const Signature& takes : signatures()) {
     for (const char* op : takes.ops) {
       const auto add = [&](int input_count, const char* noun) -> Refusal& {
-        return table.emplace_back(Refusal{op, inputs(input_count), {}, {noun}});
+        return table.emplace_back(
+            Refusal{op, inputs(input_count), {}, {noun}, {}, std::vector(takes.dargs, kInt32)});
       };
       add(takes.fewest_inputs - 1, "input");
       add(takes.inputs + 1, "input");
