@@ -114,11 +114,11 @@ class RowGrid {
   template <typename Visit>
   void for_each_batch(int64_t rows, int64_t begin, int64_t end, Visit&& visit) const {
     plan_.for_each_tile(tile_of(rows), begin, end, [&](const Tile& tile) {
-      Batch batch{{}, tile.rows * tile.cols, 0, 0};
-      for (size_t n = 0; n < kMaxLoopOperands; ++n) {
-        if (arrays_[n] == nullptr) continue;
-        batch.planes[n] = {arrays_[n]->bytes() + tile.offset[n], batched_axis().stride[n], axis_steps_[n]};
-      }
+      const auto plane = [&](size_t n) {
+        if (arrays_[n] == nullptr) return Plane{};
+        return Plane{arrays_[n]->bytes() + tile.offset[n], batched_axis().stride[n], axis_steps_[n]};
+      };
+      Batch batch{{plane(0), plane(1), plane(2), plane(3)}, tile.rows * tile.cols, 0, 0};
       visit(batch);
     });
   }
@@ -146,7 +146,7 @@ class PodiumRanker {
     if (pass.k > kMostPlaces || length > INT32_MAX) return false;
     const int64_t lanes = kernels::podium_kernels(pass.x.item_size()).lanes;
     const int64_t lanes_used = std::min(grid.batched_axis().length, lanes);
-    if (grid.is_across() && pass.k <= 4 * lanes_used) return true;
+    if (grid.is_across() && lanes_used == lanes && pass.k <= 3 * lanes) return true;
     // Where the two cost the same, as measured: a selector's cost is mostly fixed for each row.
     const int64_t fixed_cost = pass.k == 1 ? 24 : 250 + 8 * pass.k;
     return length * (Podium::places_for(pass.k) + 3) <= fixed_cost * lanes_used;
@@ -180,14 +180,11 @@ class PodiumRanker {
   void rank(const Batch& batch, std::byte* scratch) const {
     const Podium podium{scratch, scratch + table_bytes_, places_, pitch_, batch.rows};
     std::byte* keys = scratch + 2 * table_bytes_;
-    const Plane x = batch.planes[kX];
+
     kernels_.clear(podium);
     for (int64_t first = 0; first < batch.length; first += chunk_) {
       const int64_t count = std::min(chunk_, batch.length - first);
-      copy_(packed_plane(keys, batch.rows, rule_.width), {x.at(0, first), x.col_step, x.row_step}, count,
-            batch.rows, false);
-      maker_.make(keys, keys, count * batch.rows, rule_);
-      std::fill_n(keys + count * batch.rows * rule_.width, kernels::kKeyPaddingBytes, std::byte{0});
+      make_keys(keys, batch.planes[kX].from(0, first), batch.rows, count);
       kernels_.offer(podium, keys, first, count);
     }
     kernels_.finish(podium, pass_.k, pass_.sorted);
@@ -199,6 +196,21 @@ class PodiumRanker {
   }
 
  private:
+  /// One line of keys for each position.
+  void make_keys(std::byte* keys, Plane x, int64_t rows, int64_t count) const {
+    const int64_t line = rows * rule_.width;
+    if (x.row_step == rule_.width && x.col_step == line) {
+      maker_.make(keys, x.data, count * rows, rule_, kernels::kPrefetchBytes);
+    } else if (x.row_step == rule_.width && line >= 256) {
+      const int64_t ahead = ceil_div(2 * kernels::kPrefetchBytes, line) * x.col_step;
+      for (int64_t n = 0; n < count; ++n) maker_.make(keys + n * line, x.at(0, n), rows, rule_, ahead);
+    } else {
+      copy_(packed_plane(keys, rows, rule_.width), {x.data, x.col_step, x.row_step}, count, rows, false);
+      maker_.make(keys, keys, count * rows, rule_, 0);
+    }
+    std::fill_n(keys + count * line, kernels::kKeyPaddingBytes, std::byte{0});
+  }
+
   const Pass& pass_;
   KeyRule rule_;
   kernels::KeyMaker maker_;
@@ -219,7 +231,7 @@ class SelectorRanker {
         width_(pass.x.item_size()),
         packs_(grid.axis_step() != width_ && length > 1),
         together_(packs_ && grid.is_across() ? std::min(grid.batched_axis().length, kMostSelectors) : 1),
-        rows_(packs_ ? together_ : std::clamp<int64_t>(1024 / length, 1, grid.batched_axis().length)),
+        rows_(packs_ ? together_ : std::clamp<int64_t>(16384 / length, 1, grid.batched_axis().length)),
         chunk_(packs_ ? std::min(length, kSelectorChunkBytes / width_ / together_) : length),
         pack_pitch_(packs_ ? (ceil_div(chunk_ * width_, kCacheLineBytes) | 1) * kCacheLineBytes : 0),
         plan_(pass.x.dtype(), pass.ranking, pass.k, length, chunk_),

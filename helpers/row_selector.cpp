@@ -11,6 +11,7 @@ namespace {
 
 using kernels::Candidates;
 using kernels::kKeyPaddingBytes;
+using kernels::kPrefetchBytes;
 
 constexpr int64_t kShortestSegment = int64_t{1} << 18;
 constexpr int64_t kSingleBestBytes = 4096;
@@ -85,7 +86,7 @@ void RowSelector::add(const std::byte* elements, int64_t count, int64_t first_in
     if (seen_ + length >= plan.sparse_length && length >= plan.block) {
       length -= length % plan.block;
       add_blocks(segment, length / plan.block, first_index + done);
-    } else if (plan.maker.make(work_, segment, length, plan.rule) >= floor_) {
+    } else if (plan.maker.make(work_, segment, length, plan.rule, kPrefetchBytes) >= floor_) {
       raise_floor(work_, length);
       collect(work_, length, first_index + done);
     }
@@ -99,7 +100,8 @@ void RowSelector::add_to_single_best(const std::byte* elements, int64_t count, i
   const int64_t step = kSingleBestBytes >> std::countr_zero(static_cast<uint64_t>(plan.rule.width));
   for (int64_t done = 0; done < count && !settled_; done += step) {
     const int64_t length = std::min(step, count - done);
-    const int64_t best = plan.maker.make(work_, elements + done * plan.rule.width, length, plan.rule);
+    const int64_t best =
+        plan.maker.make(work_, elements + done * plan.rule.width, length, plan.rule, kPrefetchBytes);
     if (best < floor_) continue;
     list_.count = 1;
     list_.keys[0] = best;
@@ -120,7 +122,7 @@ void RowSelector::add_blocks(const std::byte* elements, int64_t blocks, int64_t 
     group &= -lanes;
     const int64_t first = group * kernels::kVectorsPerBlock;
     alignas(kCacheLineBytes) std::byte keys[kWidestBlockBytes + kKeyPaddingBytes];
-    plan.maker.make(keys, elements + first * plan.rule.width, plan.block, plan.rule);
+    plan.maker.make(keys, elements + first * plan.rule.width, plan.block, plan.rule, 0);
     collect(keys, plan.block, first_index + first);
   }
 }

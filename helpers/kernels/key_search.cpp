@@ -30,8 +30,16 @@ HWY_INLINE uint64_t reaching_bits(const Key* keys, int64_t count, hn::Vec<hn::Sc
 
 template <typename Key>
 int64_t find(const std::byte* keys, int64_t begin, int64_t end, int64_t floor) {
-  const auto floors = hn::Set(hn::ScalableTag<Key>(), static_cast<Key>(floor));
-  for (; begin < end; begin += 64) {
+  const hn::ScalableTag<Key> d;
+  const auto floors = hn::Set(d, static_cast<Key>(floor));
+  for (; begin + 64 < end; begin += 64) {
+    auto best = hn::LoadU(d, as<Key>(keys) + begin);
+#pragma GCC unroll 16
+    for (int64_t i = kLanes<Key>; i < 64; i += kLanes<Key>)
+      best = hn::Max(best, hn::LoadU(d, as<Key>(keys) + begin + i));
+    if (!hn::AllTrue(d, hn::Lt(best, floors))) break;
+  }
+  if (begin < end) {
     const uint64_t bits = reaching_bits(as<Key>(keys) + begin, end - begin, floors);
     if (bits != 0) return begin + lowest_one(bits);
   }

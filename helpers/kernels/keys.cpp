@@ -12,8 +12,11 @@ HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
 
-// The hardware's own prefetching starts afresh on each page, and these loops are fast enough to notice.
-constexpr int64_t kPrefetchBytes = 2048;
+HWY_INLINE void prefetch(const void* address, int64_t ahead) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the array
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(address) + static_cast<uintptr_t>(ahead)));
+}
 
 template <class D>
 HWY_INLINE hn::Vec<D> with_sign_of(D /*d*/, hn::Vec<D> magnitude, hn::Vec<D> sign) {
@@ -50,7 +53,8 @@ HWY_INLINE auto key_function(D d, KeyRule rule) {
 }
 
 template <typename Key, bool IsFloat>
-int64_t make_keys(std::byte* keys, const std::byte* elements, int64_t count, const KeyRule& rule) {
+int64_t make_keys(std::byte* keys, const std::byte* elements, int64_t count, const KeyRule& rule,
+                  int64_t ahead) {
   const hn::ScalableTag<Key> d;
   constexpr int64_t kStep = kLanes<Key>;
   const auto key_of = key_function<IsFloat>(d, rule);
@@ -68,7 +72,7 @@ int64_t make_keys(std::byte* keys, const std::byte* elements, int64_t count, con
   auto best = last;
   int64_t i = 0;
   for (; i + 2 * kStep <= count; i += 2 * kStep) {
-    __builtin_prefetch(reinterpret_cast<const char*>(in + i) + kPrefetchBytes);
+    prefetch(in + i, ahead);
     const auto first = key_of(hn::LoadU(d, in + i));
     const auto second = key_of(hn::LoadU(d, in + i + kStep));
     hn::StoreU(first, d, out + i);
@@ -94,7 +98,7 @@ void block_maxima(std::byte* maxima, const std::byte* elements, int64_t blocks, 
     auto best = hn::Set(d, hwy::LimitsMin<Key>());
 #pragma GCC unroll 4
     for (int64_t pair = 0; pair < kVectorsPerBlock / 2; ++pair, in += 2 * kStep) {
-      __builtin_prefetch(reinterpret_cast<const char*>(in) + kPrefetchBytes);
+      prefetch(in, kPrefetchBytes);
       best = hn::Max(best, hn::Max(key_of(hn::LoadU(d, in)), key_of(hn::LoadU(d, in + kStep))));
     }
     hn::StoreU(best, d, as<Key>(maxima) + block * kStep);

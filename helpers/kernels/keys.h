@@ -11,9 +11,14 @@ inline constexpr int64_t kKeyPaddingBytes = 64;
 
 inline constexpr int64_t kVectorsPerBlock = 16;
 
+/// The hardware's own prefetching starts afresh on each page, and these kernels are fast enough to notice.
+inline constexpr int64_t kPrefetchBytes = 2048;
+
 struct KeyMaker {
-  /// Returns the largest key. `count` is not 0; `keys` may be `elements`.
-  int64_t (*make)(std::byte* keys, const std::byte* elements, int64_t count, const KeyRule& rule);
+  /// Returns the largest key. `count` is not 0; `keys` may be `elements`. It prefetches what lies `ahead`
+  /// bytes further on.
+  int64_t (*make)(std::byte* keys, const std::byte* elements, int64_t count, const KeyRule& rule,
+                  int64_t ahead);
 
   /// For each block of kVectorsPerBlock vectors, one vector with the largest key of each lane.
   void (*block_maxima)(std::byte* maxima, const std::byte* elements, int64_t blocks, const KeyRule& rule);

@@ -30,6 +30,16 @@ struct Column {
     }
   }
 
+  Column part(int64_t start, int64_t most) const {
+    return {keys,
+            positions,
+            pitch,
+            offers + start * offer_pitch,
+            offer_pitch,
+            first + start,
+            std::min(most, count - start)};
+  }
+
   Entry* keys;
   Entry* positions;
   int64_t pitch;
@@ -80,16 +90,21 @@ void insert_in_registers(Column<Key> column) {
   }
 }
 
-/// Passes over a key that finds no place in any lane.
+/// Passes over a key that finds no place in any lane. Takes up to 64 positions.
 template <typename Key>
 void insert_in_memory(Column<Key> column, int64_t places) {
   const typename Column<Key>::Tag d;
-  for (int64_t n = 0; n < column.count; ++n) {
+  const auto last_keys = hn::Load(d, column.keys + (places - 1) * column.pitch);
+  uint64_t contenders = 0;
+  for (int64_t n = column.count - 1; n >= 0; --n) {
+    contenders = 2 * contenders + (hn::AllFalse(d, hn::Gt(column.offered(n), last_keys)) ? 0 : 1);
+  }
+  for (; contenders != 0; contenders &= contenders - 1) {
+    const int64_t n = lowest_one(contenders);
     int64_t at = std::min(places - 1, column.first + n) * column.pitch;  // later places are still empty
     const auto new_key = column.offered(n);
     auto key = hn::Load(d, column.keys + at);
     auto beaten = hn::Gt(new_key, key);
-    if (hn::AllFalse(d, beaten)) continue;
     const auto new_position = hn::Set(d, static_cast<EntryOf<Key>>(column.first + n));
     auto position = hn::Load(d, column.positions + at);
     for (; at > 0; at -= column.pitch) {
@@ -134,7 +149,8 @@ void offer(const Podium& podium, const std::byte* keys, int64_t first, int64_t c
         insert_in_registers<8>(column);
         break;
       default:
-        insert_in_memory(column, podium.places);
+        for (int64_t done = 0; done < count; done += 64)
+          insert_in_memory(column.part(done, 64), podium.places);
     }
   }
 }
