@@ -19,7 +19,7 @@ void hardmax(const NDArray& x, int axis, bool all_ties, const NDArray& one, cons
   }
   rank_rows(x, {axis, Ranking::kLargest}, nullptr, &best);
   uint64_t zero = 0;
-  onehot(best, axis, one, NDArray::wrap(&zero, type, {}), false, out);
+  onehot(best, axis, one, NDArray::wrap(&zero, type, {}), false, out, x.size() * x.item_size());
 }
 
 }  // namespace tadpole::helpers

@@ -53,9 +53,9 @@ class OneHot {
         mark_(kernels::pick_by_width(width_, []<typename T>(T) { return &mark_indices<T>; })),
         copy_(kernels::copy_rectangle_kernel(width_)) {}
 
-  void run() const {
+  void run(int64_t other_traffic) const {
     // A cached store reads its line, and writes it back later.
-    if (plane_bytes_ <= kStagedBytes && should_stream(saturating_product(out_.size(), 3 * width_)))
+    if (plane_bytes_ <= kStagedBytes && should_stream(2 * out_.size() * width_ + other_traffic))
       return stream_planes();
     const int64_t block = kBlockBytes / (planes_.depth * width_);
     if (block >= std::min<int64_t>(planes_.inner, 256)) return fill_and_mark_blocks(block);
@@ -127,12 +127,12 @@ class OneHot {
 }  // namespace
 
 void onehot(const NDArray& indices, int axis, const NDArray& on, const NDArray& off, bool wrap_negative,
-            const NDArray& out) {
+            const NDArray& out, int64_t other_traffic) {
   if (out.size() == 0) return;
   const int64_t depth = out.shape()[axis];
   const int64_t inner = element_count(out.shape().axes(axis + 1, out.rank()));
   const bool wraps = wrap_negative && is_signed_integer(indices.dtype());
-  OneHot(indices, {depth, inner, wraps ? depth : 0}, on, off, out).run();
+  OneHot(indices, {depth, inner, wraps ? depth : 0}, on, off, out).run(other_traffic);
 }
 
 }  // namespace tadpole::helpers
