@@ -1,21 +1,19 @@
-// The output is cut into tiles that fit in the first-level cache. Each gets its part of x, and then its
-// borders from itself, so memory sees one pass whatever the mode and however narrow the rows.
+// The output is cut into tiles that fit in the cache. Each gets its part of x, and then its borders from
+// itself, so memory sees one pass whatever the mode and however narrow the rows.
 #include "helpers/pad.h"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "array/allocation.h"
 #include "array/loop_plan.h"
 #include "array/parallel.h"
 #include "helpers/box_copy.h"
 #include "helpers/copy.h"
-#include "helpers/streaming.h"
 
 namespace tadpole::helpers {
 namespace {
 
-constexpr int64_t kTileBytes = 16 << 10;
+constexpr int64_t kTileBytes = 64 << 10;
 
 /// Output positions that come from evenly spaced positions of x, or from the constant.
 struct Piece {
@@ -58,12 +56,10 @@ struct PadAxis {
 /// A tile spans part of one axis, the split axis, and the whole of those inside it.
 class Padder {
  public:
-  Padder(const NDArray& x, const Shape& before, Padding padding, const NDArray& value, const NDArray& out,
-         bool x_is_in_place)
+  Padder(const NDArray& x, const Shape& before, Padding padding, const NDArray& value, const NDArray& out)
       : x_(x.bytes()),
         value_(value.bytes()),
         out_(out.bytes()),
-        x_is_in_place_(x_is_in_place),
         width_(out.item_size()),
         padding_(padding),
         copy_(kernels::copy_rectangle_kernel(width_)),
@@ -82,23 +78,19 @@ class Padder {
     for (size_t axis = 0; axis < split_; ++axis) tiles *= axes_[axis].padded;
     parallel_for(split_work(tiles, traffic_), [&](int64_t begin, int64_t end, int /*worker*/) {
       for (int64_t tile = begin; tile < end; ++tile) run_tile(tile);
-      finish_streaming(stream_);
     });
   }
 
  private:
   void choose_tile() {
     int64_t inner_bytes = width_;
-    bool dense = true;
-    for (split_ = axes_.size() - 1;; --split_) {
-      dense = dense && axes_[split_].out_step == inner_bytes;
-      if (split_ == 0 || inner_bytes * axes_[split_].padded > kTileBytes) break;
+    for (split_ = axes_.size() - 1; split_ > 0 && inner_bytes * axes_[split_].padded <= kTileBytes;
+         --split_) {
       inner_bytes *= axes_[split_].padded;
     }
     const int64_t length = axes_[split_].padded;
     tile_length_ = ceil_div(length, ceil_div(length, kTileBytes / inner_bytes));
     tiles_along_split_ = ceil_div(length, tile_length_);
-    stream_ = dense && !x_is_in_place_ && should_stream(traffic_);
   }
 
   void run_tile(int64_t tile) const {
@@ -117,17 +109,10 @@ class Padder {
       is_constant = is_constant || piece.is_constant;
     }
 
-    // Streamed stores must fill whole cache lines in order, so such a tile is put together elsewhere first.
-    alignas(kCacheLineBytes) std::byte staged[kTileBytes];
-    std::byte* const to = stream_ ? staged : out;
-    if (is_constant) {
-      Box box{{count, split.out_step, 0}};
-      for (const PadAxis& axis : inner_axes()) box.push_back({axis.padded, axis.out_step, 0});
-      copy_box(copy_, to, value_, box);
-    } else {
-      write_tile(to, x, first, count);
-    }
-    if (stream_) copy_({out, 0, width_}, {staged, 0, width_}, 1, count * (split.out_step / width_), true);
+    if (!is_constant) return write_tile(out, x, first, count);
+    Box box{{count, split.out_step, 0}};
+    for (const PadAxis& axis : inner_axes()) box.push_back({axis.padded, axis.out_step, 0});
+    copy_box(copy_, out, value_, box);
   }
 
   std::span<const PadAxis> inner_axes() const { return {axes_.begin() + split_ + 1, axes_.end()}; }
@@ -180,6 +165,7 @@ class Padder {
       }
       part[slot].length = std::min(part[slot].length, count - done);
       std::byte* const target = to + done * axis.out_step;
+      // If x is in place already, other threads may be reading it.
       if (target != from) copy_box(copy_, target, from, part);
       done += part[slot].length;
     }
@@ -188,7 +174,6 @@ class Padder {
   std::byte* x_;
   std::byte* value_;
   std::byte* out_;
-  bool x_is_in_place_;  ///< x is the middle of the output, where other threads read it.
   int64_t width_;
   Padding padding_;
   kernels::CopyRectangle copy_;
@@ -197,7 +182,6 @@ class Padder {
   size_t split_ = 0;
   int64_t tile_length_ = 0;
   int64_t tiles_along_split_ = 0;
-  bool stream_ = false;
 };
 
 }  // namespace
@@ -212,10 +196,10 @@ void pad(const NDArray& x, const Shape& before, Padding padding, const NDArray& 
     if (LoopPlan({&middle, &x}, LoopOrder::kFastest).is_transposed()) {
       // Transposing needs taller tiles, so x goes in first and the borders follow in a second pass.
       copy(x, middle);
-      return Padder(middle, before, padding, value, out, true).run();
+      return Padder(middle, before, padding, value, out).run();
     }
   }
-  Padder(x, before, padding, value, out, false).run();
+  Padder(x, before, padding, value, out).run();
 }
 
 }  // namespace tadpole::helpers
