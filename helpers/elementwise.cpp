@@ -12,6 +12,7 @@ namespace {
 
 // Shorter rows are packed together, so that one kernel call covers a whole tile.
 constexpr int64_t kShortestRun = 64;
+constexpr int64_t kShortestBroadcastRun = 256;
 
 constexpr int64_t kMostUnplannedElements = 8192;
 
@@ -43,13 +44,23 @@ struct Held {
   int64_t cols = 0;
 };
 
+/// Joining costs a copy of each operand whose rows have gaps, but little for a broadcast one.
+bool should_join_rows(const LoopPlan& plan) {
+  const LoopAxis& rows = plan.rows();
+  const LoopAxis& cols = plan.cols();
+  for (size_t index = 0; index < kMaxLoopOperands; ++index) {
+    const bool broadcast = rows.stride[index] == 0 || cols.stride[index] == 0;
+    const bool gapless = rows.stride[index] == cols.stride[index] * cols.length;
+    if (cols.length >= (broadcast || gapless ? kShortestBroadcastRun : kShortestRun)) return false;
+  }
+  return rows.length > 1;
+}
+
 class ElementMap {
  public:
   ElementMap(kernels::RunKernel kernel, std::span<const NDArray* const> arrays,
              std::span<const DataType> types)
-      : kernel_(kernel),
-        plan_(arrays, LoopOrder::kFastest),
-        joins_rows_(plan_.cols().length < kShortestRun && plan_.rows().length > 1) {
+      : kernel_(kernel), plan_(arrays, LoopOrder::kFastest), joins_rows_(should_join_rows(plan_)) {
     for (size_t index = 0; index < arrays.size(); ++index) add_operand(*arrays[index], types[index]);
     choose_tile();
     stream_ = operands_[0].access == Access::kDirect && should_stream(traffic_);
