@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "flags.h"
+#include "value_text.h"
 
 namespace tadpole::cli {
 namespace {
@@ -22,21 +23,6 @@ std::string two_columns(const Rows& rows, std::string_view indent = "") {
 
 std::string section(std::string_view title, const Rows& rows) {
   return rows.empty() ? "" : join_text("\n", title, ":\n", two_columns(rows, "  "));
-}
-
-template <typename Items>
-std::string comma_separated(const Items& items) {
-  std::string text;
-  for (const auto& item : items) text += join_text(text.empty() ? "" : ", ", item);
-  return text;
-}
-
-std::string value_text(const ArgumentValue& value) {
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
-  if (const auto* integer = std::get_if<int64_t>(&value)) return join_text(*integer);
-  if (const auto* number = std::get_if<double>(&value)) return join_text(*number);
-  if (const auto* dtype = std::get_if<DataType>(&value)) return join_text(*dtype);
-  return comma_separated(std::get<std::vector<int64_t>>(value));
 }
 
 std::string usage_word(const Parameter& parameter, const std::string& word) {

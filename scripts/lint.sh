@@ -48,7 +48,7 @@ for file in "${files[@]}"; do
   [[ -f $file ]] || continue # deleted, but not yet committed
   case $file in
     *.c | *.cpp) c_files+=("$file") translation_units+=("$file") ;;
-    *.h | *.cu | *.cuh) c_files+=("$file") ;;
+    *.h | *.hpp | *.cu | *.cuh) c_files+=("$file") ;;
     tests_*.py) python_files+=("$file") ;;
     *.py) python_files+=("$file") typed_python_files+=("$file") ;;
     *.sh | .ci/run) shell_files+=("$file") ;;

@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(conformance)
+add_subdirectory(op_reference)
 
 function(tadpole_add_tests target)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})

@@ -171,6 +171,13 @@ const OpDefinition& lookup_op(uint64_t hash) {
   fail(ErrorCode::kUnknownOp, "no op has the hash ", hash);
 }
 
+const OpDefinition& lookup_built_in_op(std::string_view name) {
+  // No lock: built-in ops register while the library loads, and never change.
+  const OpDefinition* op = usable_op(find_in(registry().built_in, name));
+  if (op == nullptr) fail_excluded(name);
+  return *op;
+}
+
 std::vector<const OpDefinition*> registered_ops() {
   Registry& all = registry();
   const std::shared_lock lock(all.mutex);

@@ -12,6 +12,9 @@ namespace tadpole::detail {
 const OpDefinition& lookup_op(std::string_view name);
 const OpDefinition& lookup_op(uint64_t hash);
 
+/// Passes over a program's own ops. Only a selective build lacks a name that the library asks for.
+const OpDefinition& lookup_built_in_op(std::string_view name);
+
 /// In order of name.
 std::vector<const OpDefinition*> registered_ops();
 std::vector<const char*> synonyms_of(const OpDefinition& op);

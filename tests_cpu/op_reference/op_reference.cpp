@@ -1,0 +1,77 @@
+// Prints docs/ops.md from the ops' declarations.
+#include <iostream>
+#include <string>
+
+#include "cli/value_text.h"
+#include "tadpole/op.h"
+
+namespace tadpole {
+namespace {
+
+using detail::join_text;
+using enum ParameterKind;
+
+constexpr const char* kIntroduction =
+    R"(<!-- Generated from the declarations in ops/. To update it: cmake --build build --target op_reference -->
+# Op reference
+
+Every op follows [the same rules](semantics.md). [equivalents.md](equivalents.md) gives each one's spelling in other
+libraries, and `tadpole help OP` prints what is here.
+
+Parameters are listed in the order that the C API takes them: inputs, then the integer (i), float (t), bool (b) and
+type (d) arguments. An op's lists follow its other integer arguments, one after another, and have one length.
+)";
+
+/// Keeps Markdown from reading a table's bars, emphasis or tags into the text, outside its code spans.
+std::string escaped(const std::string& text) {
+  std::string result;
+  bool in_code = false;
+  for (const char letter : text) {
+    in_code = in_code != (letter == '`');
+    if (letter == '|' || (!in_code && (letter == '*' || letter == '<'))) result += '\\';
+    result += letter;
+  }
+  return result;
+}
+
+std::string kind_text(ParameterKind kind, const Parameter& parameter) {
+  if (kind == kOutput) return "output";
+  const std::string optional = parameter.presence == Presence::kOptional ? "optional " : "";
+  if (kind == kInput) return join_text(optional, "input: ", parameter.types);
+  const std::string list = kind == kInt ? "i" : kind == kFloat ? "t" : kind == kBool ? "b" : "d";
+  if (parameter.presence == Presence::kList) return list + " list";
+  if (parameter.presence == Presence::kDefaulted)
+    return list + " = " + cli::value_text(parameter.default_value);
+  return optional + list;
+}
+
+std::string section(const Op& op) {
+  std::string text = join_text("\n## ", op.name(), "\n\n", escaped(op.summary()));
+  if (!op.synonyms().empty()) text += " Synonyms: " + cli::comma_separated(op.synonyms()) + ".";
+  text += "\n\n| Parameter | Kind | Meaning |\n| --- | --- | --- |\n";
+  for (const ParameterKind kind : {kInput, kInt, kFloat, kBool, kType, kOutput}) {
+    for (const Parameter& parameter : op.parameters(kind)) {
+      text += join_text("| `", parameter.name, "` | ", kind_text(kind, parameter), " | ",
+                        escaped(parameter.help), " |\n");
+    }
+  }
+  return text;
+}
+
+std::string reference() {
+  std::string text = kIntroduction;
+  for (const Op& op : all_ops()) text += section(op);
+  return text;
+}
+
+}  // namespace
+}  // namespace tadpole
+
+int main() {
+  try {
+    return std::cout << tadpole::reference() << std::flush ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << "\n";
+    return 1;
+  }
+}
