@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 
 #include "literal_types.h"
 
@@ -18,10 +20,16 @@ Literal plain_literal(const std::string& text, int rank) {
 
 /// Not through an array, because a selective build may lack float64.
 double parse_double(const std::string& text) {
-  const std::string number = plain_literal(text, 0).numbers.front();
+  const Literal literal = plain_literal(text, 0);
+  const std::string& number = literal.numbers.front();
   double value = 0;
   if (std::from_chars(number.data(), number.data() + number.size(), value).ec != std::errc()) {
     fail(ErrorCode::kInvalidArgument, number, " does not fit float64");
+  }
+  // The op may take it as an integer, where rounding would go unnoticed.
+  if (literal.kind == NumberKind::kInteger && std::abs(value) <= 0x1p64 &&
+      std::strtold(number.c_str(), nullptr) != value) {
+    fail(ErrorCode::kInvalidArgument, "float64 would round it");
   }
   return value;
 }
@@ -69,7 +77,8 @@ ArgumentValue Flag::parse(const std::string& text) const {
   try {
     return parse_value(*this, text);
   } catch (const Error& error) {
-    fail(error.code(), name(), " takes ", value_name(), ", but got '", text, "': ", error.what());
+    fail(error.code(), name(), " takes ", value_name(), ", but got '", text, "': ", error.what(), "\n  ",
+         name(), ": ", parameter->help);
   }
 }
 

@@ -6,8 +6,10 @@
 #include <cerrno>
 #include <variant>
 
+#include "flags.h"
 #include "literal_types.h"
 #include "tadpole/io.h"
+#include "value_text.h"
 
 namespace tadpole::cli {
 namespace {
@@ -73,12 +75,15 @@ NDArray beside_typed_operand(const Literal& literal, DataType operand_type, Type
   } catch (const Error& error) {
     if (fits(literal, operand_type)) throw;
     const DataType wider = default_type(literal, std::max(literal.kind, kind_of(operand_type)), accepted);
-    fail(error.code(), error.what(), ", the type of the operand beside it; to widen the result, give the ",
-         "literal a type, such as :", wider);
+    fail(error.code(), error.what(),
+         ", the type of the operand beside it; a literal can name its own type, such as :", wider);
   }
 }
 
 NDArray give_type(const Literal& literal, const Parameter& parameter, const std::vector<Input>& inputs) {
+  // A mask given where indices belong must not pass for the indices 0 and 1.
+  if (literal.kind == NumberKind::kBool && parameter.types == IntegerTypes{})
+    return to_array(literal, DataType::kBool);
   if (!is_data(parameter)) {
     const bool as_mask = is_condition(parameter) && parameter.types.contains(DataType::kBool) &&
                          fits(literal, DataType::kBool);
@@ -113,6 +118,12 @@ std::variant<NDArray, Literal> read_word(const std::string& word) {
   return literal;
 }
 
+std::string flag_hint(const Op& op) {
+  std::vector<std::string> names;
+  for (const Flag& flag : flags_of(op)) names.push_back(flag.name());
+  return names.empty() ? "" : "; its arguments are flags: " + comma_separated(names);
+}
+
 template <typename Step>
 auto naming_input(const Op& op, const Parameter& parameter, Step step) {
   try {
@@ -129,7 +140,7 @@ std::vector<NDArray> read_inputs(const Op& op, const std::vector<std::string>& w
   if (words.size() > parameters.size()) {
     fail(ErrorCode::kInvalidArgument, op.name(), ": takes at most ", parameters.size(), " input(s), but got ",
          words.size(), "; the first extra one is '", words[parameters.size()],
-         "' (put quotes around a literal that holds spaces)");
+         "' (put quotes around a literal that holds spaces)", flag_hint(op));
   }
 
   std::vector<Input> inputs;

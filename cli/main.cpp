@@ -15,15 +15,26 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
+bool is_flag(const std::string& word) {
+  return word.starts_with("--") || word.starts_with("-o") || word == "-h";
+}
+
 // CLI11 would take -inf for a flag and split [1,2] into two words. A space in front hides both from it.
 
 std::string shielded(const std::string& word) {
-  const bool is_flag = word.starts_with("--") || word.starts_with("-o") || word == "-h";
-  return word.find_first_of("[- ") == 0 && !is_flag ? " " + word : word;
+  return word.find_first_of("[- ") == 0 && !is_flag(word) ? " " + word : word;
 }
 
 std::string unshielded(const std::string& word) {
   return word.starts_with(' ') ? word.substr(1) : word;
+}
+
+/// A bool flag that comes last, or before another flag, means true.
+void complete_bare_flag(std::vector<std::string>& words, const std::string& name, const std::string& alias) {
+  for (size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
+    const bool has_value = i + 1 < words.size() && !is_flag(words[i + 1]);
+    if ((words[i] == name || words[i] == alias) && !has_value) words[i] += "=true";
+  }
 }
 
 class CommandLine {
@@ -53,7 +64,7 @@ class CommandLine {
   }
 
   /// Returns what to print.
-  std::string execute(const std::vector<std::string>& words) {
+  std::string execute(std::vector<std::string> words) {
     try {
       if (!words.empty() && words.front() == "run") add_op_flags(words);
       parse(words);
@@ -84,7 +95,7 @@ class CommandLine {
   }
 
   /// The op decides which flags exist, so a first pass finds its name.
-  void add_op_flags(const std::vector<std::string>& words) {
+  void add_op_flags(std::vector<std::string>& words) {
     run_->allow_extras();
     try {
       parse(words);
@@ -105,6 +116,7 @@ class CommandLine {
               flag.name() + (underscored == flag.name() ? "" : "," + underscored), store,
               flag.parameter->help)
           ->type_name(flag.value_name());
+      if (flag.kind == ParameterKind::kBool) complete_bare_flag(words, flag.name(), underscored);
     }
   }
 

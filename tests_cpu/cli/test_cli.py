@@ -119,6 +119,65 @@ class Commands(CommandTest):
             self.assert_fails(words, cause, status)
 
 
+class Ops(CommandTest):
+    def test_lists_come_as_flags_or_inputs(self):
+        for words, expected in [
+            (("slice", "x.npy", "--begin", "0,1", "--size", "-1,2"), X[:, 1:]),
+            (("slice", "x.npy", "[0,1]", "[-1,2]"), X[:, 1:]),
+            (("strided_slice", "x.npy", "[-1]", "[0]", "[-1]", "--end-mask", "1"), X[::-1]),
+            (("strided_slice", "x.npy", "--begin", "0,0", "--end", "9,9", "--strides", "1,2"), X[:, ::2]),
+            (("reshape", "x.npy", "--shape", "-1"), X.ravel()),
+            (("reshape", "[7]", "--shape", "[]"), 7),
+            (("permute", "x.npy"), X.T),
+        ]:
+            self.assert_gives(("run", *words), expected)
+
+    def test_literals_as_indices_updates_paddings_and_values(self):
+        for words, expected in [
+            (("gather", "x.npy", "[-1,0]", "--axis", "1"), X[:, [-1, 0]]),
+            (("take", "x.npy", "[]"), X[:0]),
+            (("scatter_add", "0:float32[2]", "[0,0]", "[1,2]"), np.float32([3, 0])),
+            (("scatter_sub", "0:int8[2]", "1", "5"), np.int8([0, -5])),
+            (("pad", "x.npy", "1:[2,2]", "--value", "-inf"), np.pad(X, 1, constant_values=-np.inf)),
+            (("pad", "x.npy", "[[1,0],[0,2]]", "--mode", "1"), np.pad(X, [(1, 0), (0, 2)], "reflect")),
+            (("pad", "[1]", "[[1,0]]", str(2**53 + 1)), [2**53 + 1, 1]),
+            (("pad", "[1]", "[[1,0]]", "--value", str(2**62)), [2**62, 1]),
+            (("greater", "x.npy", "2"), X > 2),
+            (("equals", "[0.1]:float32", "0.1"), [True]),
+            (("matmul", "x.npy", "[1,0,1]"), np.float32([2, 8])),
+        ]:
+            self.assert_gives(("run", *words), expected)
+
+    def test_type_arguments(self):
+        self.assert_gives(("run", "cast", "x.npy", "--dtype", "float16"), X.astype(np.float16))
+        self.assert_gives(("run", "onehot", "[1]", "--depth", "2", "--dtype", "bool"), [[False, True]])
+
+    def test_a_bool_flag_without_a_value_is_true(self):
+        self.assert_gives(("run", "argmax", "x.npy", "--keep-dims", "--axis", "1"), [[2], [2]])
+        self.assertEqual(self.output("run", "argmax", "[4,4]", "--last_tie"), b"int64 []\n1\n")
+
+    def test_two_outputs(self):
+        self.output("run", "top_k", "x.npy", "2", "--largest", "false", "-o", "v.npy", "-o", "i.npy")
+        self.assert_same(np.load(self.folder / "v.npy"), X[:, :2])
+        self.assert_same(np.load(self.folder / "i.npy"), np.array([[0, 1], [0, 1]]))
+        self.assert_gives(("run", "top_k", "x.npy", "--k", "1", "-o", "/dev/null"), [[2], [2]])
+
+    def test_mistakes(self):
+        for words, cause in [
+            (("cast", "x.npy"), "'dtype' is missing"),
+            (("cast", "x.npy", "float16"), "its arguments are flags: --dtype"),
+            (("top_k", "x.npy", "-k", "2"), "its arguments are flags: --k,"),
+            (("argmax", "--keep-dims", "x.npy", "x.npy"), "--keep-dims takes true|false"),
+            (("gather", "x.npy", "[true,false]"), "'indices' is bool"),
+            (("gather", "x.npy", "[0.5]"), "'indices' is float64"),
+            (("pad", "x.npy", "1:[2,2]", "--mode", "reflect"), "1 reflect"),
+            (("pad", "[1]", "[[1,0]]", "--value", str(2**53 + 1)), "would round"),
+            (("pad", "[1]:uint8", "[[1,0]]", "1000"), "1000 does not fit uint8"),
+            (("slice", "x.npy", "--begin", "0,1"), "'size' has 0 values"),
+        ]:
+            self.assert_fails(("run", *words), cause)
+
+
 class EveryKindOfParameter(CommandTest):
     program = Path(os.environ["TADPOLE_WITH_PROBE"]).resolve()
 
