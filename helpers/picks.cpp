@@ -47,7 +47,7 @@ void Picks::operator()(int64_t begin, int64_t end, OffsetSink sink) const {
     count = std::min(batch_size_, end - begin);
     const int64_t* indices = read(begin, begin + count, buffer);
     const std::span offsets(storage, static_cast<size_t>(count));
-    const bool admitted = rules_.size() == 1 ? kernels::index_offsets({indices, count}, rules_[0], storage)
+    const bool admitted = rules_.size() == 1 ? kernels::index_offsets(indices, rules_[0], offsets)
                                              : kernels::tuple_offsets(indices, rules_, offsets);
     if (!admitted) throw BadIndex();
     if (batches_) add_batch_offsets(begin, offsets);
@@ -72,6 +72,12 @@ NDArray element_window(const NDArray& array, const NDArray& indices, int axis) {
   Shape shape = indices.shape();
   shape[axis] = array.shape()[axis];
   return array.view(shape, array.strides());
+}
+
+NDArray element_starts(const NDArray& array, const NDArray& indices, int axis) {
+  Shape strides = array.strides();
+  strides[axis] = 0;
+  return array.view(indices.shape(), strides);
 }
 
 std::optional<RepeatedIndices> find_repeated_indices(const NDArray& indices, int axis) {

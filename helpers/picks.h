@@ -67,6 +67,15 @@ class Picks {
 /// The part of `array` that gather_elements and scatter_elements reach.
 NDArray element_window(const NDArray& array, const NDArray& indices, int axis);
 
+/// For each of those indices, position 0 of the axis that it points into.
+NDArray element_starts(const NDArray& array, const NDArray& indices, int axis);
+
+/// Whether an operand's memory runs across the rows of the plan, so that a tile of it is best packed first.
+inline bool is_across(const LoopPlan& plan, size_t operand) {
+  const int64_t row_step = std::abs(plan.rows().stride[operand]);
+  return row_step != 0 && row_step < std::abs(plan.cols().stride[operand]);
+}
+
 /// Element indices that zero strides repeat along the later axes pick whole slices.
 struct RepeatedIndices {
   NDArray distinct;

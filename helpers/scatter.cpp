@@ -1,6 +1,6 @@
 #include "helpers/scatter.h"
 
-#include <cstring>
+#include <cstdlib>
 
 #include "helpers/copy.h"
 #include "helpers/scatter_each_element.h"
@@ -10,42 +10,58 @@
 namespace tadpole::helpers {
 namespace {
 
+// Widening this many halves and rounding them again takes as long as grouping one pick, or as moving one
+// element of a group.
+constexpr int64_t kWidenedPerPick = 32;
+constexpr int64_t kWidenedPerElement = 8;
+
+/// `updates` with its picks as one axis. Transposed rows are copied, which costs less than reading them.
+NDArray rows_of(const NDArray& updates, const NDArray& target, const NDArray& indices, PickedAxes axes) {
+  NDArray rows = updates.reshape(axes.moved_shape(target, indices));
+  const bool has_long_rows =
+      axes.last() < target.rank() && target.shape().back() >= 8 && target.strides().back() == 1;
+  const int64_t pick_stride = std::abs(rows.strides()[axes.first]);
+  return has_long_rows && pick_stride != 0 && pick_stride < std::abs(rows.strides().back()) ? rows.copy()
+                                                                                            : rows;
+}
+
 /// The updates go to the corner of `out` that has the shape `window`.
 void scatter_picked(const NDArray& x, const Shape& window, const NDArray& indices, PickedAxes axes,
                     const NDArray& updates, Reduction reduction, const NDArray& out) {
   if (updates.size() == 0) return copy(x, out);
   const NDArray target = out.view(window, out.strides());
-  const NDArray rows = updates.reshape(axes.moved_shape(target, indices));
-  const int64_t count = rows.shape()[axes.first];
+  const NDArray rows = rows_of(updates, target, indices, axes);
   const kernels::ScatterRows kernel = kernels::scatter_rows_kernel(x.dtype(), reduction);
   if (!accumulates_in_float32(x.dtype(), reduction)) {
     copy(x, out);
-    scatter_slices(target, indices, axes, rows, kernel);
-  } else if (widening_pays(x, count)) {
-    update_widened(x, out, [&](const NDArray& wide) {
-      scatter_slices(wide.view(window, wide.strides()), indices, axes, rows, kernel);
-    });
-  } else {
-    const GroupedPicks groups(count, Picks(indices, target, axes));
-    copy(x, out);
-    groups.apply(SliceLoop(target, axes.first, axes.last(), rows), x.dtype(), reduction);
+    return scatter_slices(target, indices, axes, rows, kernel);
   }
+  const int64_t count = rows.shape()[axes.first];
+  const bool in_blocks = axes.first > 0 && window == x.shape() && can_widen_in_blocks(x, out);
+  if (x.size() / kWidenedPerPick <= count || (in_blocks && x.size() / kWidenedPerElement <= rows.size())) {
+    return update_widened(x, out, in_blocks, [&](const NDArray& wide, auto part) {
+      scatter_slices(in_blocks ? wide : wide.view(window, wide.strides()), indices, axes, part(rows), kernel);
+    });
+  }
+  const GroupedPicks groups(count, Picks(indices, target, axes));
+  copy(x, out);
+  groups.apply(SliceLoop(target, axes.first, axes.last(), rows), x.dtype(), reduction);
 }
 
-/// For halves that get few updates for their number: lists the destinations, and groups them.
+/// For halves that get few updates for their number.
 void scatter_few_elements(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
                           Reduction reduction, const NDArray& out) {
-  const HostBuffer offset_buffer(indices.size(), 8);
-  const NDArray listed = NDArray::empty(updates.dtype(), {indices.size()});
-  auto* offsets = offset_buffer.data<int64_t>();
-  int64_t count = 0;
-  for_each_element_job(out, indices, axis, updates, [&](const kernels::RowScatter& job) {
-    std::memcpy(listed.bytes() + count * job.from_step, job.from,
-                job.to_offsets.size() * static_cast<size_t>(job.from_step));
-    for (const int64_t offset : job.to_offsets) offsets[count++] = job.to - out.bytes() + offset;
-  });
-  const GroupedPicks groups(count, [&](int64_t begin, int64_t end, OffsetSink sink) {
-    sink(begin, {offsets + begin, offsets + end});
+  const NDArray listed = updates.reshape({updates.size()});
+  const Picks picks(indices, out, {axis});
+  const OffsetGrid starts(element_starts(out, indices, axis), axis_range(0, out.rank()));
+  const GroupedPicks groups(picks.count(), [&](int64_t begin, int64_t end, OffsetSink sink) {
+    OffsetGrid::Cursor start(starts, begin);
+    picks(begin, end, [&](int64_t first, std::span<const int64_t> along_axis) {
+      int64_t offsets[Picks::kBatch];
+      for (size_t n = 0; n < along_axis.size(); ++n, start.advance())
+        offsets[n] = start.offset() + along_axis[n];
+      sink(first, {offsets, along_axis.size()});
+    });
   });
   copy(x, out);
   groups.apply(SliceLoop(out, 0, out.rank(), listed), x.dtype(), reduction);
@@ -59,16 +75,15 @@ void scatter_by_element(const NDArray& x, const NDArray& indices, const NDArray&
     return scatter_picked(x, element_window(x, indices, axis).shape(), repeated->distinct, repeated->axes,
                           updates, reduction, out);
   }
-  const kernels::ScatterRows kernel = kernels::scatter_rows_kernel(x.dtype(), reduction);
-  if (!accumulates_in_float32(x.dtype(), reduction)) {
-    scatter_each_element(x, indices, axis, updates, kernel, out);
-  } else if (widening_pays(x, indices.size())) {
-    update_widened(x, out, [&](const NDArray& wide) {
-      scatter_each_element(wide, indices, axis, updates, kernel, wide);
-    });
-  } else {
-    scatter_few_elements(x, indices, updates, axis, reduction, out);
+  if (!accumulates_in_float32(x.dtype(), reduction))
+    return scatter_each_element(x, indices, axis, updates, reduction, out);
+  const bool in_blocks = axis > 0 && indices.shape()[0] == x.shape()[0] && can_widen_in_blocks(x, out);
+  if (x.size() / (in_blocks ? 4 * kWidenedPerPick : kWidenedPerPick) > indices.size()) {
+    return scatter_few_elements(x, indices, updates, axis, reduction, out);
   }
+  update_widened(x, out, in_blocks, [&](const NDArray& wide, auto part) {
+    scatter_each_element(wide, part(indices), axis, part(updates), reduction, wide);
+  });
 }
 
 }  // namespace

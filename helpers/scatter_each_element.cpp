@@ -4,29 +4,79 @@
 #include "array/parallel.h"
 #include "helpers/copy.h"
 #include "helpers/index_check.h"
-#include "helpers/kernels/index_offsets.h"
+#include "helpers/kernels/scatter_elements.h"
+#include "helpers/picks.h"
 #include "helpers/slice_copier.h"
 
 namespace tadpole::helpers {
 namespace {
 
-constexpr int64_t kTileElements = 1024;
-constexpr int64_t kSlabBytes = 128 << 10;
+constexpr int64_t kTileElements = 2048;
+constexpr int64_t kSlabBytes = 16 << 10;
+constexpr int64_t kSmallTraffic = 128 << 10;
 
-/// The tile in C order: its own memory, or else a copy in `buffer`.
-const std::byte* packed(Plane plane, const Tile& tile, bool has_type, const RectangleCopier& copier,
-                        int64_t width, std::byte* buffer) {
-  const bool has_layout =
-      (tile.cols == 1 || plane.col_step == width) && (tile.rows == 1 || plane.row_step == tile.cols * width);
-  if (has_type && has_layout) return plane.data;
-  copier(packed_plane(buffer, tile.cols, width), plane, tile.rows, tile.cols);
-  return buffer;
-}
+/// One thread's loop over operands of one layout.
+class ElementLoop {
+ public:
+  ElementLoop(const NDArray& target, const NDArray& indices, int axis, const NDArray& updates,
+              Reduction reduction)
+      : plan_(plan_forwards(indices, updates, element_starts(target, indices, axis))),
+        shape_(plan_.tile_shape(kTileElements)),
+        tiles_(plan_.tile_count(shape_)),
+        rule_(indices.dtype(), target.shape()[axis], target.strides()[axis] * target.item_size()),
+        index_copier_(indices.dtype(), DataType::kInt64),
+        update_copier_(updates.dtype(), target.dtype()),
+        packs_indices_(indices.item_size() != 8 || is_across(plan_, 1)),
+        packs_updates_(updates.dtype() != target.dtype() || is_across(plan_, 2)),
+        width_(target.item_size()),
+        kernel_(kernels::scatter_elements_kernel(target.dtype(), reduction)) {}
+
+  /// `upcoming` is as in ElementScatter; without it, the next row is fetched.
+  void run(std::byte* target, std::byte* indices, std::byte* updates,
+           std::optional<int64_t> upcoming = {}) const {
+    alignas(64) std::byte index_buffer[kTileElements * 8];
+    alignas(64) std::byte update_buffer[kTileElements * 8];
+    plan_.for_each_tile(shape_, 0, tiles_, [&](const Tile& tile) {
+      const auto pack = [&](Plane& plane, const RectangleCopier& copier, std::byte* buffer, int64_t width) {
+        copier(packed_plane(buffer, tile.cols, width), plane, tile.rows, tile.cols);
+        plane = packed_plane(buffer, tile.cols, width);
+      };
+      kernels::ElementScatter job{plane_of(plan_, tile, 3, target),
+                                  plane_of(plan_, tile, 1, indices),
+                                  plane_of(plan_, tile, 2, updates),
+                                  tile.rows,
+                                  tile.cols,
+                                  rule_,
+                                  upcoming.value_or(plan_.rows().stride[3])};
+      if (packs_indices_) pack(job.indices, index_copier_, index_buffer, 8);
+      if (packs_updates_) pack(job.updates, update_copier_, update_buffer, width_);
+      if (!kernel_(job)) throw BadIndex();
+    });
+  }
+
+ private:
+  /// The planner may reorder the axes, but behind an operand in C order it walks each one forwards.
+  static LoopPlan plan_forwards(const NDArray& indices, const NDArray& updates, const NDArray& starts) {
+    const NDArray forwards = NDArray::placeholder(indices.dtype(), indices.shape());
+    return {{&forwards, &indices, &updates, &starts}, LoopOrder::kFastest};
+  }
+
+  LoopPlan plan_;
+  TileShape shape_;
+  int64_t tiles_;
+  kernels::IndexRule rule_;
+  RectangleCopier index_copier_;
+  RectangleCopier update_copier_;
+  bool packs_indices_;
+  bool packs_updates_;
+  int64_t width_;
+  kernels::ScatterElements kernel_;
+};
 
 /// The axis to cut slabs along: the outermost in memory that gives every worker some, or else the longest.
 int slab_axis(const NDArray& out, const Shape& shape, int indexed, int64_t workers) {
   const auto merit = [&](int axis) {
-    return std::pair(std::min(shape[axis], 2 * workers), std::abs(out.strides()[axis]));
+    return std::pair(std::min(shape[axis], workers), std::abs(out.strides()[axis]));
   };
   int best = indexed == 0 ? 1 : 0;
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -35,79 +85,77 @@ int slab_axis(const NDArray& out, const Shape& shape, int indexed, int64_t worke
   return best;
 }
 
+/// Slabs across an axis that is not indexed share no element of the target.
+struct SlabScatter {
+  void update(int64_t first, int64_t count) const {
+    loop_for(count).run(at(out, first), at(indices, first), at(updates, first));
+  }
+
+  /// Copies each slab just before its updates, which then find it in the cache.
+  void copy_and_update(int64_t first, int64_t thickness, int64_t slabs) const {
+    if (slabs == 0 || thickness == 0) return;
+    const ElementLoop loop = loop_for(thickness);
+    const SliceCopier copier(out.slice(cut, 0, thickness), x.slice(cut, 0, thickness), false);
+    const auto address = [](const std::byte* bytes) { return reinterpret_cast<intptr_t>(bytes); };
+    for (; slabs > 0; --slabs, first += thickness) {
+      copier.copy_parts(at(out, first), at(x, first), 0, copier.parts());
+      const int64_t next_source = slabs > 1 ? address(at(x, first + thickness)) - address(at(out, first)) : 0;
+      loop.run(at(out, first), at(indices, first), at(updates, first), next_source);
+    }
+  }
+
+  ElementLoop loop_for(int64_t thickness) const {
+    return {out, indices.slice(cut, 0, thickness), axis, updates.slice(cut, 0, thickness), reduction};
+  }
+  std::byte* at(const NDArray& array, int64_t position) const {
+    return array.bytes() + position * array.strides()[cut] * array.item_size();
+  }
+
+  const NDArray& x;
+  const NDArray& indices;
+  const NDArray& updates;
+  const NDArray& out;
+  int axis;
+  int cut;
+  Reduction reduction;
+};
+
 }  // namespace
 
-void for_each_element_job(const NDArray& target, const NDArray& indices, int axis, const NDArray& updates,
-                          FunctionRef<void(const kernels::RowScatter&)> visit) {
-  Shape strides = target.strides();
-  strides[axis] = 0;
-  const NDArray starts = target.view(indices.shape(), strides);
-  // The planner may reorder the axes, but following this operand it walks each one forwards.
-  const NDArray forwards = NDArray::placeholder(indices.dtype(), indices.shape());
-  const LoopPlan plan({&forwards, &indices, &updates, &starts}, LoopOrder::kFastest);
-  const TileShape shape = plan.tile_shape(kTileElements);
-  const kernels::IndexRule rule(indices.dtype(), target.shape()[axis],
-                                target.strides()[axis] * target.item_size());
-  const RectangleCopier index_copier(indices.dtype(), DataType::kInt64);
-  const RectangleCopier update_copier(updates.dtype(), updates.dtype());
-
-  alignas(64) std::byte index_buffer[kTileElements * 8];
-  alignas(64) std::byte update_buffer[kTileElements * 8];
-  alignas(64) int64_t offsets[kTileElements];
-  plan.for_each_tile(shape, 0, plan.tile_count(shape), [&](const Tile& tile) {
-    const std::byte* tile_indices = packed(plane_of(plan, tile, 1, indices.bytes()), tile,
-                                           indices.item_size() == 8, index_copier, 8, index_buffer);
-    const Plane to = plane_of(plan, tile, 3, target.bytes());
-    const kernels::IndexGrid grid{reinterpret_cast<const int64_t*>(tile_indices), tile.cols, tile.rows,
-                                  to.col_step, to.row_step};
-    if (!kernels::index_offsets(grid, rule, offsets)) throw BadIndex();
-    visit({.to = to.data,
-           .from = packed(plane_of(plan, tile, 2, updates.bytes()), tile, true, update_copier,
-                          updates.item_size(), update_buffer),
-           .to_offsets = {offsets, static_cast<size_t>(tile.rows * tile.cols)},
-           .from_step = updates.item_size()});
-  });
-}
-
 void scatter_each_element(const NDArray& x, const NDArray& indices, int axis, const NDArray& updates,
-                          kernels::ScatterRows kernel, const NDArray& out) {
+                          Reduction reduction, const NDArray& out) {
   const bool in_place = same_elements(x, out);
   const int64_t update_traffic = saturating_product(indices.size(), 2 * out.item_size() + 16);
   const int64_t traffic =
       std::max(update_traffic, in_place ? 0 : saturating_product(out.size(), 2 * out.item_size()));
-  const int64_t workers = split_work(traffic, traffic).workers;
-  if (traffic <= kSlabBytes) {
+  if (traffic <= kSmallTraffic) {
     copy(x, out);
-    return for_each_element_job(out, indices, axis, updates, kernel);
+    return ElementLoop(out, indices, axis, updates, reduction)
+        .run(out.bytes(), indices.bytes(), updates.bytes());
   }
-
-  // A slab that is one stretch of memory is copied just before its updates, which then find it in the cache.
+  const int64_t workers = split_work(traffic, traffic).workers;
   const int cut = slab_axis(out, indices.shape(), axis, workers);
+  const SlabScatter slabs{x, indices, updates, out, axis, cut, reduction};
   const int64_t length = indices.shape()[cut];
-  const int64_t step_bytes = std::abs(out.strides()[cut]) * out.item_size();
+  const int64_t step_bytes = std::max<int64_t>(std::abs(out.strides()[cut]), 1) * out.item_size();
   const bool outermost = std::abs(out.strides()[cut]) > std::abs(out.strides()[axis]);
-  const bool fused = !in_place && outermost && length == x.shape()[cut] && length >= workers;
-  if (!fused) copy(x, out);
-  int64_t thickness = ceil_div(length, outermost ? 4 * workers : workers);
-  if (fused) thickness = std::min(thickness, ceil_div(kSlabBytes, out.size() / length * out.item_size()));
-  // Threads that share cache lines are slower than one.
-  thickness = round_up(thickness, ceil_div(64, std::max<int64_t>(step_bytes, 1)));
 
-  const WorkSplit split = split_work(ceil_div(length, thickness), fused ? traffic : update_traffic);
-  parallel_for(split, [&](int64_t begin, int64_t end, int /*worker*/) {
-    const int64_t last = std::min(end * thickness, length);
-    for (int64_t first = begin * thickness, count = 0; first < last; first += count) {
-      count = fused ? std::min(thickness, last - first) : last - first;
-      const NDArray slab = out.slice(cut, first, count);
-      if (fused) {
-        const NDArray source = x.slice(cut, first, count);
-        const SliceCopier copier(slab, source, false);
-        copier.copy_parts(slab.bytes(), source.bytes(), 0, copier.parts());
-      }
-      for_each_element_job(slab, indices.slice(cut, first, count), axis, updates.slice(cut, first, count),
-                           kernel);
-    }
-  });
+  if (!in_place && outermost && length == x.shape()[cut] && length >= workers &&
+      x.strides() == out.strides()) {
+    const int64_t thickness = ceil_div(kSlabBytes, out.size() / length * out.item_size());
+    return parallel_for(split_work(length, traffic), [&](int64_t begin, int64_t end, int /*worker*/) {
+      const int64_t rest = (end - begin) % thickness;
+      slabs.copy_and_update(begin, thickness, (end - begin) / thickness);
+      slabs.copy_and_update(end - rest, rest, 1);
+    });
+  }
+  copy(x, out);
+  // Threads that share cache lines are slower than one.
+  const int64_t thickness = round_up(outermost ? 1 : ceil_div(length, workers), ceil_div(64, step_bytes));
+  parallel_for(split_work(ceil_div(length, thickness), update_traffic),
+               [&](int64_t begin, int64_t end, int /*worker*/) {
+                 slabs.update(begin * thickness, std::min(end * thickness, length) - begin * thickness);
+               });
 }
 
 }  // namespace tadpole::helpers

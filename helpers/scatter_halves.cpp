@@ -7,12 +7,14 @@
 #include "helpers/copy.h"
 #include "helpers/elementwise.h"
 #include "helpers/kernels/convert.h"
+#include "helpers/kernels/dispatch.h"
 #include "helpers/slice_copier.h"
 
 namespace tadpole::helpers {
 namespace {
 
 constexpr int64_t kBlockElements = 4096;
+constexpr int64_t kWidenedElements = 32768;
 constexpr int64_t kMostCols = 1024;
 constexpr int64_t kMostGroups = 512;
 
@@ -21,13 +23,16 @@ constexpr int64_t kMostGroups = 512;
 template <uint16_t Infinity>
 void keep_old_nans(const kernels::Run& run) {
   auto* out = reinterpret_cast<uint16_t*>(run.out);
-  for (int64_t first = 0; first < run.count; first += kernels::kRepeatedElements) {
+  const int64_t block =
+      run.in[0].is_repeated() || run.in[1].is_repeated() ? kernels::kRepeatedElements : run.count;
+  for (int64_t first = 0; first < run.count; first += block) {
     const auto* old = run.in[0].at<uint16_t>(first);
     const auto* rounded = run.in[1].at<uint16_t>(first);
-    const int64_t count = std::min(kernels::kRepeatedElements, run.count - first);
+    const int64_t count = std::min(block, run.count - first);
+    TADPOLE_INDEPENDENT_ITERATIONS
     for (int64_t i = 0; i < count; ++i) {
       const uint16_t updated = rounded[i];
-      out[first + i] = (old[i] & 0x7FFF) > Infinity ? old[i] : updated;
+      out[first + i] = static_cast<int16_t>(old[i] & 0x7FFF) > int16_t{Infinity} ? old[i] : updated;
     }
   }
 }
@@ -44,12 +49,42 @@ kernels::RowScatter reversed(kernels::RowScatter job, std::byte* from) {
 
 }  // namespace
 
-void update_widened(const NDArray& x, const NDArray& out, FunctionRef<void(const NDArray& wide)> update) {
-  const NDArray wide = NDArray::empty(DataType::kFloat32, x.shape());
-  copy(x, wide);
-  update(wide);
-  map_elements(x.dtype() == DataType::kFloat16 ? keep_old_nans<0x7C00> : keep_old_nans<0x7F80>, out,
-               {{x, x.dtype()}, {wide, x.dtype()}});
+bool can_widen_in_blocks(const NDArray& x, const NDArray& out) {
+  return x.size() > kWidenedElements && x.shape()[0] >= 8 && x.is_contiguous() && out.is_contiguous();
+}
+
+void update_widened(const NDArray& x, const NDArray& out, bool in_blocks, WideUpdate update) {
+  const kernels::RunKernel merge =
+      x.dtype() == DataType::kFloat16 ? keep_old_nans<0x7C00> : keep_old_nans<0x7F80>;
+  if (!in_blocks) {
+    const NDArray wide = NDArray::empty(DataType::kFloat32, x.shape());
+    copy(x, wide);
+    update(wide, [](const NDArray& operand) { return operand; });
+    return map_elements(merge, out, {{x, x.dtype()}, {wide, x.dtype()}});
+  }
+  const kernels::Converter widen(x.dtype(), DataType::kFloat32);
+  const kernels::Converter round(DataType::kFloat32, x.dtype());
+  const int64_t row_size = x.size() / x.shape()[0];
+  const int64_t block_rows = ceil_div(kWidenedElements, row_size);
+  const WorkSplit split = split_work(x.shape()[0], saturating_product(x.size(), 12));
+  WorkerScratch scratch(split.workers, block_rows * row_size * 4);
+  parallel_for(split, [&](int64_t begin, int64_t end, int worker) {
+    alignas(kCacheLineBytes) std::byte rounded[kBlockElements * 2];
+    std::byte* floats = scratch.block(worker);
+    for (Shape shape = x.shape(); begin < end; begin += shape[0]) {
+      shape[0] = std::min(block_rows, end - begin);
+      const int64_t size = shape[0] * row_size;
+      widen(floats, x.bytes() + begin * row_size * 2, size);
+      update(NDArray::wrap(floats, DataType::kFloat32, shape),
+             [&](const NDArray& operand) { return operand.slice(0, begin, shape[0]); });
+      for (int64_t done = 0; done < size; done += kBlockElements) {
+        const int64_t count = std::min(kBlockElements, size - done);
+        const int64_t offset = (begin * row_size + done) * 2;
+        round(rounded, floats + done * 4, count);
+        merge({out.bytes() + offset, {{{x.bytes() + offset, -1}, {rounded, -1}}}, count, false});
+      }
+    }
+  });
 }
 
 GroupedPicks::GroupedPicks(int64_t count, OffsetSource source)

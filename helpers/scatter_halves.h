@@ -9,13 +9,14 @@
 
 namespace tadpole::helpers {
 
-/// Whether widening all of x costs less than grouping that many picks.
-inline bool widening_pays(const NDArray& x, int64_t picks) {
-  return x.size() / 32 <= picks;
-}
+/// Changes a float32 copy of a part of x. `part` cuts the same part from an operand with the first axis of x.
+using WideUpdate = FunctionRef<void(const NDArray& wide, FunctionRef<NDArray(const NDArray&)> part)>;
 
-/// Lets `update` change a float32 copy of x, and rounds that into `out`.
-void update_widened(const NDArray& x, const NDArray& out, FunctionRef<void(const NDArray& wide)> update);
+/// Whether update_widened can take a cache-sized block of the first axis at a time, if that is not indexed.
+bool can_widen_in_blocks(const NDArray& x, const NDArray& out);
+
+/// Widens x, in blocks or as a whole, lets `update` change it, and rounds that into `out`.
+void update_widened(const NDArray& x, const NDArray& out, bool in_blocks, WideUpdate update);
 
 /// The picks of a scatter, grouped by destination and otherwise in their order. It widens only the
 /// destinations, a cache-sized block at a time.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "array/parallel.h"
+#include "helpers/kernels/prefetch.h"
 #include "helpers/slice_copier.h"
 #include "helpers/slice_loop.h"
 
@@ -11,6 +12,7 @@ namespace tadpole::helpers {
 namespace {
 
 constexpr int64_t kCachedBytes = 256 << 10;
+constexpr int64_t kUncachedBytes = 16 << 20;
 constexpr int64_t kFewestUpdatesInTile = 4096;
 constexpr int64_t kSamples = 128;
 
@@ -58,15 +60,16 @@ class SliceScatter {
  private:
   void divide_tiles(int64_t repeats, int64_t parts) {
     const int64_t row_bytes = loop_.cols() * width_;
-    // Skipping an update costs as much as applying a short one that is in the cache.
+    // Skipping an update costs about as much as applying a short one, unless that misses every cache.
     const int64_t most_owners =
-        std::min(row_bytes / 8 + (loop_.reach() > 8 * kCachedBytes ? 4 : 0), kSamples / 2);
+        std::min(row_bytes / 8 + (loop_.reach() > kUncachedBytes ? 4 : 0), kSamples / 2);
     if (parts == 1 || most_owners < 4) return;
     int64_t pieces = std::clamp<int64_t>(row_bytes / kPieceBytes, 1, parts);
     if (pieces < parts) {
       sample_offsets();
-      if (is_crowded(parts)) pieces = std::clamp<int64_t>(row_bytes / kCrowdedPieceBytes, 1, parts);
-      owners_ = std::min(parts / pieces, most_owners);
+      const bool crowded = is_crowded(parts);
+      if (crowded) pieces = std::clamp<int64_t>(row_bytes / kCrowdedPieceBytes, 1, parts);
+      if (!crowded || (parts > 2 && row_bytes >= 32)) owners_ = std::min(parts / pieces, most_owners);
     }
     shape_ = loop_.tile_shape(repeats, round_up(ceil_div(loop_.cols(), pieces), 64 / width_));
   }
@@ -115,7 +118,7 @@ class SliceScatter {
     size_t held = 0;
     picks_(0, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
       held += keep_owned(offsets, low, high, first, job.from_step, to_offsets + held, from_offsets + held);
-      if (held < Picks::kBatch && first + std::ssize(offsets) < picks_.count()) return;
+      if (held < (first + std::ssize(offsets) < picks_.count() ? Picks::kBatch : 1U)) return;
       job.to_offsets = {to_offsets, std::exchange(held, 0)};
       kernel_(job);
     });
@@ -124,11 +127,17 @@ class SliceScatter {
   static size_t keep_owned(std::span<const int64_t> offsets, int64_t low, int64_t high, int64_t first,
                            int64_t from_step, int64_t* to_offsets, int64_t* from_offsets) {
     size_t kept = 0;
-    for (const int64_t offset : offsets) {
+    const auto keep = [&](int64_t offset) {
       to_offsets[kept] = offset;
       from_offsets[kept] = first++ * from_step;
       kept += static_cast<uint64_t>(offset - low) < static_cast<uint64_t>(high - low) ? 1 : 0;
+    };
+    for (; offsets.size() >= kernels::kLoadsAhead; offsets = offsets.subspan(kernels::kLoadsAhead)) {
+      std::array<int64_t, kernels::kLoadsAhead> group;
+      for (size_t n = 0; n < group.size(); ++n) group[n] = offsets[n];
+      for (const int64_t offset : group) keep(offset);
     }
+    for (const int64_t offset : offsets) keep(offset);
     return kept;
   }
 

@@ -1,6 +1,8 @@
 #include "helpers/kernels/gather_rows.h"
 
+#include "array/shape_math.h"
 #include "helpers/kernels/dispatch.h"
+#include "helpers/kernels/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "helpers/kernels/gather_rows.cpp"
@@ -17,27 +19,72 @@ HWY_INLINE const std::byte* address(uintptr_t base, int64_t offset) {
       base + static_cast<uintptr_t>(offset));  // NOLINT(performance-no-int-to-ptr)
 }
 
-void copy_listed_rows(const RowGather& job) {
-  const int64_t* offsets = job.offsets.data();
-  const auto count = static_cast<int64_t>(job.offsets.size());
-  const int64_t to_step = job.to_step;
-  // Out-of-order execution overlaps the misses of short rows by itself. Longer ones are fetched ahead, as far
-  // as it takes the hardware to pick up the stream.
-  const int64_t prefetch_bytes = job.row_bytes > 64 ? std::min<int64_t>(job.row_bytes, 512) : 0;
-  const int64_t rows_ahead = 1 + 2048 / job.row_bytes;
+#if TADPOLE_HAS_VECTORS
+/// Each line copied asks for a line of a later row, which keeps the memory busy all the time.
+void copy_long_rows(const RowGather job) {
+  const hn::ScalableTag<uint8_t> d;
+  const int64_t count = std::ssize(job.offsets);
+  const int64_t rows_ahead = ceil_div(4096, job.row_bytes);
+  for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
+    const uintptr_t base = job.from + static_cast<uintptr_t>(repeat * job.from_repeat_step);
+    for (int64_t row = 0; row < count; ++row) {
+      std::byte* to = job.to + repeat * job.to_repeat_step + row * job.to_step;
+      const std::byte* from = address(base, job.offsets.data()[row]);
+      const uintptr_t ahead =
+          base + static_cast<uintptr_t>(job.offsets.data()[std::min(row + rows_ahead, count - 1)]);
+      auto done = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(to) % 64);
+      if (done != 0) copy_ends<64>(to, from, 64);
+      for (; done + 64 <= job.row_bytes; done += 64) {
+        prefetch(ahead + static_cast<uintptr_t>(done));
+        for (int64_t part = 0; part < 64; part += kLanes<uint8_t>) {
+          const auto bytes = hn::LoadU(d, as<uint8_t>(from) + done + part);
+          if (job.stream) {
+            hn::Stream(bytes, d, as<uint8_t>(to) + done + part);
+          } else {
+            hn::Store(bytes, d, as<uint8_t>(to) + done + part);
+          }
+        }
+      }
+      prefetch(ahead);
+      prefetch(ahead + static_cast<uintptr_t>(job.row_bytes - 1));
+      if (done < job.row_bytes) copy_ends<64>(to + job.row_bytes - 64, from + job.row_bytes - 64, 64);
+    }
+  }
+}
+#endif
 
-  with_row_copy(job.row_bytes, job.stream, [&](auto copy) HWY_ATTR {
+void copy_listed_rows(const RowGather& shared_job) {
+  constexpr int64_t kBurst = RowPrefetcher::kBurst;
+  const RowGather job = shared_job;  // the stores cannot change a copy
+#if TADPOLE_HAS_VECTORS
+  if (job.row_bytes >= kShortestStreamedRow && job.row_bytes <= 16384) return copy_long_rows(job);
+#endif
+  const int64_t* offsets = job.offsets.data();
+  const int64_t count = std::ssize(job.offsets);
+  // Out-of-order execution overlaps the misses of short rows by itself. Longer ones are fetched ahead.
+  const int64_t fetched_bytes = job.row_bytes > 64 ? std::min<int64_t>(job.row_bytes, 1024) : 0;
+  const int64_t rows_ahead = 1 + 2048 / job.row_bytes;
+  const auto [low, high] = job.repeats > 2 && count >= kBurst && fetched_bytes == 0
+                               ? std::ranges::minmax(job.offsets)
+                               : std::ranges::minmax_result<int64_t>{};
+  const RowPrefetcher next_repeat(high - low, count, job.from_repeat_step + low);
+
+  with_row_copy(job.row_bytes, job.stream, [&, job](auto copy) HWY_ATTR {
     for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
       std::byte* to = job.to + repeat * job.to_repeat_step;
       const uintptr_t from = job.from + static_cast<uintptr_t>(repeat * job.from_repeat_step);
       int64_t row = 0;
-      for (; prefetch_bytes != 0 && row + rows_ahead < count; ++row) {
-        const std::byte* ahead = address(from, offsets[row + rows_ahead]);
-        for (int64_t line = 0; line < prefetch_bytes; line += 64) __builtin_prefetch(ahead + line);
-        copy(to + row * to_step, address(from, offsets[row]));
+      for (; fetched_bytes != 0 && row + rows_ahead < count; ++row) {
+        prefetch_bytes(from + static_cast<uintptr_t>(offsets[row + rows_ahead]), fetched_bytes);
+        copy(to + row * job.to_step, address(from, offsets[row]));
+      }
+      while (next_repeat.is_active() && row + kBurst <= count) {
+        next_repeat.fetch(from, row);
+#pragma GCC unroll 4
+        for (int64_t n = 0; n < kBurst; ++n, ++row) copy(to + row * job.to_step, address(from, offsets[row]));
       }
 #pragma GCC unroll 4
-      for (; row < count; ++row) copy(to + row * to_step, address(from, offsets[row]));
+      for (; row < count; ++row) copy(to + row * job.to_step, address(from, offsets[row]));
     }
   });
 }

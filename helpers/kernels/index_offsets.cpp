@@ -26,27 +26,27 @@ bool all_admitted_here(std::span<const int64_t> indices, IndexRule rule) {
 }
 
 template <typename Scale>
-HWY_INLINE bool scaled_offsets(IndexGrid grid, IndexRule rule, int64_t* offsets, Scale scale) {
+HWY_INLINE bool scaled_offsets(const int64_t* indices, IndexRule rule, std::span<int64_t> offsets,
+                               Scale scale) {
   uint64_t faults = 0;
-  for (int64_t row = 0; row < grid.rows; ++row, grid.indices += grid.cols, offsets += grid.cols) {
-    auto base = static_cast<uint64_t>(row * grid.row_step);
-    TADPOLE_INDEPENDENT_ITERATIONS
-    for (int64_t col = 0; col < grid.cols; ++col, base += static_cast<uint64_t>(grid.col_step)) {
-      const uint64_t position = rule.position(grid.indices[col]);
-      faults |= fault_of(position, rule.bound);
-      offsets[col] = static_cast<int64_t>(base + scale(position));
-    }
+  const size_t count = offsets.size();
+  TADPOLE_INDEPENDENT_ITERATIONS
+  for (size_t n = 0; n < count; ++n) {
+    const uint64_t position = rule.position(indices[n]);
+    faults |= fault_of(position, rule.bound);
+    offsets[n] = static_cast<int64_t>(scale(position));
   }
   return faults >> 63 == 0;
 }
 
-bool index_offsets_here(const IndexGrid& grid, const IndexRule& rule, int64_t* offsets) {
+bool index_offsets_here(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets) {
   const auto step = static_cast<uint64_t>(rule.step);
   if (count_ones(step) == 1) {
     const auto shift = static_cast<int>(lowest_one(step));
-    return scaled_offsets(grid, rule, offsets, [=](uint64_t position) HWY_ATTR { return position << shift; });
+    return scaled_offsets(indices, rule, offsets,
+                          [=](uint64_t position) HWY_ATTR { return position << shift; });
   }
-  return scaled_offsets(grid, rule, offsets, [=](uint64_t position) HWY_ATTR { return position * step; });
+  return scaled_offsets(indices, rule, offsets, [=](uint64_t position) HWY_ATTR { return position * step; });
 }
 
 template <typename Depth>
@@ -94,8 +94,8 @@ bool all_admitted(std::span<const int64_t> indices, const IndexRule& rule) {
   return TADPOLE_DISPATCH(all_admitted_here)(indices, rule);
 }
 
-bool index_offsets(const IndexGrid& grid, const IndexRule& rule, int64_t* offsets) {
-  return TADPOLE_DISPATCH(index_offsets_here)(grid, rule, offsets);
+bool index_offsets(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets) {
+  return TADPOLE_DISPATCH(index_offsets_here)(indices, rule, offsets);
 }
 
 bool tuple_offsets(const int64_t* tuples, std::span<const IndexRule> rules, std::span<int64_t> offsets) {

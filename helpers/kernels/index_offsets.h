@@ -24,18 +24,9 @@ struct IndexRule {
   int64_t step;
 };
 
-/// A packed rectangle of indices, and what each row and column adds to an offset.
-struct IndexGrid {
-  const int64_t* indices;
-  int64_t cols;
-  int64_t rows = 1;
-  int64_t col_step = 0;
-  int64_t row_step = 0;
-};
-
 // Each is false if an index is bad, and the offsets are then of no use.
 bool all_admitted(std::span<const int64_t> indices, const IndexRule& rule);
-bool index_offsets(const IndexGrid& grid, const IndexRule& rule, int64_t* offsets);
+bool index_offsets(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets);
 bool tuple_offsets(const int64_t* tuples, std::span<const IndexRule> rules, std::span<int64_t> offsets);
 
 }  // namespace tadpole::kernels

@@ -6,12 +6,19 @@
 
 namespace tadpole::kernels {
 
-/// The address need not be valid. Always inlined, because GCC drops a call that only prefetches.
+/// A scatter loop reads this many destinations before it stores to any. A CPU that does not let a load pass a
+/// store of unknown address would otherwise wait for each in turn.
+inline constexpr int kLoadsAhead = 8;
+
+/// The address need not be valid. These are always inlined, because GCC drops a call that only prefetches.
+[[gnu::always_inline]] inline void prefetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Every line that the bytes touch.
 [[gnu::always_inline]] inline void prefetch_bytes(uintptr_t address, int64_t bytes) {
-  for (int64_t line = 0; line < bytes; line += 64) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(address + static_cast<uintptr_t>(line)));
-  }
+  for (int64_t done = 0; done < bytes; done += 64) prefetch(address + static_cast<uintptr_t>(done));
+  prefetch(address + static_cast<uintptr_t>(bytes - 1));
 }
 
 /// For a loop that picks at random within one row after another. If it will touch most of a row, that row is
@@ -33,7 +40,9 @@ class RowPrefetcher {
   /// `pick` is a multiple of kBurst.
   [[gnu::always_inline]] void fetch(uintptr_t row, int64_t pick) const {
     const int64_t done = pick / kBurst * burst_bytes_;
-    if (done < row_bytes_) prefetch_bytes(row + static_cast<uintptr_t>(row_step_ + done), burst_bytes_);
+    if (done >= row_bytes_) return;
+    for (int64_t line = 0; line < burst_bytes_; line += 64)
+      prefetch(row + static_cast<uintptr_t>(row_step_ + done + line));
   }
 
  private:

@@ -1,9 +1,11 @@
 // What each reduction does to one element. All are free of branches, so loops over them vectorise.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
+#include "helpers/kernels/dispatch.h"
 #include "helpers/reduction.h"
 #include "tadpole/half.h"
 
@@ -32,7 +34,14 @@ struct Extreme {
 
   static T join(T old, T update) {
     const bool keeps = Largest ? update <= old : update >= old;
-    return keeps | (old != old) ? old : update;  // NOLINT(misc-redundant-expression)
+    if constexpr (std::is_integral_v<T>) {
+      return keeps ? old : update;
+    } else {
+      // Compilers branch on a choice between floats.
+      using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+      const Bits mask = -static_cast<Bits>(keeps | (old != old));  // NOLINT(misc-redundant-expression)
+      return std::bit_cast<T>((std::bit_cast<Bits>(old) & mask) | (std::bit_cast<Bits>(update) & ~mask));
+    }
   }
 };
 
@@ -76,6 +85,22 @@ constexpr auto join_for() {
   } else {
     return Arithmetic<Kind, std::conditional_t<kIsHalf, float, T>, T>();
   }
+}
+
+/// pick(Join{}) for the join that applies `reduction` to updates of `type`.
+template <typename Result, typename Pick>
+Result pick_join(DataType type, Reduction reduction, Pick pick) {
+  using enum Reduction;
+  const auto among = [&]<Reduction Kind>(std::integral_constant<Reduction, Kind>, auto types) {
+    return pick_by_type<Result>(type, types,
+                                [&]<typename T>(std::type_identity<T>) { return pick(join_for<T, Kind>()); });
+  };
+  if (reduction == kAdd) return among(std::integral_constant<Reduction, kAdd>(), ALL_TYPES);
+  if (reduction == kSub) return among(std::integral_constant<Reduction, kSub>(), NUMERIC_TYPES);
+  if (reduction == kMul) return among(std::integral_constant<Reduction, kMul>(), ALL_TYPES);
+  if (reduction == kMin) return among(std::integral_constant<Reduction, kMin>(), ALL_TYPES);
+  if (reduction == kMax) return among(std::integral_constant<Reduction, kMax>(), ALL_TYPES);
+  return pick_by_width(size_of(type), [&]<typename T>(T) { return pick(Arithmetic<kAssign, T>()); });
 }
 
 }  // namespace tadpole::kernels

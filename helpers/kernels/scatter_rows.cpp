@@ -15,9 +15,9 @@ HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
 
-/// Calls join_row(to, from) for each update, whose columns are contiguous on both sides.
-template <typename JoinRow>
-HWY_INLINE void for_each_row(const RowScatter job, const JoinRow& join_row) {
+/// Calls visit(to, from) for each update, whose columns are contiguous on both sides.
+template <typename Visit>
+HWY_INLINE void for_each_row(const RowScatter job, const Visit& visit) {
   const int64_t* offsets = job.to_offsets.data();
   const int64_t count = std::ssize(job.to_offsets);
   const int64_t to_bytes = std::min<int64_t>(job.cols * job.to_col_step, 512);
@@ -26,12 +26,12 @@ HWY_INLINE void for_each_row(const RowScatter job, const JoinRow& join_row) {
   for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
     std::byte* to = job.to + repeat * job.to_repeat_step;
     const std::byte* from = job.from + repeat * job.from_repeat_step;
-    for (int64_t n = 0; n < count; ++n) {
+    for (int64_t n = 0, next = offsets[0]; n < count; ++n) {
       if (const int64_t ahead = n + rows_ahead; ahead < count) {
         prefetch_bytes(reinterpret_cast<uintptr_t>(to + offsets[ahead]), to_bytes);
         prefetch_bytes(reinterpret_cast<uintptr_t>(from + job.from_offset(ahead)), from_bytes);
       }
-      join_row(to + offsets[n], from + job.from_offset(n));
+      visit(to + std::exchange(next, offsets[std::min(n + 1, count - 1)]), from + job.from_offset(n));
     }
   }
 }
@@ -40,44 +40,56 @@ HWY_INLINE void for_each_row(const RowScatter job, const JoinRow& join_row) {
   with_row_copy(job.cols * job.to_col_step, false, [&](auto copy) HWY_ATTR { for_each_row(job, copy); });
 }
 
-template <typename T>
-void assign_rows(const RowScatter& job) {
-  if (job.cols > 1 && job.to_col_step == sizeof(T) && job.from_col_step == sizeof(T)) {
-    return assign_contiguous(job);
+template <typename Join>
+HWY_INLINE void join_row(std::byte* to, const std::byte* from, int64_t cols) {
+  using Target = typename Join::Target;
+  TADPOLE_INDEPENDENT_ITERATIONS
+  for (int64_t col = 0; col < cols; ++col) {
+    as<Target>(to)[col] = Join::join(as<Target>(to)[col], as<typename Join::Update>(from)[col]);
   }
-  scatter_strided<Arithmetic<Reduction::kAssign, T>>(job);
 }
 
 template <typename Join>
-void join_rows(const RowScatter& job) {
-  using Target = typename Join::Target;
-  using Update = typename Join::Update;
-  if (job.cols < 4 || job.to_col_step != sizeof(Target) || job.from_col_step != sizeof(Update)) {
-    return scatter_strided<Join>(job);
-  }
-  for_each_row(job, [cols = job.cols](std::byte* to, const std::byte* from) HWY_ATTR {
-    TADPOLE_INDEPENDENT_ITERATIONS
-    for (int64_t col = 0; col < cols; ++col) {
-      as<Target>(to)[col] = Join::join(as<Target>(to)[col], as<Update>(from)[col]);
-    }
-  });
+void join_contiguous(Join /*join*/, const RowScatter& job) {
+  if (job.cols < 4) return scatter_strided<Join>(job);
+  for_each_row(job, [cols = job.cols](std::byte* to, const std::byte* from)
+                        HWY_ATTR { join_row<Join>(to, from, cols); });
 }
 
-template <Reduction Kind, typename List>
-ScatterRows pick_join(DataType type, List types) {
-  return pick_by_type<ScatterRows>(type, types, []<typename T>(std::type_identity<T>) -> ScatterRows {
-    return join_rows<decltype(join_for<T, Kind>())>;
+template <typename T>
+void join_contiguous(Arithmetic<Reduction::kAssign, T> /*join*/, const RowScatter& job) {
+  assign_contiguous(job);
+}
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+/// Where the hardware converts float16.
+template <Reduction Kind>
+void join_contiguous(Arithmetic<Kind, float, Float16> /*join*/, const RowScatter& job) {
+  for_each_row(job, [cols = job.cols](std::byte* to, const std::byte* from) HWY_ATTR {
+    for_each_vector<float>(cols, [=](auto d, int64_t col) HWY_ATTR {
+      const hn::Rebind<hwy::float16_t, decltype(d)> halves;
+      const auto old = hn::LoadU(d, as<float>(to) + col);
+      const auto update = hn::PromoteTo(d, hn::LoadU(halves, as<hwy::float16_t>(from) + col));
+      const auto joined = Kind == Reduction::kAdd   ? hn::Add(old, update)
+                          : Kind == Reduction::kSub ? hn::Sub(old, update)
+                                                    : hn::Mul(old, update);
+      hn::StoreU(joined, d, as<float>(to) + col);
+    });
   });
+}
+#endif
+
+template <typename Join>
+void join_rows(const RowScatter& job) {
+  const bool contiguous = job.cols > 1 && job.to_col_step == sizeof(typename Join::Target) &&
+                          job.from_col_step == sizeof(typename Join::Update);
+  if (contiguous) return join_contiguous(Join(), job);
+  scatter_strided<Join>(job);
 }
 
 ScatterRows pick_scatter_rows(DataType type, Reduction reduction) {
-  using enum Reduction;
-  if (reduction == kAdd) return pick_join<kAdd>(type, ALL_TYPES);
-  if (reduction == kSub) return pick_join<kSub>(type, NUMERIC_TYPES);
-  if (reduction == kMul) return pick_join<kMul>(type, ALL_TYPES);
-  if (reduction == kMin) return pick_join<kMin>(type, ALL_TYPES);
-  if (reduction == kMax) return pick_join<kMax>(type, ALL_TYPES);
-  return pick_by_width(size_of(type), []<typename T>(T) -> ScatterRows { return assign_rows<T>; });
+  return pick_join<ScatterRows>(type, reduction,
+                                []<typename Join>(Join) -> ScatterRows { return join_rows<Join>; });
 }
 
 }  // namespace
