@@ -8,8 +8,8 @@ namespace tadpole::helpers {
 
 /// What the selectors of one call share.
 struct SelectorPlan {
-  /// k is at least 1. No row is longer than `length`, and no piece than `longest_piece`.
-  SelectorPlan(DataType type, Ranking ranking, int64_t k, int64_t length, int64_t longest_piece);
+  /// `wanted` is at least 1. No row is longer than `length`, and no piece than `longest_piece`.
+  SelectorPlan(DataType type, Ranking ranking, int64_t wanted, int64_t length, int64_t longest_piece);
 
   /// The scratch of one selector, which holds its state between pieces.
   int64_t state_bytes() const;

@@ -1,6 +1,7 @@
 #include "helpers/kernels/keys.h"
 
 #include "helpers/kernels/dispatch.h"
+#include "helpers/kernels/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "helpers/kernels/keys.cpp"
@@ -11,12 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
-
-HWY_INLINE void prefetch(const void* address, int64_t ahead) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the array
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(address) + static_cast<uintptr_t>(ahead)));
-}
 
 template <class D>
 HWY_INLINE hn::Vec<D> with_sign_of(D /*d*/, hn::Vec<D> magnitude, hn::Vec<D> sign) {
@@ -72,7 +67,8 @@ int64_t make_keys(std::byte* keys, const std::byte* elements, int64_t count, con
   auto best = last;
   int64_t i = 0;
   for (; i + 2 * kStep <= count; i += 2 * kStep) {
-    prefetch(in + i, ahead);
+    prefetch_bytes(reinterpret_cast<uintptr_t>(in + i) + static_cast<uintptr_t>(ahead),
+                   2 * kStep * sizeof(Key));
     const auto first = key_of(hn::LoadU(d, in + i));
     const auto second = key_of(hn::LoadU(d, in + i + kStep));
     hn::StoreU(first, d, out + i);
@@ -98,7 +94,7 @@ void block_maxima(std::byte* maxima, const std::byte* elements, int64_t blocks, 
     auto best = hn::Set(d, hwy::LimitsMin<Key>());
 #pragma GCC unroll 4
     for (int64_t pair = 0; pair < kVectorsPerBlock / 2; ++pair, in += 2 * kStep) {
-      prefetch(in, kPrefetchBytes);
+      prefetch_bytes(reinterpret_cast<uintptr_t>(in) + kPrefetchBytes, 2 * kStep * sizeof(Key));
       best = hn::Max(best, hn::Max(key_of(hn::LoadU(d, in)), key_of(hn::LoadU(d, in + kStep))));
     }
     hn::StoreU(best, d, as<Key>(maxima) + block * kStep);
