@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds Tadpole, installs the peers in a virtual environment, and times them side by side. See --help.
+# With `search` as the first word, it times matmul_top_k beside Faiss and PyTorch instead.
 # TADPOLE_BENCH_VENV moves the environment; TADPOLE_BENCH_BUILD_DIR moves the build.
 set -euo pipefail
 
@@ -28,5 +29,10 @@ export GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x4000
 export MIMALLOC_PURGE_DELAY=-1 # the same for PyTorch builds that bring their own heap
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE OMP_NUM_THREADS MKL_NUM_THREADS
 
-PYTHONPATH=$root/bench exec "$venv/bin/python" -m tadpole_bench \
+module=tadpole_bench
+if [[ ${1:-} == search ]]; then
+  module=tadpole_bench.search
+  shift
+fi
+PYTHONPATH=$root/bench exec "$venv/bin/python" -m "$module" \
   --library "$build_dir/lib/libtadpole.so" --copy-library "$build_dir/lib/libtadpole_bench_copy.so" "$@"

@@ -1,6 +1,7 @@
 #include "blas/openblas.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -96,6 +97,8 @@ Pointer symbol(void* handle, const char* name) {
 /// Past its table of buffers OpenBLAS prints a warning and may crash. A serial build has no locks at all.
 int most_callers_of(void* handle) {
   if (symbol<int (*)()>(handle, "openblas_get_parallel")() == 0) return 1;
+  // An older C library in a second namespace may take the process for single-threaded, and skip its locks.
+  if (strverscmp(gnu_get_libc_version(), "2.36") < 0) return 1;
   constexpr int64_t kSmallestTable = 50;
   constexpr std::string_view kKey = "MAX_THREADS=";
   const char* found = std::strstr(symbol<const char* (*)()>(handle, "openblas_get_config")(), kKey.data());
@@ -130,6 +133,11 @@ Library load_library() {
   return library;
 }
 
+bool can_map(size_t bytes) {
+  void* trial = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
 /// Lets as many threads into OpenBLAS as it has buffers for. It must never map one by itself in a call,
 /// because it retries for ever, or exits, when that fails.
 class Admission {
@@ -137,9 +145,10 @@ class Admission {
   void prepare() {
     if (ready_) return;
     const std::lock_guard lock(door_);
-    if (library_.most_callers == 0) library_ = load_library();
-    if (buffers_ == 0 && !add_buffer()) {
-      fail(ErrorCode::kOutOfMemory, "out of memory: cannot map ", kBufferBytes, " bytes for OpenBLAS");
+    // An OpenMP build maps a buffer as it loads.
+    if (library_.most_callers == 0 && can_map(2 * kBufferBytes)) library_ = load_library();
+    if (library_.most_callers == 0 || (buffers_ == 0 && !add_buffer())) {
+      fail(ErrorCode::kOutOfMemory, "out of memory: cannot map ", 2 * kBufferBytes, " bytes for OpenBLAS");
     }
     ready_ = true;
   }
@@ -175,9 +184,7 @@ class Admission {
   /// OpenBLAS keeps every buffer that it has mapped, and maps another only when all are taken.
   bool add_buffer() {
     wait_for_fewer_than(1);
-    void* trial = mmap(nullptr, kBufferBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (trial == MAP_FAILED) return false;
-    munmap(trial, kBufferBytes);
+    if (!can_map(kBufferBytes)) return false;
     ++buffers_;
     if (library_.take_buffer != nullptr && library_.return_buffer != nullptr) {
       std::array<void*, kMostCallers> taken{};

@@ -152,7 +152,6 @@ TEST_F(Matmul, TwoHundredCallersGetTheirOwnResults) {
 }
 
 TEST_F(Matmul, AChildForkedDuringProductsCanMultiply) {
-  // Nothing here allocates, since a sanitizer's malloc is not safe across such a fork.
   const NDArray square = random_floats({120, 120}, 4);
   const Floats expected = product_of(square, square);
   const std::vector<NDArray> inputs{square, square};

@@ -1,26 +1,19 @@
 """Blanks unused rows of an embedding table and finds its outliers with tadpole, checked against NumPy."""
 
 import argparse
-import os
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from command import require_tadpole, run_tadpole
 from model import REPOSITORY, Model, load_model
 from numpy.typing import NDArray
 
-TADPOLE = Path(os.environ.get("TADPOLE", Path(__file__).resolve().parents[2] / "build/bin/tadpole"))
-
 
 def run_and_check(folder: Path, words: list[str], output: str, expected: NDArray[Any]) -> NDArray[Any]:
-    command = ["run", *words, "-o", output]
-    print("$ tadpole", *command, flush=True)
-    if subprocess.run([TADPOLE.absolute(), *command], cwd=folder, check=False).returncode != 0:
-        raise SystemExit(1)
-    result: NDArray[Any] = np.load(folder / output)
+    [result] = run_tadpole(folder, words, [output])
     if (result.dtype, result.shape, result.tobytes()) != (expected.dtype, expected.shape, expected.tobytes()):
         raise SystemExit(f"{output} differs from NumPy's result")
     print(f"  {result.dtype} {list(result.shape)}, equal to NumPy's bit for bit")
@@ -58,8 +51,7 @@ def main() -> None:
     )
     parser.add_argument("--sigmas", type=float, default=5, help="standard deviations that make an outlier")
     options = parser.parse_args()
-    if not TADPOLE.is_file():
-        raise SystemExit(f"{TADPOLE} is missing: run ./buildnativeoperations.sh first")
+    require_tadpole()
 
     model = load_model(options.model)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the example's Python packages in a virtual environment, and runs it. See --help.
+# Installs the examples' Python packages in a virtual environment, and runs clean_table.py, or with `nearest` as the
+# first word nearest_tokens.py. See --help.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -8,4 +9,9 @@ venv=${XDG_CACHE_HOME:-$HOME/.cache}/tadpole/examples-venv
 # shellcheck source=scripts/venv.sh
 source "$here/../../scripts/venv.sh"
 ensure_venv "$venv" "$here/requirements.txt"
-exec "$venv/bin/python" -B "$here/clean_table.py" "$@"
+script=clean_table.py
+if [[ ${1:-} == nearest ]]; then
+  script=nearest_tokens.py
+  shift
+fi
+exec "$venv/bin/python" -B "$here/$script" "$@"
