@@ -164,7 +164,8 @@ Case top_k_large_k(Random& random, int64_t index) {
 }
 
 Case top_k_one_huge_row(Random& random, int64_t index) {
-  return top_k_of_few(random, {{random.between(530000, 600000)}, 0, pattern_at(index)});
+  const int64_t length = random.between(270000, 330000) * (index % 4 == 2 ? 4 : 1);
+  return top_k_of_few(random, {{length}, 0, pattern_at(index)});
 }
 
 Case top_k_threaded_large_k(Random& random, int64_t index) {

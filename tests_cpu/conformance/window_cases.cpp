@@ -170,7 +170,7 @@ Case pad_threaded(Random& random, int64_t index) {
   const PadMode mode = mode_at(index);
   switch (index % 4) {
     case 0:
-      return pad_case(random, {scale, 3, 211, 223}, type, {0, 0, 0, 0, 3, 2, 3, 4}, mode);
+      return pad_case(random, {scale, 3, 211, 223}, type, {0, 0, 1, 0, 3, 2, 3, 4}, mode);
     case 1:
       return pad_case(random, {scale, 211, 223, 3}, type, {0, 0, 2, -1, 1, 5, 0, 0}, mode);
     case 2:
