@@ -42,7 +42,7 @@ HWY_INLINE uint8_t compare(Stored<T> x, Stored<T> y) {
     return holds<Kind>(x, y);
   } else {
     constexpr int16_t kInfinity = std::is_same_v<T, Float16> ? 0x7C00 : 0x7F80;
-    const bool ordered = (magnitude_of(x) <= kInfinity) & (magnitude_of(y) <= kInfinity);
+    const bool ordered = std::max(magnitude_of(x), magnitude_of(y)) <= kInfinity;
     const bool result = holds<Kind>(key_of(x), key_of(y));
     return Kind == kNotEqual ? result | !ordered : result & ordered;
   }

@@ -49,7 +49,7 @@ NDArray as_input(const Shape& list) {
 }
 
 NDArray as_input(const Paddings& paddings) {
-  const NDArray array = NDArray::empty(DataType::kInt64, {std::ssize(paddings), 2});
+  NDArray array = NDArray::empty(DataType::kInt64, {std::ssize(paddings), 2});
   auto* next = array.data<int64_t>();
   for (const auto& [before, after] : paddings) {
     *next++ = before;
