@@ -18,7 +18,8 @@ Builds lib/libtadpole.so and bin/tadpole in the build directory. No option carri
   --chip cpu|cuda     the back end (default: cpu; this version has no CUDA back end)
   --build-type TYPE   release (default), debug, relwithdebinfo or minsizerel
   --operations LIST   build only these ops, as in where,nonzero
-  --datatypes LIST    build only these types, as in float32,uint8; bool and int64 are always built
+  --datatypes LIST    build only these types, as in float32,uint8; bool and int64 are always built,
+                      and float32 with either half
   --sanitize [LIST]   build with sanitizers (default: address,undefined), at -O1 unless --build-type is given
   --build-dir DIR     default: build/ in the checkout, or build-sanitize/ with --sanitize,
                       or build-selective/ with --operations or --datatypes

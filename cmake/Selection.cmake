@@ -19,6 +19,9 @@ function(tadpole_write_config header)
   set(types bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64)
   tadpole_parse_selection(TADPOLE_DATATYPES "${types}" "data type")
   list(APPEND chosen bool int64) # masks and indices
+  if("float16" IN_LIST chosen OR "bfloat16" IN_LIST chosen)
+    list(APPEND chosen float32) # halves accumulate in it
+  endif()
   set(TADPOLE_BUILT_TYPE_BITS 0)
   foreach(type IN LISTS chosen)
     list(FIND types ${type} bit)

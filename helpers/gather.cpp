@@ -55,30 +55,34 @@ void gather_picked(const NDArray& x, const NDArray& indices, PickedAxes axes, co
 
 void gather_each_element(const NDArray& x, const NDArray& indices, int axis, const NDArray& out) {
   constexpr int64_t kTileElements = 16384;
-  constexpr int64_t kConvertedElements = 2048;
+  constexpr int64_t kSmallTileElements = 2048;
 
   const NDArray starts = element_starts(x, indices, axis);
   const LoopPlan plan({&out, &indices, &starts}, LoopOrder::kFastest);
   const bool converts =
       (indices.item_size() != 8 && indices.dtype() != DataType::kInt32) || is_across(plan, 1);
-  const TileShape shape = plan.tile_shape(converts ? kConvertedElements : kTileElements);
+  const TileShape shape =
+      plan.tile_shape(converts || plan.cols().length < 4 ? kSmallTileElements : kTileElements);
   const RectangleCopier widen(indices.dtype(), DataType::kInt64);
   const kernels::IndexRule rule(indices.dtype(), x.shape()[axis], x.strides()[axis] * x.item_size());
   const auto kernel = kernels::gather_elements_kernel(x.item_size(), converts ? 8 : indices.item_size());
 
   const int64_t traffic = saturating_product(out.size(), 2 * out.item_size() + 16);
   parallel_for(split_work(plan.tile_count(shape), traffic), [&](int64_t begin, int64_t end, int /*worker*/) {
-    alignas(64) std::byte converted[kConvertedElements * 8];
+    alignas(64) std::byte converted[kSmallTileElements * 8];
     plan.for_each_tile(shape, begin, end, [&](const Tile& tile) {
-      Plane tile_indices = plane_of(plan, tile, 1, indices.bytes());
+      kernels::ElementGather job{plane_of(plan, tile, 0, out.bytes()),
+                                 plane_of(plan, tile, 1, indices.bytes()),
+                                 plane_of(plan, tile, 2, x.bytes()),
+                                 tile.rows,
+                                 tile.cols,
+                                 rule};
       if (converts) {
-        widen(packed_plane(converted, tile.cols, 8), tile_indices, tile.rows, tile.cols);
-        tile_indices = packed_plane(converted, tile.cols, 8);
+        widen(packed_plane(converted, tile.cols, 8), job.indices, tile.rows, tile.cols);
+        job.indices = packed_plane(converted, tile.cols, 8);
       }
-      if (!kernel({plane_of(plan, tile, 0, out.bytes()), tile_indices, plane_of(plan, tile, 2, x.bytes()),
-                   tile.rows, tile.cols, rule})) {
-        throw BadIndex();
-      }
+      turn_if_narrow(job.rows, job.cols, {&job.to, &job.indices, &job.from});
+      if (!kernel(job)) throw BadIndex();
     });
   });
 }

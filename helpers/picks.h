@@ -76,6 +76,13 @@ inline bool is_across(const LoopPlan& plan, size_t operand) {
   return row_step != 0 && row_step < std::abs(plan.cols().stride[operand]);
 }
 
+/// Puts the rows of a very narrow tile in the inner loop. Both axes are still walked forwards.
+inline void turn_if_narrow(int64_t& rows, int64_t& cols, std::initializer_list<Plane*> planes) {
+  if (cols >= 4 || rows < 4 * cols) return;
+  std::swap(rows, cols);
+  for (Plane* plane : planes) std::swap(plane->row_step, plane->col_step);
+}
+
 /// Element indices that zero strides repeat along the later axes pick whole slices.
 struct RepeatedIndices {
   NDArray distinct;

@@ -50,6 +50,7 @@ class ElementLoop {
                                   upcoming.value_or(plan_.rows().stride[3])};
       if (packs_indices_) pack(job.indices, index_copier_, index_buffer, 8);
       if (packs_updates_) pack(job.updates, update_copier_, update_buffer, width_);
+      turn_if_narrow(job.rows, job.cols, {&job.to, &job.indices, &job.updates});
       if (!kernel_(job)) throw BadIndex();
     });
   }

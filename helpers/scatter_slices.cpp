@@ -17,7 +17,7 @@ constexpr int64_t kFewestUpdatesInTile = 4096;
 constexpr int64_t kSamples = 128;
 
 // The shortest piece of a row worth a thread: as a rule, and when a few rows get most of the updates.
-constexpr int64_t kPieceBytes = 2048;
+constexpr int64_t kPieceBytes = 8192;
 constexpr int64_t kCrowdedPieceBytes = 128;
 
 /// Threads take different tiles. If there are too few, each also owns a range of a tile's destinations, reads
@@ -102,6 +102,11 @@ class SliceScatter {
   }
 
   void apply_all(kernels::RowScatter job) const {
+    if (job.cols == 1 && picks_.count() < 8 && job.repeats >= 32) {  // the longer loop goes inside
+      std::swap(job.cols, job.repeats);
+      std::swap(job.to_col_step, job.to_repeat_step);
+      std::swap(job.from_col_step, job.from_repeat_step);
+    }
     const std::byte* updates = job.from;
     picks_(0, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
       job.from = updates + first * job.from_step;

@@ -103,7 +103,26 @@ void stream_short_rows(const RowGather& job) {
   }
 }
 
+/// A few short rows, repeated many times: the repeats of each row become the list.
+void gather_across_repeats(const RowGather& job) {
+  constexpr int64_t kBlock = 256;
+  int64_t starts[kBlock];
+  for (int64_t n = 0; n < std::min(kBlock, job.repeats); ++n) starts[n] = n * job.from_repeat_step;
+  for (int64_t first = 0; first < job.repeats; first += kBlock) {
+    const std::span<const int64_t> block(starts, static_cast<size_t>(std::min(kBlock, job.repeats - first)));
+    std::byte* to = job.to + first * job.to_repeat_step;
+    for (int64_t row = 0; row < std::ssize(job.offsets); ++row) {
+      const auto from = static_cast<uintptr_t>(first * job.from_repeat_step + job.offsets.data()[row]);
+      copy_listed_rows({to + row * job.to_step, job.to_repeat_step, job.from + from, block, job.row_bytes});
+    }
+  }
+}
+
 void gather_rows_here(const RowGather& job) {
+  if (job.repeats >= 32 && job.offsets.size() < 8 && job.row_bytes <= 16 &&
+      std::abs(job.from_repeat_step) <= 128) {
+    return gather_across_repeats(job);
+  }
   const bool packed_output = job.to_step == job.row_bytes && job.repeats == 1;
   if (job.stream && packed_output && job.row_bytes < kShortestStreamedRow) return stream_short_rows(job);
   copy_listed_rows(job);
