@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <mutex>
+#include <thread>
 
 #include "array/parallel.h"
 #include "helpers/kernels/prefetch.h"
@@ -13,6 +16,7 @@ namespace {
 
 constexpr int64_t kCachedBytes = 256 << 10;
 constexpr int64_t kUncachedBytes = 16 << 20;
+constexpr int64_t kRoundBytes = 128 << 10;
 constexpr int64_t kFewestUpdatesInTile = 4096;
 constexpr int64_t kSamples = 128;
 
@@ -44,20 +48,37 @@ class SliceScatter {
       divide_tiles(repeats, workers / tiles);
   }
 
-  void run() const {
+  void run() {
     const WorkSplit split = split_work(loop_.tile_count(shape_) * owners_, traffic_);
     parallel_for(split, [&](int64_t begin, int64_t end, int /*worker*/) {
+      const int64_t done = owners_ > 1 ? work_while_alone() : 0;
       for_each_block(begin, end, owners_,
                      [&](int64_t first, int64_t last, int64_t owner, int64_t last_owner) {
                        loop_.for_each_tile(shape_, first, last, [&](const kernels::RowScatter& tile) {
-                         if (last_owner - owner == owners_) return apply_all(tile);
-                         apply_owned(tile, first_offset_of(owner), first_offset_of(last_owner));
+                         if (last_owner - owner == owners_) return apply_all(tile, done, picks_.count());
+                         apply_owned(tile, done, first_offset_of(owner), first_offset_of(last_owner));
                        });
                      });
     });
   }
 
  private:
+  /// One thread would take longer to do the owners' shares in turn than to apply everything in one pass, so
+  /// the first does that until a second comes. Returns the number of picks that were done this way.
+  int64_t work_while_alone() {
+    ++arrivals_;
+    std::unique_lock lock(alone_, std::defer_lock);
+    while (!lock.try_lock()) std::this_thread::yield();
+    const int64_t round = ceil_div(kRoundBytes, traffic_ / picks_.count() + 1);
+    while (arrivals_ == 1 && done_alone_ < picks_.count()) {
+      const int64_t begin = done_alone_;
+      done_alone_ += std::min(round, picks_.count() - begin);
+      loop_.for_each_tile(shape_, 0, loop_.tile_count(shape_),
+                          [&](const kernels::RowScatter& tile) { apply_all(tile, begin, done_alone_); });
+    }
+    return done_alone_;
+  }
+
   void divide_tiles(int64_t repeats, int64_t parts) {
     const int64_t row_bytes = loop_.cols() * width_;
     // Skipping an update costs about as much as applying a short one, unless that misses every cache.
@@ -101,27 +122,27 @@ class SliceScatter {
     return owner == owners_ ? loop_.reach() + 1 : samples_[static_cast<size_t>(owner * kSamples / owners_)];
   }
 
-  void apply_all(kernels::RowScatter job) const {
+  void apply_all(kernels::RowScatter job, int64_t begin, int64_t end) const {
     if (job.cols == 1 && picks_.count() < 8 && job.repeats >= 32) {  // the longer loop goes inside
       std::swap(job.cols, job.repeats);
       std::swap(job.to_col_step, job.to_repeat_step);
       std::swap(job.from_col_step, job.from_repeat_step);
     }
     const std::byte* updates = job.from;
-    picks_(0, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
+    picks_(begin, end, [&](int64_t first, std::span<const int64_t> offsets) {
       job.from = updates + first * job.from_step;
       job.to_offsets = offsets;
       kernel_(job);
     });
   }
 
-  void apply_owned(kernels::RowScatter job, int64_t low, int64_t high) const {
+  void apply_owned(kernels::RowScatter job, int64_t begin, int64_t low, int64_t high) const {
     if (low == high) return;
     int64_t to_offsets[2 * Picks::kBatch];
     int64_t from_offsets[2 * Picks::kBatch];
     job.from_offsets = from_offsets;
     size_t held = 0;
-    picks_(0, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
+    picks_(begin, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
       held += keep_owned(offsets, low, high, first, job.from_step, to_offsets + held, from_offsets + held);
       if (held < (first + std::ssize(offsets) < picks_.count() ? Picks::kBatch : 1U)) return;
       job.to_offsets = {to_offsets, std::exchange(held, 0)};
@@ -154,6 +175,9 @@ class SliceScatter {
   TileShape shape_{};
   int64_t owners_ = 1;
   std::array<int64_t, kSamples> samples_;  ///< Sorted. Set only where there are several owners.
+  std::atomic<int> arrivals_{0};
+  std::mutex alone_;
+  int64_t done_alone_ = 0;
 };
 
 }  // namespace

@@ -18,6 +18,10 @@ template <typename Join, int Count, bool Packed>
                           : job.rule.position(*as<int64_t>(job.indices.at(0, col + n)));
     if (positions[n] >= job.rule.bound) [[unlikely]]
       return false;
+    // A store alone asks for its line late.
+    if (!Packed)
+      prefetch(reinterpret_cast<uintptr_t>(job.to.at(0, col + n) +
+                                           static_cast<int64_t>(positions[n]) * job.rule.step));
   }
   for (int n = 0; n < Count; ++n) {
     const auto position = static_cast<int64_t>(positions[n]);
