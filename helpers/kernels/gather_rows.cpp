@@ -33,7 +33,8 @@ void copy_long_rows(const RowGather job) {
       const uintptr_t ahead =
           base + static_cast<uintptr_t>(job.offsets.data()[std::min(row + rows_ahead, count - 1)]);
       auto done = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(to) % 64);
-      if (done != 0) copy_ends<64>(to, from, 64);
+      // The ends are exact: an ordinary store into a streamed line would cost a read of it.
+      if (done != 0) std::memmove(to, from, static_cast<size_t>(done));
       for (; done + 64 <= job.row_bytes; done += 64) {
         prefetch(ahead + static_cast<uintptr_t>(done));
         for (int64_t part = 0; part < 64; part += kLanes<uint8_t>) {
@@ -47,11 +48,34 @@ void copy_long_rows(const RowGather job) {
       }
       prefetch(ahead);
       prefetch(ahead + static_cast<uintptr_t>(job.row_bytes - 1));
-      if (done < job.row_bytes) copy_ends<64>(to + job.row_bytes - 64, from + job.row_bytes - 64, 64);
+      if (done < job.row_bytes)
+        std::memmove(to + done, from + done, static_cast<size_t>(job.row_bytes - done));
     }
   }
 }
 #endif
+
+/// Rows of one word, into a contiguous output.
+template <typename T>
+HWY_NOINLINE void pack_words(const RowGather job, const RowPrefetcher next_repeat) {
+  constexpr int64_t kBurst = RowPrefetcher::kBurst;
+  const int64_t* offsets = job.offsets.data();
+  const int64_t count = std::ssize(job.offsets);
+  for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
+    std::byte* to = job.to + repeat * job.to_repeat_step;
+    const uintptr_t from = job.from + static_cast<uintptr_t>(repeat * job.from_repeat_step);
+    const auto copy = [=](int64_t row) HWY_ATTR {
+      copy_ends<sizeof(T)>(to + row * int64_t{sizeof(T)}, address(from, offsets[row]), sizeof(T));
+    };
+    int64_t row = 0;
+    for (; row + kBurst <= count; row += kBurst) {
+      next_repeat.fetch(from, row);
+#pragma GCC unroll 16
+      for (int64_t n = 0; n < kBurst; ++n) copy(row + n);
+    }
+    for (; row < count; ++row) copy(row);
+  }
+}
 
 void copy_listed_rows(const RowGather& shared_job) {
   constexpr int64_t kBurst = RowPrefetcher::kBurst;
@@ -64,11 +88,17 @@ void copy_listed_rows(const RowGather& shared_job) {
   // Out-of-order execution overlaps the misses of short rows by itself. Longer ones are fetched ahead.
   const int64_t fetched_bytes = job.row_bytes > 64 ? std::min<int64_t>(job.row_bytes, 1024) : 0;
   const int64_t rows_ahead = 1 + 2048 / job.row_bytes;
-  const auto [low, high] = job.repeats > 2 && count >= kBurst && fetched_bytes == 0
+  const auto [low, high] = job.repeats > 2 && count >= kBurst && job.row_bytes <= 8
                                ? std::ranges::minmax(job.offsets)
                                : std::ranges::minmax_result<int64_t>{};
   const RowPrefetcher next_repeat(high - low, count, job.from_repeat_step + low);
 
+  if (job.to_step == job.row_bytes) {
+    if (job.row_bytes == 1) return pack_words<uint8_t>(job, next_repeat);
+    if (job.row_bytes == 2) return pack_words<uint16_t>(job, next_repeat);
+    if (job.row_bytes == 4) return pack_words<uint32_t>(job, next_repeat);
+    if (job.row_bytes == 8) return pack_words<uint64_t>(job, next_repeat);
+  }
   with_row_copy(job.row_bytes, job.stream, [&, job](auto copy) HWY_ATTR {
     for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
       std::byte* to = job.to + repeat * job.to_repeat_step;
@@ -77,11 +107,6 @@ void copy_listed_rows(const RowGather& shared_job) {
       for (; fetched_bytes != 0 && row + rows_ahead < count; ++row) {
         prefetch_bytes(from + static_cast<uintptr_t>(offsets[row + rows_ahead]), fetched_bytes);
         copy(to + row * job.to_step, address(from, offsets[row]));
-      }
-      while (next_repeat.is_active() && row + kBurst <= count) {
-        next_repeat.fetch(from, row);
-#pragma GCC unroll 4
-        for (int64_t n = 0; n < kBurst; ++n, ++row) copy(to + row * job.to_step, address(from, offsets[row]));
       }
 #pragma GCC unroll 4
       for (; row < count; ++row) copy(to + row * job.to_step, address(from, offsets[row]));

@@ -35,8 +35,6 @@ class RowPrefetcher {
     burst_bytes_ = ((row_bytes - 1) / (picks / kBurst * 64) + 1) * 64;
   }
 
-  bool is_active() const { return row_bytes_ != 0; }
-
   /// `pick` is a multiple of kBurst.
   [[gnu::always_inline]] void fetch(uintptr_t row, int64_t pick) const {
     const int64_t done = pick / kBurst * burst_bytes_;
