@@ -13,13 +13,13 @@
 #include "array/parallel.h"
 #include "array/shape_math.h"
 #include "blas/best_items.h"
-#include "blas/tile_multiplier.h"
+#include "blas/tile_scorer.h"
 #include "helpers/mask_bits.h"
 
 namespace tadpole::blas {
 namespace {
 
-constexpr int64_t kTileItems = 240;  // a multiple of the widths of OpenBLAS's x86 kernels
+constexpr int64_t kTileItems = TileScorer::kMostItems;
 constexpr int64_t kMostTileQueries = 256;
 constexpr int64_t kMostEntryBytesPerWorker = int64_t{4} << 20;
 constexpr int64_t kMostScratchBytes = int64_t{24} << 20;
@@ -50,7 +50,7 @@ class Search {
             query_count_,
             std::clamp<int64_t>(kMostEntryBytesPerWorker / entry_bytes_per_query_, 1, kMostTileQueries))),
         tile_items_(round_up(std::clamp<int64_t>(candidates_, 1, kTileItems), Best::kBlock)),
-        multiply_(dtype_of<Score>(), {operands.queries, tile_queries_}, {operands.items, tile_items_, true}),
+        scorer_(dtype_of<Score>(), operands.queries, tile_queries_, operands.items, tile_items_),
         copy_mask_(DataType::kUInt8, DataType::kUInt8),
         store_scores_(dtype_of<Score>(), operands.scores.dtype()) {}
 
@@ -73,7 +73,7 @@ class Search {
       parallel_for(by_blocks, [&](int64_t begin, int64_t end, int worker) {
         const Workspace space = workspace_at(scratch.block(worker));
         for (int64_t block = begin; block < end; ++block) {
-          start(space);
+          start(block, space);
           for (int64_t tile = 0; tile < tiles; ++tile) search_tile(block, tile, space);
           for (int64_t row = 0; row < queries_in(block); ++row) write(block, row, space.best[row]);
         }
@@ -87,7 +87,7 @@ class Search {
  private:
   using Best = BestItems<Score>;
   using Entry = typename Best::Entry;
-  static_assert(kTileItems % Best::kBlock == 0);
+  static_assert(kTileItems % Best::kBlock == 0 && Best::kBlock % kRowsPerGroup == 0);
 
   /// One worker's scratch.
   struct Workspace {
@@ -101,7 +101,7 @@ class Search {
   /// All but the entries, which come last.
   std::array<int64_t, 4> workspace_ends() const {
     const int64_t cells = round_up(tile_queries_ * tile_items_, kCacheLineBytes);
-    std::array<int64_t, 4> bytes{multiply_.scratch_bytes(), cells * int64_t{sizeof(Score)},
+    std::array<int64_t, 4> bytes{scorer_.scratch_bytes(), cells * int64_t{sizeof(Score)},
                                  operands_.query_mask != nullptr ? cells : 0,
                                  tile_queries_ * int64_t{sizeof(Best)}};
     std::partial_sum(bytes.begin(), bytes.end(), bytes.begin());
@@ -123,7 +123,8 @@ class Search {
     return std::min(tile_queries_, query_count_ - block * tile_queries_);
   }
 
-  void start(const Workspace& space) const {
+  void start(int64_t block, const Workspace& space) const {
+    scorer_.start_block(block * tile_queries_, queries_in(block), space.staging);
     for (int64_t row = 0; row < tile_queries_; ++row) {
       std::construct_at(space.best + row, kept_, space.entries + row * Best::capacity_for(kept_));
     }
@@ -131,7 +132,7 @@ class Search {
 
   void share_block(int64_t block, int64_t tiles, int workers, WorkerScratch& scratch) const {
     const auto space_of = [&](int worker) { return workspace_at(scratch.block(worker)); };
-    for (int worker = 0; worker < workers; ++worker) start(space_of(worker));
+    for (int worker = 0; worker < workers; ++worker) start(block, space_of(worker));
     // Tiles are handed out in order, because each worker must see its items ascend.
     std::atomic<int64_t> next_tile{0};
     parallel_for({workers, 1, workers}, [&](int64_t /*begin*/, int64_t /*end*/, int worker) {
@@ -179,17 +180,9 @@ class Search {
     }
 
     int64_t items[kTileItems];
-    int64_t offsets[kTileItems];
     list_candidates(first, count, items);
-    const Plane table = matrix_plane(operands_.items);
-    // The last tile is padded: BLAS sums a ragged edge in another order, and equal items should tie.
-    TileRows picked{table.from(items[0], 0), count, nullptr, tile_items_ - count};
-    if (items[count - 1] - items[0] >= count) {
-      for (int64_t i = 0; i < count; ++i) offsets[i] = (items[i] - items[0]) * table.row_step;
-      picked.offsets = offsets;
-    }
-    multiply_({matrix_plane(operands_.queries).from(first_query, 0), rows}, picked,
-              {reinterpret_cast<std::byte*>(space.scores), tile_items_, false}, space.staging);
+    scorer_.score(first_query, rows, std::span(items, items + count),
+                  reinterpret_cast<std::byte*>(space.scores), space.staging);
 
     for (int64_t row = 0; row < rows; ++row) {
       space.best[row].add(space.scores + row * tile_items_,
@@ -224,7 +217,7 @@ class Search {
   int64_t entry_bytes_per_query_;
   int64_t tile_queries_;
   int64_t tile_items_;
-  TileMultiplier multiply_;
+  TileScorer scorer_;
   helpers::RectangleCopier copy_mask_;
   helpers::RectangleCopier store_scores_;
 };

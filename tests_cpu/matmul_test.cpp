@@ -76,6 +76,12 @@ TEST_F(Matmul, InexactSumsHaveTheSameBitsAtAnyThreadCount) {
   }
 }
 
+TEST_F(Matmul, EqualFloat32ItemsTie) {
+  const NDArray items = random_floats({1, 100}, 5).broadcast_to({1000, 100}).copy();
+  const Indices found = best_of({random_floats({70, 100}, 6), items}, 30).second;
+  for (int64_t i = 0; i < std::ssize(found); ++i) ASSERT_EQ(found[i], i % 30);
+}
+
 TEST_F(Matmul, HalvesSumInFloat32) {
   const NDArray ones = NDArray::scalar(Float16(1)).broadcast_to({5000});
   EXPECT_EQ(static_cast<float>(find_op("matmul").run({ones, ones})[0].at<Float16>({})), 5000);

@@ -27,6 +27,7 @@ QUERIES, ITEMS, DEPTH, K = 64, 200_000, 384, 10
 ALLOWED_SHARE = 0.1
 ROUNDS = 9
 ITEMS_PER_CHUNK = 8192
+TADPOLE_KERNEL = "its own panel kernel, which contiguous float32 items take instead of OpenBLAS"
 
 
 def torch_in_chunks(t: Any, queries: Any, items: Any) -> Any:
@@ -119,27 +120,20 @@ def search_case(queries: Array, items: Array, mask: Array | None) -> Case:
     )
 
 
-def first_match(pattern: str, descriptor: int, action: Callable[[], object]) -> str:
-    """The pattern's group in what native code writes to the descriptor during the action."""
+def first_match(pattern: str, action: Callable[[], object]) -> str:
+    """The pattern's group in what native code writes to standard output during the action."""
     sys.stdout.flush()
     with tempfile.TemporaryFile("w+") as capture:
-        original = os.dup(descriptor)
-        os.dup2(capture.fileno(), descriptor)
+        original = os.dup(1)
+        os.dup2(capture.fileno(), 1)
         try:
             action()
         finally:
-            os.dup2(original, descriptor)
+            os.dup2(original, 1)
             os.close(original)
         capture.seek(0)
         match = re.search(pattern, capture.read())
     return match[1] if match else "unknown"
-
-
-def tadpole_kernel(tadpole: Tadpole, case: Case) -> str:
-    """OpenBLAS names its kernel as it loads, so this must be Tadpole's first product."""
-    os.environ["OPENBLAS_VERBOSE"] = "2"
-    kernel = first_match(r"Core: (\w+)", 2, tadpole.contenders(case)[0].call)
-    return f"the system's OpenBLAS, kernel {kernel}"
 
 
 def faiss_kernel() -> str:
@@ -157,7 +151,7 @@ def torch_kernel() -> str:
         with torch.backends.mkl.verbose(torch.backends.mkl.VERBOSE_ON):
             torch.ones(QUERIES, DEPTH) @ torch.ones(DEPTH, QUERIES)
 
-    return first_match(r"MKL_VERBOSE (.*processors)", 1, multiply)
+    return first_match(r"MKL_VERBOSE (.*processors)", multiply)
 
 
 def main() -> None:
@@ -181,7 +175,7 @@ def main() -> None:
     print(
         f"{QUERIES} queries, {ITEMS} x {DEPTH} items, k={K}; CPU: {report.cpu_name()}; Threads: {threads}\n"
     )
-    kernels = [tadpole_kernel(tadpole, cases["none"]), faiss_kernel(), torch_kernel()]
+    kernels = [TADPOLE_KERNEL, faiss_kernel(), torch_kernel()]
     for party, kernel in zip(parties, kernels, strict=True):
         print(f"- {party.name} {party.version}: {kernel}")
     print("\n| Mask | Party | Fastest spelling | ms | Time / Tadpole's |\n| --- | --- | --- | --- | --- |")

@@ -63,7 +63,7 @@ TEST_F(MatmulHeap, OtherOperandsPassThroughTiles) {
 }
 
 TEST_F(MatmulHeap, TopKNeedsUnder32MegabytesAtAnyThreadCount) {
-  // Rows that overlap keep the test small. Their layout makes every tile pass through scratch.
+  // Rows that overlap keep the test small.
   const NDArray items = zeros({200000 + 384}).view({200000, 384}, {1, 1});
   const NDArray queries = zeros({64, 384});
   const std::vector<NDArray> outputs{zeros({64, 10}), zeros({64, 10}, DataType::kInt64)};

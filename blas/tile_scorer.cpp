@@ -1,0 +1,82 @@
+#include "blas/tile_scorer.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "array/allocation.h"
+
+namespace tadpole::blas {
+namespace {
+
+constexpr int64_t kFloatBytes = sizeof(float);
+constexpr int64_t kFewestPanelQueries = 2;
+constexpr int64_t kMostPanelFloats = 256 << 10;  // they are read again for every group of items
+
+}  // namespace
+
+TileScorer::TileScorer(DataType accumulator, const NDArray& queries, int64_t tile_queries,
+                       const NDArray& items, int64_t tile_items)
+    : queries_(matrix_plane(queries)),
+      items_(matrix_plane(items)),
+      depth_(items.shape()[1]),
+      tile_items_(tile_items),
+      kernel_(panel_kernel()),
+      padded_queries_(round_up(tile_queries, kernel_.width)),
+      pack_queries_(queries.dtype(), accumulator),
+      copy_scores_(accumulator, accumulator) {
+  const bool suits_panels = accumulator == DataType::kFloat32 && items.dtype() == accumulator &&
+                            items_.col_step == kFloatBytes && tile_queries >= kFewestPanelQueries &&
+                            depth_ <= kMostPanelFloats / padded_queries_;
+  if (suits_panels) return;
+  blas_.emplace(accumulator, TileMultiplier::Factor{queries, tile_queries},
+                TileMultiplier::Factor{items, tile_items, true});
+}
+
+int64_t TileScorer::panel_bytes() const {
+  return round_up(padded_queries_ * depth_ * kFloatBytes, kCacheLineBytes);
+}
+
+int64_t TileScorer::scratch_bytes() const {
+  if (blas_) return blas_->scratch_bytes();
+  return panel_bytes() + round_up(tile_items_ * padded_queries_ * kFloatBytes, kCacheLineBytes);
+}
+
+void TileScorer::start_block(int64_t first_query, int64_t queries, std::byte* scratch) const {
+  if (blas_) return;
+  std::memset(scratch, 0, static_cast<size_t>(panel_bytes()));
+  for (int64_t first = 0; first < queries; first += kernel_.width) {
+    pack_queries_(helpers::packed_plane(scratch + first * depth_ * kFloatBytes, kernel_.width, kFloatBytes),
+                  {queries_.at(first_query + first, 0), queries_.col_step, queries_.row_step}, depth_,
+                  std::min(kernel_.width, queries - first));
+  }
+}
+
+void TileScorer::score(int64_t first_query, int64_t queries, std::span<const int64_t> items,
+                       std::byte* scores, std::byte* scratch) const {
+  const int64_t count = std::ssize(items);
+  if (blas_) {
+    // The last tile is padded: BLAS sums a ragged edge in another order, and equal items should tie.
+    TileRows picked{items_.from(items[0], 0), count, nullptr, tile_items_ - count};
+    int64_t offsets[kMostItems];
+    if (items.back() - items[0] >= count) {
+      std::ranges::transform(items, offsets,
+                             [&](int64_t item) { return (item - items[0]) * items_.row_step; });
+      picked.offsets = offsets;
+    }
+    return (*blas_)({queries_.from(first_query, 0), queries}, picked, {scores, tile_items_, false}, scratch);
+  }
+
+  const float* rows[kMostItems + kRowsPerGroup];
+  for (int64_t i = 0; i < tile_items_ + kRowsPerGroup; ++i) {
+    rows[i] =
+        reinterpret_cast<const float*>(items_.at(items[static_cast<size_t>(std::min(i, count - 1))], 0));
+  }
+  const int64_t panels = ceil_div(queries, kernel_.width);
+  std::byte* by_items = scratch + panel_bytes();
+  kernel_.multiply({reinterpret_cast<const float*>(scratch), panels, depth_, rows,
+                    tile_items_ / kRowsPerGroup, reinterpret_cast<float*>(by_items)});
+  copy_scores_(helpers::packed_plane(scores, tile_items_, kFloatBytes),
+               {by_items, kFloatBytes, panels * kernel_.width * kFloatBytes}, queries, tile_items_);
+}
+
+}  // namespace tadpole::blas
