@@ -138,4 +138,12 @@ bool same_elements(const NDArray& a, const NDArray& b) {
   return true;
 }
 
+NDArray distinct_elements(const NDArray& array) {
+  Shape shape = array.shape();
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    if (array.strides()[axis] == 0) shape[axis] = std::min<int64_t>(shape[axis], 1);
+  }
+  return array.view(shape, array.strides());
+}
+
 }  // namespace tadpole

@@ -16,4 +16,7 @@ Overlap self_overlap(const NDArray& array);
 /// Whether each position of `a` covers just the bytes of the same position of `b`.
 bool same_elements(const NDArray& a, const NDArray& b);
 
+/// One of each element, however often zero strides repeat it.
+NDArray distinct_elements(const NDArray& array);
+
 }  // namespace tadpole

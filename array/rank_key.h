@@ -31,6 +31,22 @@ struct KeyRule {
 
   constexpr bool is_float() const { return infinity != 0; }
 
+  /// `Bits` is the unsigned integer of this width.
+  template <typename Bits>
+  constexpr bool is_nan(Bits bits) const {
+    return is_float() && static_cast<Bits>(bits & static_cast<Bits>(highest)) > static_cast<Bits>(infinity);
+  }
+
+  template <typename Bits>
+  constexpr std::make_signed_t<Bits> key_of(Bits bits) const {
+    using Key = std::make_signed_t<Bits>;
+    if (sizeof(Bits) == 1 && is_bool) bits = bits != 0 ? 1 : 0;
+    const auto flipped = static_cast<Key>(bits ^ static_cast<Bits>(flip));
+    if (sizeof(Bits) == 1 || !is_float()) return flipped;
+    const auto magnitude = static_cast<Key>(bits & static_cast<Bits>(highest));
+    return is_nan(bits) ? static_cast<Key>(nan_key) : flipped < 0 ? static_cast<Key>(-magnitude) : magnitude;
+  }
+
   int64_t width;
   int64_t highest;  ///< The largest key of this width.
   int64_t flip;

@@ -26,15 +26,6 @@ void require_built(DataType type) {
   if (!is_built(type)) fail_dispatch(type, AllTypes{});
 }
 
-/// One of each element, however often zero strides repeat it.
-NDArray distinct_elements(const NDArray& array) {
-  Shape shape = array.shape();
-  for (int axis = 0; axis < array.rank(); ++axis) {
-    if (array.strides()[axis] == 0) shape[axis] = 1;
-  }
-  return array.view(shape, array.strides());
-}
-
 }  // namespace
 
 void require_count(const OpDefinition& op, ParameterKind kind, size_t given) {
