@@ -112,7 +112,7 @@ NDArray transposed(const NDArray& matrices) {
   return matrices.view(shape, strides);
 }
 
-void matmul(const NDArray& a, const NDArray& b, const NDArray& out) {
+void matmul(const NDArray& a, const NDArray& b, const NDArray& out, bool allow_tf32) {
   if (out.size() == 0) return;
   const int row_axis = out.rank() - 2;
   if (row_axis > 0 && b.size() > 0 && OffsetGrid(b, axis_range(0, row_axis)).uniform_step() == 0) {
@@ -121,7 +121,7 @@ void matmul(const NDArray& a, const NDArray& b, const NDArray& out) {
     const std::optional<NDArray> tall_out = stacked(out);
     if (tall_a && tall_out) {
       return matmul(*tall_a, b.view(b.shape().axes(row_axis, b.rank()), b.strides().axes(row_axis, b.rank())),
-                    *tall_out);
+                    *tall_out, allow_tf32);
     }
   }
   const Plane plane = matrix_plane(out);

@@ -225,7 +225,7 @@ class Search {
 }  // namespace
 
 void matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray* mask, const NDArray& scores,
-                  const NDArray& indices) {
+                  const NDArray& indices, [[maybe_unused]] bool allow_tf32) {
   if (scores.size() == 0) return;
   std::optional<helpers::MaskBits> shared_mask;
   if (mask != nullptr && matrix_plane(*mask).row_step == 0) shared_mask.emplace(mask->slice(0, 0, 1));

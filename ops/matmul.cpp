@@ -32,6 +32,8 @@ DECLARE_TYPES(matmul) {
       .input("b", FLOAT_TYPES, "[..., k, n], or a vector [k]. The leading axes of a and b broadcast.")
       .int_arg("transpose_a", 0, "1 swaps the last two axes of a first. A vector stays as it is.")
       .int_arg("transpose_b", 0, "The same for b.")
+      .bool_arg("allow_tf32", false,
+                "Lets a GPU round float32 factors to TF32, for speed. The CPU ignores it.")
       .output("out", "[..., m, n] without the axis of a vector, in the promoted type. Halves sum in float32.")
       .strides(Strides::kAny);
 }
@@ -62,7 +64,7 @@ CUSTOM_OP_IMPL(matmul, 2, 1, false, 0, 0) {
   const auto over_batch = [&](const NDArray& matrices) {
     return matrices.broadcast_to(splice(matrices.shape(), 0, matrices.rank() - 2, batch_of(out)));
   };
-  blas::matmul(over_batch(factor(block, 0)), over_batch(factor(block, 1)), out);
+  blas::matmul(over_batch(factor(block, 0)), over_batch(factor(block, 1)), out, B_ARG("allow_tf32"));
 }
 #endif
 
@@ -73,6 +75,7 @@ DECLARE_TYPES(matmul_top_k) {
       .input("items", FLOAT_TYPES, "[n, d].")
       .optional_input("mask", MASK_TYPES, "[n] or [q, n]: true for the items that may be chosen.")
       .arg(ParameterKind::kInt, "k", Presence::kRequired, "How many items to find for each query.")
+      .bool_arg("allow_tf32", false, "As for matmul.")
       .output("scores", "[q, k] in the promoted type, best first. A row short of k items ends in -inf.")
       .output("indices", "int64 [q, k]: the row of items behind each score, or -1.")
       .strides(Strides::kAny);
@@ -102,7 +105,8 @@ CUSTOM_OP_IMPL(matmul_top_k, 2, 2, false, 0, 1) {
   const bool masked = block.num_inputs() == 3;
   const NDArray mask =
       masked ? INPUT_VARIABLE(2).broadcast_to({queries.shape()[0], items.shape()[0]}) : NDArray();
-  blas::matmul_top_k(queries, items, masked ? &mask : nullptr, OUTPUT_VARIABLE(0), OUTPUT_VARIABLE(1));
+  blas::matmul_top_k(queries, items, masked ? &mask : nullptr, OUTPUT_VARIABLE(0), OUTPUT_VARIABLE(1),
+                     B_ARG("allow_tf32"));
 }
 #endif
 

@@ -158,6 +158,10 @@ class Comparer {
   void matrix_ops() {
     same(matmul(x_, y_, {.transpose_a = true}), "matmul", {x_, y_}, {{"transpose_a", 1}});
     same(matmul(x_, y_, {.transpose_b = true}), "matmul", {x_, y_}, {{"transpose_b", 1}});
+    same(matmul(x_, y_, {.transpose_b = true, .allow_tf32 = true}), "matmul", {x_, y_},
+         {{"transpose_b", 1}, {"allow_tf32", true}});
+    same(matmul_top_k(x_, y_, 1, {.allow_tf32 = true}), "matmul_top_k", {x_, y_},
+         {{"k", 1}, {"allow_tf32", true}});
     same(matmul_top_k(x_, y_, 1), "matmul_top_k", {x_, y_}, {{"k", 1}});
     same(matmul_top_k(x_, y_, row_mask_, 2), "matmul_top_k", {x_, y_, row_mask_}, {{"k", 2}});
   }

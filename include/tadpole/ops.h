@@ -229,16 +229,23 @@ TADPOLE_API NDArray identity(const NDArray& x);
 struct MatmulOptions {
   bool transpose_a = false;  ///< Swaps its last two axes first.
   bool transpose_b = false;
+  bool allow_tf32 = false;  ///< Lets a GPU round float32 factors to TF32.
 };
 
 /// As numpy.matmul.
 TADPOLE_API NDArray matmul(const NDArray& a, const NDArray& b, const MatmulOptions& options = {});
 
+struct MatmulTopKOptions {
+  bool allow_tf32 = false;
+};
+
 /// For each of queries [q, d], the k best inner products with items [n, d]. The [q, n] matrix is never held.
 /// Rows short of k items end in -inf and -1.
-TADPOLE_API TopK matmul_top_k(const NDArray& queries, const NDArray& items, int64_t k);
+TADPOLE_API TopK matmul_top_k(const NDArray& queries, const NDArray& items, int64_t k,
+                              const MatmulTopKOptions& options = {});
 
 /// The same among the items that mask, [n] or [q, n], allows.
-TADPOLE_API TopK matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray& mask, int64_t k);
+TADPOLE_API TopK matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray& mask, int64_t k,
+                              const MatmulTopKOptions& options = {});
 
 }  // namespace tadpole

@@ -249,15 +249,16 @@ NDArray identity(const NDArray& x) {
 }
 
 NDArray matmul(const NDArray& a, const NDArray& b, const MatmulOptions& options) {
-  return run("matmul", {&a, &b}, {options.transpose_a, options.transpose_b});
+  return run("matmul", {&a, &b}, {options.transpose_a, options.transpose_b}, {}, {options.allow_tf32});
 }
 
-TopK matmul_top_k(const NDArray& queries, const NDArray& items, int64_t k) {
-  return run_ranking("matmul_top_k", {&queries, &items}, {k});
+TopK matmul_top_k(const NDArray& queries, const NDArray& items, int64_t k, const MatmulTopKOptions& options) {
+  return run_ranking("matmul_top_k", {&queries, &items}, {k}, {options.allow_tf32});
 }
 
-TopK matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray& mask, int64_t k) {
-  return run_ranking("matmul_top_k", {&queries, &items, &mask}, {k});
+TopK matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray& mask, int64_t k,
+                  const MatmulTopKOptions& options) {
+  return run_ranking("matmul_top_k", {&queries, &items, &mask}, {k}, {options.allow_tf32});
 }
 
 }  // namespace tadpole
