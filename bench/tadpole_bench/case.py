@@ -46,6 +46,7 @@ class Case:
     iargs: Sequence[int] = field(default_factory=tuple)
     targs: Sequence[float] = field(default_factory=tuple)
     bargs: Sequence[bool] = field(default_factory=tuple)
+    parameter_inputs: Sequence[str] = ()  # those that stay on the CPU beside GPU tensors
     bytes_read: int | None = None  # where the work needs less than every input
     # Where a peer may differ from `expected`, as in the order of ties or of a sum.
     accepts_from_peer: Callable[[Sequence[Array]], bool] | None = None
@@ -55,4 +56,5 @@ class Case:
         return read + sum(x.nbytes for x in self.expected)
 
 
-Workload = Callable[[np.random.Generator], Case]
+# The float scales the amount of work, as a rule along the batch axis; 1 gives the stated shapes.
+Workload = Callable[[np.random.Generator, float], Case]

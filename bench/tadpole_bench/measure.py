@@ -2,7 +2,7 @@
 
 import resource
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -25,6 +25,9 @@ IDLE_TIMEOUT_SECONDS = 2.0
 class Turn:
     ms: float
     faults_per_call: float
+
+
+TakeTurn = Callable[[Contender, float], Turn]  # calls the contender for about so many seconds
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def page_faults() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
 
 
-def take_turn(contender: Contender, seconds: float) -> Turn:
+def take_cpu_turn(contender: Contender, seconds: float) -> Turn:
     call, clock = contender.call, time.perf_counter
     wait_for_idle_workers()
     call()  # wakes the workers and warms the caches
@@ -95,7 +98,7 @@ def take_turn(contender: Contender, seconds: float) -> Turn:
     return Turn(1e3 * median(times), (page_faults() - faults_before) / len(times))
 
 
-def audition(contenders: Sequence[Contender]) -> dict[str, float]:
+def audition(contenders: Sequence[Contender], take_turn: TakeTurn) -> dict[str, float]:
     """Each spelling's best turn. Those within 2x of the leader get another, so that noise does not choose."""
     best: dict[str, float] = {}
     for _ in range(AUDITION_ROUNDS):
@@ -107,7 +110,9 @@ def audition(contenders: Sequence[Contender]) -> dict[str, float]:
     return best
 
 
-def measure(case: Case, parties: Sequence[Party], rounds: int) -> dict[str, Timing]:
+def measure(
+    case: Case, parties: Sequence[Party], rounds: int, take_turn: TakeTurn = take_cpu_turn
+) -> dict[str, Timing]:
     fastest: dict[str, Contender] = {}
     auditions: dict[str, dict[str, float]] = {}
     raced: dict[str, list[str]] = {}
@@ -115,7 +120,7 @@ def measure(case: Case, parties: Sequence[Party], rounds: int) -> dict[str, Timi
         offered = party.contenders(case)
         contenders = [contender for contender in offered if passes_check(party, contender, case)]
         raced[party.name] = [contender.name for contender in offered if contender not in contenders]
-        times = auditions[party.name] = audition(contenders)
+        times = auditions[party.name] = audition(contenders, take_turn)
         fastest[party.name] = min(contenders, key=lambda c: times.get(c.name, 0.0))
 
     names = list(fastest)

@@ -10,6 +10,7 @@ from .case import Array, Case
 from .contender import BenchError, Contender
 
 DLPACK_CPU = 1
+DLPACK_CUDA = 2
 DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "b": 6}
 NUMPY_KINDS = {code: kind for kind, code in DLPACK_CODES.items()}
 
@@ -43,10 +44,13 @@ class Call(ct.Structure):
         ("dargs", ct.c_void_p),
         ("num_dargs", ct.c_size_t),
         ("stream", ct.c_void_p),
+        ("deferred", ct.c_void_p),
     )
 
 
-SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
+Signatures = dict[str, tuple[Any, list[Any]]]
+
+SIGNATURES: Signatures = {
     "tp_version": (ct.c_char_p, []),
     "tp_simd_target": (ct.c_char_p, []),
     "tp_set_thread_limit": (ct.c_void_p, [ct.c_int32]),
@@ -81,8 +85,12 @@ def describe(array: Array) -> DLTensor:
     )
 
 
+def empty_like(tensor: DLTensor) -> Array:
+    return np.empty(tensor.shape[: tensor.ndim], f"{NUMPY_KINDS[tensor.code]}{tensor.bits // 8}")
+
+
 def copy_to_numpy(tensor: DLTensor) -> Array:
-    array = np.empty(tensor.shape[: tensor.ndim], f"{NUMPY_KINDS[tensor.code]}{tensor.bits // 8}")
+    array = empty_like(tensor)
     if array.size:
         ct.memmove(array.ctypes.data, tensor.data + tensor.byte_offset, array.nbytes)
     return array
@@ -107,11 +115,20 @@ class Tadpole:
 
     def __init__(self, path: Path, threads: int) -> None:
         self._library = load_library(path)
-        for function_name, (result, arguments) in SIGNATURES.items():
-            function = getattr(self._library, function_name)
-            function.restype, function.argtypes = result, arguments
+        self._declare(SIGNATURES)
         self._check(self._library.tp_set_thread_limit(threads))
         self.version = f"{self._library.tp_version().decode()} ({self._library.tp_simd_target().decode()})"
+
+    def _declare(self, signatures: Signatures) -> None:
+        for name, (result, arguments) in signatures.items():
+            function = getattr(self._library, name)
+            function.restype, function.argtypes = result, arguments
+
+    def _build_call(self, case: Case) -> Call:
+        return build_call(case)
+
+    def _read_output(self, tensor: DLTensor) -> Array:
+        return copy_to_numpy(tensor)
 
     def _check(self, error: int | None) -> None:
         if error:
@@ -124,7 +141,7 @@ class Tadpole:
         run, free = library.tp_op_run, library.tp_result_free
         op, result = ct.c_void_p(), ct.c_void_p()
         self._check(library.tp_op_find(case.op.encode(), ct.byref(op)))
-        call, result_address = ct.byref(build_call(case)), ct.byref(result)
+        call, result_address = ct.byref(self._build_call(case)), ct.byref(result)
 
         def run_and_free() -> None:
             if error := run(op, call, result_address):
@@ -134,7 +151,7 @@ class Tadpole:
         def outputs() -> list[Array]:
             self._check(run(op, call, result_address))
             count = library.tp_result_count(result)
-            arrays = [copy_to_numpy(library.tp_result_tensor(result, i).contents) for i in range(count)]
+            arrays = [self._read_output(library.tp_result_tensor(result, i).contents) for i in range(count)]
             free(result)
             return arrays
 

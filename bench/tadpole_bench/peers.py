@@ -1,50 +1,16 @@
-"""NumPy, PyTorch and ONNX Runtime. Importing this module loads them all, which takes seconds."""
+"""ONNX Runtime, and the list of peers. Importing this module loads them all, which takes seconds."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from types import ModuleType
-from typing import Any
 
-import numpy as np
 import onnx
 import onnxruntime
-import torch
 
-from .case import Array, Case, Graph, Spelling
+from .case import Array, Case, Graph
 from .contender import Contender, Party
+from .eager import NumPy, PyTorch
 
 ONNX_HEADER = '<ir_version: 9, opset_import: ["" : 19]>'
-
-
-def eager_contender(spelling: Spelling, module: ModuleType, inputs: Sequence[Any]) -> Contender:
-    call = partial(spelling.run, module, *inputs)
-
-    def outputs() -> list[Array]:
-        result = call()
-        return spelling.arrange([np.asarray(x) for x in (result if isinstance(result, tuple) else [result])])
-
-    return Contender(spelling.name, call, outputs)
-
-
-class NumPy:
-    name = "NumPy"
-    version = np.__version__
-
-    def contenders(self, case: Case) -> list[Contender]:
-        return [eager_contender(spelling, np, list(case.inputs.values())) for spelling in case.numpy]
-
-
-class PyTorch:
-    name = "PyTorch"
-    version = str(torch.__version__)
-
-    def __init__(self, threads: int) -> None:
-        torch.set_num_threads(threads)
-        torch.set_grad_enabled(False)
-
-    def contenders(self, case: Case) -> list[Contender]:
-        tensors = [torch.from_numpy(array) for array in case.inputs.values()]
-        return [eager_contender(spelling, torch, tensors) for spelling in case.torch]
 
 
 def onnx_type(array: Array) -> str:

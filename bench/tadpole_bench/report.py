@@ -1,8 +1,9 @@
-"""Timings as Markdown."""
+"""Timings as Markdown and JSON."""
 
+import json
 import platform
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -31,6 +32,15 @@ def cpu_name() -> str:
     if "model name" not in fields:
         return platform.machine()
     return f"{fields['model name']} (family {fields.get('cpu family')}, model {fields.get('model')})"
+
+
+def setup_line(setup: Mapping[str, object]) -> str:
+    return "; ".join(f"{key}: {value}" for key, value in setup.items())
+
+
+def write_json(path: Path, setup: Mapping[str, object], rows: Sequence[Row]) -> None:
+    document = {"setup": setup, "workloads": [asdict(row) for row in rows]}
+    path.write_text(json.dumps(document, indent=2) + "\n")
 
 
 def table_line(cells: Sequence[str]) -> str:

@@ -19,9 +19,9 @@ import torch
 from . import report
 from .case import Array, Case, Spelling
 from .contender import BenchError, Contender, Party
+from .eager import PyTorch
 from .measure import measure
 from .native import Tadpole
-from .peers import PyTorch
 
 QUERIES, ITEMS, DEPTH, K = 64, 200_000, 384, 10
 ALLOWED_SHARE = 0.1

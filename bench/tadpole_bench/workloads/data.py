@@ -1,8 +1,14 @@
 """Random inputs."""
 
+import math
+
 import numpy as np
 
 from ..case import Array
+
+
+def scaled(extent: int, scale: float) -> int:
+    return math.ceil(extent * scale)
 
 
 def normal(rng: np.random.Generator, *shape: int) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..case import Array, Case, Graph, Spelling, Workload
-from .data import mask, normal
+from .data import mask, normal, scaled
 
 WHERE = Spelling("where", lambda lib, cond, x, y: lib.where(cond, x, y))
 ONNX_WHERE = Graph("Where", "out0 = Where(cond, x, y)")
@@ -52,13 +52,14 @@ def where_flat(rng: Generator, size: int) -> Case:
     return where_case(mask(rng, size), normal(rng, size), normal(rng, size))
 
 
-def where_attention(rng: Generator) -> Case:
+def where_attention(rng: Generator, scale: float) -> Case:
     def copy_then_fill(lib: Any, cond: Any, x: Any, y: Any) -> Any:
         result = x.copy()
         lib.copyto(result, y, where=~cond)
         return result
 
-    case = where_case(np.tri(512, dtype=bool), normal(rng, 2, 12, 512, 512), np.array(-np.inf, np.float32))
+    scores = normal(rng, scaled(2, scale), 12, 512, 512)
+    case = where_case(np.tri(512, dtype=bool), scores, np.array(-np.inf, np.float32))
     return replace(
         case,
         numpy=[*case.numpy, Spelling("copy, copyto", copy_then_fill)],
@@ -66,9 +67,9 @@ def where_attention(rng: Generator) -> Case:
     )
 
 
-def where_transposed(rng: Generator) -> Case:
-    stored = normal(rng, 2048, 2048)
-    case = where_case(mask(rng, 2048, 2048), stored.T, normal(rng, 2048, 2048))
+def where_transposed(rng: Generator, side: int) -> Case:
+    stored = normal(rng, side, side)
+    case = where_case(mask(rng, side, side), stored.T, normal(rng, side, side))
     return replace(
         case,
         numpy=[
@@ -92,14 +93,14 @@ def where_transposed(rng: Generator) -> Case:
     )
 
 
-def where_u8(rng: Generator) -> Case:
-    x, y = (rng.integers(0, 256, 2**22, dtype=np.uint8) for _ in range(2))
-    return where_case(mask(rng, 2**22), x, y)
+def where_u8(rng: Generator, size: int) -> Case:
+    x, y = (rng.integers(0, 256, size, dtype=np.uint8) for _ in range(2))
+    return where_case(mask(rng, size), x, y)
 
 
-def where_mixed(rng: Generator) -> Case:
+def where_mixed(rng: Generator, size: int) -> Case:
     return replace(
-        where_case(mask(rng, 2**22), normal(rng, 2**22).astype(np.float16), normal(rng, 2**22)),
+        where_case(mask(rng, size), normal(rng, size).astype(np.float16), normal(rng, size)),
         numpy=[
             WHERE,
             Spelling("astype, xor blend", lambda lib, cond, x, y: xor_blend(lib, cond, x.astype(y.dtype), y)),
@@ -153,7 +154,7 @@ def select_rows(rng: Generator, rows: int, width: int) -> Case:
     )
 
 
-def nonzero(rng: Generator, density: float) -> Case:
+def nonzero(rng: Generator, height: int, density: float) -> Case:
     def stack_columns(columns: list[Array]) -> list[Array]:
         return [np.stack(columns, axis=1)]
 
@@ -163,7 +164,7 @@ def nonzero(rng: Generator, density: float) -> Case:
         flat -= rows * x.shape[1]
         return rows, flat
 
-    x = mask(rng, 2048, 2048, density=density)
+    x = mask(rng, height, 2048, density=density)
     return Case(
         op="nonzero",
         inputs={"x": x},
@@ -182,8 +183,8 @@ def nonzero(rng: Generator, density: float) -> Case:
     )
 
 
-def boolean_mask(rng: Generator) -> Case:
-    x, keep = normal(rng, 2**22), mask(rng, 2**22)
+def boolean_mask(rng: Generator, size: int) -> Case:
+    x, keep = normal(rng, size), mask(rng, size)
     index = Spelling("x[mask]", lambda _, x, keep: x[keep])
     return Case(
         op="boolean_mask",
@@ -210,15 +211,15 @@ def boolean_mask(rng: Generator) -> Case:
 
 
 WORKLOADS: dict[str, Workload] = {
-    "where_64k": lambda rng: where_flat(rng, 2**16),
-    "where_16m": lambda rng: where_flat(rng, 2**24),
+    "where_64k": lambda rng, scale: where_flat(rng, scaled(2**16, scale)),
+    "where_16m": lambda rng, scale: where_flat(rng, scaled(2**24, scale)),
     "where_attention": where_attention,
-    "where_transposed": where_transposed,
-    "where_u8": where_u8,
-    "where_mixed": where_mixed,
-    "select_rows": lambda rng: select_rows(rng, 8192, 768),
-    "select_narrow": lambda rng: select_rows(rng, 2**20, 4),
-    "nonzero_sparse": lambda rng: nonzero(rng, density=0.01),
-    "nonzero_dense": lambda rng: nonzero(rng, density=0.5),
-    "boolean_mask": boolean_mask,
+    "where_transposed": lambda rng, scale: where_transposed(rng, 64 * scaled(32, scale**0.5)),
+    "where_u8": lambda rng, scale: where_u8(rng, scaled(2**22, scale)),
+    "where_mixed": lambda rng, scale: where_mixed(rng, scaled(2**22, scale)),
+    "select_rows": lambda rng, scale: select_rows(rng, scaled(8192, scale), 768),
+    "select_narrow": lambda rng, scale: select_rows(rng, scaled(2**20, scale), 4),
+    "nonzero_sparse": lambda rng, scale: nonzero(rng, scaled(2048, scale), density=0.01),
+    "nonzero_dense": lambda rng, scale: nonzero(rng, scaled(2048, scale), density=0.5),
+    "boolean_mask": lambda rng, scale: boolean_mask(rng, scaled(2**22, scale)),
 }

@@ -6,10 +6,13 @@ import numpy as np
 from numpy.random import Generator
 
 from ..case import Array, Case, Graph, Spelling, Workload
-from .data import normal
+from .data import normal, scaled
 
-IMAGES = (32, 3, 224, 224)
 BORDER = 3
+
+
+def images(rng: Generator, scale: float) -> Array:
+    return normal(rng, scaled(32, scale), 3, 224, 224)
 
 
 def gather(rng: Generator, shape: tuple[int, int], count: int, axis: int) -> Case:
@@ -43,8 +46,8 @@ def flat_positions(x: Array, columns: Array) -> Array:
     return columns + np.arange(0, x.size, x.shape[1])[:, None]
 
 
-def gather_elements(rng: Generator) -> Case:
-    x = normal(rng, 2048, 1024)
+def gather_elements(rng: Generator, scale: float) -> Case:
+    x = normal(rng, scaled(2048, scale), 1024)
     at = rng.integers(0, x.shape[1], x.shape)
     return Case(
         op="gather_elements",
@@ -60,7 +63,7 @@ def gather_elements(rng: Generator) -> Case:
     )
 
 
-def scatter_elements(rng: Generator) -> Case:
+def scatter_elements(rng: Generator, scale: float) -> Case:
     def copy_then_put(lib: Any, x: Any, at: Any, updates: Any) -> Any:
         result = x.copy()
         lib.put_along_axis(result, at, updates, 1)
@@ -71,7 +74,7 @@ def scatter_elements(rng: Generator) -> Case:
         result.ravel()[flat_positions(x, at)] = updates
         return result
 
-    x, updates = normal(rng, 2048, 1024), normal(rng, 2048, 256)
+    x, updates = normal(rng, scaled(2048, scale), 1024), normal(rng, scaled(2048, scale), 256)
     # Distinct within a row, because the peers do not say which duplicate wins.
     at = rng.random(x.shape).argsort(1)[:, : updates.shape[1]].copy()
     return Case(
@@ -85,7 +88,7 @@ def scatter_elements(rng: Generator) -> Case:
     )
 
 
-def scatter_add_rows(rng: Generator) -> Case:
+def scatter_add_rows(rng: Generator, scale: float) -> Case:
     def add_at(lib: Any, x: Any, at: Any, updates: Any) -> Any:
         result = x.copy()
         lib.add.at(result, at, updates)
@@ -103,7 +106,7 @@ def scatter_add_rows(rng: Generator) -> Case:
     def index_put(_: Any, x: Any, at: Any, updates: Any) -> Any:
         return x.index_put((at,), updates, accumulate=True)
 
-    x, updates = normal(rng, 20_000, 64), normal(rng, 200_000, 64)
+    x, updates = normal(rng, scaled(20_000, scale), 64), normal(rng, scaled(200_000, scale), 64)
     at = rng.integers(0, len(x), len(updates))
     expected = add_at(np, x, at, updates)
     return Case(
@@ -133,9 +136,9 @@ def scatter_add_rows(rng: Generator) -> Case:
     )
 
 
-def pad_images(rng: Generator, mode: Literal["constant", "reflect"]) -> Case:
+def pad_images(rng: Generator, scale: float, mode: Literal["constant", "reflect"]) -> Case:
     def pad_by_hand(lib: Any, x: Any, _: Any) -> Any:
-        result = lib.empty(expected.shape, dtype=x.dtype)
+        result = lib.empty(expected.shape, dtype=x.dtype, device=x.device)
         result[..., BORDER:-BORDER, BORDER:-BORDER] = x
         for view in (result.swapaxes(-1, -2), result):
             for i in range(1, BORDER + 1):
@@ -143,12 +146,13 @@ def pad_images(rng: Generator, mode: Literal["constant", "reflect"]) -> Case:
                 view[..., i - BORDER - 1, :] = 0 if mode == "constant" else view[..., -i - BORDER - 1, :]
         return result
 
-    x, paddings = normal(rng, *IMAGES), np.array([[0, 0], [0, 0], [BORDER, BORDER], [BORDER, BORDER]])
+    x, paddings = images(rng, scale), np.array([[0, 0], [0, 0], [BORDER, BORDER], [BORDER, BORDER]])
     expected = np.pad(x, paddings, mode)
     by_hand = Spelling("empty, assign", pad_by_hand)
     return Case(
         op="pad",
         inputs={"x": x, "paddings": paddings},
+        parameter_inputs=["paddings"],
         iargs=[["constant", "reflect"].index(mode)],
         expected=[expected],
         numpy=[Spelling("pad", lambda lib, x, paddings: lib.pad(x, paddings, mode)), by_hand],
@@ -159,14 +163,14 @@ def pad_images(rng: Generator, mode: Literal["constant", "reflect"]) -> Case:
     )
 
 
-def slice_step2(rng: Generator) -> Case:
-    x = normal(rng, *IMAGES)
+def slice_step2(rng: Generator, scale: float) -> Case:
+    x = images(rng, scale)
     begin, steps, masks = [0, 0, 0, 0], [1, 1, 2, 2], [0] * 5
-    bounds = {"begin": begin, "end": IMAGES, "axes": range(x.ndim), "steps": steps}
+    bounds = {"begin": begin, "end": x.shape, "axes": range(x.ndim), "steps": steps}
     return Case(
         op="strided_slice",
         inputs={"x": x},
-        iargs=[*masks, *begin, *IMAGES, *steps],
+        iargs=[*masks, *begin, *x.shape, *steps],
         expected=[x[..., ::2, ::2].copy()],
         bytes_read=x.nbytes // 2,  # every other row
         numpy=[Spelling("slice, copy", lambda _, x: x[..., ::2, ::2].copy())],
@@ -182,12 +186,14 @@ def slice_step2(rng: Generator) -> Case:
 
 
 WORKLOADS: dict[str, Workload] = {
-    "gather_embedding": lambda rng: gather(rng, (50257, 768), count=8192, axis=0),
-    "gather_columns": lambda rng: gather(rng, (2048, 2048), count=512, axis=1),
+    "gather_embedding": lambda rng, scale: gather(
+        rng, (scaled(50257, scale), 768), scaled(8192, scale), axis=0
+    ),
+    "gather_columns": lambda rng, scale: gather(rng, (scaled(2048, scale), 2048), count=512, axis=1),
     "gather_elements": gather_elements,
     "scatter_elements": scatter_elements,
     "scatter_add_rows": scatter_add_rows,
-    "pad_constant": lambda rng: pad_images(rng, "constant"),
-    "pad_reflect": lambda rng: pad_images(rng, "reflect"),
+    "pad_constant": lambda rng, scale: pad_images(rng, scale, "constant"),
+    "pad_reflect": lambda rng, scale: pad_images(rng, scale, "reflect"),
     "slice_step2": slice_step2,
 }

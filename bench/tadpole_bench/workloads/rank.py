@@ -6,24 +6,24 @@ import numpy as np
 from numpy.random import Generator
 
 from ..case import Case, Graph, Spelling, Workload
-from .data import normal
+from .data import normal, scaled
 
 ROWS = 4096
 CLASSES = 1000
 
 
 def zeros_then_assign(lib: Any, at: Any) -> Any:
-    result = lib.zeros((ROWS, CLASSES), dtype=lib.float32)
-    result[lib.arange(ROWS), at] = 1
+    result = lib.zeros((len(at), CLASSES), dtype=lib.float32, device=at.device)
+    result[lib.arange(len(at), device=at.device), at] = 1
     return result
 
 
 def zeros_then_scatter(lib: Any, at: Any) -> Any:
-    return lib.zeros(ROWS, CLASSES).scatter_(1, at[:, None], 1.0)
+    return lib.zeros(len(at), CLASSES, device=at.device).scatter_(1, at[:, None], 1.0)
 
 
-def argmax(rng: Generator) -> Case:
-    x = normal(rng, ROWS, CLASSES)
+def argmax(rng: Generator, scale: float) -> Case:
+    x = normal(rng, scaled(ROWS, scale), CLASSES)
     plain = Spelling("argmax", lambda _, x: x.argmax(1))
     return Case(
         op="argmax",
@@ -43,8 +43,8 @@ def argmax(rng: Generator) -> Case:
     )
 
 
-def hardmax(rng: Generator) -> Case:
-    x = normal(rng, ROWS, CLASSES)
+def hardmax(rng: Generator, scale: float) -> Case:
+    x = normal(rng, scaled(ROWS, scale), CLASSES)
     return Case(
         op="hardmax",
         inputs={"x": x},
@@ -55,8 +55,8 @@ def hardmax(rng: Generator) -> Case:
     )
 
 
-def onehot(rng: Generator) -> Case:
-    at = rng.integers(0, CLASSES, ROWS)
+def onehot(rng: Generator, scale: float) -> Case:
+    at = rng.integers(0, CLASSES, scaled(ROWS, scale))
     return Case(
         op="onehot",
         inputs={"at": at},

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..case import Array, Case, Graph, Spelling, Workload
-from .data import normal
+from .data import normal, scaled
 
 
 def numpy_spellings(k: int) -> list[Spelling]:
@@ -72,10 +72,10 @@ def top_k(x: Array, k: int, axis: int = 1) -> Case:
 
 
 WORKLOADS: dict[str, Workload] = {
-    "top_k_logits": lambda rng: top_k(normal(rng, 32, 128256), k=50),
-    "top_k_one_row": lambda rng: top_k(normal(rng, 1, 2**22), k=100),
-    "top_k_router": lambda rng: top_k(normal(rng, 16384, 64), k=8),
-    "top_k_large_k": lambda rng: top_k(normal(rng, 16, 100_000), k=2048),
-    "top_k_axis0": lambda rng: top_k(normal(rng, 4096, 1024), k=10, axis=0),
-    "top_k_ascending": lambda rng: top_k(np.sort(normal(rng, 32, 128256)), k=50),
+    "top_k_logits": lambda rng, scale: top_k(normal(rng, scaled(32, scale), 128256), k=50),
+    "top_k_one_row": lambda rng, scale: top_k(normal(rng, 1, scaled(2**22, scale)), k=100),
+    "top_k_router": lambda rng, scale: top_k(normal(rng, scaled(16384, scale), 64), k=8),
+    "top_k_large_k": lambda rng, scale: top_k(normal(rng, scaled(16, scale), 100_000), k=2048),
+    "top_k_axis0": lambda rng, scale: top_k(normal(rng, 4096, scaled(1024, scale)), k=10, axis=0),
+    "top_k_ascending": lambda rng, scale: top_k(np.sort(normal(rng, scaled(32, scale), 128256)), k=50),
 }

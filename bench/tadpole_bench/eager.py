@@ -1,0 +1,47 @@
+"""The peers that run a `Spelling`: NumPy and PyTorch."""
+
+from collections.abc import Sequence
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import torch
+
+from .case import Array, Case, Spelling
+from .contender import Contender
+
+
+def to_numpy(result: Any) -> Array:
+    return np.asarray(result.cpu() if torch.is_tensor(result) else result)
+
+
+def eager_contender(spelling: Spelling, module: ModuleType, inputs: Sequence[Any]) -> Contender:
+    call = partial(spelling.run, module, *inputs)
+
+    def outputs() -> list[Array]:
+        result = call()
+        return spelling.arrange([to_numpy(x) for x in (result if isinstance(result, tuple) else [result])])
+
+    return Contender(spelling.name, call, outputs)
+
+
+class NumPy:
+    name = "NumPy"
+    version = np.__version__
+
+    def contenders(self, case: Case) -> list[Contender]:
+        return [eager_contender(spelling, np, list(case.inputs.values())) for spelling in case.numpy]
+
+
+class PyTorch:
+    name = "PyTorch"
+    version = str(torch.__version__)
+
+    def __init__(self, threads: int) -> None:
+        torch.set_num_threads(threads)
+        torch.set_grad_enabled(False)
+
+    def contenders(self, case: Case) -> list[Contender]:
+        tensors = [torch.from_numpy(array) for array in case.inputs.values()]
+        return [eager_contender(spelling, torch, tensors) for spelling in case.torch]

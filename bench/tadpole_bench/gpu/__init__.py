@@ -1,0 +1,1 @@
+"""The GPU benchmark. It needs only NumPy and PyTorch."""
