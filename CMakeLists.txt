@@ -10,10 +10,6 @@ set(TADPOLE_OPERATIONS "" CACHE STRING "Ops to build; empty for all")
 set(TADPOLE_DATATYPES "" CACHE STRING "Types to build besides bool and int64; empty for all")
 set(TADPOLE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
-if(TADPOLE_CUDA)
-  message(FATAL_ERROR "Tadpole ${PROJECT_VERSION} has no CUDA back end. Build with --chip cpu (-DTADPOLE_CUDA=OFF).")
-endif()
-
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -30,9 +26,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TADPOLE_WARNINGS_AS_ERRORS})
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+set(host_compiler $<COMPILE_LANGUAGE:C,CXX>)
+add_compile_options("$<${host_compiler}:-Wall;-Wextra;-Wpedantic;-Wshadow>")
 if(TADPOLE_SANITIZE)
-  add_compile_options(-fsanitize=${TADPOLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(
+    "$<${host_compiler}:-fsanitize=${TADPOLE_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
   add_link_options(-fsanitize=${TADPOLE_SANITIZE})
 endif()
 
@@ -50,32 +48,48 @@ target_include_directories(tadpole_headers INTERFACE ${PROJECT_SOURCE_DIR}/inclu
 target_compile_features(tadpole_headers INTERFACE cxx_std_20)
 target_link_libraries(tadpole_headers INTERFACE dlpack::dlpack)
 
-# The tests link these objects directly, to reach what the shared library hides.
+function(tadpole_compile_as_library target)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PUBLIC tadpole_headers)
+  set(options
+    -ffp-contract=off # the same bits on every SIMD target
+    -fno-trapping-math # lets conditional float code vectorise
+    -fno-strict-aliasing # kernels move elements as unsigned integers of their width
+    -fno-semantic-interposition
+    -ffunction-sections -fdata-sections) # lets the linker drop the helpers of excluded ops
+  target_compile_options(${target} PRIVATE "$<${host_compiler}:${options}>")
+endfunction()
+
+# The tests link these objects directly, to reach what the shared library hides. They are the same for every
+# chip, and need one back end beside them (see cuda/backend.h).
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
   array/*.cpp helpers/*.cpp blas/*.cpp ops/*.cpp io/*.cpp bindings/c/*.cpp)
 add_library(tadpole_objects OBJECT ${library_sources})
-set_target_properties(tadpole_objects PROPERTIES
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-target_include_directories(tadpole_objects PUBLIC ${PROJECT_SOURCE_DIR})
+tadpole_compile_as_library(tadpole_objects)
 target_link_libraries(tadpole_objects
-  PUBLIC tadpole_headers hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS}
+  PUBLIC hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(tadpole_objects PRIVATE TADPOLE_BUILT_IN=true)
-target_compile_options(tadpole_objects PRIVATE
-  -ffp-contract=off # the same bits on every SIMD target
-  -fno-trapping-math # lets conditional float code vectorise
-  -fno-strict-aliasing # kernels move elements as unsigned integers of their width
-  -fno-semantic-interposition
-  -ffunction-sections -fdata-sections) # lets the linker drop the helpers of excluded ops
+
+add_library(tadpole_no_cuda OBJECT cuda/absent/backend.cpp)
+tadpole_compile_as_library(tadpole_no_cuda)
+set(back_end tadpole_no_cuda)
+if(TADPOLE_CUDA)
+  include(cmake/Cuda.cmake)
+  set(back_end tadpole_cuda)
+endif()
 
 add_library(tadpole SHARED)
 add_library(tadpole::tadpole ALIAS tadpole)
-target_link_libraries(tadpole PUBLIC tadpole_headers PRIVATE tadpole_objects)
+target_link_libraries(tadpole PUBLIC tadpole_headers PRIVATE tadpole_objects ${back_end})
 set_target_properties(tadpole PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_link_options(tadpole PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
   LINKER:--gc-sections
+  $<$<NOT:$<BOOL:${TADPOLE_SANITIZE}>>:LINKER:--no-undefined>
   LINKER:-Bsymbolic-functions
   LINKER:-z,nodelete) # worker threads may outlive a dlclose
 
@@ -89,4 +103,7 @@ endif()
 if(TADPOLE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests_cpu)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/tests_cuda/CMakeLists.txt)
+    add_subdirectory(tests_cuda)
+  endif()
 endif()

@@ -15,7 +15,7 @@ Builds lib/libtadpole.so and bin/tadpole in the build directory. No option carri
   --install-deps      first install the missing Debian packages (with sudo, unless root)
   --tests             also build the tests, and run them
   --demo              then run examples/demo.sh
-  --chip cpu|cuda     the back end (default: cpu; this version has no CUDA back end)
+  --chip cpu|cuda     the back ends: cpu (default), or cuda for both; that needs nvcc 12 or later
   --build-type TYPE   release (default), debug, relwithdebinfo or minsizerel
   --operations LIST   build only these ops, as in where,nonzero
   --datatypes LIST    build only these types, as in float32,uint8; bool and int64 are always built,
@@ -109,7 +109,7 @@ configure() {
   launcher=$(command -v ccache || true)
   settings=(
     "-DCMAKE_BUILD_TYPE=$build_type"
-    -DCMAKE_{C,CXX}_COMPILER_LAUNCHER="$launcher"
+    -DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER="$launcher"
     "-DTADPOLE_BUILD_CLI=ON"
     "-DTADPOLE_BUILD_EXAMPLES=$examples"
     "-DTADPOLE_BUILD_TESTS=$tests"
@@ -121,7 +121,7 @@ configure() {
   if [[ $build_type == Sanitize ]]; then settings+=(-DCMAKE_{C,CXX}_FLAGS_SANITIZE="-O1 -g1"); fi
   # A build directory cannot change its generator.
   if [[ ! -f $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then settings+=(-G Ninja); fi
-  cmake -S "$root" -B "$build_dir" "${settings[@]}"
+  cmake --no-warn-unused-cli -S "$root" -B "$build_dir" "${settings[@]}"
 }
 
 parse_options "$@"

@@ -49,8 +49,13 @@ NDArray NDArray::placeholder(DataType dtype, const Shape& shape, Device device) 
 }
 
 NDArray NDArray::empty(DataType dtype, const Shape& shape, Device device) {
-  require_usable(device);
+  const DeviceScope scope(device);
   NDArray array(dtype, shape, device);
+  if (on_cuda(array)) {
+    array.owner_ = cuda_runtime()->allocate(array.size_ * array.item_size());
+    array.data_ = static_cast<std::byte*>(array.owner_.get());
+    return array;
+  }
   auto buffer = std::make_shared<HostBuffer>(array.size_, array.item_size());
   array.data_ = buffer->data();
   array.owner_ = std::move(buffer);

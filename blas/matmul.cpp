@@ -9,6 +9,7 @@
 #include "array/shape_math.h"
 #include "array/tad.h"
 #include "blas/tile_multiplier.h"
+#include "cuda/backend.h"
 
 namespace tadpole::blas {
 namespace {
@@ -113,6 +114,7 @@ NDArray transposed(const NDArray& matrices) {
 }
 
 void matmul(const NDArray& a, const NDArray& b, const NDArray& out, bool allow_tf32) {
+  if (on_cuda(out)) return cuda_helpers()->matmul(a, b, out, allow_tf32);
   if (out.size() == 0) return;
   const int row_axis = out.rank() - 2;
   if (row_axis > 0 && b.size() > 0 && OffsetGrid(b, axis_range(0, row_axis)).uniform_step() == 0) {

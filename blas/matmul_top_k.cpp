@@ -14,6 +14,7 @@
 #include "array/shape_math.h"
 #include "blas/best_items.h"
 #include "blas/tile_scorer.h"
+#include "cuda/backend.h"
 #include "helpers/mask_bits.h"
 
 namespace tadpole::blas {
@@ -225,7 +226,8 @@ class Search {
 }  // namespace
 
 void matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray* mask, const NDArray& scores,
-                  const NDArray& indices, [[maybe_unused]] bool allow_tf32) {
+                  const NDArray& indices, bool allow_tf32) {
+  if (on_cuda(scores)) return cuda_helpers()->matmul_top_k(queries, items, mask, scores, indices, allow_tf32);
   if (scores.size() == 0) return;
   std::optional<helpers::MaskBits> shared_mask;
   if (mask != nullptr && matrix_plane(*mask).row_step == 0) shared_mask.emplace(mask->slice(0, 0, 1));

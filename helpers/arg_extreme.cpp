@@ -1,6 +1,7 @@
 #include "helpers/arg_extreme.h"
 
 #include "array/tad.h"
+#include "cuda/backend.h"
 #include "helpers/rank_rows.h"
 
 namespace tadpole::helpers {
@@ -18,6 +19,7 @@ NDArray merged(const NDArray& x) {
 
 void arg_extreme(const NDArray& x, std::optional<int> axis, Ranking ranking, bool last_tie,
                  const NDArray& out) {
+  if (on_cuda(out)) return cuda_helpers()->arg_extreme(x, axis, ranking, last_tie, out);
   const auto along = [&](int chosen) { return RowRanking{chosen, ranking, true, last_tie}; };
   if (axis) return rank_rows(x, along(*axis), nullptr, &out);
 

@@ -2,12 +2,14 @@
 
 #include "array/overlap.h"
 #include "array/parallel.h"
+#include "cuda/backend.h"
 #include "helpers/rectangle_copier.h"
 #include "helpers/streaming.h"
 
 namespace tadpole {
 
 void helpers::copy(const NDArray& from, const NDArray& to) {
+  if (on_cuda(to)) return cuda_helpers()->copy(from, to);
   if (to.size() == 0 || (from.dtype() == to.dtype() && same_elements(from, to))) return;
   constexpr int64_t kTileBytes = 64 << 10;
   const LoopPlan plan({&to, &from}, LoopOrder::kFastest);
@@ -22,14 +24,6 @@ void helpers::copy(const NDArray& from, const NDArray& to) {
     });
     finish_streaming(stream);
   });
-}
-
-// Defined here because array/ cannot depend on the kernels.
-NDArray NDArray::copy() const {
-  if (!has_values()) fail(ErrorCode::kNeedsValues, "a placeholder has no elements to copy");
-  NDArray result = empty(dtype_, shape_, device_);
-  helpers::copy(*this, result);
-  return result;
 }
 
 }  // namespace tadpole

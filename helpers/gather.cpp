@@ -4,6 +4,7 @@
 
 #include "array/allocation.h"
 #include "array/parallel.h"
+#include "cuda/backend.h"
 #include "helpers/copy.h"
 #include "helpers/kernels/gather_elements.h"
 #include "helpers/picks.h"
@@ -90,6 +91,7 @@ void gather_each_element(const NDArray& x, const NDArray& indices, int axis, con
 }  // namespace
 
 void gather(const NDArray& x, const NDArray& indices, int axis, const NDArray& out, OnFailure on_failure) {
+  if (on_cuda(out)) return cuda_helpers()->gather(x, indices, axis, out, on_failure);
   with_checked_indices(indices, {x.shape()[axis]}, out.size(), on_failure, [&] {
     // With one vector to pick from, an offset would be used only once.
     if (x.rank() == 1 && indices.rank() == 1 && out.size() != 0)
@@ -100,6 +102,7 @@ void gather(const NDArray& x, const NDArray& indices, int axis, const NDArray& o
 
 void gather_elements(const NDArray& x, const NDArray& indices, int axis, const NDArray& out,
                      OnFailure on_failure) {
+  if (on_cuda(out)) return cuda_helpers()->gather_elements(x, indices, axis, out, on_failure);
   if (out.size() == 0) return;
   with_checked_indices(indices, {x.shape()[axis]}, out.size(), on_failure, [&] {
     const std::optional<RepeatedIndices> repeated = find_repeated_indices(indices, axis);
@@ -110,6 +113,7 @@ void gather_elements(const NDArray& x, const NDArray& indices, int axis, const N
 
 void gather_nd(const NDArray& x, const NDArray& indices, int batch_dims, const NDArray& out,
                OnFailure on_failure) {
+  if (on_cuda(out)) return cuda_helpers()->gather_nd(x, indices, batch_dims, out, on_failure);
   const PickedAxes axes{.first = 0, .batch = batch_dims, .depth = static_cast<int>(indices.shape().back())};
   with_checked_indices(indices, axes.bounds(x), out.size(), on_failure,
                        [&] { gather_picked(x, indices, axes, out); });

@@ -1,6 +1,7 @@
 #include "helpers/hardmax.h"
 
 #include "array/shape_math.h"
+#include "cuda/backend.h"
 #include "helpers/elementwise.h"
 #include "helpers/kernels/keys.h"
 #include "helpers/onehot.h"
@@ -9,6 +10,7 @@
 namespace tadpole::helpers {
 
 void hardmax(const NDArray& x, int axis, bool all_ties, const NDArray& one, const NDArray& out) {
+  if (on_cuda(out)) return cuda_helpers()->hardmax(x, axis, all_ties, one, out);
   if (out.size() == 0) return;
   const DataType type = x.dtype();
   const NDArray best =

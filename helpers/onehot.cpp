@@ -2,6 +2,7 @@
 
 #include "array/allocation.h"
 #include "array/parallel.h"
+#include "cuda/backend.h"
 #include "helpers/copy.h"
 #include "helpers/kernels/dispatch.h"
 #include "helpers/range_reader.h"
@@ -128,6 +129,7 @@ class OneHot {
 
 void onehot(const NDArray& indices, int axis, const NDArray& on, const NDArray& off, bool wrap_negative,
             const NDArray& out, int64_t other_traffic) {
+  if (on_cuda(out)) return cuda_helpers()->onehot(indices, axis, on, off, wrap_negative, out, other_traffic);
   if (out.size() == 0) return;
   const int64_t depth = out.shape()[axis];
   const int64_t inner = element_count(out.shape().axes(axis + 1, out.rank()));

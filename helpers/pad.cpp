@@ -7,6 +7,7 @@
 
 #include "array/loop_plan.h"
 #include "array/parallel.h"
+#include "cuda/backend.h"
 #include "helpers/box_copy.h"
 #include "helpers/copy.h"
 
@@ -187,6 +188,7 @@ class Padder {
 }  // namespace
 
 void pad(const NDArray& x, const Shape& before, Padding padding, const NDArray& value, const NDArray& out) {
+  if (on_cuda(out)) return cuda_helpers()->pad(x, before, padding, value, out);
   if (x.size() == 0) return copy(value, out);
   if (x.size() == out.size()) return copy(x, out);
   if (x.size() * x.item_size() > kTileBytes) {

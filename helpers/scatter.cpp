@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "cuda/backend.h"
 #include "helpers/copy.h"
 #include "helpers/scatter_each_element.h"
 #include "helpers/scatter_halves.h"
@@ -90,12 +91,15 @@ void scatter_by_element(const NDArray& x, const NDArray& indices, const NDArray&
 
 void scatter(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis, Reduction reduction,
              const NDArray& out, OnFailure on_failure) {
+  if (on_cuda(out)) return cuda_helpers()->scatter(x, indices, updates, axis, reduction, out, on_failure);
   with_checked_indices(indices, {x.shape()[axis]}, updates.size(), on_failure,
                        [&] { scatter_picked(x, x.shape(), indices, {axis}, updates, reduction, out); });
 }
 
 void scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
                       Reduction reduction, const NDArray& out, OnFailure on_failure) {
+  if (on_cuda(out))
+    return cuda_helpers()->scatter_elements(x, indices, updates, axis, reduction, out, on_failure);
   if (indices.size() == 0) return copy(x, out);
   with_checked_indices(indices, {x.shape()[axis]}, indices.size(), on_failure, [&] {
     scatter_by_element(x, indices, updates.view(indices.shape(), updates.strides()), axis, reduction, out);
@@ -104,6 +108,7 @@ void scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& u
 
 void scatter_nd(const NDArray& x, const NDArray& indices, const NDArray& updates, Reduction reduction,
                 const NDArray& out, OnFailure on_failure) {
+  if (on_cuda(out)) return cuda_helpers()->scatter_nd(x, indices, updates, reduction, out, on_failure);
   const PickedAxes axes{.first = 0, .depth = static_cast<int>(indices.shape().back())};
   with_checked_indices(indices, axes.bounds(x), updates.size(), on_failure,
                        [&] { scatter_picked(x, x.shape(), indices, axes, updates, reduction, out); });

@@ -5,6 +5,7 @@
 #include "array/allocation.h"
 #include "array/parallel.h"
 #include "array/tad.h"
+#include "cuda/backend.h"
 #include "helpers/copy.h"
 #include "helpers/slice_copier.h"
 #include "helpers/streaming.h"
@@ -122,6 +123,7 @@ class RowSelect {
 }  // namespace
 
 void select(const NDArray& cond, const NDArray& x, const NDArray& y, int axis, const NDArray& out) {
+  if (on_cuda(out)) return cuda_helpers()->select(cond, x, y, axis, out);
   if (out.size() == 0) return;
   if (cond.size() != 1 && cond.shape() == x.shape()) return where(cond, x, y, out);
   const NDArray mask = mask_vector(cond);

@@ -1,13 +1,12 @@
-#include "helpers/boolean_mask.h"
-
 #include "array/shape_math.h"
+#include "helpers/mask.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
 
 #if NOT_EXCLUDED(OP_boolean_mask)
-static const helpers::MaskBits& kept_positions(Context& block) {
-  return block.once([&] { return helpers::MaskBits(block.input_values(1)); });
+static const helpers::Mask& kept_positions(Context& block) {
+  return block.once([&] { return helpers::Mask(block.input_values(1)); });
 }
 
 DECLARE_TYPES(boolean_mask) {
@@ -33,8 +32,7 @@ DECLARE_SHAPE_FN(boolean_mask) {
 CUSTOM_OP_IMPL(boolean_mask, 2, 1, false, 0, 0) {
   const NDArray& x = INPUT_VARIABLE(0);
   const int first = block.axis_arg("axis", x.rank());
-  helpers::boolean_mask(x, kept_positions(block), first, first + INPUT_VARIABLE(1).rank(),
-                        OUTPUT_VARIABLE(0));
+  kept_positions(block).boolean_mask(x, first, first + INPUT_VARIABLE(1).rank(), OUTPUT_VARIABLE(0));
 }
 #endif
 

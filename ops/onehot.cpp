@@ -16,9 +16,12 @@ DECLARE_TYPES(onehot) {
   op.summary("Turns each index into a row that is `on` there and `off` elsewhere.")
       .input("indices", INTEGER_TYPES, "An index out of range gives a row that is all off.")
       .optional_input("depth", INTEGER_TYPES, "One element, which overrides the argument.")
+      .read_on_cpu()
       .optional_input("on", ALL_TYPES,
                       "One element, which overrides the argument and sets the result's type.")
+      .read_on_cpu()
       .optional_input("off", ALL_TYPES, "One element, which overrides the argument.")
+      .read_on_cpu()
       .int_arg("axis", -1, "Where the new axis stands in the result.")
       .arg(ParameterKind::kInt, "depth", Presence::kOptional,
            "The new axis's length. Needed, here or as an input.")

@@ -74,7 +74,9 @@ DECLARE_TYPES(pad) {
       .input("x", ALL_TYPES, "The values.")
       .input("paddings", INTEGER_TYPES,
              "[rank of x, 2]: how much to add before and after each axis. Negative amounts crop, first.")
+      .read_on_cpu()
       .optional_input("value", ALL_TYPES, "One element, which overrides the argument and keeps every bit.")
+      .read_on_cpu()
       .int_arg("mode", 0, "0 constant, 1 reflect, 2 symmetric, 3 edge, 4 wrap.")
       .float_arg("value", 0, "What mode 0 adds. An integer or bool x must be able to hold it.")
       .output("out", "The type of x.")

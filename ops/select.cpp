@@ -1,7 +1,7 @@
 // select, nonzero, and libnd4j's Where, which is one or the other.
 #include "helpers/select.h"
 
-#include "helpers/nonzero.h"
+#include "helpers/mask.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -19,8 +19,8 @@ namespace {
   return {{promote_types(x.dtype(), y.dtype()), x.shape()}};
 }
 
-[[maybe_unused]] const helpers::MaskBits& true_elements(Context& block) {
-  return block.once([&] { return helpers::MaskBits(block.input_values(0)); });
+[[maybe_unused]] const helpers::Mask& true_elements(Context& block) {
+  return block.once([&] { return helpers::Mask(block.input_values(0)); });
 }
 
 [[maybe_unused]] OutputShapes nonzero_shape(Context& block, int64_t size) {
@@ -68,7 +68,7 @@ DECLARE_SHAPE_FN(nonzero) {
 }
 
 CUSTOM_OP_IMPL(nonzero, 1, 1, false, 0, 0) {
-  helpers::nonzero(true_elements(block), INPUT_VARIABLE(0).shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
+  true_elements(block).nonzero(INPUT_VARIABLE(0).shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
 }
 #endif
 
@@ -90,8 +90,7 @@ DECLARE_SHAPE_FN(Where) {
 
 CUSTOM_OP_IMPL(Where, 1, 1, true, 0, 0) {
   const NDArray& cond = INPUT_VARIABLE(0);
-  if (block.num_inputs() == 1)
-    return helpers::nonzero(true_elements(block), cond.shape(), 0, OUTPUT_VARIABLE(0));
+  if (block.num_inputs() == 1) return true_elements(block).nonzero(cond.shape(), 0, OUTPUT_VARIABLE(0));
   helpers::select(cond, INPUT_VARIABLE(1), INPUT_VARIABLE(2), 0, OUTPUT_VARIABLE(0));
 }
 #endif

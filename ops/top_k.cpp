@@ -12,6 +12,7 @@ DECLARE_TYPES(top_k) {
         "The k largest or smallest elements along an axis. NaN is the largest; of equals the first wins.")
       .input("x", ALL_TYPES, "The values to rank.")
       .optional_input("k", INTEGER_TYPES, "One element, which overrides the argument.")
+      .read_on_cpu()
       .int_arg("k", 1, "How many to take, from 0 to the length of the axis.")
       .int_arg("axis", -1, "The axis to rank along.")
       .bool_arg("sorted", true, "Best first; otherwise in index order.")

@@ -15,7 +15,7 @@ function(tadpole_add_tests target)
 endfunction()
 
 tadpole_add_tests(tadpole_tests *.cpp *.c)
-target_link_libraries(tadpole_tests PRIVATE tadpole_objects tadpole_conformance)
+target_link_libraries(tadpole_tests PRIVATE tadpole_objects tadpole_no_cuda tadpole_conformance)
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)

@@ -133,7 +133,7 @@ TEST_F(CApi, RefusesNullDataAndShapes) {
 }
 
 TEST_F(CApi, RefusesAShortCallStruct) {
-  for (const size_t size : {size_t{0}, sizeof(size_t), sizeof(tp_call) - 1}) {
+  for (const size_t size : {size_t{0}, sizeof(size_t), offsetof(tp_call, deferred) - 1}) {
     call.struct_size = size;
     expect_refused({"struct_size"});
   }

@@ -1,5 +1,6 @@
 #include <cstddef>
 
+#include "bindings/c/deferred.h"
 #include "bindings/c/op_handle.h"
 #include "bindings/c/tensors.h"
 #include "ops/framework/execution.h"
@@ -12,6 +13,11 @@ using detail::OpDefinition;
 
 // tp_call as first released. Callers built against it must keep working when fields are appended.
 constexpr size_t kFirstCallSize = offsetof(tp_call, stream) + sizeof(void*);
+
+detail::StreamChoice stream_of(const tp_call& call) {
+  const bool has_deferred = call.struct_size >= offsetof(tp_call, deferred) + sizeof(void*);
+  return {call.stream, has_deferred && call.deferred != nullptr ? &call.deferred->errors : nullptr};
+}
 
 template <typename T>
 std::span<const T> list_of(const T* items, size_t count, const char* name) {
@@ -65,9 +71,13 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
       for (const DLDataType type : list_of(call->dargs, call->num_dargs, "dargs"))
         types.push_back(from_dlpack(type));
 
-      const detail::Call checked{inputs.addresses(), list_of(call->iargs, call->num_iargs, "iargs"),
+      const detail::StreamChoice stream = stream_of(*call);
+      const detail::Call checked{inputs.addresses(),
+                                 list_of(call->iargs, call->num_iargs, "iargs"),
                                  list_of(call->targs, call->num_targs, "targs"),
-                                 list_of(call->bargs, call->num_bargs, "bargs"), types};
+                                 list_of(call->bargs, call->num_bargs, "bargs"),
+                                 types,
+                                 &stream};
       Execution execution(definition, checked);
       finish(definition, execution);
     });

@@ -16,7 +16,6 @@ struct tp_result {
 };
 
 namespace tadpole::c_api {
-namespace {
 
 Device from_dlpack(const DLDevice& device) {
   // Read as an integer: a newer DLPack has device types that this header's enum cannot hold.
@@ -28,8 +27,6 @@ Device from_dlpack(const DLDevice& device) {
   fail(ErrorCode::kUnsupported, "DLPack device type ", type,
        " is not supported; expected CPU or CUDA memory");
 }
-
-}  // namespace
 
 DataType from_dlpack(DLDataType type) {
   if (type.lanes == 1 && (type.bits == 8 || type.bits == 16 || type.bits == 32 || type.bits == 64)) {

@@ -10,6 +10,7 @@ namespace tadpole::c_api {
 
 DataType from_dlpack(DLDataType type);
 DLDataType to_dlpack(DataType type);
+Device from_dlpack(const DLDevice& device);
 DLDevice to_dlpack(Device device);
 
 /// A placeholder if the tensor has null data.

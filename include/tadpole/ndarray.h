@@ -75,11 +75,11 @@ class TADPOLE_API NDArray {
     return data<T>()[checked_offset(coordinates)];
   }
 
-  /// The elements in C order.
+  /// The elements in C order, from any device.
   template <typename T>
   std::vector<T> to_vector() const {
     require_dtype(dtype_of<T>());
-    const NDArray dense = contiguous();
+    const NDArray dense = to(Device{}).contiguous();
     // A bool array may hold any byte, which only uint8_t can read.
     using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
     const auto* first = reinterpret_cast<const Stored*>(dense.bytes());
@@ -100,6 +100,10 @@ class TADPOLE_API NDArray {
 
   /// A new array in C order.
   NDArray copy() const;
+
+  /// This array if it is on `device`, or else a copy there in C order. One side must be the CPU. It waits for
+  /// this thread's stream.
+  NDArray to(Device device) const;
 
   /// This array if it is in C order, or else a copy.
   NDArray contiguous() const { return is_contiguous() && has_values() ? *this : copy(); }

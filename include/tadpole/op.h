@@ -36,6 +36,7 @@ struct Parameter {
   Presence presence = Presence::kRequired;
   ArgumentValue default_value;  ///< Of a defaulted argument.
   TypeSet types;                ///< What an input accepts.
+  bool read_on_cpu = false;     ///< An input that may be on the CPU when the others are on a GPU.
 };
 
 namespace detail {

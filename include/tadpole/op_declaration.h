@@ -36,6 +36,9 @@ class TADPOLE_API OpBuilder {
   OpBuilder& optional_input(std::string_view name, TypeSet types, std::string_view help);
   OpBuilder& output(std::string_view name, std::string_view help);
 
+  /// The input just declared is a parameter, such as a length: the op always sees it on the CPU.
+  OpBuilder& read_on_cpu();
+
   OpBuilder& int_arg(std::string_view name, int64_t default_value, std::string_view help);
   OpBuilder& float_arg(std::string_view name, double default_value, std::string_view help);
   OpBuilder& bool_arg(std::string_view name, bool default_value, std::string_view help);
@@ -45,6 +48,9 @@ class TADPOLE_API OpBuilder {
   OpBuilder& arg(ParameterKind kind, std::string_view name, Presence presence, std::string_view help);
 
   OpBuilder& strides(Strides accepted);
+
+  /// The body also takes operands on a GPU, which is then current, and queues its work on Context::stream().
+  OpBuilder& runs_on_cuda();
 
   /// An in-place op's output may be its first input; after this, any input.
   OpBuilder& in_place_on_any_input();
@@ -119,6 +125,9 @@ class TADPOLE_API Context {
 
   /// An integer argument as an axis in [0, rank). A scalar counts as having one axis.
   int axis_arg(Key key, int rank) const;
+
+  /// The cudaStream_t of a call on a GPU.
+  void* stream() const;
 
   /// What `make` returns, computed on first use, so that the shape function and the body can share work. A
   /// call holds one such value.

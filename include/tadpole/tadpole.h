@@ -94,6 +94,8 @@ TADPOLE_API tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, t
 
 /* ---- Running ops ---- */
 
+typedef struct tp_deferred tp_deferred;
+
 /* Null strides mean C order. Arguments left off the end of a list take their defaults. */
 typedef struct tp_call {
   size_t struct_size; /* sizeof(tp_call): fields are only ever appended */
@@ -107,10 +109,12 @@ typedef struct tp_call {
   size_t num_bargs;
   const DLDataType* dargs;
   size_t num_dargs;
-  void* stream; /* cudaStream_t, for CUDA tensors */
+  void* stream;          /* cudaStream_t, for CUDA tensors */
+  tp_deferred* deferred; /* for CUDA tensors: if not null, the call never waits, and bad indices go here */
 } tp_call;
 
-/* Owns its tensors, which are in C order and never alias an input. */
+/* Owns its tensors, which are in C order and never alias an input. On a GPU they are freed in the order of
+ * the stream that made them, which must outlive the result. */
 typedef struct tp_result tp_result;
 
 TADPOLE_API size_t tp_result_count(const tp_result* result);
@@ -134,6 +138,21 @@ TADPOLE_API tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* c
 /* The outputs' types and shapes, as tensors with null data. An input's data may be null too, unless a shape
  * depends on its values. */
 TADPOLE_API tp_error* tp_op_infer(const tp_op* op, const tp_call* call, tp_result** result);
+
+/* ---- GPUs. A stream is a cudaStream_t, or null for the default one; the CPU ignores it. ---- */
+
+/* Copy any layout within a device, or between the CPU and a GPU, which waits for the stream. `to` has the
+ * type and shape of `from`. */
+TADPOLE_API tp_error* tp_copy(const DLTensor* from, DLDevice device, void* stream, tp_result** result);
+TADPOLE_API tp_error* tp_copy_into(const DLTensor* from, const DLTensor* to, void* stream);
+
+TADPOLE_API tp_error* tp_synchronize(DLDevice device, void* stream);
+
+/* Collects the bad indices of calls on one stream at a time. It must outlive the work, and any CUDA graph,
+ * that uses it. A check waits for the stream, and returns the first bad index since the last check. */
+TADPOLE_API tp_error* tp_deferred_create(DLDevice device, tp_deferred** deferred);
+TADPOLE_API tp_error* tp_deferred_check(tp_deferred* deferred, void* stream);
+TADPOLE_API void tp_deferred_free(tp_deferred* deferred);
 
 /* NOLINTEND(modernize-*,readability-identifier-naming) */
 

@@ -7,3 +7,4 @@
 #include "tadpole/op.h"
 #include "tadpole/ops.h"
 #include "tadpole/runtime.h"
+#include "tadpole/stream.h"

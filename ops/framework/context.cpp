@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "array/device.h"
 #include "array/shape_math.h"
 #include "ops/framework/definition.h"
 
@@ -76,6 +77,10 @@ std::span<const int64_t> Context::int_list(Key key) const {
   if (call_.ints.size() <= arity.single) return {};
   const size_t length = (call_.ints.size() - arity.single) / arity.lists;
   return call_.ints.subspan(arity.single + (index - arity.single) * length, length);
+}
+
+void* Context::stream() const {
+  return thread_state().stream;
 }
 
 int Context::axis_arg(Key key, int rank) const {

@@ -36,6 +36,7 @@ OpDefinition define_op(const OpSignature& signature) {
   OpDefinition op{};
   op.signature = signature;
   op.name = signature.name;
+  op.runs_on_cuda = signature.built_in;
   OpBuilder builder(op);
   signature.declare(builder);
   require_count(op, ParameterKind::kInput, signature.required_inputs, kMaxInputs);
@@ -104,6 +105,13 @@ OpBuilder& OpBuilder::output(std::string_view name, std::string_view help) {
   return add(ParameterKind::kOutput, {std::string(name), std::string(help), Presence::kRequired, {}, {}});
 }
 
+OpBuilder& OpBuilder::read_on_cpu() {
+  std::vector<Parameter>& inputs = definition_.parameter_lists[static_cast<size_t>(ParameterKind::kInput)];
+  if (inputs.empty()) fail(ErrorCode::kInvalidArgument, "read_on_cpu() comes before any input");
+  inputs.back().read_on_cpu = true;
+  return *this;
+}
+
 OpBuilder& OpBuilder::int_arg(std::string_view name, int64_t default_value, std::string_view help) {
   return add(ParameterKind::kInt,
              {std::string(name), std::string(help), Presence::kDefaulted, default_value, {}});
@@ -135,6 +143,11 @@ OpBuilder& OpBuilder::arg(ParameterKind kind, std::string_view name, Presence pr
 
 OpBuilder& OpBuilder::strides(Strides accepted) {
   definition_.strides = accepted;
+  return *this;
+}
+
+OpBuilder& OpBuilder::runs_on_cuda() {
+  definition_.runs_on_cuda = true;
   return *this;
 }
 

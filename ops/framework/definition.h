@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tadpole/op_declaration.h"
+#include "tadpole/stream.h"
 
 namespace tadpole::detail {
 
@@ -33,6 +34,7 @@ struct OpDefinition {
   std::array<Arity, kParameterKinds> arities;
   Strides strides = Strides::kNone;
   bool in_place_on_any_input = false;
+  bool runs_on_cuda = false;
   ViewFunction view = nullptr;
 };
 
@@ -45,6 +47,11 @@ const char* noun_for(ParameterKind kind);
 /// Such as "cond, x, y".
 std::string join_names(const std::vector<Parameter>& parameters);
 
+struct StreamChoice {
+  void* stream;
+  DeferredErrors* deferred;
+};
+
 struct Call {
   size_t count(ParameterKind kind) const;
 
@@ -53,6 +60,7 @@ struct Call {
   std::span<const double> floats{};
   std::span<const uint8_t> bools{};
   std::span<const DataType> types{};
+  const StreamChoice* stream = nullptr;  ///< Null keeps that of the thread's StreamScope.
 };
 
 }  // namespace tadpole::detail

@@ -2,7 +2,6 @@
 
 #include <new>
 
-#include "array/device.h"
 #include "array/overlap.h"
 #include "helpers/copy.h"
 #include "tadpole/type_boilerplate.h"
@@ -56,8 +55,7 @@ Execution::Execution(const OpDefinition& op, const Call& call) : op_(op), contex
   require_count(op, kFloat, call.floats.size());
   require_count(op, kBool, call.bools.size());
   require_count(op, kType, call.types.size());
-  if (!call.inputs.empty()) device_ = call.inputs[0]->device();
-  require_usable(device_);
+  choose_device(call);
   for (size_t index = 0; index < call.inputs.size(); ++index) accept_input(index, *call.inputs[index]);
 
   const OutputShapes shapes = op.signature.shape(context_);
@@ -71,6 +69,29 @@ Execution::Execution(const OpDefinition& op, const Call& call) : op_(op), contex
   }
 }
 
+void Execution::choose_device(const Call& call) {
+  if (call.inputs.empty()) return;
+  while (op_.parameters(kInput)[leading_input_].read_on_cpu && leading_input_ + 1 < call.inputs.size()) {
+    ++leading_input_;
+  }
+  device_ = call.inputs[leading_input_]->device();
+  if (device_.type != DeviceType::kCpu) enter_gpu(call);
+}
+
+void Execution::enter_gpu(const Call& call) {
+  device_scope_.emplace(device_, op_.name);
+  if (!op_.runs_on_cuda) {
+    fail(ErrorCode::kUnsupported, "input '", name_of(kInput, leading_input_), "' is on ", device_,
+         ", but the op is declared only for the CPU");
+  }
+  if (call.stream != nullptr) stream_scope_.emplace(call.stream->stream, call.stream->deferred);
+  const NDArray* record = thread_state().deferred_record;
+  if (record != nullptr && record->device() != device_) {
+    fail(ErrorCode::kInvalidArgument, "the call is on ", device_, ", but its deferred errors are on ",
+         record->device());
+  }
+}
+
 void Execution::accept_input(size_t index, const NDArray& input) {
   const Parameter& declared = op_.parameters(kInput)[index];
   if (!declared.types.contains(input.dtype())) {
@@ -78,13 +99,29 @@ void Execution::accept_input(size_t index, const NDArray& input) {
          declared.types);
   }
   require_built(input.dtype());
-  if (input.device() != device_) {
+  if (input.device() != device_ && !(declared.read_on_cpu && input.device().type == DeviceType::kCpu)) {
     require_usable(input.device());
     fail(ErrorCode::kInvalidArgument, "input '", declared.name, "' is on ", input.device(), ", but '",
-         name_of(kInput, 0), "' is on ", device_);
+         name_of(kInput, leading_input_), "' is on ", device_);
+  }
+  if (on_cuda(input)) {
+    require_on_device(input, declared.name);
+    if (declared.read_on_cpu) {
+      return context_.inputs_.push_back(
+          &input_copies_.push_result([&] { return download_parameter(index, input); }));
+    }
   }
   const bool needs_copy = op_.strides == Strides::kNone && input.has_values() && !input.is_contiguous();
   context_.inputs_.push_back(needs_copy ? &input_copies_.push_result([&] { return input.copy(); }) : &input);
+}
+
+NDArray Execution::download_parameter(size_t index, const NDArray& input) const {
+  if (!input.has_values()) return NDArray::placeholder(input.dtype(), input.shape());
+  if (thread_state().deferred_record != nullptr && input.size() != 0) {
+    fail(ErrorCode::kUnsupported, "reading input '", name_of(kInput, index), "' from ", device_,
+         " needs a synchronisation, which deferred mode does not allow; pass it on the CPU");
+  }
+  return input.to(Device{});
 }
 
 void Execution::require_values() const {
@@ -140,6 +177,7 @@ void Execution::check_output(std::span<const NDArray* const> outputs, size_t ind
     refuse("is on ", given.device(), "; expected ", device_);
   }
   if (!given.has_values()) refuse("has null data, but its shape is ", given.shape());
+  if (on_cuda(given)) require_on_device(given, name_of(kOutput, index));
   if (const Overlap found = self_overlap(given); found != Overlap::kNo) {
     refuse(verb(found), "itself: shape ", given.shape(), " with strides ", given.strides());
   }

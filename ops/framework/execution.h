@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "array/device.h"
 #include "ops/framework/definition.h"
 
 namespace tadpole::detail {
@@ -53,14 +54,20 @@ class Execution {
   const std::string& name_of(ParameterKind kind, size_t index) const {
     return op_.parameters(kind)[index].name;
   }
+  void choose_device(const Call& call);
+  void enter_gpu(const Call& call);
   void accept_input(size_t index, const NDArray& input);
+  NDArray download_parameter(size_t index, const NDArray& input) const;
   void check_output(std::span<const NDArray* const> outputs, size_t index) const;
   bool writes_through_copy(size_t index, const NDArray& output);
   void replace_with_copy(size_t input_index);
 
   const OpDefinition& op_;
+  std::optional<StreamScope> stream_scope_;
+  std::optional<DeviceScope> device_scope_;
   Context context_;
   Device device_;
+  size_t leading_input_ = 0;  // the one whose device the call takes
   OutputArrays outputs_;
   InlineVector<NDArray, kMaxInputs> input_copies_;  // a copy overlaps nothing, so one each is enough
 };

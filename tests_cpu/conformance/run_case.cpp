@@ -184,9 +184,19 @@ class CaseRun {
   }
 
   tp_call call_with(const std::vector<DLTensor>& inputs) const {
-    return {sizeof(tp_call),    inputs.data(),      inputs.size(),      test_.iargs.data(),
-            test_.iargs.size(), test_.targs.data(), test_.targs.size(), test_.bargs.data(),
-            test_.bargs.size(), dargs_.data(),      dargs_.size(),      backend_.stream()};
+    return {sizeof(tp_call),
+            inputs.data(),
+            inputs.size(),
+            test_.iargs.data(),
+            test_.iargs.size(),
+            test_.targs.data(),
+            test_.targs.size(),
+            test_.bargs.data(),
+            test_.bargs.size(),
+            dargs_.data(),
+            dargs_.size(),
+            backend_.stream(),
+            nullptr};
   }
 
   /// Null after an expected error.

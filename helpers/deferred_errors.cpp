@@ -1,0 +1,43 @@
+#include <cstring>
+
+#include "cuda/index_fault.h"
+#include "helpers/index_check.h"
+#include "helpers/transfer.h"
+#include "tadpole/stream.h"
+
+namespace tadpole {
+namespace {
+
+using cuda::IndexFault;
+
+NDArray bytes_of(IndexFault& fault) {
+  return NDArray::wrap(&fault, DataType::kBool, {sizeof(IndexFault)});
+}
+
+void reset(const NDArray& record) {
+  IndexFault none{};
+  helpers::transfer(bytes_of(none), record);
+}
+
+}  // namespace
+
+DeferredErrors::DeferredErrors(Device device) {
+  const StreamScope default_stream(nullptr);  // the record may outlive any other
+  record_ = NDArray::empty(DataType::kBool, {sizeof(IndexFault)}, device);
+  reset(record_);
+}
+
+void DeferredErrors::check() {
+  IndexFault fault{};
+  helpers::transfer(record_, bytes_of(fault));
+  if (fault.described == 0) return;
+  reset(record_);
+  try {
+    const Shape shape(std::span<const int64_t>(fault.shape, static_cast<size_t>(fault.rank)));
+    helpers::fail_index(shape, fault.position, fault.type, fault.value, fault.bound);
+  } catch (const Error& error) {
+    fail(error.code(), std::string_view(fault.op, strnlen(fault.op, sizeof(fault.op))), ": ", error.what());
+  }
+}
+
+}  // namespace tadpole
