@@ -114,7 +114,6 @@ NDArray transposed(const NDArray& matrices) {
 }
 
 void matmul(const NDArray& a, const NDArray& b, const NDArray& out, bool allow_tf32) {
-  if (on_cuda(out)) return cuda_helpers()->matmul(a, b, out, allow_tf32);
   if (out.size() == 0) return;
   const int row_axis = out.rank() - 2;
   if (row_axis > 0 && b.size() > 0 && OffsetGrid(b, axis_range(0, row_axis)).uniform_step() == 0) {
@@ -126,6 +125,7 @@ void matmul(const NDArray& a, const NDArray& b, const NDArray& out, bool allow_t
                     *tall_out, allow_tf32);
     }
   }
+  if (on_cuda(out)) return cuda_helpers()->matmul(a, b, out, allow_tf32);
   const Plane plane = matrix_plane(out);
   if (plane.row_step != 0 && std::abs(plane.row_step) < std::abs(plane.col_step)) {
     return multiply_in_tiles(transposed(b), a, transposed(out));

@@ -5,17 +5,13 @@
 #include "helpers/rank_rows.h"
 
 namespace tadpole::helpers {
-namespace {
 
-/// The same elements in C order, with as few axes as the strides allow.
-NDArray merged(const NDArray& x) {
+NDArray with_merged_axes(const NDArray& x) {
   const OffsetGrid grid(x, axis_range(0, x.rank()));
   Shape strides = grid.steps();
   for (int64_t& stride : strides) stride /= x.item_size();
   return x.view(grid.lengths(), strides);
 }
-
-}  // namespace
 
 void arg_extreme(const NDArray& x, std::optional<int> axis, Ranking ranking, bool last_tie,
                  const NDArray& out) {
@@ -23,7 +19,7 @@ void arg_extreme(const NDArray& x, std::optional<int> axis, Ranking ranking, boo
   const auto along = [&](int chosen) { return RowRanking{chosen, ranking, true, last_tie}; };
   if (axis) return rank_rows(x, along(*axis), nullptr, &out);
 
-  const NDArray rows = merged(x);
+  const NDArray rows = with_merged_axes(x);
   const NDArray result = out.view({1}, {1});
   const int last = rows.rank() - 1;
   if (last == 0) return rank_rows(rows, along(0), nullptr, &result);
