@@ -54,6 +54,8 @@ class Operand {
   Operand() = default;
   explicit Operand(const NDArray& array) : data_(array.bytes()), walk_(array) {}
 
+  Operand(std::byte* data, const Walk& walk) : data_(data), walk_(walk) {}
+
   constexpr const Walk& walk() const { return walk_; }
   constexpr std::byte* data() const { return data_; }
 
@@ -107,6 +109,15 @@ void with_width(int64_t width, const Use& use) {
   if (width == 2) return use(uint16_t{});
   if (width == 4) return use(uint32_t{});
   use(uint64_t{});
+}
+
+/// The same within a kernel, for code too small to be worth a kernel for each width.
+template <typename Use>
+__device__ __forceinline__ void on_width(int64_t width, const Use& use) {
+  if (width == 8) return use(uint64_t{});
+  if (width == 4) return use(uint32_t{});
+  if (width == 2) return use(uint16_t{});
+  use(uint8_t{});
 }
 
 }  // namespace tadpole::cuda
