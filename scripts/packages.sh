@@ -5,7 +5,7 @@ build_packages=(
   cmake g++ libcli11-dev libdlpack-dev libhwy-dev libopenblas0-pthread libtbb-dev ninja-build nlohmann-json3-dev
   python3-venv
 )
-test_packages=(libgmock-dev libgtest-dev python3-numpy)
+test_packages=(libboost-context-dev libgmock-dev libgtest-dev python3-numpy)
 lint_packages=(clang-format-14 clang-tidy-14 git shellcheck)
 
 # install_packages PACKAGE...: installs those that are missing.

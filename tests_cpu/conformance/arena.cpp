@@ -22,7 +22,11 @@ void for_each_element(const Slot& slot, Visit&& visit) {
                   [&](int64_t offset) { visit(position++, slot.origin + offset * width); });
 }
 
-void store(Bytes& image, const Slot& slot) {
+bool are_equal(std::span<const uint8_t> actual, const Bytes& expected) {
+  return std::equal(expected.data(), expected.data() + expected.size(), actual.data());
+}
+
+void store(std::span<uint8_t> image, const Slot& slot) {
   const Bytes& bytes = slot.values->bytes();
   if (slot.layout.strides == c_order_strides(slot.values->shape())) {
     std::ranges::copy(bytes, image.begin() + slot.origin);
@@ -116,14 +120,24 @@ void Arena::reset() {
 
 void Arena::check(const Bytes& expected, bool written, const std::string& what) {
   const std::span<uint8_t> actual = download(*backend_, memory_.get(), expected.size());
-  const auto is_right = [&] {
-    return std::equal(expected.data(), expected.data() + expected.size(), actual.data());
-  };
-  if (is_right()) return;
+  if (are_equal(actual, expected)) return;
   for (const Slot& slot : slots_) {
     if (written && slot.is_output) check_elements(actual, slot, what);
   }
-  if (is_right()) return;
+  check_bytes(actual, expected, what);
+}
+
+void Arena::check_only_outputs_changed(const std::string& what) {
+  const std::span<uint8_t> actual = download(*backend_, memory_.get(), after_.size());
+  for (const Slot& slot : slots_) {
+    if (slot.is_output) store(actual, slot);
+  }
+  check_bytes(actual, after_, what);
+}
+
+void Arena::check_bytes(std::span<const uint8_t> actual, const Bytes& expected,
+                        const std::string& what) const {
+  if (are_equal(actual, expected)) return;
   const int64_t at = std::ranges::mismatch(actual, expected).in1 - actual.begin() - slots_.back().origin;
   throw Mismatch(what + ", " + to_string(slots_.back().layout) + ": stray write at byte " +
                  std::to_string(at));
@@ -132,7 +146,7 @@ void Arena::check(const Bytes& expected, bool written, const std::string& what) 
 void check_dense(Backend& backend, const void* data, const Tensor& expected, const std::string& what) {
   const Bytes& bytes = expected.bytes();
   const std::span<uint8_t> actual = download(backend, data, bytes.size());
-  if (std::equal(bytes.data(), bytes.data() + bytes.size(), actual.data())) return;
+  if (are_equal(actual, bytes)) return;
   check_elements(actual, {&expected, {c_order_strides(expected.shape())}}, what);
 }
 

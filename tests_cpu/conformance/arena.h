@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -43,8 +44,12 @@ class Arena {
 
   void check_untouched(const std::string& what) { check(before_, false, what); }
 
+  /// Throws if a byte outside the outputs' elements has changed.
+  void check_only_outputs_changed(const std::string& what);
+
  private:
   void check(const Bytes& expected, bool written, const std::string& what);
+  void check_bytes(std::span<const uint8_t> actual, const Bytes& expected, const std::string& what) const;
 
   Backend* backend_;
   std::vector<Slot> slots_;

@@ -2,33 +2,14 @@
 #include <memory>
 #include <utility>
 
-#include "conformance/arena.h"
+#include "conformance/placed_case.h"
 #include "conformance/runner.h"
 #include "tadpole/tadpole.h"
 
 namespace conformance {
 namespace {
 
-using OwnedError = std::unique_ptr<tp_error, decltype(&tp_error_free)>;
 using OwnedResult = std::unique_ptr<tp_result, decltype(&tp_result_free)>;
-
-/// Throws unless the call succeeded, or failed as expected.
-void check_status(tp_error* status, const std::string& op, const std::optional<ExpectedError>& expected) {
-  const OwnedError owner(status, tp_error_free);
-  const std::string message = tp_error_message(status);
-  const int32_t code = expected ? expected->code : TP_OK;
-  if (tp_error_code(status) != code) {
-    throw Mismatch("expected code " + std::to_string(code) + ", got " +
-                   std::to_string(tp_error_code(status)) + " " + message);
-  }
-  if (!expected) return;
-  if (!message.starts_with(op + ": ")) throw Mismatch("the message does not begin with the op: " + message);
-  const auto missing = std::ranges::find_if(expected->fragments, [&](const std::string& fragment) {
-    return message.find(fragment, op.size()) == std::string::npos;
-  });
-  if (missing != expected->fragments.end())
-    throw Mismatch("the message lacks '" + *missing + "': " + message);
-}
 
 /// Whether the library describes `expected`, in C order.
 bool describes(const DLTensor& actual, const Tensor& expected, DLDevice device) {
@@ -61,18 +42,25 @@ Slot overlapping_slot(Random& random, const Input& input, const Tensor& output) 
   return slot;
 }
 
-/// One case, with its inputs on the device.
-class CaseRun {
+/// One case through each entry point.
+class CaseRun : PlacedCase {
  public:
-  CaseRun(const Case& test, Backend& backend, Random& random)
-      : test_(test), backend_(backend), random_(random) {
-    check_status(tp_op_find(test.op.c_str(), &op_), test.op, {});
-    input_arenas_.reserve(test.inputs.size());
-    for (const Input& input : test.inputs) {
-      inputs_.push_back(
-          input_arenas_.emplace_back(backend, std::vector<Slot>{{&input.values, input.layout}}).tensor(0));
+  using PlacedCase::PlacedCase;
+
+  /// The results of one run, right or wrong.
+  std::vector<Tensor> actual_outputs() const {
+    const OwnedResult result = call_for_result(tp_op_run, inputs_, {});
+    std::vector<Tensor> outputs;
+    for (const Tensor& expected : test_.outputs) {
+      const DLTensor& tensor = *tp_result_tensor(result.get(), outputs.size());
+      Bytes bytes(expected.bytes().size());
+      backend_.download(bytes.data(), static_cast<const uint8_t*>(tensor.data) + tensor.byte_offset,
+                        bytes.size());
+      Tensor& output = outputs.emplace_back(expected.type(), expected.shape());
+      const int width = output.type().width;
+      for (int64_t i = 0; i < output.size(); ++i) output.set_bits(i, load_bits(&bytes[i * width], width));
     }
-    for (const Type type : test.dargs) dargs_.push_back(to_dlpack(type));
+    return outputs;
   }
 
   void run(const std::vector<Setting>& settings) {
@@ -138,18 +126,11 @@ class CaseRun {
   }
 
  private:
-  struct Outputs {
-    std::vector<Arena> arenas;
-    std::vector<DLTensor> tensors;
-  };
-
   struct Allocation {
     const CaseRun* run;
     const Outputs* outputs;
     Dims calls;
   };
-
-  static std::string output_name(size_t index) { return "output " + std::to_string(index); }
 
   static void drop_data(DLTensor& tensor) {
     tensor.data = nullptr;
@@ -176,27 +157,11 @@ class CaseRun {
         trial();
         // A changed input stays changed, so one look is enough.
         if (&setting != &settings.back()) continue;
-        for (Arena& arena : input_arenas_) arena.check_untouched("an input");
+        check_inputs_untouched();
       } catch (const Mismatch& mismatch) {
         throw Mismatch(how + ", " + setting.name + ": " + mismatch.what());
       }
     }
-  }
-
-  tp_call call_with(const std::vector<DLTensor>& inputs) const {
-    return {sizeof(tp_call),
-            inputs.data(),
-            inputs.size(),
-            test_.iargs.data(),
-            test_.iargs.size(),
-            test_.targs.data(),
-            test_.targs.size(),
-            test_.bargs.data(),
-            test_.bargs.size(),
-            dargs_.data(),
-            dargs_.size(),
-            backend_.stream(),
-            nullptr};
   }
 
   /// Null after an expected error.
@@ -226,16 +191,6 @@ class CaseRun {
     }
   }
 
-  Outputs place_outputs(Order order) {
-    Outputs outputs;
-    outputs.arenas.reserve(test_.outputs.size());
-    for (const Tensor& output : test_.outputs) {
-      const Slot slot{&output, make_layout(random_, output.shape(), order), true};
-      outputs.tensors.push_back(outputs.arenas.emplace_back(backend_, std::vector{slot}).tensor(0));
-    }
-    return outputs;
-  }
-
   void run_into(const std::vector<Setting>& settings, const std::string& how,
                 const std::vector<DLTensor>& inputs, Outputs& outputs) {
     under_each(settings, how, [&] {
@@ -258,28 +213,14 @@ class CaseRun {
         "tp_op_run_into, " + std::to_string(slot.origin) + " bytes from input " + std::to_string(input_index);
     run_into(settings, how, inputs, outputs);
   }
-
-  void check_and_reset(Outputs& outputs) const {
-    for (size_t i = 0; i < outputs.arenas.size(); ++i) {
-      if (test_.error) {
-        outputs.arenas[i].check_untouched(output_name(i));
-      } else {
-        outputs.arenas[i].check_written(output_name(i));
-      }
-      outputs.arenas[i].reset();
-    }
-  }
-
-  const Case& test_;
-  Backend& backend_;
-  Random& random_;
-  const tp_op* op_ = nullptr;
-  std::vector<Arena> input_arenas_;
-  std::vector<DLTensor> inputs_;
-  std::vector<DLDataType> dargs_;
 };
 
 }  // namespace
+
+void adapt_case(Case& test, Backend& backend, Random& random) {
+  if (test.needs_index_order && !backend.keeps_index_order())
+    test.outputs = CaseRun(test, backend, random).actual_outputs();
+}
 
 void run_case(const Case& test, Scale scale, Backend& backend, const std::vector<Setting>& settings,
               Random& random) {

@@ -24,12 +24,11 @@ Random random_for(const Suite& suite, int64_t seed, int64_t index) {
 
 }  // namespace
 
-std::vector<std::string> run_suite(const Suite& suite, Backend& backend,
-                                   const std::vector<Setting>& settings) {
+std::vector<std::string> try_cases(const Suite& suite, Backend& backend, int64_t one_in, const Trial& trial) {
   const int64_t first_seed = from_environment("TADPOLE_TEST_SEED", 1);
   const int64_t rounds = from_environment("TADPOLE_TEST_ROUNDS", 1);
   const int64_t only_case = from_environment("TADPOLE_TEST_CASE", -1);
-  const int64_t one_in = std::max<int64_t>(1, from_environment("TADPOLE_TEST_ONE_IN", 1));
+  one_in = std::max<int64_t>(1, from_environment("TADPOLE_TEST_ONE_IN", one_in));
   const bool trace = from_environment("TADPOLE_TEST_TRACE", 0) != 0;
 
   std::vector<std::string> failures;
@@ -38,20 +37,28 @@ std::vector<std::string> run_suite(const Suite& suite, Backend& backend,
       if (only_case >= 0 && index != only_case) continue;
       if (only_case < 0 && index != 0 && !Random(seed + index).one_in(one_in)) continue;
       Random random = random_for(suite, seed, index);
-      const Case test = suite.make(random, index);
+      Case test = suite.make(random, index);
       const auto describe = [&] {
         return suite.name + " with TADPOLE_TEST_SEED=" + std::to_string(seed) +
                " TADPOLE_TEST_CASE=" + std::to_string(index) + ": " + to_string(test) + "\n";
       };
       if (trace) std::cerr << describe();
       try {
-        run_case(test, suite.scale, backend, settings, random);
+        adapt_case(test, backend, random);
+        trial(test, random);
       } catch (const Mismatch& mismatch) {
         failures.push_back(describe() + mismatch.what());
       }
     }
   }
   return failures;
+}
+
+std::vector<std::string> run_suite(const Suite& suite, Backend& backend,
+                                   const std::vector<Setting>& settings) {
+  return try_cases(suite, backend, 1, [&](const Case& test, Random& random) {
+    run_case(test, suite.scale, backend, settings, random);
+  });
 }
 
 }  // namespace conformance

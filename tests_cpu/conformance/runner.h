@@ -20,12 +20,22 @@ struct Setting {
 void run_case(const Case& test, Scale scale, Backend& backend, const std::vector<Setting>& settings,
               Random& random);
 
-/// Returns a description of each of the first few cases that fail. Reads these environment variables:
+/// Where the device may round differently from the oracle, expects the bits that it gives the first time.
+void adapt_case(Case& test, Backend& backend, Random& random);
+
+/// Throws a Mismatch if the case fails.
+using Trial = std::function<void(const Case& test, Random& random)>;
+
+/// Tries about one case in `one_in`. Returns a description of each of the first few cases that fail. Reads
+/// these environment variables:
 ///   TADPOLE_TEST_SEED    the first seed (default 1)
 ///   TADPOLE_TEST_ROUNDS  how many seeds to run (default 1)
 ///   TADPOLE_TEST_CASE    the only case to run
-///   TADPOLE_TEST_ONE_IN  n runs about one case in n, for a slow device
+///   TADPOLE_TEST_ONE_IN  in place of `one_in`
 ///   TADPOLE_TEST_TRACE   1 prints each case before it runs, to find one that crashes
+std::vector<std::string> try_cases(const Suite& suite, Backend& backend, int64_t one_in, const Trial& trial);
+
+/// Gives every case to run_case.
 std::vector<std::string> run_suite(const Suite& suite, Backend& backend,
                                    const std::vector<Setting>& settings);
 

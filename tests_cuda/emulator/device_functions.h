@@ -1,0 +1,218 @@
+// What CUDA gives device code, for a host compiler. Threads run one at a time, so an atomic is a plain
+// update.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <type_traits>
+
+#include "emulator/grid.h"
+
+// NOLINTBEGIN(readability-identifier-naming): CUDA's names
+
+#define __host__
+#define __device__
+#define __global__
+#define __grid_constant__
+#define __forceinline__ inline
+#define __noinline__
+#define __launch_bounds__(...)
+
+/// One object for each type, which a block finds full of garbage.
+template <typename Shared>
+Shared& emulated_shared_memory() {
+  static_assert(sizeof(Shared) <= 48 * 1024, "more than a block's shared memory");
+  // On the heap, where ASan guards both ends.
+  static const auto storage = std::make_unique<Shared>();
+  static uint64_t block = 0;
+  if (block != emulator::blocks_started) emulator::fill_with_garbage(storage.get(), sizeof(Shared));
+  block = emulator::blocks_started;
+  return *storage;
+}
+
+inline void __syncthreads(int line = __builtin_LINE()) {
+  emulator::meet_block(line, false);
+}
+
+inline int __syncthreads_count(int predicate, int line = __builtin_LINE()) {
+  return emulator::meet_block(line, predicate != 0);
+}
+
+inline int __syncthreads_or(int predicate, int line = __builtin_LINE()) {
+  return emulator::meet_block(line, predicate != 0) != 0;
+}
+
+inline int __syncthreads_and(int predicate, int line = __builtin_LINE()) {
+  return emulator::meet_block(line, predicate == 0) == 0;
+}
+
+inline void __syncwarp(unsigned mask = ~0U, int line = __builtin_LINE()) {
+  emulator::meet_warp({emulator::WarpOp::kBallot, mask, line}, 0);
+}
+
+inline void __threadfence() {}
+
+namespace emulator {
+
+inline unsigned lane() {
+  return threadIdx.x % kLanes;
+}
+
+template <typename T>
+T shuffle(unsigned mask, T value, unsigned source, int line) {
+  static_assert(std::is_arithmetic_v<T>);
+  uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof(T));
+  bits = meet_warp({WarpOp::kShuffle, mask, line}, bits, source);
+  std::memcpy(&value, &bits, sizeof(T));
+  return value;
+}
+
+template <typename T>
+T reduce(WarpOp op, unsigned mask, T value, int line) {
+  static_assert(std::is_integral_v<T> && sizeof(T) == 4);
+  return static_cast<T>(meet_warp({op, mask, line}, static_cast<int64_t>(value)));
+}
+
+template <typename T>
+T replace(T* address, std::type_identity_t<T> value) {
+  static_assert(sizeof(T) >= 4);
+  const T old = *address;
+  *address = value;
+  return old;
+}
+
+}  // namespace emulator
+
+template <typename T>
+T __shfl_sync(unsigned mask, T value, int source, unsigned width = 32, int line = __builtin_LINE()) {
+  return emulator::shuffle(mask, value, emulator::lane() / width * width + source % width, line);
+}
+
+template <typename T>
+T __shfl_up_sync(unsigned mask, T value, unsigned delta, unsigned width = 32, int line = __builtin_LINE()) {
+  const unsigned lane = emulator::lane();
+  return emulator::shuffle(mask, value, lane % width >= delta ? lane - delta : lane, line);
+}
+
+template <typename T>
+T __shfl_down_sync(unsigned mask, T value, unsigned delta, unsigned width = 32, int line = __builtin_LINE()) {
+  const unsigned lane = emulator::lane();
+  return emulator::shuffle(mask, value, lane % width + delta < width ? lane + delta : lane, line);
+}
+
+template <typename T>
+T __shfl_xor_sync(unsigned mask, T value, int flip, unsigned width = 32, int line = __builtin_LINE()) {
+  const unsigned lane = emulator::lane();
+  return emulator::shuffle(mask, value, (lane ^ flip) / width <= lane / width ? lane ^ flip : lane, line);
+}
+
+inline unsigned __ballot_sync(unsigned mask, int predicate, int line = __builtin_LINE()) {
+  return static_cast<unsigned>(emulator::meet_warp({emulator::WarpOp::kBallot, mask, line}, predicate != 0));
+}
+
+inline int __any_sync(unsigned mask, int predicate, int line = __builtin_LINE()) {
+  return __ballot_sync(mask, predicate, line) != 0;
+}
+
+inline int __all_sync(unsigned mask, int predicate, int line = __builtin_LINE()) {
+  return __ballot_sync(mask, predicate == 0, line) == 0;
+}
+
+template <typename T>
+unsigned __match_any_sync(unsigned mask, T value, int line = __builtin_LINE()) {
+  static_assert(std::is_integral_v<T>);
+  return static_cast<unsigned>(emulator::meet_warp({emulator::WarpOp::kMatch, mask, line}, value));
+}
+
+template <typename T>
+T __reduce_add_sync(unsigned mask, T value, int line = __builtin_LINE()) {
+  return emulator::reduce(emulator::WarpOp::kAdd, mask, value, line);
+}
+
+template <typename T>
+T __reduce_min_sync(unsigned mask, T value, int line = __builtin_LINE()) {
+  return emulator::reduce(emulator::WarpOp::kMin, mask, value, line);
+}
+
+template <typename T>
+T __reduce_max_sync(unsigned mask, T value, int line = __builtin_LINE()) {
+  return emulator::reduce(emulator::WarpOp::kMax, mask, value, line);
+}
+
+inline unsigned __reduce_or_sync(unsigned mask, unsigned value, int line = __builtin_LINE()) {
+  return emulator::reduce(emulator::WarpOp::kOr, mask, value, line);
+}
+
+template <typename T>
+T atomicAdd(T* address, std::type_identity_t<T> value) {
+  using Unsigned = std::make_unsigned_t<T>;
+  return emulator::replace(address, static_cast<Unsigned>(*address) + static_cast<Unsigned>(value));
+}
+
+template <typename T>
+T atomicMin(T* address, std::type_identity_t<T> value) {
+  return emulator::replace(address, std::min(*address, value));
+}
+
+template <typename T>
+T atomicMax(T* address, std::type_identity_t<T> value) {
+  return emulator::replace(address, std::max(*address, value));
+}
+
+template <typename T>
+T atomicOr(T* address, std::type_identity_t<T> value) {
+  return emulator::replace(address, *address | value);
+}
+
+template <typename T>
+T atomicExch(T* address, std::type_identity_t<T> value) {
+  return emulator::replace(address, value);
+}
+
+template <typename T>
+T atomicCAS(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
+  return emulator::replace(address, *address == expected ? value : *address);
+}
+
+template <typename T>
+T __ldg(const T* address) {
+  return *address;
+}
+
+inline unsigned __umulhi(unsigned a, unsigned b) {
+  return static_cast<unsigned>(uint64_t{a} * b >> 32);
+}
+
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return static_cast<unsigned long long>(__uint128_t{a} * b >> 64);
+}
+
+inline int __popc(unsigned bits) {
+  return std::popcount(bits);
+}
+
+inline int __popcll(unsigned long long bits) {
+  return std::popcount(bits);
+}
+
+inline int __ffs(int bits) {
+  return __builtin_ffs(bits);
+}
+
+inline int __ffsll(long long bits) {
+  return __builtin_ffsll(bits);
+}
+
+inline int __clz(int bits) {
+  return std::countl_zero(static_cast<unsigned>(bits));
+}
+
+inline int __clzll(long long bits) {
+  return std::countl_zero(static_cast<unsigned long long>(bits));
+}
+
+// NOLINTEND(readability-identifier-naming)
