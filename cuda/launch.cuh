@@ -42,6 +42,7 @@ void launch(const Kernel& kernel, int64_t items, int64_t items_per_block = Kerne
 template <typename Visit>
 __device__ __forceinline__ void for_each_item(int64_t items, const Visit& visit) {
   const int64_t threads = int64_t{gridDim.x} * blockDim.x;
+#pragma unroll 1  // unrolling would divide to find the number of turns
   for (int64_t item = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; item < items; item += threads)
     visit(item);
 }
