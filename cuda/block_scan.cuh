@@ -33,8 +33,9 @@ struct BlockScan {
     PrefixSum<T> result{inclusive - value, 0};
 #pragma unroll
     for (unsigned other = 0; other < Threads / kWarpLanes; ++other) {
-      result.before += other < warp ? warp_totals[other] : 0;
-      result.total += warp_totals[other];
+      const T warp_total = warp_totals[other];  // unconditional, so that the loads merge
+      result.before += other < warp ? warp_total : 0;
+      result.total += warp_total;
     }
     return result;
   }

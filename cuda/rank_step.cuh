@@ -13,10 +13,28 @@ namespace tadpole::cuda {
 template <typename Bits>
 using UnsignedKey = std::conditional_t<sizeof(Bits) == 8, uint64_t, uint32_t>;
 
+/// KeyRule::key_of with the sign bit flipped. Asking once what the type is halves the instructions.
+template <typename Bits, int N>
+__device__ __forceinline__ Packet<UnsignedKey<Bits>, N> unsigned_keys(const KeyRule& rule,
+                                                                      const Packet<Bits, N>& run) {
+  using Key = UnsignedKey<Bits>;
+  constexpr Key kSign = Key{1} << (8 * sizeof(Bits) - 1);
+  const Key flip = static_cast<Bits>(rule.flip) ^ kSign;
+  if (sizeof(Bits) == 1 && rule.is_bool)
+    return packet_of<Key, N>([&](int n) { return (run[n] != 0 ? 1 : 0) ^ flip; });
+  if (sizeof(Bits) == 1 || !rule.is_float()) return packet_of<Key, N>([&](int n) { return run[n] ^ flip; });
+  const auto infinity = static_cast<Key>(rule.infinity);
+  const Key nan_key = static_cast<Bits>(rule.nan_key) ^ kSign;
+  return packet_of<Key, N>([&](int n) {
+    const Key flipped = run[n] ^ (flip & kSign);
+    const Key key = flipped >= kSign ? flipped : kSign - flipped;
+    return (run[n] & (kSign - 1)) > infinity ? nan_key : key;
+  });
+}
+
 template <typename Bits>
 __device__ __forceinline__ UnsignedKey<Bits> unsigned_key(const KeyRule& rule, Bits bits) {
-  constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
-  return static_cast<Bits>(static_cast<Bits>(rule.key_of(bits)) ^ kSign);
+  return unsigned_keys(rule, Packet<Bits, 1>{{bits}})[0];
 }
 
 /// Evenly spaced elements.
@@ -68,23 +86,25 @@ struct KeyRun {
 
 template <typename Bits>
 struct Piece {
+  /// For a piece whose positions fit in an int.
   template <int N>
   __device__ __forceinline__ KeyRun<Bits, N> read(const KeyRule& rule, int first) const {
     using Run = Packet<Bits, N>;
-    const auto below = [&](int64_t end) {
-      const int64_t count = end - first;
-      return (1U << (count < 0 ? 0 : count > N ? N : count)) - 1;
-    };
-    const uint32_t present = below(length) & ~below(0);
+    const auto below = [&](int end) { return (1U << std::clamp(end - first, 0, N)) - 1; };
+    const uint32_t present = below(static_cast<int>(length)) & ~below(0);
     if (present == 0) return {};
     const bool whole = present == (1U << N) - 1;
+    const std::byte* address = x.first + first * x.step;
     Run run;
-    if (whole && x.step == sizeof(Bits) && reinterpret_cast<uintptr_t>(&x[first]) % alignof(Run) == 0) {
-      run = *reinterpret_cast<const Run*>(&x[first]);
+    if (whole && x.step == sizeof(Bits) && reinterpret_cast<uintptr_t>(address) % alignof(Run) == 0) {
+      run = *reinterpret_cast<const Run*>(address);
     } else {
-      run = packet_of<Bits, N>([&](int n) { return (present >> n & 1) != 0 ? x[first + n] : Bits{0}; });
+#pragma unroll
+      for (int n = 0; n < N; ++n, address += x.step) {
+        run[n] = (present >> n & 1) != 0 ? *reinterpret_cast<const Bits*>(address) : Bits{0};
+      }
     }
-    auto keys = packet_of<UnsignedKey<Bits>, N>([&](int n) { return unsigned_key(rule, run[n]); });
+    auto keys = unsigned_keys(rule, run);
     if (!whole)
       keys = packet_of<UnsignedKey<Bits>, N>([&](int n) { return (present >> n & 1) != 0 ? keys[n] : 0; });
     return {keys, present};
