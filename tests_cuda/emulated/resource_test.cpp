@@ -27,7 +27,8 @@ void run_out_at_each_allocation(const Case& test, const std::function<tp_error*(
     if (after.allocations - before.allocations <= allowed) {
       check_status(status, test.op, {});
     } else {
-      check_status(status, test.op, conformance::ExpectedError{TP_ERROR_OUT_OF_MEMORY, {"out of memory"}});
+      check_status(status, tadpole::find_op(test.op).name(),
+                   conformance::ExpectedError{TP_ERROR_OUT_OF_MEMORY, {"out of memory"}});
       check_untouched();
     }
     if (after.unfreed != before.unfreed) throw Mismatch("a leak, with room for " + std::to_string(allowed));

@@ -6,8 +6,7 @@
 namespace emulator {
 
 struct Counts {
-  int64_t waits = 0;  ///< Calls that would have blocked the host until a stream was done.
-  int64_t launches = 0;
+  int64_t waits = 0;        ///< For a stream that had work left.
   int64_t allocations = 0;  ///< Attempts, too.
   int64_t unfreed = 0;
 };

@@ -91,11 +91,11 @@ cudaError_t append(CUstream_st& stream, std::function<void()> step) {
 }
 
 void drain(CUstream_st& stream) {
+  if (!stream.queued.steps.empty()) ++machine.counts.waits;
   for (auto& step : std::exchange(stream.queued.steps, {})) std::exchange(step, nullptr)();
 }
 
 void drain_device(int device) {
-  ++machine.counts.waits;
   for (CUstream_st* stream : machine.streams) {
     if (stream->device == device) drain(*stream);
   }
@@ -129,7 +129,6 @@ void require_device_range(const void* address, size_t bytes) {
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   const std::lock_guard lock(machine.mutex);
   if (resolve(stream).device != current_device) return refuse(cudaErrorInvalidResourceHandle);
-  ++machine.counts.launches;
   return append(resolve(stream), [device = current_device, work = std::move(work)] {
     const DeviceAccess access(device);
     work();
@@ -231,7 +230,6 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   const std::lock_guard lock(machine.mutex);
   if (resolve(stream).capture != cudaStreamCaptureStatusNone) return spoil_capture(*stream);
-  ++machine.counts.waits;
   drain(resolve(stream));
   return cudaSuccess;
 }
