@@ -5,6 +5,10 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=scripts/packages.sh
 source "$root/scripts/packages.sh"
+# shellcheck source=scripts/venv.sh
+source "$root/scripts/venv.sh"
+# shellcheck source=scripts/cuda_toolkit.sh
+source "$root/scripts/cuda_toolkit.sh"
 
 usage() {
   cat <<'EOF'
@@ -12,7 +16,8 @@ Usage: buildnativeoperations.sh [OPTION]...
 
 Builds lib/libtadpole.so and bin/tadpole in the build directory. No option carries over to the next run.
 
-  --install-deps      first install the missing Debian packages (with sudo, unless root)
+  --install-deps      first install the missing Debian packages (with sudo, unless root), and
+                      for --chip cuda a missing toolkit, from PyPI into ~/.cache/tadpole
   --tests             also build the tests, and run them
   --demo              then run examples/demo.sh
   --chip cpu|cuda     the back ends: cpu (default), or cuda for both; that needs nvcc 12 or later
@@ -133,6 +138,14 @@ if [[ $install_deps == ON ]]; then
   install_packages "${packages[@]}"
 fi
 command -v cmake >/dev/null || refuse "cmake is not installed; --install-deps installs it"
+
+if [[ $cuda == ON ]]; then
+  if [[ $install_deps == ON ]] && ! find_nvcc >/dev/null; then
+    install_cuda_toolkit "$root/scripts/cuda-requirements.txt"
+  fi
+  CUDACXX=$(find_nvcc) || refuse "--chip cuda needs nvcc, on PATH or in CUDACXX; --install-deps fetches it"
+  export CUDACXX
+fi
 
 if [[ -n $sanitize ]]; then
   check_sanitizers

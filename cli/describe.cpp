@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "flags.h"
+#include "tadpole/stream.h"
 #include "value_text.h"
 
 namespace tadpole::cli {
@@ -27,6 +28,16 @@ std::string section(std::string_view title, const Rows& rows) {
 
 std::string usage_word(const Parameter& parameter, const std::string& word) {
   return parameter.presence == Presence::kRequired ? " " + word : " [" + word + "]";
+}
+
+/// Whether the first GPU works, or why not.
+std::string cuda_status() {
+  try {
+    synchronize({DeviceType::kCuda, 0});
+    return "available";
+  } catch (const Error& error) {
+    return error.what();
+  }
 }
 
 }  // namespace
@@ -70,7 +81,8 @@ std::string describe_runtime() {
   return two_columns({{"version", version()},
                       {"simd", simd_target()},
                       {"threads", std::to_string(thread_limit())},
-                      {"devices", comma_separated(devices())}});
+                      {"devices", comma_separated(devices())},
+                      {"cuda", cuda_status()}});
 }
 
 }  // namespace tadpole::cli

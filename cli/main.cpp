@@ -53,6 +53,9 @@ class CommandLine {
         ->type_name("FILE")
         ->allow_extra_args(false)
         ->transform(unshielded);
+    run_->add_option("--device", request_.device, "Where to run: cpu (default), cuda or cuda:N")
+        ->type_name("DEVICE")
+        ->transform(unshielded);
     run_->footer("An op's arguments are flags, --NAME VALUE. 'tadpole help OP' lists them.");
     for (CLI::App* command : {run_, info_}) {
       command

@@ -1,5 +1,7 @@
 #include "run.h"
 
+#include <charconv>
+
 #include "inputs.h"
 #include "tadpole/io.h"
 
@@ -21,11 +23,35 @@ void check_output_paths(const Op& op, const std::vector<std::string>& paths) {
   }
 }
 
+Device parse_device(std::string_view text) {
+  constexpr std::string_view kNumbered = "cuda:";
+  if (text == "cpu") return {};
+  Device gpu{DeviceType::kCuda, 0};
+  if (text == "cuda") return gpu;
+  if (text.starts_with(kNumbered)) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data() + kNumbered.size(), end, gpu.id);
+    if (error == std::errc() && stop == end && gpu.id >= 0) return gpu;
+  }
+  fail(ErrorCode::kInvalidArgument, "--device takes cpu, cuda or cuda:N, but got '", text, "'");
+}
+
+std::vector<NDArray> run_on(Device device, const Op& op, const RunRequest& request) {
+  std::vector<NDArray> inputs = read_inputs(op, request.inputs);
+  const std::vector<Parameter>& declared = op.parameters(ParameterKind::kInput);
+  for (size_t i = 0; i < std::min(inputs.size(), declared.size()); ++i) {
+    if (!declared[i].read_on_cpu) inputs[i] = inputs[i].to(device);
+  }
+  std::vector<NDArray> results = op.run(inputs, request.arguments);
+  for (NDArray& result : results) result = result.to(Device{});
+  return results;
+}
+
 }  // namespace
 
 std::string run_op(const Op& op, const RunRequest& request) {
   check_output_paths(op, request.output_paths);
-  const std::vector<NDArray> results = op.run(read_inputs(op, request.inputs), request.arguments);
+  const std::vector<NDArray> results = run_on(parse_device(request.device), op, request);
 
   std::string text;
   std::vector<std::pair<std::string, NDArray>> files;

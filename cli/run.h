@@ -10,6 +10,7 @@ namespace tadpole::cli {
 struct RunRequest {
   std::vector<std::string> inputs;
   Arguments arguments;
+  std::string device = "cpu";
   std::vector<std::string> output_paths;
 };
 

@@ -139,6 +139,14 @@ TEST_F(CApi, RefusesAShortCallStruct) {
   }
 }
 
+TEST_F(CApi, AcceptsTheFirstCallStruct) {
+  call.struct_size = offsetof(tp_call, deferred);
+  const std::vector<std::byte> older(reinterpret_cast<std::byte*>(&call),
+                                     reinterpret_cast<std::byte*>(&call.deferred));
+  EXPECT_TRUE(succeeds(tp_op_run_into(where, reinterpret_cast<const tp_call*>(older.data()), &output, 1)));
+  EXPECT_EQ(out, chosen);
+}
+
 TEST_F(CApi, AcceptsALongerCallStruct) {
   struct {
     tp_call known;

@@ -14,9 +14,9 @@ using detail::OpDefinition;
 // tp_call as first released. Callers built against it must keep working when fields are appended.
 constexpr size_t kFirstCallSize = offsetof(tp_call, stream) + sizeof(void*);
 
-detail::StreamChoice stream_of(const tp_call& call) {
-  const bool has_deferred = call.struct_size >= offsetof(tp_call, deferred) + sizeof(void*);
-  return {call.stream, has_deferred && call.deferred != nullptr ? &call.deferred->errors : nullptr};
+detail::StreamChoice stream_of(const tp_call* call) {
+  const bool has_deferred = call->struct_size >= offsetof(tp_call, deferred) + sizeof(void*);
+  return {call->stream, has_deferred && call->deferred != nullptr ? &call->deferred->errors : nullptr};
 }
 
 template <typename T>
@@ -71,7 +71,7 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
       for (const DLDataType type : list_of(call->dargs, call->num_dargs, "dargs"))
         types.push_back(from_dlpack(type));
 
-      const detail::StreamChoice stream = stream_of(*call);
+      const detail::StreamChoice stream = stream_of(call);
       const detail::Call checked{inputs.addresses(),
                                  list_of(call->iargs, call->num_iargs, "iargs"),
                                  list_of(call->targs, call->num_targs, "targs"),

@@ -85,8 +85,19 @@ class Commands(CommandTest):
 
     def test_info(self):
         facts = dict(line.split(None, 1) for line in self.output("info", "--threads", "1").splitlines())
-        self.assertEqual(list(facts), [b"version", b"simd", b"threads", b"devices"])
+        self.assertEqual(list(facts), [b"version", b"simd", b"threads", b"devices", b"cuda"])
         self.assertEqual((facts[b"threads"], facts[b"version"]), (b"1", self.output("--version").strip()))
+
+    def test_runs_on_every_device(self):
+        facts = dict(line.split(None, 1) for line in self.output("info").decode().splitlines())
+        for device in facts["devices"].split(", "):
+            words = "run", "pad", "x.npy", "[[1,0],[0,2]]", "7", "--device", device
+            self.assert_gives(words, np.pad(X, [[1, 0], [0, 2]], constant_values=7))
+
+    def test_bad_devices(self):
+        self.assert_fails([*echo("x.npy"), "--device", "cuda:999", "-o", "x.npy"], "cuda:999 cannot be used")
+        for device in ["gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999", "cpu:0"]:
+            self.assert_fails([*echo("x.npy"), "--device", device], f"cuda:N, but got '{device}'")
 
     def test_prints_without_an_output_file(self):
         printed = self.output("run", "where", "[[1,0,0],[0,1,1]]", "x.npy", "-.5")

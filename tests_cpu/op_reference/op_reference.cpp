@@ -20,6 +20,7 @@ libraries, and `tadpole help OP` prints what is here.
 
 Parameters are listed in the order that the C API takes them: inputs, then the integer (i), float (t), bool (b) and
 type (d) arguments. An op's lists follow its other integer arguments, one after another, and have one length.
+A CPU input may stay on the CPU when the others are on a GPU, which saves a synchronisation.
 )";
 
 /// Keeps Markdown from reading a table's bars, emphasis or tags into the text, outside its code spans.
@@ -37,7 +38,8 @@ std::string escaped(const std::string& text) {
 std::string kind_text(ParameterKind kind, const Parameter& parameter) {
   if (kind == kOutput) return "output";
   const std::string optional = parameter.presence == Presence::kOptional ? "optional " : "";
-  if (kind == kInput) return join_text(optional, "input: ", parameter.types);
+  if (kind == kInput)
+    return join_text(optional, parameter.read_on_cpu ? "CPU input: " : "input: ", parameter.types);
   const std::string list = kind == kInt ? "i" : kind == kFloat ? "t" : kind == kBool ? "b" : "d";
   if (parameter.presence == Presence::kList) return list + " list";
   if (parameter.presence == Presence::kDefaulted)
