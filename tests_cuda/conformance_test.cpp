@@ -19,12 +19,17 @@ class Conformance : public SuitesTest {};
 
 TEST_P(Conformance, MatchesTheOracle) {
   const Scale scale = GetParam().suites.front().scale;
-  const int64_t emulated_one_in = scale == Scale::kSmall ? 10 : 20;
-  Backend backend(Parameters::kAnywhere);
-  try_cases(backend, kEmulated ? emulated_one_in : 1,
-            [&](const conformance::Case& test, conformance::Random& random) {
-              conformance::run_case(test, scale, backend, {{"on a GPU", [] {}}}, random);
-            });
+  const auto run_on = [&](int device, int64_t one_in) {
+    Backend backend(Parameters::kAnywhere, device);
+    const conformance::Setting setting{"on cuda:" + std::to_string(device), [] {}};
+    try_cases(backend, one_in, [&](const conformance::Case& test, conformance::Random& random) {
+      conformance::run_case(test, scale, backend, {setting}, random);
+    });
+  };
+  if (!kEmulated) return run_on(0, 1);
+  // A different sample for each size of emulated device.
+  run_on(0, scale == Scale::kSmall ? 10 : 5);
+  run_on(1, 23);
 }
 
 INSTANTIATE_TEST_SUITE_P(Gpu, Conformance, testing::ValuesIn(each_suite()),

@@ -12,12 +12,6 @@ using support::throws;
 
 constexpr Device kSecond{DeviceType::kCuda, 1};
 
-int current_device() {
-  int device = -1;
-  require(cudaGetDevice(&device));
-  return device;
-}
-
 class OneGpu : public Test {};
 
 TEST_F(OneGpu, CopiesAnyLayoutThereAndBack) {

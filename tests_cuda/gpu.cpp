@@ -6,9 +6,27 @@
 #include "conformance/placed_case.h"
 
 namespace gpu {
+namespace {
+
+template <typename Make>
+auto made_on(int device, const Make& make) {
+  const int outer = current_device();
+  require(cudaSetDevice(device));
+  auto made = make();
+  require(cudaSetDevice(outer));
+  return made;
+}
+
+}  // namespace
 
 void require(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+int current_device() {
+  int device = -1;
+  require(cudaGetDevice(&device));
+  return device;
 }
 
 Stream::Stream() {
@@ -49,6 +67,9 @@ Deferred make_deferred() {
   return {deferred, tp_deferred_free};
 }
 
+Backend::Backend(Parameters parameters, int id)
+    : parameters_(parameters), id_(id), stream_(made_on(id, [] { return Stream(); })) {}
+
 conformance::Backend& Backend::holder_of(const conformance::Case& test, size_t input,
                                          conformance::Random& random) {
   if (is_parameter(test, input) && (parameters_ == Parameters::kOnCpu || random.one_in(2))) return *cpu_;
@@ -57,7 +78,7 @@ conformance::Backend& Backend::holder_of(const conformance::Case& test, size_t i
 
 /// ASan and compute-sanitizer know where each allocation ends, so there are no guard pages.
 std::shared_ptr<uint8_t> Backend::allocate(size_t size, conformance::Guard /*guard*/) {
-  return gpu::allocate(size);
+  return made_on(id_, [&] { return gpu::allocate(size); });
 }
 
 void Backend::upload(void* device_address, const void* host_address, size_t size) {

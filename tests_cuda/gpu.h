@@ -26,6 +26,8 @@ inline tadpole::NDArray list_of(const Integers& values) {
 /// Throws unless `status` is success.
 void require(cudaError_t status);
 
+int current_device();
+
 /// A stream of the current device that never waits for the default one.
 class Stream {
  public:
@@ -60,12 +62,12 @@ Deferred make_deferred();
 
 enum class Parameters : uint8_t { kOnCpu, kAnywhere };
 
-/// The first GPU, with a stream of its own.
+/// A GPU, with a stream of its own. It leaves the current device alone.
 class Backend final : public conformance::Backend {
  public:
-  explicit Backend(Parameters parameters) : parameters_(parameters) {}
+  explicit Backend(Parameters parameters, int id = kDevice.id);
 
-  DLDevice device() const override { return {kDLCUDA, kDevice.id}; }
+  DLDevice device() const override { return {kDLCUDA, id_}; }
   void* stream() const override { return stream_.get(); }
   bool keeps_index_order() const override { return false; }
   conformance::Backend& holder_of(const conformance::Case& test, size_t input,
@@ -76,6 +78,7 @@ class Backend final : public conformance::Backend {
 
  private:
   Parameters parameters_;
+  int id_;
   Stream stream_;
   std::unique_ptr<conformance::Backend> cpu_ = conformance::make_cpu_backend();
 };

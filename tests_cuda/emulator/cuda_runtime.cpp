@@ -32,10 +32,11 @@ struct CUmemPoolHandle_st {
 namespace emulator {
 namespace {
 
-// Devices so small that grid-stride loops go round on modest tensors.
+// The first device is so small that grid-stride loops go round on modest tensors. The second is the size of
+// an H100, and so gets the same plans.
 constexpr int kDevices = 2;
-constexpr int kMultiprocessors = 1;
-constexpr int kMultiprocessorThreads = 256;
+constexpr std::array<int, kDevices> kMultiprocessors{1, 132};
+constexpr std::array<int, kDevices> kMultiprocessorThreads{256, 2048};
 constexpr size_t kDeviceBytes = size_t{64} << 30;
 
 struct Machine {
@@ -201,7 +202,7 @@ cudaError_t cudaSetDevice(int device) {
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   if (!is_device(device)) return refuse(cudaErrorInvalidDevice);
-  *value = std::array{kMultiprocessors, kMultiprocessorThreads, 9, 0, 1}.at(attribute);
+  *value = (attribute == cudaDevAttrMultiProcessorCount ? kMultiprocessors : kMultiprocessorThreads)[device];
   return cudaSuccess;
 }
 
