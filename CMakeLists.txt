@@ -89,9 +89,11 @@ set_target_properties(tadpole PROPERTIES
 target_link_options(tadpole PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
   LINKER:--gc-sections
-  $<$<NOT:$<BOOL:${TADPOLE_SANITIZE}>>:LINKER:--no-undefined>
   LINKER:-Bsymbolic-functions
   LINKER:-z,nodelete) # worker threads may outlive a dlclose
+if(NOT TADPOLE_SANITIZE)
+  target_link_options(tadpole PRIVATE LINKER:--no-undefined)
+endif()
 
 if(TADPOLE_BUILD_CLI)
   add_subdirectory(cli)
