@@ -116,7 +116,8 @@ TEST_F(Capture, SurvivesCallsThatWouldHaveToWait) {
     find_op("add").run_into({x, x}, {out});
   });
   graph.launch();
-  EXPECT_EQ(out.to_vector<int64_t>(), (Integers{2, 0, 4}));
+  // The stream's next allocation frees what the capture could not.
+  EXPECT_EQ(out.copy().to_vector<int64_t>(), (Integers{2, 0, 4}));
 }
 
 }  // namespace

@@ -71,9 +71,9 @@ class WideOperand : public SuitesTest {};
 
 TEST_P(WideOperand, EachInputAndOutputMayBeSpreadOverGigabytes) {
   Backend backend(Parameters::kOnCpu);
+  const auto memory = allocate(kWideBytes);
   try_cases(backend, kEmulated ? 100 : 20, [&](const conformance::Case& test, conformance::Random& random) {
     if (test.error) return;
-    const auto memory = allocate(kWideBytes);
     conformance::PlacedCase placed(test, backend, random);
     conformance::Outputs outputs = placed.place_outputs(conformance::Order::kC);
     const auto run = [&](const tp_call& call, const std::vector<DLTensor>& tensors) {

@@ -163,10 +163,6 @@ void limit_allocations(int64_t count) {
 
 using namespace emulator;
 
-const char* cudaGetErrorName(cudaError_t error) {
-  return cudaGetErrorString(error);
-}
-
 const char* cudaGetErrorString(cudaError_t error) {
   static const std::map<cudaError_t, const char*> kTexts{
       {cudaErrorInvalidValue, "invalid argument"},
@@ -203,13 +199,6 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   if (!is_device(device)) return refuse(cudaErrorInvalidDevice);
   *value = (attribute == cudaDevAttrMultiProcessorCount ? kMultiprocessors : kMultiprocessorThreads)[device];
-  return cudaSuccess;
-}
-
-cudaError_t cudaDeviceSynchronize() {
-  const std::lock_guard lock(machine.mutex);
-  if (const cudaError_t error = require_no_capture()) return error;
-  drain_device(current_device);
   return cudaSuccess;
 }
 
@@ -346,10 +335,8 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
                             cudaStream_t stream) {
   const std::lock_guard lock(machine.mutex);
   if (bytes == 0) return cudaSuccess;
-  const bool to_host =
-      kind == cudaMemcpyDefault ? Allocation::find(to) == nullptr : kind == cudaMemcpyDeviceToHost;
-  const bool from_host =
-      kind == cudaMemcpyDefault ? Allocation::find(from) == nullptr : kind == cudaMemcpyHostToDevice;
+  const bool to_host = kind == cudaMemcpyDeviceToHost;
+  const bool from_host = kind == cudaMemcpyHostToDevice;
   if ((to_host || from_host) && resolve(stream).capture != cudaStreamCaptureStatusNone)
     return spoil_capture(*stream);
   const auto* first = static_cast<const std::byte*>(from);

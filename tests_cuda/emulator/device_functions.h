@@ -45,15 +45,9 @@ inline int __syncthreads_or(int predicate, int line = __builtin_LINE()) {
   return emulator::meet_block(line, predicate != 0) != 0;
 }
 
-inline int __syncthreads_and(int predicate, int line = __builtin_LINE()) {
-  return emulator::meet_block(line, predicate == 0) == 0;
-}
-
 inline void __syncwarp(unsigned mask = ~0U, int line = __builtin_LINE()) {
   emulator::meet_warp({emulator::WarpOp::kBallot, mask, line}, 0);
 }
-
-inline void __threadfence() {}
 
 namespace emulator {
 
@@ -143,10 +137,6 @@ T __reduce_max_sync(unsigned mask, T value, int line = __builtin_LINE()) {
   return emulator::reduce(emulator::WarpOp::kMax, mask, value, line);
 }
 
-inline unsigned __reduce_or_sync(unsigned mask, unsigned value, int line = __builtin_LINE()) {
-  return emulator::reduce(emulator::WarpOp::kOr, mask, value, line);
-}
-
 template <typename T>
 T atomicAdd(T* address, std::type_identity_t<T> value) {
   using Unsigned = std::make_unsigned_t<T>;
@@ -168,21 +158,6 @@ T atomicOr(T* address, std::type_identity_t<T> value) {
   return emulator::replace(address, *address | value);
 }
 
-template <typename T>
-T atomicExch(T* address, std::type_identity_t<T> value) {
-  return emulator::replace(address, value);
-}
-
-template <typename T>
-T atomicCAS(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
-  return emulator::replace(address, *address == expected ? value : *address);
-}
-
-template <typename T>
-T __ldg(const T* address) {
-  return *address;
-}
-
 inline unsigned __umulhi(unsigned a, unsigned b) {
   return static_cast<unsigned>(uint64_t{a} * b >> 32);
 }
@@ -201,10 +176,6 @@ inline int __popcll(unsigned long long bits) {
 
 inline int __ffs(int bits) {
   return __builtin_ffs(bits);
-}
-
-inline int __ffsll(long long bits) {
-  return __builtin_ffsll(bits);
 }
 
 inline int __clz(int bits) {

@@ -13,6 +13,7 @@
 #include <deque>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "conformance/random.h"
@@ -114,7 +115,6 @@ void evaluate(WarpOp op, unsigned lanes, Thread* warp) {
     if (op == WarpOp::kAdd) result += value;
     if (op == WarpOp::kMin) result = std::min(result, value);
     if (op == WarpOp::kMax) result = std::max(result, value);
-    if (op == WarpOp::kOr) result |= value;
   });
   for_each_lane(lanes, [&](unsigned lane) { warp[lane].result = result; });
 }

@@ -32,7 +32,7 @@ void run_grid(unsigned blocks, unsigned threads, tadpole::FunctionRef<void()> ke
 /// Waits for the block's other live threads, which must come to the same source line. Counts the votes.
 int meet_block(int line, bool vote);
 
-enum class WarpOp : uint8_t { kShuffle, kBallot, kMatch, kAdd, kMin, kMax, kOr };
+enum class WarpOp : uint8_t { kShuffle, kBallot, kMatch, kAdd, kMin, kMax };
 
 struct WarpCall {
   WarpOp op;

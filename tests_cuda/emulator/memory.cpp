@@ -28,6 +28,7 @@ std::shared_ptr<Allocation> Allocation::make(size_t bytes, int device) {
   if (bytes >= kSparseBytes) {
     data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED) return nullptr;
+    madvise(data, bytes, MADV_NOHUGEPAGE);
   } else if (posix_memalign(&data, kAlignment, bytes) != 0) {
     return nullptr;
   }
