@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# Packs the GPU checks into one archive for a host with no network and no development packages. See --help.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=scripts/cuda_toolkit.sh
+source "$root/scripts/cuda_toolkit.sh"
+
+name=tadpole-gpu
+size_limit=50000000
+# Left to the host, because PyTorch and the driver share the process and may need newer ones.
+host_libraries='^(ld-linux.*|lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|cuda|cublas|cublasLt))\.so'
+
+usage() {
+  cat <<EOF
+Usage: scripts/gpu_bundle.sh [OPTION]...
+
+Builds the CUDA back end and its tests, and writes $name.tar.gz in the build directory.
+On the GPU host: tar xf $name.tar.gz && $name/run
+
+  --build-dir DIR   default: build-cuda/ in the checkout; an existing build there keeps its options
+  --no-sanitizer    leave out compute-sanitizer, which otherwise comes from NVIDIA's package on PyPI
+  -h, --help        show this text
+EOF
+}
+
+fail() {
+  echo "gpu_bundle.sh: $1" >&2
+  exit 1
+}
+
+build() {
+  local cache=$build_dir/CMakeCache.txt setting launcher
+  if [[ -f $cache ]]; then
+    for setting in CMAKE_BUILD_TYPE:STRING=Release TADPOLE_{CUDA,BUILD_TESTS}:BOOL=ON TADPOLE_SANITIZE:STRING=; do
+      grep -qx "$setting" "$cache" || fail "$build_dir is not configured with $setting; choose another --build-dir"
+    done
+  else
+    CUDACXX=$(find_nvcc) || fail "there is no nvcc; buildnativeoperations.sh --chip cuda --install-deps fetches it"
+    export CUDACXX
+    launcher=$(command -v ccache || true)
+    cmake -S "$root" -B "$build_dir" -DCMAKE_BUILD_TYPE=Release -DTADPOLE_{CUDA,BUILD_TESTS}=ON \
+      -DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER="$launcher"
+  fi
+  cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole tadpole_cli tadpole_cuda_tests
+}
+
+add_programs() {
+  local needed soname path
+  install -s -D -t "$bundle/bin" "$build_dir"/bin/{tadpole,tadpole_cuda_tests}
+  needed=$(LD_LIBRARY_PATH=$build_dir/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ldd "$bundle"/bin/*)
+  if grep 'not found' <<<"$needed" >&2; then fail "a library is missing"; fi
+  awk '$2 == "=>" { print $1, $3 }' <<<"$needed" | sort -u | while read -r soname path; do
+    [[ $soname =~ $host_libraries ]] || install -s -D "$path" "$bundle/lib/$soname"
+  done
+}
+
+add_benchmark() {
+  (cd "$root" && find bench/tadpole_bench -name '*.py' -exec cp --parents -t "$bundle" {} +)
+}
+
+add_sanitizer() {
+  local compiler release wheel=$staging/wheel
+  compiler=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$build_dir/CMakeCache.txt")
+  release=$("$compiler" --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
+  python3 -m venv "$staging/venv"
+  "$staging/venv/bin/pip" install --quiet --no-deps --only-binary :all: --target "$wheel" \
+    "nvidia-cuda-sanitizer-api==$release.*" ||
+    fail "cannot fetch compute-sanitizer $release; with --no-sanitizer the bundle uses the GPU host's"
+  # The program looks for its libraries beside itself.
+  install -D -t "$bundle/sanitizer" "$wheel"/nvidia/*/bin/compute-sanitizer "$wheel"/nvidia/*/lib/*.so
+  cp "$wheel"/*.dist-info/licenses/License.txt "$bundle/sanitizer"
+}
+
+# newest_version PREFIX: of the symbol versions with that prefix that the bundle's programs need.
+newest_version() {
+  objdump --private-headers "$bundle"/{bin,lib}/* | grep -o "$1_[0-9][0-9.]*" | sort -V | tail -n 1
+}
+
+describe() {
+  echo "Tadpole $(git -C "$root" describe --always --dirty 2>/dev/null || echo '(no commit)'), $(uname -m)"
+  echo "Needs $(newest_version GLIBC) and $(newest_version GLIBCXX), or newer"
+}
+
+build_dir=$root/build-cuda with_sanitizer=true
+while (($#)); do
+  case $1 in
+    --build-dir)
+      [[ -n ${2:-} ]] || fail "--build-dir needs a value"
+      build_dir=$(realpath -m "$2")
+      shift
+      ;;
+    --no-sanitizer) with_sanitizer=false ;;
+    -h | --help) usage && exit ;;
+    *) fail "unknown option '$1' (see --help)" ;;
+  esac
+  shift
+done
+
+build
+staging=$(mktemp -d)
+trap 'rm -rf "$staging"' EXIT
+bundle=$staging/$name
+add_programs
+add_benchmark
+if $with_sanitizer; then add_sanitizer; fi
+install "$root/scripts/gpu_bundle_run.sh" "$bundle/run"
+describe >"$bundle/ABOUT"
+
+tar -C "$staging" --owner 0 --group 0 -czf "$staging/archive" "$name"
+size=$(stat --format %s "$staging/archive")
+((size < size_limit)) || fail "the bundle has $size bytes, and must stay under $size_limit"
+mv "$staging/archive" "$build_dir/$name.tar.gz"
+cat "$bundle/ABOUT"
+echo "Wrote $build_dir/$name.tar.gz ($((size / 1000000)) MB)"
