@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the format and lint of C, C++, Python and shell sources. See --help.
+# Checks the format and lint of C, C++, CUDA, Python and shell sources. See --help.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -15,7 +15,7 @@ usage() {
 Usage: scripts/lint.sh [--install-deps] [--fix] [FILE]...
 
 Runs clang-format, clang-tidy, ruff, mypy and shellcheck on the files, or on the whole checkout.
-clang-tidy sees a header through the sources that include it.
+clang-tidy sees a header through the sources that include it, and CUDA code as the host emulator compiles it.
 
   --install-deps   first install the missing Debian packages
   --fix            only rewrite the files in the project's format
@@ -47,8 +47,9 @@ c_files=() translation_units=() python_files=() typed_python_files=() shell_file
 for file in "${files[@]}"; do
   [[ -f $file ]] || continue # deleted, but not yet committed
   case $file in
-    *.c | *.cpp) c_files+=("$file") translation_units+=("$file") ;;
-    *.h | *.hpp | *.cu | *.cuh) c_files+=("$file") ;;
+    cuda/gemm.cpp | cuda/primitives.cu) c_files+=("$file") ;; # only the toolkit has their headers
+    *.c | *.cpp | *.cu) c_files+=("$file") translation_units+=("$file") ;;
+    *.h | *.hpp | *.cuh) c_files+=("$file") ;;
     tests_*.py) python_files+=("$file") ;;
     *.py) python_files+=("$file") typed_python_files+=("$file") ;;
     *.sh | .ci/run) shell_files+=("$file") ;;
