@@ -29,4 +29,4 @@ echo "$message"
 
 cmake -DTADPOLE_BUILD_TESTS=ON build >/dev/null
 cmake --build build --parallel "$(nproc)" --target tadpole_cuda_tests
-build/bin/tadpole_cuda_tests --gtest_brief=1
+build/bin/tadpole_cuda_tests --gtest_brief=1 | sed '/: Skipped$/d' | uniq # each reason for skipping once
