@@ -8,6 +8,7 @@ source "$root/scripts/cuda_toolkit.sh"
 
 name=tadpole-gpu
 size_limit=50000000
+sanitizer_package=nvidia-cuda-sanitizer-api==13.5.76 # the wheels of 13.0 to 13.3 lack its launcher
 # Left to the host, because PyTorch and the driver share the process and may need newer ones.
 host_libraries='^(ld-linux.*|lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|cuda|cublas|cublasLt))\.so'
 
@@ -60,16 +61,12 @@ add_benchmark() {
 }
 
 add_sanitizer() {
-  local compiler release wheel=$staging/wheel
-  compiler=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$build_dir/CMakeCache.txt")
-  release=$("$compiler" --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
+  local wheel=$staging/wheel
   python3 -m venv "$staging/venv"
-  "$staging/venv/bin/pip" install --quiet --no-deps --only-binary :all: --target "$wheel" \
-    "nvidia-cuda-sanitizer-api==$release.*" ||
-    fail "cannot fetch compute-sanitizer $release; with --no-sanitizer the bundle uses the GPU host's"
-  # The program looks for its libraries beside itself.
-  install -D -t "$bundle/sanitizer" "$wheel"/nvidia/*/bin/compute-sanitizer "$wheel"/nvidia/*/lib/*.so
-  cp "$wheel"/*.dist-info/licenses/License.txt "$bundle/sanitizer"
+  "$staging/venv/bin/pip" install --quiet --no-deps --only-binary :all: --target "$wheel" "$sanitizer_package" ||
+    fail "cannot fetch $sanitizer_package; with --no-sanitizer the bundle uses the GPU host's"
+  find "$wheel"/nvidia/*/compute-sanitizer -maxdepth 1 -type f -exec install -D -t "$bundle/sanitizer" {} +
+  cp "$wheel"/*.dist-info/licenses/* "$bundle/sanitizer"
 }
 
 # newest_version PREFIX: of the symbol versions with that prefix that the bundle's programs need.

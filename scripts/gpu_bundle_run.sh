@@ -15,7 +15,7 @@ Checks Tadpole on this host's first visible GPU. With no stage named, or with `a
 
   tests        the device tests; those of matmul need the host's cuBLAS
   sanitizer    the same tests, thinned, under compute-sanitizer's memcheck and racecheck
-  bench        the benchmark, which needs Python 3.10, NumPy 2 and PyTorch with CUDA; see `run bench -- --help`
+  bench        the benchmark, which needs Python 3.11, NumPy 2 and PyTorch with CUDA; see `run bench -- --help`
   --logs DIR   default: tadpole-gpu-logs in the current directory
 
 PYTHON and COMPUTE_SANITIZER name other programs. TADPOLE_TEST_ONE_IN=n runs about one conformance case in n;
