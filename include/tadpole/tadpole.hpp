@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tadpole/error.h"
+#include "tadpole/graph.h"
 #include "tadpole/io.h"
 #include "tadpole/ndarray.h"
 #include "tadpole/op.h"
