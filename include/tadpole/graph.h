@@ -69,9 +69,9 @@ class TADPOLE_API Graph {
 
  private:
   friend class GraphBuilder;
-  friend class graph::Program;
 
   explicit Graph(graph::Model model);
+  const graph::Program& program() const;
 
   std::shared_ptr<const graph::Program> program_;
 };

@@ -61,6 +61,7 @@ struct Call {
   std::span<const uint8_t> bools{};
   std::span<const DataType> types{};
   const StreamChoice* stream = nullptr;  ///< Null keeps that of the thread's StreamScope.
+  uint32_t* values_read = nullptr;  ///< If given, bit n is set when the op asks for the values of input n.
 };
 
 }  // namespace tadpole::detail

@@ -144,6 +144,20 @@ const OutputArrays& Execution::run() {
   return outputs_;
 }
 
+void Execution::run_into_own(std::span<const NDArray* const> outputs) {
+  context_.outputs_.append(outputs);
+  context_.owns_outputs_ = true;
+  op_.signature.body(context_);
+}
+
+void Execution::run_again(const OpDefinition& op, const Call& call, std::span<const NDArray* const> outputs) {
+  Context context(op, call);
+  context.inputs_.append(call.inputs);
+  context.outputs_.append(outputs);
+  context.owns_outputs_ = true;
+  op.signature.body(context);
+}
+
 void Execution::run_into(std::span<const NDArray* const> outputs) {
   require_values();
   require_count(op_, kOutput, outputs.size());

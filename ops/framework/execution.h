@@ -47,6 +47,13 @@ class Execution {
 
   void run_into(std::span<const NDArray* const> outputs);
 
+  /// Without checks, for outputs in C order that the caller made to measure and discards if the call fails.
+  /// They overlap nothing, except that output 0 of an in-place op may be input 0.
+  void run_into_own(std::span<const NDArray* const> outputs);
+
+  /// The same without the shape function, for a call on the CPU like one that has passed it.
+  static void run_again(const OpDefinition& op, const Call& call, std::span<const NDArray* const> outputs);
+
   /// Whether run() allocated the outputs, so that nobody sees what a body writes before it fails.
   static bool owns_outputs(const Context& context) { return context.owns_outputs_; }
 

@@ -1,0 +1,97 @@
+// The public classes, over a Program and a Model.
+#include "tadpole/graph.h"
+
+#include "graph/describe.h"
+#include "graph/program.h"
+#include "graph/storage.h"
+
+namespace tadpole {
+
+Graph::Graph(graph::Model model) : program_(std::make_shared<graph::Program>(std::move(model))) {}
+
+Graph Graph::load(const std::string& path) {
+  graph::Model model = graph::load_model(path);
+  try {
+    return Graph(std::move(model));
+  } catch (...) {
+    detail::rethrow_prefixed(path);
+  }
+}
+
+Graph Graph::from_bytes(std::span<const std::byte> bytes) {
+  return Graph(graph::model_from_bytes(bytes));
+}
+
+Graph Graph::from_json(std::string_view text) {
+  return Graph(graph::parse_graph_json(text, nullptr));
+}
+
+const graph::Program& Graph::program() const {
+  if (!program_) fail(ErrorCode::kInvalidArgument, "the graph has been moved from");
+  return *program_;
+}
+
+void Graph::save(const std::string& path) const {
+  graph::save_model(program().model(), path);
+}
+
+std::vector<std::byte> Graph::to_bytes() const {
+  return graph::model_bytes(program().model());
+}
+
+const std::vector<GraphInput>& Graph::inputs() const {
+  return program().model().inputs;
+}
+
+const std::vector<std::string>& Graph::outputs() const {
+  return program().model().outputs;
+}
+
+std::vector<NDArray> Graph::run(const std::vector<NDArray>& inputs, std::vector<NodeProfile>* profile) const {
+  return program().run(inputs, profile);
+}
+
+std::string Graph::describe() const {
+  return graph::describe(program().plan());
+}
+
+std::string Graph::to_dot() const {
+  return graph::to_dot(program().plan());
+}
+
+GraphBuilder::GraphBuilder() = default;
+GraphBuilder::GraphBuilder(GraphBuilder&& other) noexcept = default;
+GraphBuilder& GraphBuilder::operator=(GraphBuilder&& other) noexcept = default;
+GraphBuilder::~GraphBuilder() = default;
+
+graph::Model& GraphBuilder::model() {
+  if (!model_) model_ = std::make_unique<graph::Model>();
+  return *model_;
+}
+
+GraphBuilder& GraphBuilder::input(std::string name, DataType dtype, std::vector<Dimension> shape) {
+  model().inputs.push_back({std::move(name), dtype, std::move(shape)});
+  return *this;
+}
+
+GraphBuilder& GraphBuilder::constant(std::string name, const NDArray& value) {
+  model().constants.push_back({std::move(name), on_cuda(value) ? value.to(Device{}) : value.copy()});
+  return *this;
+}
+
+GraphBuilder& GraphBuilder::node(std::string op, std::vector<std::string> inputs,
+                                 std::vector<std::string> outputs, Arguments arguments) {
+  model().nodes.push_back({std::move(op), 0, std::move(inputs), std::move(outputs), std::move(arguments)});
+  return *this;
+}
+
+GraphBuilder& GraphBuilder::output(std::string name) {
+  model().outputs.push_back(std::move(name));
+  return *this;
+}
+
+Graph GraphBuilder::build() const {
+  return Graph(model_ ? *model_ : graph::Model());
+}
+
+}  // namespace tadpole

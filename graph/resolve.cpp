@@ -1,0 +1,199 @@
+#include <map>
+
+#include "array/shape_math.h"
+#include "graph/plan.h"
+#include "io/formats.h"
+#include "ops/framework/registry.h"
+#include "tadpole/type_boilerplate.h"
+
+namespace tadpole::graph {
+namespace {
+
+using enum ParameterKind;
+
+template <typename... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+  fail(ErrorCode::kInvalidArgument, parts...);
+}
+
+std::string quote(std::string_view name) {
+  return "'" + io::printable(name) + "'";
+}
+
+void require_name(std::string_view name) {
+  if (name.empty()) refuse("a name is empty");
+  if (name.size() > kMaxNameBytes)
+    refuse("the name ", quote(name), " has ", name.size(), " bytes; expected at most ", kMaxNameBytes);
+  if (std::ranges::any_of(name, [](char c) { return static_cast<unsigned char>(c) < ' '; })) {
+    refuse("the name ", quote(name), " holds a control character");
+  }
+}
+
+void require_few(size_t count, const char* things) {
+  if (count > kMaxNodes) refuse("the graph has ", count, " ", things, "; expected at most ", kMaxNodes);
+}
+
+template <typename Mention, typename Work>
+void naming(const Mention& mention_of, const Work& work) {
+  try {
+    work();
+  } catch (...) {
+    detail::rethrow_prefixed(mention_of());
+  }
+}
+
+class Resolver {
+ public:
+  explicit Resolver(const Model& model) : model_(model) {}
+
+  Plan resolve() && {
+    require_few(model_.nodes.size(), "nodes");
+    require_few(model_.inputs.size(), "inputs");
+    require_few(model_.constants.size(), "constants");
+    require_few(model_.outputs.size(), "outputs");
+    for (const GraphInput& input : model_.inputs) {
+      naming([&] { return "input " + quote(input.name); }, [&] { add_input(input); });
+    }
+    for (const Constant& constant : model_.constants) {
+      naming([&] { return "constant " + quote(constant.name); },
+             [&] { plan_.values[define(constant.name, kNone)].constant = &constant.value; });
+    }
+    steps_.reserve(model_.nodes.size());
+    for (const Node& node : model_.nodes) naming([&] { return mention(node); }, [&] { add_step(node); });
+    for (Step& step : steps_) naming_step(step, [&] { connect(step); });
+    add_outputs();
+    order_steps();
+    return std::move(plan_);
+  }
+
+ private:
+  enum class Visit : uint8_t { kNotYet, kUnderWay, kDone };
+
+  size_t define(std::string_view name, size_t producer) {
+    require_name(name);
+    const auto [entry, is_new] = ids_.emplace(name, plan_.values.size());
+    if (!is_new) {
+      const size_t other = producers_[entry->second];
+      refuse("the name ", quote(name), " is a duplicate of ",
+             other != kNone                         ? "an output of " + mention(model_.nodes[other])
+             : entry->second < model_.inputs.size() ? "an input"
+                                                    : "a constant");
+    }
+    plan_.values.push_back({name});
+    producers_.push_back(producer);
+    return entry->second;
+  }
+
+  size_t find(std::string_view name, const char* role) const {
+    const auto entry = ids_.find(name);
+    if (entry == ids_.end())
+      refuse(role, " ", quote(name), " is not defined: no input, constant or node's output has that name");
+    return entry->second;
+  }
+
+  void add_input(const GraphInput& input) {
+    define(input.name, kNone);
+    if (input.shape.size() > kMaxRank)
+      refuse("it has rank ", input.shape.size(), "; expected at most ", kMaxRank);
+    std::vector<size_t>& symbols = plan_.input_symbols.emplace_back();
+    Shape fixed;
+    for (const Dimension& dimension : input.shape) {
+      const auto* symbol = std::get_if<std::string>(&dimension);
+      fixed.push_back(symbol != nullptr ? 1 : std::get<int64_t>(dimension));
+      symbols.push_back(symbol != nullptr ? number_of_symbol(*symbol) : kNone);
+    }
+    NDArray::placeholder(input.dtype, fixed);  // checks the type and the lengths
+  }
+
+  size_t number_of_symbol(std::string_view symbol) {
+    require_name(symbol);
+    const auto [entry, is_new] = symbol_ids_.emplace(symbol, plan_.symbols.size());
+    if (is_new) plan_.symbols.push_back(symbol);
+    return entry->second;
+  }
+
+  void add_step(const Node& node) {
+    const detail::OpDefinition& op =
+        node.op.empty() ? detail::lookup_op(node.op_hash) : detail::lookup_op(node.op);
+    detail::naming_op(op, [&] {
+      detail::require_count(op, kInput, node.inputs.size());
+      detail::require_count(op, kOutput, node.outputs.size());
+      steps_.push_back({.node = &node, .op = &op, .arguments = {op, node.arguments}, .label = op.name});
+    });
+    for (const std::string& name : node.outputs)
+      steps_.back().outputs.push_back(define(name, steps_.size() - 1));
+  }
+
+  void connect(Step& step) const {
+    for (const std::string& name : step.node->inputs) step.inputs.push_back(find(name, "input"));
+  }
+
+  void add_outputs() {
+    if (model_.outputs.empty()) refuse("the graph has no outputs");
+    for (const std::string& name : model_.outputs) {
+      const size_t id = find(name, "output");
+      if (plan_.values[id].result != kNone) refuse("output ", quote(name), " is a duplicate");
+      plan_.values[id].result = plan_.outputs.size();
+      plan_.outputs.push_back(id);
+    }
+  }
+
+  /// Depth first from the outputs, so that a value is made just before it is used.
+  void order_steps() {
+    visits_.assign(steps_.size(), Visit::kNotYet);
+    for (const size_t output : plan_.outputs) visit(producers_[output]);
+    const size_t needed = order_.size();
+    for (size_t step = 0; step < steps_.size(); ++step)
+      visit(step);  // a cycle is an error even if it is dead
+    plan_.dead_nodes = steps_.size() - needed;
+    plan_.steps.reserve(needed);
+    for (size_t place = 0; place < needed; ++place) plan_.steps.push_back(std::move(steps_[order_[place]]));
+  }
+
+  void visit(size_t root) {
+    const auto enter = [&](size_t step) {
+      if (step == kNone || visits_[step] == Visit::kDone) return;
+      if (visits_[step] == Visit::kUnderWay) {
+        refuse(mention(*steps_[step].node), " is on a cycle: it depends on itself through ",
+               mention(*steps_[path_.back().first].node));
+      }
+      visits_[step] = Visit::kUnderWay;
+      path_.emplace_back(step, 0);
+    };
+    for (enter(root); !path_.empty();) {
+      auto& [step, next_input] = path_.back();
+      if (next_input < steps_[step].inputs.size()) {
+        enter(producers_[steps_[step].inputs[next_input++]]);
+      } else {
+        visits_[step] = Visit::kDone;
+        order_.push_back(step);
+        path_.pop_back();
+      }
+    }
+  }
+
+  const Model& model_;
+  Plan plan_;
+  std::vector<Step> steps_;  ///< In the order of the nodes.
+  std::vector<size_t> producers_;
+  // Not hash tables: a file could be written so that all its names collide.
+  std::map<std::string_view, size_t> ids_;
+  std::map<std::string_view, size_t> symbol_ids_;
+  std::vector<Visit> visits_;
+  std::vector<std::pair<size_t, size_t>> path_;
+  std::vector<size_t> order_;
+};
+
+}  // namespace
+
+std::string mention(const Node& node) {
+  const std::string name =
+      node.outputs.empty() ? "a node of op " + quote(node.op) : "node " + quote(node.outputs[0]);
+  return node.line > 0 ? detail::join_text(name, " (line ", node.line, ")") : name;
+}
+
+Plan resolve(const Model& model) {
+  return Resolver(model).resolve();
+}
+
+}  // namespace tadpole::graph
