@@ -65,13 +65,14 @@ endfunction()
 # The tests link these objects directly, to reach what the shared library hides. They are the same for every
 # chip, and need one back end beside them (see cuda/backend.h).
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
-  array/*.cpp helpers/*.cpp blas/*.cpp ops/*.cpp io/*.cpp bindings/c/*.cpp)
+  array/*.cpp helpers/*.cpp blas/*.cpp ops/*.cpp io/*.cpp graph/*.cpp bindings/c/*.cpp)
 add_library(tadpole_objects OBJECT ${library_sources})
 tadpole_compile_as_library(tadpole_objects)
 target_link_libraries(tadpole_objects
   PUBLIC hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(tadpole_objects PRIVATE TADPOLE_BUILT_IN=true)
+include(cmake/GraphSchema.cmake)
 
 add_library(tadpole_no_cuda OBJECT cuda/absent/backend.cpp)
 tadpole_compile_as_library(tadpole_no_cuda)

@@ -10,3 +10,6 @@ target_link_libraries(tadpole_cli PRIVATE tadpole_cli_objects)
 
 # CLI11 is slow to optimise, and reading a command line takes no time.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# It shares io/read_number.h with the library.
+set_source_files_properties(literal_types.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})

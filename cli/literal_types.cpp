@@ -1,63 +1,12 @@
 #include "literal_types.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <utility>
 
+#include "io/read_number.h"
 #include "tadpole/type_boilerplate.h"
 
 namespace tadpole::cli {
 namespace {
-
-template <typename T>
-std::optional<T> read_whole(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
-/// Spellings such as 1.0 and 1e3 count too, in the range where a double is exact.
-template <typename T>
-std::optional<T> read_integer(std::string_view text) {
-  if (const auto exact = read_whole<T>(text)) return exact;
-  const auto value = read_whole<double>(text);
-  if (!value || *value != std::trunc(*value) || std::abs(*value) >= 0x1p53) return std::nullopt;
-  const auto whole = static_cast<int64_t>(*value);
-  return std::in_range<T>(whole) ? std::optional(static_cast<T>(whole)) : std::nullopt;
-}
-
-/// An inexact result has an odd last bit, so that rounding it again gives what rounding once would.
-float round_to_odd(double value) {
-  const auto nearest = static_cast<float>(value);
-  if (nearest == value || !std::isfinite(nearest) || std::bit_cast<uint32_t>(nearest) % 2 == 1)
-    return nearest;
-  return std::nextafter(nearest, value > nearest ? HUGE_VALF : -HUGE_VALF);
-}
-
-template <typename Half>
-std::optional<Half> read_half(std::string_view text) {
-  const auto value = read_whole<double>(text);
-  if (!value || !read_whole<float>(text)) return std::nullopt;
-  const Half half(round_to_odd(*value));
-  const auto rounded = static_cast<float>(half);
-  const bool kept = std::isinf(rounded) == std::isinf(*value) && (rounded == 0) == (*value == 0);
-  return kept ? std::optional(half) : std::nullopt;
-}
-
-template <typename T>
-std::optional<T> read_as(std::string_view text) {
-  if constexpr (std::is_same_v<T, bool>) {
-    const auto value = read_integer<uint8_t>(text);
-    return value && *value <= 1 ? std::optional(*value == 1) : std::nullopt;
-  } else if constexpr (std::is_integral_v<T>) {
-    return read_integer<T>(text);
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return read_whole<T>(text);
-  } else {
-    return read_half<T>(text);
-  }
-}
 
 /// Fills the array, and returns the first number that does not fit, if any.
 const std::string* convert(const Literal& literal, const NDArray& array) {
@@ -65,7 +14,7 @@ const std::string* convert(const Literal& literal, const NDArray& array) {
   visit_type(array.dtype(), AllTypes{}, [&]<typename T>(std::type_identity<T>) {
     T* next = array.data<T>();
     for (const std::string& number : literal.numbers) {
-      const std::optional<T> value = read_as<T>(number);
+      const std::optional<T> value = io::read_as<T>(number);
       if (!value) {
         misfit = &number;
         return;

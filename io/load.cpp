@@ -1,19 +1,18 @@
-// From a path to a file's bytes, for the parsers.
+#include "io/load.h"
+
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "io/descriptor.h"
-#include "io/formats.h"
 #include "tadpole/io.h"
 
 namespace tadpole {
 namespace {
-
-using CheckStart = void (*)(std::string_view);
 
 std::optional<io::Bytes> map_file(const io::Descriptor& file, size_t size) {
   // Private and writable, so that the array can be an op's output. Without NORESERVE the kernel would refuse
@@ -25,13 +24,13 @@ std::optional<io::Bytes> map_file(const io::Descriptor& file, size_t size) {
                    std::shared_ptr<void>(address, [size](void* mapped) { munmap(mapped, size); })};
 }
 
-io::Bytes read_stream(const io::Descriptor& file, CheckStart check_start) {
+io::Bytes read_stream(const io::Descriptor& file, io::CheckStart check_start) {
   constexpr size_t kChunkSize = size_t{1} << 16;
   const auto buffer = std::make_shared<std::vector<std::byte>>();
   size_t size = 0;
   while (true) {
     if (size == buffer->size()) {
-      if (size == kChunkSize) check_start(io::Bytes{*buffer, nullptr}.text());
+      if (std::has_single_bit(size)) check_start(io::Bytes{*buffer, nullptr}.text());
       buffer->resize(size + kChunkSize);
     }
     const ssize_t count = read(file.get(), buffer->data() + size, buffer->size() - size);
@@ -41,7 +40,9 @@ io::Bytes read_stream(const io::Descriptor& file, CheckStart check_start) {
   }
 }
 
-io::Bytes file_bytes(const std::string& path, CheckStart check_start) {
+}  // namespace
+
+io::Bytes io::file_bytes(const std::string& path, CheckStart check_start) {
   if (path.find('\0') != std::string::npos) fail(ErrorCode::kFile, "the path holds a null character");
   const io::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   struct stat status {};
@@ -53,26 +54,13 @@ io::Bytes file_bytes(const std::string& path, CheckStart check_start) {
   return read_stream(file, check_start);
 }
 
-template <typename Parse>
-NDArray load(const std::string& path, CheckStart check_start, Parse parse) {
-  try {
-    return parse(file_bytes(path, check_start));
-  } catch (const Error& error) {
-    fail(error.code(), path.c_str(), ": ", error.what());
-  } catch (const std::bad_alloc&) {
-    fail(ErrorCode::kOutOfMemory, path, ": not enough memory to read it");
-  }
-}
-
-}  // namespace
-
 NDArray load_npy(const std::string& path) {
-  return load(path, io::check_npy_start, io::parse_npy);
+  return io::load(path, io::check_npy_start, io::parse_npy);
 }
 
 NDArray load_safetensors(const std::string& path, std::string_view name) {
-  return load(path, io::check_safetensors_start,
-              [name](const io::Bytes& file) { return io::parse_safetensors(file, name); });
+  return io::load(path, io::check_safetensors_start,
+                  [name](const io::Bytes& file) { return io::parse_safetensors(file, name); });
 }
 
 }  // namespace tadpole

@@ -2,8 +2,8 @@
 # Every Debian package that the project needs.
 
 build_packages=(
-  cmake g++ libcli11-dev libdlpack-dev libhwy-dev libopenblas0-pthread libtbb-dev ninja-build nlohmann-json3-dev
-  python3-venv
+  cmake flatbuffers-compiler g++ libcli11-dev libdlpack-dev libflatbuffers-dev libhwy-dev libopenblas0-pthread
+  libtbb-dev ninja-build nlohmann-json3-dev python3-venv
 )
 test_packages=(libboost-context-dev libgmock-dev libgtest-dev python3-numpy)
 lint_packages=(clang-format-14 clang-tidy-14 git shellcheck)

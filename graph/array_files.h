@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "tadpole/ndarray.h"
+
+namespace tadpole::graph {
+
+/// The arrays that a JSON graph's constants name. Each is loaded once, however often and by whatever path it
+/// is named.
+class ArrayFiles {
+ public:
+  explicit ArrayFiles(std::filesystem::path directory) : directory_(std::move(directory)) {}
+
+  /// FILE.npy or FILE.safetensors:NAME, in C order.
+  NDArray load(std::string_view reference);
+
+ private:
+  std::filesystem::path directory_;
+  std::map<std::pair<std::filesystem::path, std::string>, NDArray> loaded_;
+};
+
+}  // namespace tadpole::graph
