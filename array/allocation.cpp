@@ -3,7 +3,9 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <new>
 
+#include "array/block_cache.h"
 #include "tadpole/error.h"
 
 namespace tadpole {
@@ -20,13 +22,38 @@ void prefer_huge_pages([[maybe_unused]] std::byte* data, [[maybe_unused]] size_t
 #endif
 }
 
+/// Takes a shared_ptr's control block from a cache.
+template <typename T>
+struct CacheAllocator {
+  using value_type = T;  // NOLINT(readability-identifier-naming)
+
+  explicit CacheAllocator(BlockCache* source) : cache(source) {}
+  template <typename Other>
+  CacheAllocator(const CacheAllocator<Other>& other)
+      : cache(other.cache) {}  // NOLINT(google-explicit-constructor)
+
+  bool operator==(const CacheAllocator&) const = default;
+
+  T* allocate(size_t count) const {
+    void* memory = cache->take(count * sizeof(T));
+    if (memory == nullptr) throw std::bad_alloc();
+    return static_cast<T*>(memory);
+  }
+  void deallocate(T* memory, size_t /*count*/) const { cache->give_back(memory); }
+
+  BlockCache* cache;
+};
+
 }  // namespace
 
 // Aligned by hand: glibc's aligned_alloc splits off fragments that stop it reusing a freed block.
 HostBuffer::HostBuffer(int64_t count, int64_t item_size) {
   int64_t bytes = 0;
-  if (!__builtin_mul_overflow(count, item_size, &bytes)) {
-    block_.reset(std::malloc(static_cast<size_t>(bytes) + kCacheLineBytes));
+  if (!__builtin_mul_overflow(count, item_size, &bytes) && bytes >= 0 &&
+      bytes <= INT64_MAX - kCacheLineBytes) {
+    const auto padded = static_cast<size_t>(bytes + kCacheLineBytes);
+    BlockCache* cache = BlockCache::active();
+    block_ = {cache != nullptr ? cache->take(padded) : std::malloc(padded), Free{cache}};
   }
   if (!block_) {
     fail(ErrorCode::kOutOfMemory, "out of memory: cannot allocate ", count, " x ", item_size, " bytes");
@@ -37,7 +64,14 @@ HostBuffer::HostBuffer(int64_t count, int64_t item_size) {
 }
 
 void HostBuffer::Free::operator()(void* block) const {
+  if (cache != nullptr) return cache->give_back(block);
   std::free(block);
+}
+
+std::shared_ptr<HostBuffer> make_shared_buffer(int64_t count, int64_t item_size) {
+  BlockCache* cache = BlockCache::active();
+  if (cache == nullptr) return std::make_shared<HostBuffer>(count, item_size);
+  return std::allocate_shared<HostBuffer>(CacheAllocator<HostBuffer>(cache), count, item_size);
 }
 
 }  // namespace tadpole

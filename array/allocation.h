@@ -9,6 +9,8 @@
 
 namespace tadpole {
 
+class BlockCache;
+
 inline constexpr int64_t kCacheLineBytes = 64;
 
 /// Uninitialised host memory that starts on a cache line. Throws ErrorCode::kOutOfMemory.
@@ -25,11 +27,16 @@ class HostBuffer {
  private:
   struct Free {
     void operator()(void* block) const;
+
+    BlockCache* cache;  ///< Null for a block from malloc.
   };
 
   std::unique_ptr<void, Free> block_;
   std::byte* aligned_ = nullptr;
 };
+
+/// A HostBuffer with shared owners.
+std::shared_ptr<HostBuffer> make_shared_buffer(int64_t count, int64_t item_size);
 
 /// One block of scratch for each worker of a parallel_for, taken before the first write so that running out
 /// of memory leaves the outputs alone. A small total lives on the stack.

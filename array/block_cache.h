@@ -1,6 +1,8 @@
 #pragma once
 
-#include <memory>
+#include <array>
+#include <cstddef>
+#include <cstdint>
 
 namespace tadpole {
 
@@ -27,6 +29,27 @@ class BlockCache {
    private:
     BlockCache* outer_;
   };
+
+  /// That of this thread's innermost Scope, or null.
+  static BlockCache* active() noexcept;
+
+  /// As malloc, for at most INT64_MAX bytes.
+  void* take(size_t bytes) noexcept;
+  void give_back(void* memory) noexcept;
+
+ private:
+  struct Block;
+
+  /// Eight for each power of two, so that a block is at most an eighth larger than it need be.
+  static constexpr size_t kSizeClasses = size_t{8} * 64;
+
+  Block* allocate(size_t size_class) noexcept;
+  void free_idle_blocks(uint64_t last_taken_before) noexcept;
+
+  std::array<Block*, kSizeClasses> idle_{};
+  uint64_t round_ = 0;  ///< Counts the calls of trim().
+  size_t blocks_ = 0;
+  size_t blocks_taken_this_round_ = 0;
 };
 
 }  // namespace tadpole

@@ -56,7 +56,7 @@ NDArray NDArray::empty(DataType dtype, const Shape& shape, Device device) {
     array.data_ = static_cast<std::byte*>(array.owner_.get());
     return array;
   }
-  auto buffer = std::make_shared<HostBuffer>(array.size_, array.item_size());
+  auto buffer = make_shared_buffer(array.size_, array.item_size());
   array.data_ = buffer->data();
   array.owner_ = std::move(buffer);
   return array;

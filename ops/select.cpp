@@ -68,7 +68,10 @@ DECLARE_SHAPE_FN(nonzero) {
 }
 
 CUSTOM_OP_IMPL(nonzero, 1, 1, false, 0, 0) {
-  true_elements(block).nonzero(INPUT_VARIABLE(0).shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
+  const NDArray& x = INPUT_VARIABLE(0);
+  // With a size, the shape function has packed nothing, and a mask on the stack saves an allocation.
+  if (INT_ARG("size") >= 0) return helpers::Mask(x).nonzero(x.shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
+  true_elements(block).nonzero(x.shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
 }
 #endif
 
