@@ -15,6 +15,9 @@ class Mask {
       : packed_(on_cuda(array) ? Packed(cuda_helpers()->pack_mask(array))
                                : Packed(std::in_place_type<MaskBits>, array)) {}
 
+  Mask(int64_t size, int64_t traffic, MaskBits::Source source)
+      : packed_(std::in_place_type<MaskBits>, size, traffic, source) {}
+
   /// On a GPU this waits for the stream, which nothing else here does.
   int64_t count() const { return on_gpu() ? cuda_helpers()->count_hits(*on_gpu()) : bits().count(); }
 

@@ -7,7 +7,6 @@
 #include "array/parallel.h"
 #include "helpers/kernels/bits.h"
 #include "helpers/kernels/unravel.h"
-#include "helpers/range_reader.h"
 
 namespace tadpole::helpers {
 namespace {
@@ -16,29 +15,41 @@ constexpr int64_t kSmallestChunk = 4096;
 
 }  // namespace
 
-MaskBits::MaskBits(const NDArray& array)
-    : size_(array.size()),
+MaskBits::MaskBits(int64_t size)
+    : size_(size),
       chunk_size_(round_up(std::max(ceil_div(size_, kMostChunks), int64_t{1}), kSmallestChunk)),
       chunks_(ceil_div(size_, chunk_size_)),
       words_(ceil_div(size_, 64), sizeof(uint64_t)) {
   std::fill_n(hits_before_.begin(), chunks_ + 1, 0);
-  if (size_ == 0) return;
+}
 
+MaskBits::MaskBits(const NDArray& array) : MaskBits(array.size()) {
+  if (size_ == 0) return;
   const RangeReader reader(array);
-  const kernels::PackBits pack = kernels::pack_bits_kernel(array.item_size());
-  const uint64_t magnitude = magnitude_bits(array.dtype());
-  parallel_for(split_work(chunks_, reader.traffic()), [&](int64_t first, int64_t last, int /*worker*/) {
+  pack(array.dtype(), reader.traffic(), [&](int64_t begin, int64_t end, RangeReader::Visitor visit) {
+    reader.read(array.bytes(), begin, end, visit);
+  });
+}
+
+MaskBits::MaskBits(int64_t size, int64_t traffic, Source source) : MaskBits(size) {
+  pack(DataType::kBool, traffic, source);
+}
+
+void MaskBits::pack(DataType type, int64_t traffic, Source source) {
+  const int64_t width = size_of(type);
+  const kernels::PackBits pack_bits = kernels::pack_bits_kernel(width);
+  const uint64_t magnitude = magnitude_bits(type);
+  parallel_for(split_work(chunks_, traffic), [&](int64_t first, int64_t last, int /*worker*/) {
     const int64_t range_end = last == chunks_ ? size_ : last * chunk_size_;
-    reader.read(array.bytes(), first * chunk_size_, range_end,
-                [&](const std::byte* elements, int64_t begin, int64_t end) {
-                  for (int64_t chunk = begin / chunk_size_; begin < end; ++chunk) {
-                    const int64_t length = std::min(end - begin, chunk_size_ - (begin - chunk * chunk_size_));
-                    hits_before_[static_cast<size_t>(chunk) + 1] +=
-                        pack(words_.data<uint64_t>() + begin / 64, elements, length, magnitude);
-                    elements += length * array.item_size();
-                    begin += length;
-                  }
-                });
+    source(first * chunk_size_, range_end, [&](const std::byte* elements, int64_t begin, int64_t end) {
+      for (int64_t chunk = begin / chunk_size_; begin < end; ++chunk) {
+        const int64_t length = std::min(end - begin, chunk_size_ - (begin - chunk * chunk_size_));
+        hits_before_[static_cast<size_t>(chunk) + 1] +=
+            pack_bits(words_.data<uint64_t>() + begin / 64, elements, length, magnitude);
+        elements += length * width;
+        begin += length;
+      }
+    });
   });
   std::partial_sum(hits_before_.begin(), hits_before_.begin() + chunks_ + 1, hits_before_.begin());
 }

@@ -6,6 +6,7 @@
 
 #include "array/allocation.h"
 #include "array/function_ref.h"
+#include "helpers/range_reader.h"
 #include "tadpole/ndarray.h"
 
 namespace tadpole::helpers {
@@ -21,7 +22,13 @@ class MaskBits {
   /// Hits `first` and after are at flat positions base + distances[n], with distances below kUnravelWindow.
   using BatchVisitor = FunctionRef<void(int64_t first, int64_t base, std::span<int32_t> distances)>;
 
+  /// Presents elements [begin, end) as RangeReader::read does. Several threads call it at once.
+  using Source = FunctionRef<void(int64_t begin, int64_t end, RangeReader::Visitor visit)>;
+
   explicit MaskBits(const NDArray& array);
+
+  /// Of `size` bools that are made as they are read, at the cost of `traffic` in all.
+  MaskBits(int64_t size, int64_t traffic, Source source);
 
   int64_t size() const { return size_; }
   int64_t count() const { return hits_before_[static_cast<size_t>(chunks_)]; }
@@ -35,6 +42,10 @@ class MaskBits {
 
  private:
   static constexpr int64_t kMostChunks = 256;
+
+  explicit MaskBits(int64_t size);
+
+  void pack(DataType type, int64_t traffic, Source source);
 
   int64_t size_;
   int64_t chunk_size_;  ///< A whole number of words.

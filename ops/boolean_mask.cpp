@@ -1,5 +1,6 @@
 #include "array/shape_math.h"
 #include "helpers/mask.h"
+#include "ops/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -22,11 +23,8 @@ DECLARE_SHAPE_FN(boolean_mask) {
   const NDArray& x = INPUT_VARIABLE(0);
   const NDArray& mask = INPUT_VARIABLE(1);
   const int first = block.axis_arg("axis", x.rank());
-  const int last = first + mask.rank();
-  REQUIRE_TRUE(last <= x.rank() && x.shape().axes(first, last) == mask.shape(), "mask has shape ",
-               mask.shape(), "; expected it to match the shape of x, ", x.shape(), ", from axis ", first,
-               " on");
-  return {{x.dtype(), splice(x.shape(), first, last, {kept_positions(block).count()})}};
+  require_mask_fits(mask.shape(), x.shape(), first);
+  return {{x.dtype(), splice(x.shape(), first, first + mask.rank(), {kept_positions(block).count()})}};
 }
 
 CUSTOM_OP_IMPL(boolean_mask, 2, 1, false, 0, 0) {

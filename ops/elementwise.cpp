@@ -33,12 +33,9 @@ struct Family {
 }
 
 [[maybe_unused]] OutputShapes binary_shape(const Context& block, const Family& family) {
-  const NDArray& x = INPUT_VARIABLE(0);
-  const NDArray& y = INPUT_VARIABLE(1);
-  const DataType common = promote_types(x.dtype(), y.dtype());
-  // A selective build may lack a type that is neither an input's nor the output's.
-  if (!is_built(common)) detail::fail_dispatch(common, ALL_TYPES);
-  return {{family.gives_bool ? DataType::kBool : common, broadcast_shape({{"x", x}, {"y", y}})}};
+  OutputShape result = common_shape(INPUT_VARIABLE(0), INPUT_VARIABLE(1));
+  if (family.gives_bool) result.dtype = DataType::kBool;
+  return {result};
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include <initializer_list>
 
-#include "tadpole/ndarray.h"
+#include "tadpole/op_declaration.h"
 
 namespace tadpole::ops {
 
@@ -14,5 +14,13 @@ struct NamedInput {
 
 /// The shape that all the inputs broadcast to, or an error that names each.
 Shape broadcast_shape(std::initializer_list<NamedInput> inputs);
+
+/// The type that the two operands of an element-wise op promote to, and the shape that they broadcast to.
+OutputShape common_shape(const NDArray& x, const NDArray& y);
+
+OutputShape where_shape(const NDArray& cond, const NDArray& x, const NDArray& y);
+
+/// Throws unless `mask` is the shape of the axes of x from `first` on.
+void require_mask_fits(const Shape& mask, const Shape& x, int first);
 
 }  // namespace tadpole::ops

@@ -17,10 +17,7 @@ DECLARE_TYPES(where) {
 }
 
 DECLARE_SHAPE_FN(where) {
-  const NDArray& cond = INPUT_VARIABLE(0);
-  const NDArray& x = INPUT_VARIABLE(1);
-  const NDArray& y = INPUT_VARIABLE(2);
-  return {{promote_types(x.dtype(), y.dtype()), broadcast_shape({{"cond", cond}, {"x", x}, {"y", y}})}};
+  return {where_shape(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2))};
 }
 
 CUSTOM_OP_IMPL(where, 3, 1, true, 0, 0) {
