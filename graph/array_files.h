@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "io/safetensors.h"
 #include "tadpole/ndarray.h"
 
 namespace tadpole::graph {
@@ -20,7 +21,10 @@ class ArrayFiles {
   NDArray load(std::string_view reference);
 
  private:
+  NDArray read(const std::filesystem::path& file, const std::string* tensor_name);
+
   std::filesystem::path directory_;
+  std::map<std::filesystem::path, io::SafetensorsFile> opened_;
   std::map<std::pair<std::filesystem::path, std::string>, NDArray> loaded_;
 };
 

@@ -49,6 +49,19 @@ std::string cause_of(const nlohmann::json::exception& error) {
   return io::printable(message.substr(0, message.find("; last read")));
 }
 
+/// For the habits that people bring from Python and JavaScript. `last` is the character that stopped the
+/// parser.
+std::string_view hint_for(std::string_view cause, char last) {
+  if (cause.starts_with("unexpected ']'") || cause.starts_with("unexpected '}'")) {
+    return " (a comma too many, or a bracket that does not match?)";
+  }
+  if (!cause.starts_with("invalid literal") && !cause.starts_with("invalid number")) return "";
+  if (last == '/' || last == '#') return " (JSON has no comments)";
+  if (last == 'T' || last == 'F') return " (true and false are in lower case)";
+  if (last == 'N' || last == 'I') return R"( (write "nan", "inf" and "-inf" as strings))";
+  return cause.starts_with("invalid literal") ? " (text goes in double quotes)" : "";
+}
+
 class ValueCollector final : public nlohmann::json_sax<nlohmann::json> {
  public:
   ValueCollector(std::vector<JsonValue>& values, std::string& texts, const LineCounter& counter)
@@ -80,7 +93,8 @@ class ValueCollector final : public nlohmann::json_sax<nlohmann::json> {
 
   bool parse_error(size_t /*position*/, const std::string& /*token*/,
                    const nlohmann::json::exception& error) override {
-    reject("invalid JSON: ", cause_of(error));
+    const std::string cause = cause_of(error);
+    reject("invalid JSON: ", cause, hint_for(cause, counter_.previous));
   }
 
  private:

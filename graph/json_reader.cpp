@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "array/shape_math.h"
 #include "graph/array_files.h"
 #include "graph/json_document.h"
 #include "graph/storage.h"
@@ -138,13 +139,19 @@ std::vector<std::string> read_names(const JsonValue& list, std::string_view what
   return names;
 }
 
+Dimension read_dimension(const JsonValue& axis) {
+  if (axis.kind != kString) return read_length(axis);
+  // As a name, "4" would stand for any length.
+  if (io::read_whole<int64_t>(axis.text)) reject_as(axis, "an axis", "a name, or a length without quotes");
+  return std::string(axis.text);
+}
+
 GraphInput read_input(std::string_view name, const JsonValue& object) {
   const std::string what = "input " + quote(name);
   const Fields fields(object, what, {"type", "shape"});
   GraphInput input{std::string(name), read_type(fields.get("type")), {}};
   for (const JsonValue& axis : axes_of(fields.get("shape"))) {
-    input.shape.push_back(axis.kind == kString ? Dimension(std::string(axis.text))
-                                               : Dimension(read_length(axis)));
+    input.shape.push_back(read_dimension(axis));
   }
   return input;
 }
@@ -176,7 +183,7 @@ Shape nested_shape(const JsonValue& value) {
 Shape stated_shape(const JsonValue& stated, const Shape& nested) {
   Shape shape;
   for (const JsonValue& axis : axes_of(stated)) shape.push_back(read_length(axis));
-  const auto count = [](const Shape& lengths) { return io::byte_count(DataType::kUInt8, lengths); };
+  const auto count = [](const Shape& lengths) { return checked_element_count(lengths, 1); };
   if (at_line(stated, [&] { return count(shape); }) != count(nested) ||
       (nested.rank() > 1 && nested != shape)) {
     stated.reject(R"("shape" is )", shape, R"(, but "value" has shape )", nested);
@@ -190,7 +197,6 @@ NDArray read_written_array(const Fields& fields) {
   Shape shape = nested_shape(value);
   if (const JsonValue* stated = fields.find("shape")) shape = stated_shape(*stated, shape);
   NDArray array = at_line(value, [&] {
-    io::byte_count(dtype, shape);  // refuses what a graph file's reader would
     if (!is_built(dtype)) detail::fail_dispatch(dtype, AllTypes{});
     return NDArray::empty(dtype, shape);
   });
@@ -198,8 +204,7 @@ NDArray read_written_array(const Fields& fields) {
     T* next = array.data<T>();
     for (const JsonValue& item : std::span(&value, value.after())) {
       if (item.kind == kList) continue;
-      const T element = read_element<T>(item);
-      *next++ = element;
+      *next++ = read_element<T>(item);
     }
   });
   return array;
@@ -223,7 +228,9 @@ ArgumentValue read_argument(std::string_view name, const JsonValue& value) {
     if (is_integer) return read_element<int64_t>(value);
     return read_element<double>(value);
   }
-  if (value.kind == kString) return read_type(value);
+  const bool may_be_type = value.kind == kString && !io::read_whole<double>(value.text) &&
+                           value.text != "true" && value.text != "false";
+  if (may_be_type) return read_type(value);
   const std::string what = "argument " + quote(name);
   if (value.kind != kList)
     reject_as(value, what, "a number, true, false, a type's name or a list of integers");

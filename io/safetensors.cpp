@@ -1,10 +1,9 @@
 // The safetensors format: the header's length in 8 bytes, a JSON header, and the tensors' bytes.
+#include "io/safetensors.h"
+
 #include <algorithm>
 #include <array>
 #include <bitset>
-
-#include "io/formats.h"
-#include "io/safetensors_header.h"
 
 namespace tadpole::io {
 namespace {
@@ -40,6 +39,12 @@ Tensor checked_tensor(std::string_view name, const TensorEntry& entry) {
   }
   return {name, *entry.dtype, *entry.shape, static_cast<uint64_t>(offsets[0]),
           static_cast<uint64_t>(offsets[1])};
+}
+
+std::vector<Tensor> checked_tensors(const TensorEntries& entries) {
+  std::vector<Tensor> tensors;
+  for (const auto& [name, entry] : entries) tensors.push_back(checked_tensor(name, entry));
+  return tensors;
 }
 
 /// The length of the data that the tensors need. Fails if two of them share bytes.
@@ -120,21 +125,25 @@ void check_safetensors_start(std::string_view start) {
        ") of a JSON object and then '{', found \"", printable(start.substr(0, 16)), "\"");
 }
 
-NDArray parse_safetensors(const Bytes& file, std::string_view name) {
-  const std::string_view text = file.text();
+SafetensorsFile::SafetensorsFile(Bytes file) : file_(std::move(file)) {
+  const std::string_view text = file_.text();
   check_safetensors_start(text);
   const uint64_t header_size = little_endian(text.substr(0, kHeaderOffset));
   require_bytes(text, kHeaderOffset, header_size, "header");
 
-  const TensorEntries entries = parse_safetensors_header(text.substr(kHeaderOffset, header_size));
-  std::vector<Tensor> tensors;
-  for (const auto& [entry_name, entry] : entries) tensors.push_back(checked_tensor(entry_name, entry));
-  const uint64_t data_offset = kHeaderOffset + header_size;
-  require_bytes(text, data_offset, data_size(tensors), "tensor data");
+  entries_ = parse_safetensors_header(text.substr(kHeaderOffset, header_size));
+  data_offset_ = kHeaderOffset + header_size;
+  require_bytes(text, data_offset_, data_size(checked_tensors(entries_)), "tensor data");
+}
 
-  const auto tensor = std::ranges::find(tensors, name, &Tensor::name);
-  if (tensor == tensors.end()) fail_unknown_name(tensors, name);
-  return read_tensor(file, data_offset, *tensor);
+NDArray SafetensorsFile::tensor(std::string_view name) const {
+  const auto entry = entries_.find(name);
+  if (entry == entries_.end()) fail_unknown_name(checked_tensors(entries_), name);
+  return read_tensor(file_, data_offset_, checked_tensor(name, entry->second));
+}
+
+NDArray parse_safetensors(const Bytes& file, std::string_view name) {
+  return SafetensorsFile(file).tensor(name);
 }
 
 }  // namespace tadpole::io

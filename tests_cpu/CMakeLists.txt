@@ -16,6 +16,8 @@ endfunction()
 
 tadpole_add_tests(tadpole_tests *.cpp *.c)
 target_link_libraries(tadpole_tests PRIVATE tadpole_objects tadpole_no_cuda tadpole_conformance)
+set_source_files_properties(graph_format_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS TADPOLE_GRAPH_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/graph_samples")
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)

@@ -13,6 +13,7 @@
 #include <random>
 #include <set>
 
+#include "file_support.h"
 #include "io/element_text.h"
 #include "io/formats.h"
 #include "io/output_file.h"
@@ -20,7 +21,6 @@
 namespace tadpole {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::string_literals;
 
 std::string length_field(size_t value, size_t width) {
@@ -62,18 +62,6 @@ std::string two_tensors() {
                           R"("layer.weight":{"data_offsets":[1,13],"note":[{}],"shape":[2,3],"dtype":"I16"},)"
                           R"("a:b":{"dtype":"U8","shape":[],"data_offsets":[0,1]}}  )",
                           "\7" + one_to_six());
-}
-
-/// In a buffer of the exact size, so that a sanitizer sees any read past the end.
-io::Bytes bytes_of(const std::string& text) {
-  const auto source = std::as_bytes(std::span(text));
-  const auto buffer = std::make_shared<std::vector<std::byte>>(source.begin(), source.end());
-  return {*buffer, buffer};
-}
-
-std::string content_of(const NDArray& array) {
-  return {reinterpret_cast<const char*>(array.contiguous().bytes()),
-          static_cast<size_t>(array.size() * array.item_size())};
 }
 
 void expect_file_error(const std::function<void()>& action, const std::string& cause) {
@@ -242,34 +230,6 @@ TEST(Formats, EveryCutIsTruncatedAndNoDamageEscapesAsAnotherError) {
     }
   }
 }
-
-class Files : public testing::Test {
- protected:
-  void SetUp() override { fs::create_directory(folder_); }
-  void TearDown() override { fs::remove_all(folder_); }
-
-  std::string path(const std::string& name) const { return folder_ / name; }
-
-  std::string put(const std::string& name, const std::string& content) const {
-    std::ofstream(path(name), std::ios::binary) << content;
-    return path(name);
-  }
-
-  std::string get(const std::string& name) const {
-    std::ostringstream content;
-    content << std::ifstream(path(name), std::ios::binary).rdbuf();
-    return content.str();
-  }
-
-  std::set<std::string> names() const {
-    std::set<std::string> found;
-    for (const auto& entry : fs::directory_iterator(folder_)) found.insert(entry.path().filename());
-    return found;
-  }
-
- private:
-  fs::path folder_ = testing::TempDir() + "tadpole-io-" + std::to_string(getpid());
-};
 
 TEST_F(Files, LoadErrorsNameTheFile) {
   expect_file_error([&] { load_npy(path("none.npy")); }, path("none.npy") + ": cannot open: No such file");
