@@ -14,7 +14,7 @@ std::string joined(const Items& items, const TextOf& text_of) {
 
 std::string argument_text(const ArgumentValue& value) {
   if (const auto* list = std::get_if<std::vector<int64_t>>(&value)) {
-    return "[" + joined(*list, [](int64_t item) { return std::to_string(item); }) + "]";
+    return detail::join_text("[", joined(*list, [](int64_t item) { return std::to_string(item); }), "]");
   }
   if (const bool* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
   if (const auto* type = std::get_if<DataType>(&value)) return to_string(*type);

@@ -17,7 +17,7 @@ template <typename... Parts>
 }
 
 std::string quote(std::string_view name) {
-  return "'" + io::printable(name) + "'";
+  return detail::join_text("'", io::printable(name), "'");
 }
 
 void require_name(std::string_view name) {
