@@ -48,9 +48,7 @@ void choose_in_place(Plan& plan, const std::vector<size_t>& last_use) {
     Step& step = plan.steps[index];
     for (const size_t output : step.outputs) is_made[output] = !is_view(step);
     if (is_view(step)) base[step.outputs[0]] = base[step.inputs[0]];
-    const bool is_scatter =
-        step.op->signature.built_in && step.op->signature.in_place && !step.op->in_place_on_any_input;
-    if (!is_scatter) continue;
+    if (!step.op->signature.built_in || !step.op->name.starts_with("scatter_")) continue;
     const size_t target = step.inputs[0];
     const auto readers =
         std::ranges::count_if(step.inputs, [&](size_t input) { return base[input] == target; });
