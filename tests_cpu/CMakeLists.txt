@@ -3,6 +3,7 @@ include(GoogleTest)
 
 add_subdirectory(conformance)
 add_subdirectory(op_reference)
+add_subdirectory(random_graphs)
 
 function(tadpole_add_tests target)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
@@ -15,13 +16,13 @@ function(tadpole_add_tests target)
 endfunction()
 
 tadpole_add_tests(tadpole_tests *.cpp *.c)
-target_link_libraries(tadpole_tests PRIVATE tadpole_objects tadpole_no_cuda tadpole_conformance)
+target_link_libraries(tadpole_tests PRIVATE tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_random_graphs)
 set_source_files_properties(graph_format_test.cpp PROPERTIES
   COMPILE_DEFINITIONS TADPOLE_GRAPH_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/graph_samples")
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)
-target_link_libraries(tadpole_heap_tests PRIVATE tadpole)
+target_link_libraries(tadpole_heap_tests PRIVATE tadpole_random_graphs tadpole)
 if(TADPOLE_SANITIZE)
   target_compile_definitions(tadpole_heap_tests PRIVATE TADPOLE_SANITIZED)
 endif()

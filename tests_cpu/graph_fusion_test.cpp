@@ -1,0 +1,119 @@
+// A comparison fused into its consumer, at sizes that span blocks and threads.
+#include <gtest/gtest.h>
+
+#include "call_support.h"
+#include "cpu_settings.h"
+#include "random_graphs/sample.h"
+
+namespace tadpole {
+namespace {
+
+using namespace random_graphs;
+
+/// `consumer` takes "mask", which compares inputs a and b, and any of the inputs x and y.
+struct Fused {
+  std::string comparison;
+  std::string consumer;
+  std::vector<std::string> operands;
+  Arguments arguments = {};
+
+  Graph graph(const Arrays& inputs) const {
+    GraphBuilder builder;
+    for (size_t n = 0; n < inputs.size(); ++n) {
+      const std::string name(1, "abxy"[n]);
+      std::vector<Dimension> shape(inputs[n].shape().size());
+      for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = name + std::to_string(axis);
+      builder.input(name, inputs[n].dtype(), shape);
+    }
+    builder.node(comparison, {"a", "b"}, {"mask"}).node(consumer, operands, {"out"}, arguments);
+    return builder.output("out").build();
+  }
+
+  Arrays one_by_one(const Arrays& inputs) const {
+    const NDArray mask = find_op(comparison).run({inputs[0], inputs[1]})[0];
+    Arrays taken;
+    for (const std::string& name : operands)
+      taken.push_back(name == "mask" ? mask : inputs[name == "x" ? 2 : 3]);
+    return find_op(consumer).run(taken, arguments);
+  }
+
+  void expect_same_bits(const Arrays& inputs) const {
+    std::vector<NodeProfile> profile;
+    EXPECT_EQ(difference(graph(inputs).run(inputs, &profile), one_by_one(inputs)), "") << consumer;
+    EXPECT_EQ(profile.size(), 1U) << "not fused";
+  }
+};
+
+Shape random_shape(Random& random, int64_t elements) {
+  const int64_t cols = random.pick({1, 3, 63, 64, 100, 257, 2048, 5001});
+  const int64_t planes = random.pick({1, 1, 2, 7});
+  return {planes, std::max<int64_t>(elements / cols / planes, 1) + random.below(2), cols};
+}
+
+/// It broadcasts to `shape`.
+NDArray random_operand(Random& random, DataType type, Shape shape, bool may_broadcast) {
+  for (int64_t& length : shape) length = may_broadcast && random.one_in(2) ? 1 : length;
+  const NDArray array = random_values(random, type, shape);
+  return random.one_in(2) ? array : in_random_layout(random, array);
+}
+
+void try_random_fusions(Random& random, int64_t elements) {
+  const Shape shape = random_shape(random, elements);
+  const char* comparison =
+      random.pick({"greater", "greater_equal", "less", "less_equal", "equals", "not_equals"});
+  Arrays inputs;
+  for (int pair = 0; pair < 2; ++pair) {
+    const DataType type = random_type(random);
+    const DataType other = random.pick({type, type, DataType::kFloat32, DataType::kBool, DataType::kFloat16});
+    const bool first_is_whole = random.one_in(2);
+    inputs.push_back(random_operand(random, type, shape, !first_is_whole));
+    inputs.push_back(random_operand(random, other, shape, first_is_whole || random.one_in(4)));
+  }
+  Fused{comparison, "where", {"mask", "x", "y"}}.expect_same_bits(inputs);
+  Fused{comparison, "nonzero", {"mask"}, {{"size", random.pick<int64_t>({-1, -1, 5, elements})}, {"fill", 9}}}
+      .expect_same_bits(inputs);
+
+  Shape masked = find_op(comparison).infer({inputs[0], inputs[1]})[0].shape();
+  const int64_t axis = random.below(2);
+  if (axis == 1) masked = {2, masked[0], masked[1], masked[2]};
+  inputs[2] = random_operand(random, random_type(random), masked, false);
+  Fused{comparison, "boolean_mask", {"x", "mask"}, {{"axis", axis}}}.expect_same_bits(inputs);
+}
+
+class GraphFusion : public support::UnderEverySetting {};
+
+TEST_F(GraphFusion, GivesTheSameBitsAsTheTwoOps) {
+  uint64_t seed = 0;
+  for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kThreaded)) {
+    setting.apply();
+    for (const int64_t elements : {1, 1, 500, 500, 5000, 5000, 5000, 9000, 9000, 9000, 150'000}) {
+      SCOPED_TRACE(++seed);
+      Random random(seed);
+      try_random_fusions(random, elements);
+    }
+  }
+}
+
+TEST_F(GraphFusion, StreamsAResultLargerThanTheCache) {
+  Random random(1);
+  const NDArray x = random_values(random, DataType::kFloat64, {1501}).broadcast_to({1501, 1501}).copy();
+  const NDArray limits = random_values(random, DataType::kFloat64, {1501, 1});
+  Fused{"less", "where", {"mask", "x", "y"}}.expect_same_bits({x, limits, x, limits});
+}
+
+TEST_F(GraphFusion, MakesTheChecksOfBothOps) {
+  const NDArray two = NDArray::from<float>({2}, {1, 2});
+  const NDArray three = NDArray::from<float>({3}, {1, 2, 3});
+  const auto refuses = [&](const Fused& fused, const Arrays& inputs, support::Fragments fragments) {
+    return support::throws([&] { fused.graph(inputs).run(inputs); }, fragments);
+  };
+  const Fused where{"less", "where", {"mask", "x", "y"}};
+  EXPECT_TRUE(refuses(where, {two, three, two, two}, {"less+where", "do not broadcast: x [2], y [3]"}));
+  EXPECT_TRUE(refuses(where, {two, two, three, three}, {"less+where", "cond [2], x [3], y [3]"}));
+  EXPECT_TRUE(refuses({"less", "nonzero", {"mask"}}, {two, three}, {"less+nonzero", "do not broadcast"}));
+  EXPECT_TRUE(refuses({"less", "boolean_mask", {"x", "mask"}}, {two, two, three},
+                      {"less+boolean_mask", "mask has shape [2]", "[3]"}));
+}
+
+}  // namespace
+}  // namespace tadpole
