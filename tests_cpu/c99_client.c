@@ -1,6 +1,8 @@
 /* Compiled as strict C99, with tadpole.h first to show that it stands alone. */
 #include "tadpole/tadpole.h"
 
+#include "tadpole/tadpole_graph.h"
+
 #if __STDC_VERSION__ != 199901L || !defined(__STRICT_ANSI__)
 #error "this file must be compiled with -std=c99"
 #endif

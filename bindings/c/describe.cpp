@@ -1,5 +1,6 @@
 #include <cstddef>
 
+#include "bindings/c/call.h"
 #include "bindings/c/op_handle.h"
 #include "bindings/c/tensors.h"
 #include "ops/framework/registry.h"
@@ -85,10 +86,7 @@ size_t tp_op_param_count(const tp_op* op, int32_t kind) {
 tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, tp_param* param) {
   return guarded([&] {
     const std::vector<Parameter>& parameters = parameters_of(op, kind);
-    if (non_null(param, "param")->struct_size < kFirstParamSize) {
-      fail(ErrorCode::kInvalidArgument, "struct_size is ", param->struct_size,
-           "; expected sizeof(tp_param), ", sizeof(tp_param));
-    }
+    sized_struct(param, "param", "tp_param", kFirstParamSize);
     if (index >= parameters.size()) {
       fail(ErrorCode::kInvalidArgument, definition_of(op).name, ": index is ", index, ", but the op has ",
            parameters.size(), " ", detail::noun_for(static_cast<ParameterKind>(kind)), "s");

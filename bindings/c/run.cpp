@@ -1,6 +1,6 @@
 #include <cstddef>
 
-#include "bindings/c/deferred.h"
+#include "bindings/c/call.h"
 #include "bindings/c/op_handle.h"
 #include "bindings/c/tensors.h"
 #include "ops/framework/execution.h"
@@ -10,19 +10,6 @@ namespace {
 
 using detail::Execution;
 using detail::OpDefinition;
-
-// tp_call as first released. Callers built against it must keep working when fields are appended.
-constexpr size_t kFirstCallSize = offsetof(tp_call, stream) + sizeof(void*);
-
-detail::StreamChoice stream_of(const tp_call* call) {
-  const bool has_deferred = call->struct_size >= offsetof(tp_call, deferred) + sizeof(void*);
-  return {call->stream, has_deferred && call->deferred != nullptr ? &call->deferred->errors : nullptr};
-}
-
-template <typename T>
-std::span<const T> list_of(const T* items, size_t count, const char* name) {
-  return {count != 0 ? non_null(items, name) : nullptr, count};
-}
 
 /// A call's inputs or outputs as NDArrays, without allocating.
 template <ParameterKind Kind, size_t Capacity>
@@ -60,10 +47,7 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
   return guarded([&] {
     const OpDefinition& definition = definition_of(op);
     detail::naming_op(definition, [&] {
-      if (non_null(call, "call")->struct_size < kFirstCallSize) {
-        fail(ErrorCode::kInvalidArgument, "struct_size is ", call->struct_size,
-             "; expected sizeof(tp_call), ", sizeof(tp_call));
-      }
+      require_call(call);
       Operands<ParameterKind::kInput, kMaxInputs> inputs(definition);
       inputs.add_all(call->inputs, call->num_inputs, "inputs");
       detail::require_count(definition, ParameterKind::kType, call->num_dargs);

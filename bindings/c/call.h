@@ -1,0 +1,39 @@
+// Reading a tp_call, and the other structs and lists that callers fill.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "bindings/c/deferred.h"
+#include "bindings/c/errors.h"
+#include "ops/framework/definition.h"
+
+namespace tadpole::c_api {
+
+/// `first_size` is the struct's as first released. Callers built against it must keep working when fields are
+/// appended.
+template <typename Struct>
+Struct& sized_struct(Struct* pointer, const char* name, const char* type,
+                     size_t first_size = sizeof(Struct)) {
+  if (non_null(pointer, name)->struct_size < first_size) {
+    fail(ErrorCode::kInvalidArgument, "struct_size is ", pointer->struct_size, "; expected sizeof(", type,
+         "), ", sizeof(Struct));
+  }
+  return *pointer;
+}
+
+inline void require_call(const tp_call* call) {
+  sized_struct(call, "call", "tp_call", offsetof(tp_call, stream) + sizeof(void*));
+}
+
+inline detail::StreamChoice stream_of(const tp_call* call) {
+  const bool has_deferred = call->struct_size >= offsetof(tp_call, deferred) + sizeof(void*);
+  return {call->stream, has_deferred && call->deferred != nullptr ? &call->deferred->errors : nullptr};
+}
+
+template <typename T>
+std::span<const T> list_of(const T* items, size_t count, const char* name) {
+  return {count != 0 ? non_null(items, name) : nullptr, count};
+}
+
+}  // namespace tadpole::c_api

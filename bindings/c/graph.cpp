@@ -1,0 +1,151 @@
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "bindings/c/call.h"
+#include "bindings/c/graph_handle.h"
+#include "bindings/c/tensors.h"
+#include "ops/framework/execution.h"
+
+namespace tadpole::c_api {
+namespace {
+
+const Graph& graph_of(const tp_graph* graph) {
+  return non_null(graph, "graph")->graph;
+}
+
+void* buffer_of(const void* bytes, size_t size) {
+  void* buffer = std::malloc(size);
+  if (buffer == nullptr) throw std::bad_alloc();
+  return std::memcpy(buffer, bytes, size);
+}
+
+std::vector<NDArray> inputs_of(const Graph& graph, const tp_call& call) {
+  const std::vector<GraphInput>& declared = graph.inputs();
+  if (call.num_inputs != declared.size()) {
+    fail(ErrorCode::kInvalidArgument, "the graph takes ", declared.size(), " input(s), but got ",
+         call.num_inputs);
+  }
+  std::vector<NDArray> inputs;
+  inputs.reserve(declared.size());
+  for (const DLTensor& tensor : list_of(call.inputs, call.num_inputs, "inputs")) {
+    try {
+      inputs.push_back(from_dlpack(tensor));
+    } catch (...) {
+      detail::rethrow_prefixed(detail::join_text("input '", declared[inputs.size()].name, "'"));
+    }
+  }
+  return inputs;
+}
+
+}  // namespace
+}  // namespace tadpole::c_api
+
+using namespace tadpole;         // NOLINT(google-build-using-namespace)
+using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
+
+tp_graph::tp_graph(Graph built) : graph(std::move(built)) {
+  for (const GraphInput& input : graph.inputs()) {
+    Dimensions& dimensions = input_dimensions.emplace_back();
+    for (const Dimension& dimension : input.shape) {
+      const auto* symbol = std::get_if<std::string>(&dimension);
+      dimensions.lengths.push_back(symbol != nullptr ? -1 : std::get<int64_t>(dimension));
+      dimensions.symbols.push_back(symbol != nullptr ? symbol->c_str() : nullptr);
+    }
+  }
+}
+
+tp_error* tp_graph_load(const char* path, tp_graph** graph) {
+  return give_graph(graph, [&] { return Graph::load(non_null(path, "path")); });
+}
+
+tp_error* tp_graph_from_bytes(const void* bytes, size_t size, tp_graph** graph) {
+  return give_graph(
+      graph, [&] { return Graph::from_bytes(list_of(static_cast<const std::byte*>(bytes), size, "bytes")); });
+}
+
+tp_error* tp_graph_from_json(const char* text, size_t size, tp_graph** graph) {
+  return give_graph(graph, [&] { return Graph::from_json({non_null(text, "text"), size}); });
+}
+
+void tp_graph_free(tp_graph* graph) {
+  delete graph;
+}
+
+tp_error* tp_graph_save(const tp_graph* graph, const char* path) {
+  return guarded([&] { graph_of(graph).save(non_null(path, "path")); });
+}
+
+tp_error* tp_graph_to_bytes(const tp_graph* graph, void** bytes, size_t* size) {
+  if (bytes != nullptr) *bytes = nullptr;
+  if (size != nullptr) *size = 0;
+  return guarded([&] {
+    non_null(bytes, "bytes");
+    non_null(size, "size");
+    const std::vector<std::byte> contents = graph_of(graph).to_bytes();
+    *bytes = buffer_of(contents.data(), contents.size());
+    *size = contents.size();
+  });
+}
+
+void tp_buffer_free(void* buffer) {
+  std::free(buffer);
+}
+
+size_t tp_graph_input_count(const tp_graph* graph) {
+  return graph != nullptr ? graph->graph.inputs().size() : 0;
+}
+
+tp_error* tp_graph_input_at(const tp_graph* graph, size_t index, tp_graph_input* input) {
+  return guarded([&] {
+    const std::vector<GraphInput>& inputs = graph_of(graph).inputs();
+    const size_t struct_size = sized_struct(input, "input", "tp_graph_input").struct_size;
+    if (index >= inputs.size()) {
+      fail(ErrorCode::kInvalidArgument, "index is ", index, ", but the graph has ", inputs.size(),
+           " input(s)");
+    }
+    const tp_graph::Dimensions& dimensions = graph->input_dimensions[index];
+    *input = {.struct_size = struct_size,
+              .name = inputs[index].name.c_str(),
+              .dtype = to_dlpack(inputs[index].dtype),
+              .ndim = static_cast<int32_t>(dimensions.lengths.size()),
+              .shape = dimensions.lengths.data(),
+              .symbols = dimensions.symbols.data()};
+  });
+}
+
+size_t tp_graph_output_count(const tp_graph* graph) {
+  return graph != nullptr ? graph->graph.outputs().size() : 0;
+}
+
+const char* tp_graph_output_name(const tp_graph* graph, size_t index) {
+  return index < tp_graph_output_count(graph) ? graph->graph.outputs()[index].c_str() : nullptr;
+}
+
+tp_error* tp_graph_describe(const tp_graph* graph, int32_t format, char** text) {
+  if (text != nullptr) *text = nullptr;
+  return guarded([&] {
+    non_null(text, "text");
+    if (format != TP_DESCRIBE_TEXT && format != TP_DESCRIBE_DOT) {
+      fail(ErrorCode::kInvalidArgument, "format is ", format,
+           "; expected TP_DESCRIBE_TEXT or TP_DESCRIBE_DOT");
+    }
+    const std::string description =
+        format == TP_DESCRIBE_DOT ? graph_of(graph).to_dot() : graph_of(graph).describe();
+    *text = static_cast<char*>(buffer_of(description.c_str(), description.size() + 1));
+  });
+}
+
+tp_error* tp_graph_run(const tp_graph* graph, const tp_call* call, tp_result** result) {
+  if (result != nullptr) *result = nullptr;
+  return guarded([&] {
+    non_null(result, "result");
+    require_call(call);
+    if (call->num_iargs != 0 || call->num_targs != 0 || call->num_bargs != 0 || call->num_dargs != 0) {
+      fail(ErrorCode::kInvalidArgument, "the call has arguments, but a graph takes only inputs");
+    }
+    const auto [stream, deferred] = stream_of(call);
+    const StreamScope scope(stream, deferred);
+    *result = make_result(graph_of(graph).run(inputs_of(graph_of(graph), *call)));
+  });
+}

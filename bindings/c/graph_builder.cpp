@@ -1,0 +1,126 @@
+#include "bindings/c/call.h"
+#include "bindings/c/graph_handle.h"
+#include "bindings/c/tensors.h"
+#include "ops/framework/execution.h"
+
+struct tp_graph_builder {
+  tadpole::GraphBuilder builder;
+};
+
+namespace tadpole::c_api {
+namespace {
+
+GraphBuilder& builder_of(tp_graph_builder* builder) {
+  return non_null(builder, "builder")->builder;
+}
+
+template <typename Work>
+void naming(const char* noun, const char* name, Work work) {
+  if (name == nullptr) fail(ErrorCode::kInvalidArgument, noun, ": its name is null");
+  try {
+    work();
+  } catch (...) {
+    detail::rethrow_prefixed(detail::join_text(noun, " '", name, "'"));
+  }
+}
+
+std::vector<Dimension> shape_of(const tp_graph_input& input) {
+  if (input.ndim < 0 || input.ndim > kMaxRank) {
+    fail(ErrorCode::kInvalidArgument, "the rank is ", input.ndim, "; expected 0 to ", kMaxRank);
+  }
+  std::vector<Dimension> shape;
+  for (int32_t axis = 0; axis < input.ndim; ++axis) {
+    if (input.symbols != nullptr && input.symbols[axis] != nullptr) {
+      shape.emplace_back(std::string(input.symbols[axis]));
+    } else {
+      shape.emplace_back(non_null(input.shape, "shape")[axis]);
+    }
+  }
+  return shape;
+}
+
+std::vector<std::string> names_of(const char* const* names, size_t count, const char* list) {
+  std::vector<std::string> copies;
+  for (const char* name : list_of(names, count, list)) {
+    if (name == nullptr) fail(ErrorCode::kInvalidArgument, list, "[", copies.size(), "] is null");
+    copies.emplace_back(name);
+  }
+  return copies;
+}
+
+ArgumentValue value_of(const tp_argument& argument) {
+  switch (argument.kind) {
+    case TP_ARGUMENT_INT:
+      return argument.iarg;
+    case TP_ARGUMENT_FLOAT:
+      return argument.targ;
+    case TP_ARGUMENT_BOOL:
+      return argument.barg != 0;
+    case TP_ARGUMENT_TYPE:
+      return from_dlpack(argument.darg);
+    case TP_ARGUMENT_LIST: {
+      const std::span<const int64_t> list = list_of(argument.list, argument.list_length, "list");
+      return std::vector<int64_t>(list.begin(), list.end());
+    }
+    default:
+      fail(ErrorCode::kInvalidArgument, "kind is ", argument.kind,
+           "; expected TP_ARGUMENT_INT to TP_ARGUMENT_LIST");
+  }
+}
+
+Arguments arguments_of(const tp_graph_node& node) {
+  Arguments arguments;
+  for (const tp_argument& argument : list_of(node.arguments, node.num_arguments, "arguments")) {
+    naming("argument", argument.name, [&] { arguments.emplace_back(argument.name, value_of(argument)); });
+  }
+  return arguments;
+}
+
+}  // namespace
+}  // namespace tadpole::c_api
+
+using namespace tadpole;         // NOLINT(google-build-using-namespace)
+using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
+
+tp_error* tp_graph_builder_create(tp_graph_builder** builder) {
+  if (builder != nullptr) *builder = nullptr;
+  return guarded([&] {
+    non_null(builder, "builder");
+    *builder = new tp_graph_builder;
+  });
+}
+
+void tp_graph_builder_free(tp_graph_builder* builder) {
+  delete builder;
+}
+
+tp_error* tp_graph_add_input(tp_graph_builder* builder, const tp_graph_input* input) {
+  return guarded([&] {
+    naming("input", sized_struct(input, "input", "tp_graph_input").name,
+           [&] { builder_of(builder).input(input->name, from_dlpack(input->dtype), shape_of(*input)); });
+  });
+}
+
+tp_error* tp_graph_add_constant(tp_graph_builder* builder, const char* name, const DLTensor* value) {
+  return guarded([&] {
+    naming("constant", name,
+           [&] { builder_of(builder).constant(name, from_dlpack(*non_null(value, "value"))); });
+  });
+}
+
+tp_error* tp_graph_add_node(tp_graph_builder* builder, const tp_graph_node* node) {
+  return guarded([&] {
+    naming("op", sized_struct(node, "node", "tp_graph_node").op, [&] {
+      builder_of(builder).node(node->op, names_of(node->inputs, node->num_inputs, "inputs"),
+                               names_of(node->outputs, node->num_outputs, "outputs"), arguments_of(*node));
+    });
+  });
+}
+
+tp_error* tp_graph_add_output(tp_graph_builder* builder, const char* name) {
+  return guarded([&] { builder_of(builder).output(non_null(name, "name")); });
+}
+
+tp_error* tp_graph_build(const tp_graph_builder* builder, tp_graph** graph) {
+  return give_graph(graph, [&] { return non_null(builder, "builder")->builder.build(); });
+}
