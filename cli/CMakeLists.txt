@@ -1,7 +1,8 @@
 find_package(CLI11 2.1 REQUIRED)
 
 # The tests link these objects to an op of their own.
-add_library(tadpole_cli_objects OBJECT describe.cpp flags.cpp inputs.cpp literal.cpp literal_types.cpp main.cpp run.cpp)
+add_library(tadpole_cli_objects OBJECT
+  describe.cpp flags.cpp graph.cpp inputs.cpp literal.cpp literal_types.cpp main.cpp results.cpp run.cpp)
 target_link_libraries(tadpole_cli_objects PUBLIC tadpole PRIVATE CLI11::CLI11)
 
 add_executable(tadpole_cli)

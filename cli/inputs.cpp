@@ -135,6 +135,14 @@ auto naming_input(const Op& op, const Parameter& parameter, Step step) {
 
 }  // namespace
 
+NDArray read_input(const std::string& word, DataType dtype) {
+  const std::variant<NDArray, Literal> value = read_word(word);
+  const auto* literal = std::get_if<Literal>(&value);
+  if (literal == nullptr) return std::get<NDArray>(value);
+  // A mask given where indices belong must not pass for the indices 0 and 1.
+  return to_array(*literal, literal->kind == NumberKind::kBool ? DataType::kBool : dtype);
+}
+
 std::vector<NDArray> read_inputs(const Op& op, const std::vector<std::string>& words) {
   const std::vector<Parameter>& parameters = op.parameters(ParameterKind::kInput);
   if (words.size() > parameters.size()) {

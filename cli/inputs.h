@@ -11,4 +11,7 @@ namespace tadpole::cli {
 /// without a type takes one that suits its input and the operands beside it.
 std::vector<NDArray> read_inputs(const Op& op, const std::vector<std::string>& words);
 
+/// The same for one word, where a literal without a type takes `dtype`.
+NDArray read_input(const std::string& word, DataType dtype);
+
 }  // namespace tadpole::cli

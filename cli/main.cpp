@@ -7,6 +7,7 @@
 
 #include "describe.h"
 #include "flags.h"
+#include "graph.h"
 #include "run.h"
 
 namespace tadpole::cli {
@@ -44,20 +45,10 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     help_->add_option("OP", op_name_, "An op's name");
     run_->add_option("OP", op_name_, "An op's name, from 'tadpole ops'")->required();
-    run_->add_option(
-            "INPUT", request_.inputs,
-            "FILE.npy, FILE.safetensors:NAME, or a literal such as 0.5, [[1,0],[0,1]] or 0:float16[8,3]")
-        ->transform(unshielded);
-    run_->add_option("-o,--output", request_.output_paths,
-                     "Save to a .npy file instead of printing; one for each output")
-        ->type_name("FILE")
-        ->allow_extra_args(false)
-        ->transform(unshielded);
-    run_->add_option("--device", request_.device, "Where to run: cpu (default), cuda or cuda:N")
-        ->type_name("DEVICE")
-        ->transform(unshielded);
+    add_run_options(*run_);
     run_->footer("An op's arguments are flags, --NAME VALUE. 'tadpole help OP' lists them.");
-    for (CLI::App* command : {run_, info_}) {
+    add_graph_options();
+    for (CLI::App* command : {run_, graph_run_, info_}) {
       command
           ->add_option_function<int>("--threads", set_thread_limit,
                                      "The most threads to use; 0 for the default")
@@ -79,7 +70,14 @@ class CommandLine {
     if (ops_->parsed()) return describe_ops();
     if (info_->parsed()) return describe_runtime();
     if (run_->parsed()) return run_op(find_op(op_name_), request_);
-    for (const CLI::App* command : {ops_, help_, info_, run_}) {
+    if (graph_compile_->parsed()) {
+      compile_graph(graph_path_, compiled_path_);
+      return "";
+    }
+    if (graph_show_->parsed()) return show_graph(graph_path_, as_dot_);
+    if (graph_run_->parsed()) return run_graph(graph_path_, request_, with_profile_);
+    if (graph_->parsed()) return graph_->help("tadpole");
+    for (const CLI::App* command : {ops_, help_, info_, run_, graph_}) {
       if (command->get_name() == op_name_) return command->help("tadpole");
     }
     if (!op_name_.empty()) return describe_op(find_op(op_name_));
@@ -88,9 +86,48 @@ class CommandLine {
   }
 
   /// The command that explains what went wrong.
-  std::string help_command() const { return op_ ? "tadpole help " + op_->name() : "tadpole --help"; }
+  std::string help_command() const {
+    if (const auto chosen = graph_->get_subcommands(); !chosen.empty())
+      return "tadpole graph " + chosen.front()->get_name() + " --help";
+    if (graph_->parsed()) return "tadpole graph --help";
+    return op_ ? "tadpole help " + op_->name() : "tadpole --help";
+  }
 
  private:
+  void add_run_options(CLI::App& command) {
+    command
+        .add_option(
+            "INPUT", request_.inputs,
+            "FILE.npy, FILE.safetensors:NAME, or a literal such as 0.5, [[1,0],[0,1]] or 0:float16[8,3]")
+        ->transform(unshielded);
+    command
+        .add_option("-o,--output", request_.output_paths,
+                    "Save to a .npy file instead of printing; one for each output")
+        ->type_name("FILE")
+        ->allow_extra_args(false)
+        ->transform(unshielded);
+    command.add_option("--device", request_.device, "Where to run: cpu (default), cuda or cuda:N")
+        ->type_name("DEVICE")
+        ->transform(unshielded);
+  }
+
+  void add_graph_options() {
+    graph_->require_subcommand(0, 1);
+    for (CLI::App* command : {graph_compile_, graph_show_, graph_run_}) {
+      command->add_option("GRAPH", graph_path_, "A graph file, or the JSON form")
+          ->required()
+          ->transform(unshielded);
+    }
+    graph_compile_->add_option("-o,--output", compiled_path_, "The graph file to write")
+        ->type_name("FILE")
+        ->required()
+        ->transform(unshielded);
+    graph_show_->add_flag("--dot", as_dot_, "Print for Graphviz");
+    add_run_options(*graph_run_);
+    graph_run_->add_flag("--profile", with_profile_, "Print each node's time and bytes to standard error");
+    graph_run_->footer("Give inputs and outputs in their declared order, or as NAME=INPUT and -o NAME=FILE.");
+  }
+
   void parse(const std::vector<std::string>& words) {
     std::vector<std::string> reversed;
     std::transform(words.rbegin(), words.rend(), std::back_inserter(reversed), shielded);
@@ -128,6 +165,14 @@ class CommandLine {
   CLI::App* help_ = app_.add_subcommand("help", "Describe an op");
   CLI::App* info_ = app_.add_subcommand("info", "Show the version, SIMD target, threads and devices");
   CLI::App* run_ = app_.add_subcommand("run", "Run an op on files or literals");
+  CLI::App* graph_ = app_.add_subcommand("graph", "Compile, show or run a graph of ops");
+  CLI::App* graph_compile_ = graph_->add_subcommand("compile", "Check a graph and save it as a graph file");
+  CLI::App* graph_show_ = graph_->add_subcommand("show", "Print a graph's inferred shapes and its plan");
+  CLI::App* graph_run_ = graph_->add_subcommand("run", "Run a graph on files or literals");
+  std::string graph_path_;
+  std::string compiled_path_;
+  bool as_dot_ = false;
+  bool with_profile_ = false;
   std::string op_name_;
   std::optional<Op> op_;
   RunRequest request_;

@@ -14,6 +14,9 @@ struct RunRequest {
   std::vector<std::string> output_paths;
 };
 
+/// The value of --device.
+Device parse_device(std::string_view text);
+
 /// Runs the op and saves its results. With no output paths, it returns them as text instead.
 std::string run_op(const Op& op, const RunRequest& request);
 

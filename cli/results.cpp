@@ -1,0 +1,38 @@
+#include "results.h"
+
+#include "tadpole/io.h"
+
+namespace tadpole::cli {
+
+void check_output_paths(const std::string& owner, size_t count, const std::vector<std::string>& paths) {
+  if (!paths.empty() && paths.size() != count) {
+    fail(ErrorCode::kInvalidArgument, owner, ": has ", count, " output(s), but got ", paths.size(),
+         " -o; give one for each", paths.size() < count ? " (-o /dev/null drops one)" : "");
+  }
+  for (const std::string& path : paths) {
+    // These hold many arrays, which one .npy under the same name would destroy.
+    if (path.ends_with(".npz") || path.ends_with(".safetensors") ||
+        path.find(".safetensors:") != std::string::npos) {
+      fail(ErrorCode::kInvalidArgument, path, ": -o writes only .npy files");
+    }
+  }
+}
+
+std::string deliver(const std::vector<NDArray>& results, const std::vector<std::string>& names,
+                    const std::vector<std::string>& paths) {
+  std::string text;
+  std::vector<std::pair<std::string, NDArray>> files;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const NDArray result = results[i].to(Device{});
+    if (paths.empty()) {
+      if (results.size() > 1) text += names[i] + ": ";
+      text += to_string(result) + "\n";
+    } else {
+      files.emplace_back(paths[i] == "-" ? "/dev/stdout" : paths[i], result);
+    }
+  }
+  save_npy(files);
+  return text;
+}
+
+}  // namespace tadpole::cli
