@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds Tadpole, installs the peers in a virtual environment, and times them side by side. See --help.
 # With `search` as the first word, it times matmul_top_k beside Faiss and PyTorch instead.
+# With `graphs`, it times the example graphs beside ONNX Runtime.
 # TADPOLE_BENCH_VENV moves the environment; TADPOLE_BENCH_BUILD_DIR moves the build.
 set -euo pipefail
 
@@ -30,9 +31,9 @@ export MIMALLOC_PURGE_DELAY=-1 # the same for PyTorch builds that bring their ow
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE OMP_NUM_THREADS MKL_NUM_THREADS
 
 module=tadpole_bench
-if [[ ${1:-} == search ]]; then
-  module=tadpole_bench.search
+if [[ ${1:-} == search || ${1:-} == graphs ]]; then
+  module=tadpole_bench.$1
   shift
 fi
-PYTHONPATH=$root/bench exec "$venv/bin/python" -m "$module" \
+PYTHONPATH=$root/bench:$root/examples/graphs exec "$venv/bin/python" -m "$module" \
   --library "$build_dir/lib/libtadpole.so" --copy-library "$build_dir/lib/libtadpole_bench_copy.so" "$@"

@@ -124,6 +124,12 @@ class Tadpole:
             function = getattr(self._library, name)
             function.restype, function.argtypes = result, arguments
 
+    def _find(self, name: str) -> tuple[Any, ct.c_void_p]:
+        """The function that runs it, and that function's first argument."""
+        op = ct.c_void_p()
+        self._check(self._library.tp_op_find(name.encode(), ct.byref(op)))
+        return self._library.tp_op_run, op
+
     def _build_call(self, case: Case) -> Call:
         return build_call(case)
 
@@ -138,9 +144,8 @@ class Tadpole:
 
     def contenders(self, case: Case) -> list[Contender]:
         library = self._library
-        run, free = library.tp_op_run, library.tp_result_free
-        op, result = ct.c_void_p(), ct.c_void_p()
-        self._check(library.tp_op_find(case.op.encode(), ct.byref(op)))
+        run, op = self._find(case.op)
+        free, result = library.tp_result_free, ct.c_void_p()
         call, result_address = ct.byref(self._build_call(case)), ct.byref(result)
 
         def run_and_free() -> None:
