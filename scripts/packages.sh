@@ -7,6 +7,7 @@ build_packages=(
 )
 test_packages=(libboost-context-dev libgmock-dev libgtest-dev python3-numpy)
 lint_packages=(clang-format-14 clang-tidy-14 git shellcheck)
+fuzz_packages=(clang-14 libclang-rt-14-dev)
 
 # install_packages PACKAGE...: installs those that are missing.
 install_packages() {
