@@ -16,11 +16,11 @@ int64_t cost_of(const NDArray& array) {
   return bytes;
 }
 
-/// A product's time grows faster than its operands.
+/// A product's time grows faster than its operands: at worst with each pair of their elements.
 int64_t extra_cost(const Step& step, const InputList& inputs) {
   if (!step.op->name.starts_with("matmul")) return 0;
-  constexpr int64_t kProductsPerByte = 4096;
-  return saturating_product(cost_of(*inputs[0]), cost_of(*inputs[1])) / kProductsPerByte;
+  constexpr int64_t kPairsPerByte = 16;
+  return saturating_product(inputs[0]->size(), inputs[1]->size()) / kPairsPerByte;
 }
 
 bool fold(const Step& step, Plan& plan, int64_t& budget) {
