@@ -101,8 +101,10 @@ DECLARE_SHAPE_FN(matmul_top_k) {
 
 CUSTOM_OP_IMPL(matmul_top_k, 2, 2, false, 0, 1) {
   const NDArray& queries = INPUT_VARIABLE(0);
-  const NDArray& items = INPUT_VARIABLE(1);
+  NDArray items = INPUT_VARIABLE(1);
   const bool masked = block.num_inputs() == 3;
+  // Empty rows all score 0, so the first k win, and there may be too many to search.
+  if (items.size() == 0 && !masked) items = items.slice(0, 0, std::min(items.shape()[0], INT_ARG("k")));
   const NDArray mask =
       masked ? INPUT_VARIABLE(2).broadcast_to({queries.shape()[0], items.shape()[0]}) : NDArray();
   blas::matmul_top_k(queries, items, masked ? &mask : nullptr, OUTPUT_VARIABLE(0), OUTPUT_VARIABLE(1),
