@@ -17,7 +17,8 @@ function(tadpole_add_tests target)
 endfunction()
 
 tadpole_add_tests(tadpole_tests *.cpp *.c)
-target_link_libraries(tadpole_tests PRIVATE tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_fuzz_targets tadpole_random_graphs)
+target_link_libraries(tadpole_tests PRIVATE
+  tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_fuzz_targets tadpole_random_graphs)
 set_source_files_properties(graph_format_test.cpp PROPERTIES
   COMPILE_DEFINITIONS TADPOLE_GRAPH_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/graph_samples")
 

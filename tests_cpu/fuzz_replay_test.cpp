@@ -1,4 +1,5 @@
 // The fuzzer's targets, on valid inputs, on their cut and damaged forms, and on what the fuzzer has found.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "io/formats.h"
@@ -14,8 +15,8 @@ constexpr std::string_view kGraph = R"({
   "inputs": {"x": {"type": "float32", "shape": ["n", 3]}},
   "constants": {"limit": {"type": "float32", "value": [1, 2, 3]}},
   "nodes": [{"op": "less", "inputs": ["x", "limit"], "outputs": ["low"]},
-            {"op": "nonzero", "inputs": ["low"], "outputs": ["places"], "args": {"size": 2}}],
-  "outputs": ["places"]})";
+            {"op": "boolean_mask", "inputs": ["x", "low"], "outputs": ["kept"], "args": {"axis": 0}}],
+  "outputs": ["kept"]})";
 
 void replay_with_damage(Target target, std::string_view valid) {
   EXPECT_TRUE(target(valid));
@@ -45,6 +46,31 @@ TEST(FuzzReplay, GraphFile) {
 
 TEST(FuzzReplay, GraphJson) {
   replay_with_damage(try_graph_json, kGraph);
+}
+
+// Folding it would score 3 billion pairs while a tiny file loads.
+TEST(FuzzFindings, ALongProductIsLeftForTheRun) {
+  const auto plan_for = [](int64_t rows) {
+    return GraphBuilder()
+        .constant("one", NDArray::scalar<int64_t>(0))
+        .node("onehot", {"one"}, {"row"}, {{"depth", rows}, {"dtype", DataType::kFloat16}})
+        .node("reshape", {"row"}, {"x"}, {{"shape", std::vector<int64_t>{rows, 1}}})
+        .node("matmul_top_k", {"x", "x"}, {"scores", "indices"}, {{"k", 1}})
+        .output("scores")
+        .build()
+        .describe();
+  };
+  EXPECT_THAT(plan_for(100), testing::HasSubstr("nodes folded: 3"));
+  EXPECT_THAT(plan_for(55000), testing::HasSubstr("nodes folded: 2"));
+}
+
+TEST(FuzzFindings, CountlessEmptyItemsAreNotSearched) {
+  const std::vector<NDArray> best = find_op("matmul_top_k")
+                                        .run({NDArray::empty(DataType::kFloat64, {1, 0}),
+                                              NDArray::empty(DataType::kFloat64, {int64_t{1} << 59, 0})},
+                                             {{"k", 3}});
+  EXPECT_THAT(best[0].to_vector<double>(), testing::ElementsAre(0, 0, 0));
+  EXPECT_THAT(best[1].to_vector<int64_t>(), testing::ElementsAre(0, 1, 2));
 }
 
 }  // namespace

@@ -106,7 +106,19 @@ def graph_of(op, names, arguments, constants):
             shape = ["n", 3] if constants and value.shape == (2, 3) else value.shape
             graph["inputs"][name] = {"type": value.dtype.name, "shape": shape}
     graph["nodes"] = [
-        {"op": op, "inputs": names, "outputs": ["r", "i"] if "top_k" in op else ["r"], "args": arguments},
+        # The op may overwrite what a node has made.
+        {
+            "op": "cast",
+            "inputs": names[:1],
+            "outputs": ["made"],
+            "args": {"dtype": OPERANDS[names[0]].dtype.name},
+        },
+        {
+            "op": op,
+            "inputs": ["made", *names[1:]],
+            "outputs": ["r", "i"] if "top_k" in op else ["r"],
+            "args": arguments,
+        },
         {"op": "equals", "inputs": ["r", "r"], "outputs": ["same"]},
         {"op": "boolean_mask", "inputs": ["r", "same"], "outputs": ["out"]},
     ]
