@@ -24,12 +24,14 @@ constexpr std::array<std::string_view, 6> kComparisons = {"greater",    "greater
       .runs_on_cuda();
 }
 
-/// The comparison of inputs `first` and `first` + 1, checked as the op itself would check it.
+/// Checks inputs `first` and `first` + 1 as the comparison itself would.
+Shape mask_shape(const Context& block, size_t first) {
+  return ops::common_shape(block.input(first), block.input(first + 1)).shape;
+}
+
 [[maybe_unused]] helpers::Compared compared(const Context& block, size_t first) {
-  const NDArray& a = block.input(first);
-  const NDArray& b = block.input(first + 1);
-  return {static_cast<helpers::Comparison>(INT_ARG(0)), a, b,
-          NDArray::placeholder(DataType::kBool, ops::common_shape(a, b).shape)};
+  return {static_cast<helpers::Comparison>(INT_ARG(0)), block.input(first), block.input(first + 1),
+          NDArray::placeholder(DataType::kBool, mask_shape(block, first))};
 }
 
 [[maybe_unused]] const helpers::Mask& true_elements(Context& block, size_t first) {
@@ -66,17 +68,16 @@ struct FusedNonzero {
   }
 
   static OutputShapes shape(Context& block) {
-    const int rank = compared(block, 0).mask.rank();
+    const int rank = mask_shape(block, 0).rank();
     const int64_t size = INT_ARG("size");
     return {{DataType::kInt64, {size >= 0 ? size : true_elements(block, 0).count(), rank}}};
   }
 
   static void body(Context& block) {
-    const helpers::Compared cond = compared(block, 0);
     const auto list = [&](const helpers::Mask& mask) {
-      mask.nonzero(cond.mask.shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
+      mask.nonzero(mask_shape(block, 0), INT_ARG("fill"), OUTPUT_VARIABLE(0));
     };
-    if (INT_ARG("size") >= 0) return list(helpers::pack_mask(cond));
+    if (INT_ARG("size") >= 0) return list(helpers::pack_mask(compared(block, 0)));
     list(true_elements(block, 0));
   }
 };
@@ -92,7 +93,7 @@ struct FusedBooleanMask {
 
   static OutputShapes shape(Context& block) {
     const NDArray& x = INPUT_VARIABLE(0);
-    const Shape mask = compared(block, 1).mask.shape();
+    const Shape mask = mask_shape(block, 1);
     const int first = block.axis_arg("axis", x.rank());
     ops::require_mask_fits(mask, x.shape(), first);
     return {{x.dtype(), splice(x.shape(), first, first + mask.rank(), {true_elements(block, 1).count()})}};
@@ -101,7 +102,7 @@ struct FusedBooleanMask {
   static void body(Context& block) {
     const NDArray& x = INPUT_VARIABLE(0);
     const int first = block.axis_arg("axis", x.rank());
-    const int last = first + compared(block, 1).mask.rank();
+    const int last = first + mask_shape(block, 1).rank();
     true_elements(block, 1).boolean_mask(x, first, last, OUTPUT_VARIABLE(0));
   }
 };

@@ -13,14 +13,26 @@
 namespace tadpole::helpers {
 namespace {
 
-// A block's operands are still in the first-level cache when the blend reads them again.
-constexpr int64_t kBlockElements = 2048;
+// Long blocks prefetch better, but a short one is still in the first-level cache if the blend reads it again.
+constexpr int64_t kBlockElements = 8192;
+constexpr int64_t kRereadBlockElements = 2048;
+
 constexpr int64_t kSmallestPlane = 256;
 
-NDArray stored(const Compared& cond) {
-  NDArray mask = NDArray::empty(DataType::kBool, cond.mask.shape(), cond.a.device());
+/// Runs the comparison by itself, and returns consume(mask).
+template <typename Consume>
+auto with_stored_mask(const Compared& cond, const Consume& consume) {
+  alignas(kCacheLineBytes) std::byte block[kBlockElements];
+  const NDArray mask = on_cuda(cond.a) || cond.mask.size() > kBlockElements
+                           ? NDArray::empty(DataType::kBool, cond.mask.shape(), cond.a.device())
+                           : NDArray::wrap(block, DataType::kBool, cond.mask.shape());
   compare(cond.comparison, cond.a, cond.b, mask);
-  return mask;
+  return consume(mask);
+}
+
+/// The two ops plan no loop for such a mask, and it is no larger than a block.
+bool is_small_and_plain(const Compared& cond) {
+  return cond.mask.size() <= kBlockElements && cond.a.size() == cond.b.size();
 }
 
 /// Transposed operands, and many small planes, are quicker in the order that map_elements would choose.
@@ -65,14 +77,18 @@ int64_t bytes_of(const NDArray& array) {
 
 void where(const Compared& cond, const NDArray& x, const NDArray& y, const NDArray& out) {
   if (out.size() == 0) return;
-  if (on_cuda(out) || cond.mask.size() < out.size() || !out.is_contiguous())
-    return where(stored(cond), x, y, out);
+  const auto blend = [&](const NDArray& mask) { where(mask, x, y, out); };
+  if (on_cuda(out) || is_small_and_plain(cond) || cond.mask.size() < out.size() || !out.is_contiguous())
+    return with_stored_mask(cond, blend);
   const DataType type = promote_types(cond.a.dtype(), cond.b.dtype());
   const NDArray a = cond.a.broadcast_to(out.shape());
+  const auto is_compared = [&](const NDArray& side) {
+    return side.size() == out.size() && (side.bytes() == a.bytes() || side.bytes() == cond.b.bytes());
+  };
+  const int64_t block = is_compared(x) || is_compared(y) ? kRereadBlockElements : kBlockElements;
   const TiledOperands operands(std::array{&a, &cond.b, &x, &y},
-                               std::array{type, type, out.dtype(), out.dtype()}, LoopOrder::kLogical,
-                               kBlockElements);
-  if (!suits_c_order(operands.plan())) return where(stored(cond), x, y, out);
+                               std::array{type, type, out.dtype(), out.dtype()}, LoopOrder::kLogical, block);
+  if (!suits_c_order(operands.plan())) return with_stored_mask(cond, blend);
 
   const kernels::RunKernel compare_run = kernels::compare_kernel(cond.comparison, type);
   const kernels::RunKernel blend_run = kernels::blend_kernel(out.item_size());
@@ -93,12 +109,14 @@ void where(const Compared& cond, const NDArray& x, const NDArray& y, const NDArr
 }
 
 Mask pack_mask(const Compared& cond) {
-  if (on_cuda(cond.a) || cond.mask.size() == 0) return Mask(stored(cond));
+  const auto pack = [](const NDArray& mask) { return Mask(mask); };
+  if (on_cuda(cond.a) || is_small_and_plain(cond) || cond.mask.size() == 0)
+    return with_stored_mask(cond, pack);
   const DataType type = promote_types(cond.a.dtype(), cond.b.dtype());
   const NDArray a = cond.a.broadcast_to(cond.mask.shape());
   const TiledOperands operands(std::array{&a, &cond.b}, std::array{type, type}, LoopOrder::kLogical,
                                kBlockElements);
-  if (!suits_c_order(operands.plan())) return Mask(stored(cond));
+  if (!suits_c_order(operands.plan())) return with_stored_mask(cond, pack);
 
   const kernels::RunKernel compare_run = kernels::compare_kernel(cond.comparison, type);
   return {a.size(), operands.traffic(), [&](int64_t begin, int64_t end, RangeReader::Visitor visit) {

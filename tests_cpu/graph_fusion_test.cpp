@@ -45,7 +45,7 @@ struct Fused {
 };
 
 Shape random_shape(Random& random, int64_t elements) {
-  const int64_t cols = random.pick({1, 3, 63, 64, 100, 257, 2048, 5001});
+  const int64_t cols = random.pick({1, 3, 63, 64, 100, 257, 2048, 9001});
   const int64_t planes = random.pick({1, 1, 2, 7});
   return {planes, std::max<int64_t>(elements / cols / planes, 1) + random.below(2), cols};
 }
@@ -86,7 +86,7 @@ TEST_F(GraphFusion, GivesTheSameBitsAsTheTwoOps) {
   uint64_t seed = 0;
   for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kThreaded)) {
     setting.apply();
-    for (const int64_t elements : {1, 1, 500, 500, 5000, 5000, 5000, 9000, 9000, 9000, 150'000}) {
+    for (const int64_t elements : {1, 1, 500, 500, 5000, 9000, 9000, 9000, 20000, 20000, 150000}) {
       SCOPED_TRACE(++seed);
       Random random(seed);
       try_random_fusions(random, elements);
