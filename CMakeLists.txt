@@ -48,6 +48,15 @@ target_include_directories(tadpole_headers INTERFACE ${PROJECT_SOURCE_DIR}/inclu
 target_compile_features(tadpole_headers INTERFACE cxx_std_20)
 target_link_libraries(tadpole_headers INTERFACE dlpack::dlpack)
 
+# Parsing these is a third of the time of a small source. A compiler cache cannot hold what uses a precompiled header.
+function(tadpole_precompile target)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(headers algorithm array cmath functional map memory optional span stdexcept string variant vector ${ARGN})
+    list(TRANSFORM headers REPLACE "^.+$" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endif()
+endfunction()
+
 function(tadpole_compile_as_library target)
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -68,6 +77,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
   array/*.cpp helpers/*.cpp blas/*.cpp ops/*.cpp io/*.cpp graph/*.cpp bindings/c/*.cpp)
 add_library(tadpole_objects OBJECT ${library_sources})
 tadpole_compile_as_library(tadpole_objects)
+tadpole_precompile(tadpole_objects)
 target_link_libraries(tadpole_objects
   PUBLIC hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)

@@ -71,7 +71,8 @@ check() {
 
 # shellcheck disable=SC2317 # called through check
 tidy() {
-  cmake -S . -B "$build_dir" -G Ninja -DTADPOLE_BUILD_TESTS=ON -DTADPOLE_WARNINGS_AS_ERRORS=OFF >/dev/null || return
+  cmake -S . -B "$build_dir" -G Ninja -DTADPOLE_BUILD_TESTS=ON -DTADPOLE_WARNINGS_AS_ERRORS=OFF \
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null || return
   cmake --build "$build_dir" --target tadpole_graph_schema >/dev/null || return
   # A Highway kernel includes itself once for each SIMD target; one vector target is enough here.
   local flags=(-DHWY_COMPILE_ONLY_STATIC -fno-caret-diagnostics -Wno-unknown-warning-option)

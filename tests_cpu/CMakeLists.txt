@@ -13,6 +13,7 @@ function(tadpole_add_tests target)
   target_link_libraries(${target} PRIVATE GTest::gmock GTest::gtest_main)
   # Optimising GoogleTest's macros would take longer than running them.
   target_compile_options(${target} PRIVATE -O0)
+  tadpole_precompile(${target} gmock/gmock.h)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
