@@ -28,7 +28,12 @@ NDArray ArrayFiles::load(std::string_view reference) {
   const std::string_view file =
       reference.substr(0, suffix == std::string_view::npos ? suffix : suffix + kSafetensors.size());
   const std::string name(reference.substr(std::min(file.size() + 1, reference.size())));
-  const std::filesystem::path path = directory_ / file;
+  const std::filesystem::path relative(file);
+  if (relative.is_absolute() || std::find(relative.begin(), relative.end(), "..") != relative.end()) {
+    fail(ErrorCode::kFile, "the path '", io::printable(file),
+         "' leaves the graph's directory; expected a relative path without '..'");
+  }
+  const std::filesystem::path path = directory_ / relative;
 
   return io::naming_file(path, [&] {
     std::pair key(regular_file(path), name);

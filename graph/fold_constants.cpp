@@ -1,3 +1,5 @@
+#include <set>
+
 #include "array/parallel.h"
 #include "graph/plan.h"
 
@@ -52,8 +54,11 @@ bool fold(const Step& step, Plan& plan, int64_t& budget) {
 
 void fold_constants(const Model& model, Plan& plan) {
   int64_t budget = kFreeBytes;
-  for (const Constant& constant : model.constants)
+  std::set<const std::byte*> counted;  // many constants may name one array file
+  for (const Constant& constant : model.constants) {
+    if (constant.value.size() == 0 || !counted.insert(constant.value.bytes()).second) continue;
     budget += kBytesPerConstantByte * constant.value.size() * constant.value.item_size();
+  }
   std::vector<Step> kept;
   kept.reserve(plan.steps.size());
   for (Step& step : plan.steps) {

@@ -236,6 +236,9 @@ TEST_F(GraphJsonFiles, OnlyRegularArrayFilesAreRead) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"pipe.npy", "pipe.npy: it is not a regular file"},
       {".", "not a regular file"},
+      {path("w.npy"), "leaves the graph's directory"},
+      {"../w.npy", "leaves the graph's directory"},
+      {"a/../../w.safetensors:a:b", "leaves the graph's directory"},
       {"absent.npy", "absent.npy: cannot open"},
       {"empty.npy", "the file is empty"},
       {"g.json", "not a .npy file"},
