@@ -59,7 +59,7 @@ NDArray in_random_layout(Random& random, const NDArray& array) {
   const int64_t step = random.pick({-1, 1, 2});
   Shape wider = array.shape();
   wider[axis] = 2 * length + 1;
-  const NDArray view =
+  NDArray view =
       NDArray::empty(array.dtype(), wider, array.device()).slice(axis, step < 0 ? length : 1, length, step);
   find_op("identity").run_into({array}, {view});
   return view;
