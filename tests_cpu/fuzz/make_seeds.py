@@ -49,6 +49,7 @@ CALLS = [
     ("top_k", "x", {"k": 2, "axis": 1, "sorted": True, "largest": False}),
     ("top_k", "x k", {}),
     ("cast", "x", {"dtype": "float16"}),
+    ("cast", "x", {"dtype": "float64"}),
     ("gather gather_elements", "x places", {"axis": 0}),
     ("gather_nd", "x points", {"batch_dims": 0}),
     ("scatter_add scatter_sub scatter_mul scatter_min scatter_max scatter_upd", "x rows y", {"axis": 0}),
