@@ -1,6 +1,5 @@
-#include <map>
-
 #include "array/shape_math.h"
+#include "graph/name_table.h"
 #include "graph/plan.h"
 #include "io/formats.h"
 #include "ops/framework/registry.h"
@@ -51,6 +50,7 @@ class Resolver {
     require_few(model_.inputs.size(), "inputs");
     require_few(model_.constants.size(), "constants");
     require_few(model_.outputs.size(), "outputs");
+    ids_.reserve(model_.inputs.size() + model_.constants.size() + model_.nodes.size());
     for (const GraphInput& input : model_.inputs) {
       naming([&] { return "input " + quote(input.name); }, [&] { add_input(input); });
     }
@@ -176,9 +176,8 @@ class Resolver {
   Plan plan_;
   std::vector<Step> steps_;  ///< In the order of the nodes.
   std::vector<size_t> producers_;
-  // Not hash tables: a file could be written so that all its names collide.
-  std::map<std::string_view, size_t> ids_;
-  std::map<std::string_view, size_t> symbol_ids_;
+  NameTable ids_;
+  NameTable symbol_ids_;
   std::vector<Visit> visits_;
   std::vector<std::pair<size_t, size_t>> path_;
   std::vector<size_t> order_;
