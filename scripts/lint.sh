@@ -76,6 +76,7 @@ tidy() {
   cmake --build "$build_dir" --target tadpole_graph_schema >/dev/null || return
   # A Highway kernel includes itself once for each SIMD target; one vector target is enough here.
   local flags=(-DHWY_COMPILE_ONLY_STATIC -fno-caret-diagnostics -Wno-unknown-warning-option)
+  flags+=(-fdelayed-template-parsing) # passes over the many library templates that a source never uses
   if [[ $(uname -m) == x86_64 ]]; then flags+=(-march=haswell -maes); fi
   printf '%s\0' "$@" |
     xargs -0 -n 1 -P "$(nproc)" clang-tidy-14 --quiet -p "$build_dir" "${flags[@]/#/--extra-arg=}"

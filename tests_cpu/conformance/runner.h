@@ -35,7 +35,7 @@ using Trial = std::function<void(const Case& test, Random& random)>;
 ///   TADPOLE_TEST_TRACE   1 prints each case before it runs, to find one that crashes
 std::vector<std::string> try_cases(const Suite& suite, Backend& backend, int64_t one_in, const Trial& trial);
 
-/// Gives every case to run_case.
+/// Gives the cases to run_case.
 std::vector<std::string> run_suite(const Suite& suite, Backend& backend,
                                    const std::vector<Setting>& settings);
 
