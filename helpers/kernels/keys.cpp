@@ -58,7 +58,7 @@ int64_t make_keys(std::byte* keys, const std::byte* elements, int64_t count, con
   if (count < kStep) {
     Key padded[kStep];
     hn::StoreU(hn::Set(d, in[0]), d, padded);
-    std::memcpy(padded, in, static_cast<size_t>(count) * sizeof(Key));
+    std::memcpy(padded, in, static_cast<size_t>(count) * sizeof(Key) % sizeof(padded));
     const auto only = key_of(hn::LoadU(d, padded));
     hn::StoreU(only, d, out);
     return largest_lane(d, only);
