@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-./buildnativeoperations.sh --operations where --datatypes float32 --build-type debug # the quickest to compile
+./buildnativeoperations.sh --operations where --datatypes float32 --build-type debug # no other stage builds it
 tadpole=$PWD/build-selective/bin/tadpole
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
