@@ -20,6 +20,9 @@ Builds lib/libtadpole.so and bin/tadpole in the build directory. No option carri
                       for --chip cuda a missing toolkit, from PyPI into ~/.cache/tadpole
   --tests             also build the tests, and run them
   --demo              then run examples/demo.sh
+  --java              also build the JAR, in java/ in the build directory; --tests then tests it too
+  --maven-install [DIR]
+                      as --java, then put the JAR in a Maven repository (default: ~/.m2/repository)
   --chip cpu|cuda     the back ends: cpu (default), or cuda for both; that needs nvcc 12 or later
   --build-type TYPE   release (default), debug, relwithdebinfo or minsizerel
   --operations LIST   build only these ops, as in where,nonzero
@@ -39,7 +42,7 @@ refuse() {
 }
 
 chip=cpu build_type='' operations='' datatypes='' sanitize='' build_dir='' jobs=$(nproc)
-install_deps=OFF tests=OFF demo=OFF
+install_deps=OFF tests=OFF demo=OFF java=OFF maven_repository=''
 
 has_value() { [[ -n ${2:-} && $2 != -* ]]; }
 
@@ -59,11 +62,19 @@ parse_options() {
           shift
         fi
         ;;
+      --maven-install)
+        java=ON maven_repository=$HOME/.m2/repository
+        if has_value "$@"; then
+          maven_repository=$(realpath -m "$2")
+          shift
+        fi
+        ;;
+      --java) java=ON ;;
       --install-deps) install_deps=ON ;;
       --tests) tests=ON ;;
       --demo) demo=ON ;;
       -h | --help) usage && exit ;;
-      --install-deps=* | --tests=* | --demo=*) refuse "${1%%=*} takes no value" ;;
+      --install-deps=* | --tests=* | --demo=* | --java=*) refuse "${1%%=*} takes no value" ;;
       # These three respell the argument, which the next pass reads.
       --*=*) set -- '' "${1%%=*}" "${1#*=}" "${@:2}" ;;
       -j) set -- '' --jobs "${@:2}" ;;
@@ -89,6 +100,7 @@ resolve_options() {
     *) refuse "--build-type must be release, debug, relwithdebinfo or minsizerel, not '$build_type'" ;;
   esac
   [[ $jobs =~ ^[1-9][0-9]*$ ]] || refuse "--jobs must be a positive number, not '$jobs'"
+  [[ $java == OFF || -z $sanitize ]] || refuse "a JVM cannot load a sanitized library, so --java does not go with --sanitize"
 
   local default_dir=$root/build
   examples=ON
@@ -120,6 +132,7 @@ configure() {
     "-DTADPOLE_BUILD_TESTS=$tests"
     "-DTADPOLE_CUDA=$cuda"
     "-DTADPOLE_DATATYPES=${datatypes//;/,}"
+    "-DTADPOLE_JAVA=$java"
     "-DTADPOLE_OPERATIONS=${operations//;/,}"
     "-DTADPOLE_SANITIZE=$sanitize"
   )
@@ -135,9 +148,13 @@ resolve_options
 if [[ $install_deps == ON ]]; then
   packages=("${build_packages[@]}")
   if [[ $tests == ON ]]; then packages+=("${test_packages[@]}"); fi
+  if [[ $java == ON ]]; then packages+=("${java_packages[@]}"); fi
+  if [[ $java == ON && $tests == ON ]]; then packages+=("${java_test_packages[@]}"); fi
   install_packages "${packages[@]}"
 fi
 command -v cmake >/dev/null || refuse "cmake is not installed; --install-deps installs it"
+[[ $java == OFF || -n ${JAVA_HOME:-} ]] || command -v javac >/dev/null ||
+  refuse "--java needs a JDK, 17 or later; --install-deps installs it"
 
 if [[ $cuda == ON ]]; then
   if [[ $install_deps == ON ]] && ! find_nvcc >/dev/null; then
@@ -158,9 +175,13 @@ fi
 configure
 cmake --build "$build_dir" --parallel "$jobs"
 echo "Built $build_dir/lib/libtadpole.so and $build_dir/bin/tadpole"
+if [[ $java == ON ]]; then echo "Built the JAR, its POM, sources and Javadoc in $build_dir/java"; fi
 
 if [[ $tests == ON ]]; then
   ctest --test-dir "$build_dir" --parallel "$jobs" --output-on-failure --no-tests=error
+fi
+if [[ -n $maven_repository ]]; then
+  cmake --install "$build_dir" --component maven --prefix "$maven_repository"
 fi
 if [[ $demo == ON ]]; then
   TADPOLE=$build_dir/bin/tadpole "$root/examples/demo.sh"

@@ -19,8 +19,6 @@
 namespace tadpole::blas {
 namespace {
 
-constexpr const char* kLibraryName = "libopenblas.so.0";
-
 // CBLAS's constants and functions are declared here, so that building needs nothing of OpenBLAS.
 constexpr int kRowMajor = 101;
 constexpr int kAsStored = 111;
@@ -86,7 +84,7 @@ Pointer loaded(Pointer pointer) {
   if (pointer != nullptr) return pointer;
   const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): it is thread-local
   fail(ErrorCode::kUnsupported, "cannot load OpenBLAS (on Debian, the package libopenblas0-pthread): ",
-       cause != nullptr ? cause : kLibraryName);
+       cause != nullptr ? cause : openblas_file());
 }
 
 template <typename Pointer>
@@ -116,7 +114,7 @@ Library load_library() {
   Lmid_t space = 0;
   if (dlinfo(c_library, RTLD_DI_LMID, &space) != 0) loaded<void*>(nullptr);
   *symbol<char***>(c_library, "environ") = private_environment();
-  void* handle = loaded(dlmopen(space, kLibraryName, RTLD_NOW));
+  void* handle = loaded(dlmopen(space, openblas_file(), RTLD_NOW));
 
   Library library{};
   const auto bind = [&]<typename Pointer>(Pointer& function, const char* name) {
@@ -241,6 +239,10 @@ void multiply(const Routines<T>& routines, const BlasProduct& product) {
 }
 
 }  // namespace
+
+[[gnu::weak]] const char* openblas_file() {
+  return "libopenblas.so.0";
+}
 
 void require_openblas() {
   admission.prepare();

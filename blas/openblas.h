@@ -28,6 +28,9 @@ struct BlasProduct {
   bool adds_to_out;
 };
 
+/// The file to load. A binding that carries its own OpenBLAS replaces this function.
+const char* openblas_file();
+
 /// Throws if OpenBLAS cannot be loaded; a later call tries again.
 void require_openblas();
 

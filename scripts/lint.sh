@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the format and lint of C, C++, CUDA, Python and shell sources. See --help.
+# Checks the format and lint of C, C++, CUDA, Java, Python and shell sources. See --help.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -26,7 +26,10 @@ fix=false files=()
 for argument; do
   case $argument in
     --fix) fix=true ;;
-    --install-deps) install_packages "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}" ;;
+    --install-deps)
+      install_packages "${build_packages[@]}" "${test_packages[@]}" "${java_packages[@]}" \
+        "${java_test_packages[@]}" "${lint_packages[@]}"
+      ;;
     -h | --help) usage && exit ;;
     *)
       if [[ ! -f $argument ]]; then
@@ -49,7 +52,7 @@ for file in "${files[@]}"; do
   case $file in
     cuda/gemm.cpp | cuda/primitives.cu) c_files+=("$file") ;; # only the toolkit has their headers
     *.c | *.cpp | *.cu) c_files+=("$file") translation_units+=("$file") ;;
-    *.h | *.hpp | *.cuh) c_files+=("$file") ;;
+    *.h | *.hpp | *.cuh | *.java) c_files+=("$file") ;;
     tests_*.py) python_files+=("$file") ;;
     *.py) python_files+=("$file") typed_python_files+=("$file") ;;
     *.sh | .ci/run) shell_files+=("$file") ;;
@@ -72,7 +75,7 @@ check() {
 # shellcheck disable=SC2317 # called through check
 tidy() {
   cmake -S . -B "$build_dir" -G Ninja -DTADPOLE_BUILD_TESTS=ON -DTADPOLE_WARNINGS_AS_ERRORS=OFF \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null || return
+    -DTADPOLE_JAVA=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null || return
   cmake --build "$build_dir" --target tadpole_graph_schema >/dev/null || return
   # A Highway kernel includes itself once for each SIMD target; one vector target is enough here.
   local flags=(-DHWY_COMPILE_ONLY_STATIC -fno-caret-diagnostics -Wno-unknown-warning-option)

@@ -6,6 +6,8 @@ build_packages=(
   libtbb-dev ninja-build nlohmann-json3-dev python3-venv
 )
 test_packages=(libboost-context-dev libgmock-dev libgtest-dev python3-numpy)
+java_packages=(libopenblas-pthread-dev openjdk-17-jdk-headless)
+java_test_packages=(junit5)
 lint_packages=(clang-format-14 clang-tidy-14 git shellcheck)
 fuzz_packages=(clang-14 libclang-rt-14-dev)
 

@@ -1,0 +1,29 @@
+# The JUnit tests, which run against the JAR.
+
+include(UseJava)
+set(test_class_path ${artifact}.jar)
+foreach(name junit-jupiter-api junit-jupiter-engine junit-jupiter-params junit-platform-commons
+             junit-platform-console junit-platform-engine junit-platform-launcher junit-platform-reporting
+             apiguardian-api opentest4j picocli univocity-parsers
+             opentest4j-reporting-events opentest4j-reporting-schema)
+  find_jar(TADPOLE_JAR_${name} ${name})
+  if(NOT TADPOLE_JAR_${name})
+    message(FATAL_ERROR "The Java tests need ${name}.jar, which comes with Debian's junit5.")
+  endif()
+  string(APPEND test_class_path :${TADPOLE_JAR_${name}})
+endforeach()
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS src/test/java/*.java)
+tadpole_compile_java(test SOURCES ${test_sources} CLASS_PATH ${test_class_path} DEPENDS ${artifact}.jar)
+add_custom_target(tadpole_java_tests ALL DEPENDS ${work}/test.stamp)
+add_dependencies(tadpole_java_tests tadpole_jar)
+
+set(test_jvm ${Java_JAVA_EXECUTABLE} -Xcheck:jni -ea -XX:+UseSerialGC -XX:ErrorFile=${work}/hs_err_%p.log
+  -Dtadpole.test.root=${PROJECT_SOURCE_DIR} -Dtadpole.test.jar=${artifact}.jar
+  -cp ${work}/classes/test:${test_class_path})
+# Everything that -Xcheck:jni prints: it exits with 0 after a warning.
+set(jni_warning "in native method|WARNING: JNI|Warning: Calling other JNI|Warning: SIG[A-Z0-9]+ handler|VM warning")
+
+add_test(NAME java_junit COMMAND ${test_jvm} org.junit.platform.console.ConsoleLauncher
+  --scan-class-path ${work}/classes/test --fail-if-no-tests --disable-banner --disable-ansi-colors)
+set_tests_properties(java_junit PROPERTIES FAIL_REGULAR_EXPRESSION "${jni_warning}" TIMEOUT 600 COST 100)
