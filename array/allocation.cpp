@@ -2,10 +2,10 @@
 
 #include <sys/mman.h>
 
-#include <cstdlib>
 #include <new>
 
 #include "array/block_cache.h"
+#include "array/counted_heap.h"
 #include "tadpole/error.h"
 
 #ifdef TADPOLE_FUZZ
@@ -57,7 +57,7 @@ HostBuffer::HostBuffer(int64_t count, int64_t item_size) {
       bytes <= INT64_MAX - kCacheLineBytes) {
     const auto padded = static_cast<size_t>(bytes + kCacheLineBytes);
     BlockCache* cache = BlockCache::active();
-    block_ = {cache != nullptr ? cache->take(padded) : std::malloc(padded), Free{cache}};
+    block_ = {cache != nullptr ? cache->take(padded) : counted_malloc(padded), Free{cache, padded}};
   }
   if (!block_) {
     fail(ErrorCode::kOutOfMemory, "out of memory: cannot allocate ", count, " x ", item_size, " bytes");
@@ -77,7 +77,7 @@ HostBuffer::HostBuffer(int64_t count, int64_t item_size) {
 
 void HostBuffer::Free::operator()(void* block) const {
   if (cache != nullptr) return cache->give_back(block);
-  std::free(block);
+  counted_free(block, bytes);
 }
 
 std::shared_ptr<HostBuffer> make_shared_buffer(int64_t count, int64_t item_size) {

@@ -28,7 +28,8 @@ class HostBuffer {
   struct Free {
     void operator()(void* block) const;
 
-    BlockCache* cache;  ///< Null for a block from malloc.
+    BlockCache* cache;  ///< Null for a block from the heap.
+    size_t bytes;
   };
 
   std::unique_ptr<void, Free> block_;

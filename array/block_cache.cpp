@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <new>
 #include <utility>
+
+#include "array/counted_heap.h"
 
 // Its macros do nothing in a build without AddressSanitizer.
 #if __has_include(<sanitizer/asan_interface.h>)
@@ -79,10 +80,10 @@ void BlockCache::trim() noexcept {
 
 BlockCache::Block* BlockCache::allocate(size_t size_class) noexcept {
   const size_t capacity = capacity_of(size_class);
-  void* memory = std::malloc(sizeof(Block) + capacity);
+  void* memory = counted_malloc(sizeof(Block) + capacity);
   if (memory == nullptr) {
     free_idle_blocks(UINT64_MAX);
-    memory = std::malloc(sizeof(Block) + capacity);
+    memory = counted_malloc(sizeof(Block) + capacity);
     if (memory == nullptr) return nullptr;
   }
   auto* block = ::new (memory) Block{nullptr, size_class, round_};
@@ -103,7 +104,7 @@ void BlockCache::free_idle_blocks(uint64_t last_taken_before) noexcept {
       *link = block->next_idle;
       --blocks_;
       if (block->last_taken == round_) --blocks_taken_this_round_;
-      std::free(block);
+      counted_free(block, sizeof(Block) + capacity_of(block->size_class));
     }
   }
 }

@@ -24,12 +24,12 @@ struct Family {
     ALL_TYPES, false, "The broadcast shape, in the type that x and y promote to. Integers wrap."};
 
 [[maybe_unused]] void declare_binary(OpBuilder& op, const Family& family, const char* summary) {
-  op.summary(summary)
-      .input("x", family.accepts, "The left operand.")
-      .input("y", family.accepts, "The right operand; it broadcasts with x.")
-      .output("out", family.result_help)
-      .strides(Strides::kAny)
-      .in_place_on_any_input();
+  const bool takes_numbers = family.accepts != MASK_TYPES;
+  op.summary(summary).input("x", family.accepts, "The left operand.");
+  if (takes_numbers) op.broadcasts();
+  op.input("y", family.accepts, "The right operand; it broadcasts with x.");
+  if (takes_numbers) op.broadcasts();
+  op.output("out", family.result_help).strides(Strides::kAny).in_place_on_any_input();
 }
 
 [[maybe_unused]] OutputShapes binary_shape(const Context& block, const Family& family) {

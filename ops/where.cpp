@@ -10,7 +10,9 @@ DECLARE_TYPES(where) {
   op.summary("Takes each element from x where cond is true, and from y elsewhere.")
       .input("cond", MASK_TYPES, "The mask. All three inputs broadcast.")
       .input("x", ALL_TYPES, "The values where cond is true.")
+      .broadcasts()
       .input("y", ALL_TYPES, "The values where cond is false.")
+      .broadcasts()
       .output("out", "The broadcast shape, in the type that x and y promote to.")
       .strides(Strides::kAny)
       .in_place_on_any_input();

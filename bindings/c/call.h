@@ -6,7 +6,7 @@
 
 #include "bindings/c/deferred.h"
 #include "bindings/c/errors.h"
-#include "ops/framework/definition.h"
+#include "ops/framework/execution.h"
 
 namespace tadpole::c_api {
 
@@ -29,6 +29,25 @@ inline void require_call(const tp_call* call) {
 inline detail::StreamChoice stream_of(const tp_call* call) {
   const bool has_deferred = call->struct_size >= offsetof(tp_call, deferred) + sizeof(void*);
   return {call->stream, has_deferred && call->deferred != nullptr ? &call->deferred->errors : nullptr};
+}
+
+inline size_t named_argument_count(const tp_call* call) {
+  return call->struct_size >= offsetof(tp_call, num_arguments) + sizeof(size_t) ? call->num_arguments : 0;
+}
+
+inline bool has_listed_arguments(const tp_call* call) {
+  return call->num_iargs != 0 || call->num_targs != 0 || call->num_bargs != 0 || call->num_dargs != 0;
+}
+
+/// Starts any error of `work` with the noun and the name.
+template <typename Work>
+void naming(const char* noun, const char* name, Work work) {
+  if (name == nullptr) fail(ErrorCode::kInvalidArgument, noun, ": its name is null");
+  try {
+    work();
+  } catch (...) {
+    detail::rethrow_prefixed(detail::join_text(noun, " '", name, "'"));
+  }
 }
 
 template <typename T>

@@ -14,7 +14,7 @@ static_assert(static_cast<int>(ParameterKind::kType) == TP_PARAM_DARG &&
               static_cast<int>(Presence::kList) == TP_PARAM_LIST);
 
 // tp_param as first released.
-constexpr size_t kFirstParamSize = offsetof(tp_param, default_darg) + sizeof(DLDataType);
+constexpr size_t kFirstParamSize = offsetof(tp_param, broadcasts) + sizeof(uint8_t);
 
 /// For functions that have no error to return: zero or null if `query` throws.
 template <typename Query>
@@ -100,5 +100,8 @@ tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, tp_param* par
     param->default_targ = default_as<double>(parameter);
     param->default_barg = default_as<bool>(parameter) ? 1 : 0;
     param->default_darg = type != nullptr ? to_dlpack(*type) : DLDataType{};
+    param->types = kind == TP_PARAM_INPUT ? definition_of(op).input_types[index].c_str() : "";
+    param->read_on_cpu = parameter.read_on_cpu ? 1 : 0;
+    param->broadcasts = parameter.broadcasts ? 1 : 0;
   });
 }

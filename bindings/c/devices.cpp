@@ -7,14 +7,11 @@ using namespace tadpole;         // NOLINT(google-build-using-namespace)
 using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
 
 tp_error* tp_copy(const DLTensor* from, DLDevice device, void* stream, tp_result** result) {
-  if (result != nullptr) *result = nullptr;
-  return guarded([&] {
-    non_null(result, "result");
+  return give_result(result, [&] {
     const StreamScope scope(stream);
     const NDArray source = from_dlpack(*non_null(from, "from"));
     const Device target = from_dlpack(device);
-    const NDArray copy = target == source.device() ? source.copy() : source.to(target);
-    *result = make_result({&copy, 1});
+    return target == source.device() ? source.copy() : source.to(target);
   });
 }
 

@@ -1,7 +1,4 @@
-#include <cstdlib>
-#include <cstring>
-#include <new>
-
+#include "bindings/c/buffers.h"
 #include "bindings/c/call.h"
 #include "bindings/c/graph_handle.h"
 #include "bindings/c/tensors.h"
@@ -12,12 +9,6 @@ namespace {
 
 const Graph& graph_of(const tp_graph* graph) {
   return non_null(graph, "graph")->graph;
-}
-
-void* buffer_of(const void* bytes, size_t size) {
-  void* buffer = std::malloc(size);
-  if (buffer == nullptr) throw std::bad_alloc();
-  return std::memcpy(buffer, bytes, size);
 }
 
 std::vector<NDArray> inputs_of(const Graph& graph, const tp_call& call) {
@@ -88,10 +79,6 @@ tp_error* tp_graph_to_bytes(const tp_graph* graph, void** bytes, size_t* size) {
   });
 }
 
-void tp_buffer_free(void* buffer) {
-  std::free(buffer);
-}
-
 size_t tp_graph_input_count(const tp_graph* graph) {
   return graph != nullptr ? graph->graph.inputs().size() : 0;
 }
@@ -130,9 +117,7 @@ tp_error* tp_graph_describe(const tp_graph* graph, int32_t format, char** text) 
       fail(ErrorCode::kInvalidArgument, "format is ", format,
            "; expected TP_DESCRIBE_TEXT or TP_DESCRIBE_DOT");
     }
-    const std::string description =
-        format == TP_DESCRIBE_DOT ? graph_of(graph).to_dot() : graph_of(graph).describe();
-    *text = static_cast<char*>(buffer_of(description.c_str(), description.size() + 1));
+    *text = buffer_of(format == TP_DESCRIBE_DOT ? graph_of(graph).to_dot() : graph_of(graph).describe());
   });
 }
 
@@ -141,7 +126,7 @@ tp_error* tp_graph_run(const tp_graph* graph, const tp_call* call, tp_result** r
   return guarded([&] {
     non_null(result, "result");
     require_call(call);
-    if (call->num_iargs != 0 || call->num_targs != 0 || call->num_bargs != 0 || call->num_dargs != 0) {
+    if (has_listed_arguments(call) || named_argument_count(call) != 0) {
       fail(ErrorCode::kInvalidArgument, "the call has arguments, but a graph takes only inputs");
     }
     const auto [stream, deferred] = stream_of(call);

@@ -1,7 +1,7 @@
+#include "bindings/c/arguments.h"
 #include "bindings/c/call.h"
 #include "bindings/c/graph_handle.h"
 #include "bindings/c/tensors.h"
-#include "ops/framework/execution.h"
 
 struct tp_graph_builder {
   tadpole::GraphBuilder builder;
@@ -12,16 +12,6 @@ namespace {
 
 GraphBuilder& builder_of(tp_graph_builder* builder) {
   return non_null(builder, "builder")->builder;
-}
-
-template <typename Work>
-void naming(const char* noun, const char* name, Work work) {
-  if (name == nullptr) fail(ErrorCode::kInvalidArgument, noun, ": its name is null");
-  try {
-    work();
-  } catch (...) {
-    detail::rethrow_prefixed(detail::join_text(noun, " '", name, "'"));
-  }
 }
 
 std::vector<Dimension> shape_of(const tp_graph_input& input) {
@@ -46,34 +36,6 @@ std::vector<std::string> names_of(const char* const* names, size_t count, const 
     copies.emplace_back(name);
   }
   return copies;
-}
-
-ArgumentValue value_of(const tp_argument& argument) {
-  switch (argument.kind) {
-    case TP_ARGUMENT_INT:
-      return argument.iarg;
-    case TP_ARGUMENT_FLOAT:
-      return argument.targ;
-    case TP_ARGUMENT_BOOL:
-      return argument.barg != 0;
-    case TP_ARGUMENT_TYPE:
-      return from_dlpack(argument.darg);
-    case TP_ARGUMENT_LIST: {
-      const std::span<const int64_t> list = list_of(argument.list, argument.list_length, "list");
-      return std::vector<int64_t>(list.begin(), list.end());
-    }
-    default:
-      fail(ErrorCode::kInvalidArgument, "kind is ", argument.kind,
-           "; expected TP_ARGUMENT_INT to TP_ARGUMENT_LIST");
-  }
-}
-
-Arguments arguments_of(const tp_graph_node& node) {
-  Arguments arguments;
-  for (const tp_argument& argument : list_of(node.arguments, node.num_arguments, "arguments")) {
-    naming("argument", argument.name, [&] { arguments.emplace_back(argument.name, value_of(argument)); });
-  }
-  return arguments;
 }
 
 }  // namespace
@@ -112,7 +74,8 @@ tp_error* tp_graph_add_node(tp_graph_builder* builder, const tp_graph_node* node
   return guarded([&] {
     naming("op", sized_struct(node, "node", "tp_graph_node").op, [&] {
       builder_of(builder).node(node->op, names_of(node->inputs, node->num_inputs, "inputs"),
-                               names_of(node->outputs, node->num_outputs, "outputs"), arguments_of(*node));
+                               names_of(node->outputs, node->num_outputs, "outputs"),
+                               arguments_of(node->arguments, node->num_arguments));
     });
   });
 }

@@ -1,9 +1,12 @@
 #include <cstddef>
+#include <optional>
 
+#include "bindings/c/arguments.h"
 #include "bindings/c/call.h"
 #include "bindings/c/op_handle.h"
 #include "bindings/c/tensors.h"
 #include "ops/framework/execution.h"
+#include "ops/framework/named_arguments.h"
 
 namespace tadpole::c_api {
 namespace {
@@ -55,13 +58,18 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
       for (const DLDataType type : list_of(call->dargs, call->num_dargs, "dargs"))
         types.push_back(from_dlpack(type));
 
+      detail::Call checked{inputs.addresses(), list_of(call->iargs, call->num_iargs, "iargs"),
+                           list_of(call->targs, call->num_targs, "targs"),
+                           list_of(call->bargs, call->num_bargs, "bargs"), types};
+      std::optional<detail::ArgumentLists> named;
+      if (const size_t count = named_argument_count(call); count != 0) {
+        if (has_listed_arguments(call)) {
+          fail(ErrorCode::kInvalidArgument, "arguments came both by name and in lists; expected only one");
+        }
+        checked = named.emplace(definition, arguments_of(call->arguments, count)).call(inputs.addresses());
+      }
       const detail::StreamChoice stream = stream_of(call);
-      const detail::Call checked{inputs.addresses(),
-                                 list_of(call->iargs, call->num_iargs, "iargs"),
-                                 list_of(call->targs, call->num_targs, "targs"),
-                                 list_of(call->bargs, call->num_bargs, "bargs"),
-                                 types,
-                                 &stream};
+      checked.stream = &stream;
       Execution execution(definition, checked);
       finish(definition, execution);
     });

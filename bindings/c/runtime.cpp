@@ -22,6 +22,10 @@ tp_error* tp_set_thread_limit(int32_t threads) {
   return guarded([&] { set_thread_limit(threads); });
 }
 
+size_t tp_allocated_bytes() {
+  return allocated_bytes();
+}
+
 size_t tp_device_count() {
   size_t count = 1;
   tp_error_free(guarded([&] { count = devices().size(); }));

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "bindings/c/errors.h"
 #include "tadpole/ndarray.h"
 #include "tadpole/tadpole.h"
 
@@ -21,5 +22,16 @@ DLTensor to_dlpack(const NDArray& array);
 
 /// Takes shared ownership of the arrays.
 tp_result* make_result(std::span<const NDArray> arrays);
+
+/// Sets `*result` to the one array that `make` returns, or to null on failure.
+template <typename Make>
+tp_error* give_result(tp_result** result, Make make) {
+  if (result != nullptr) *result = nullptr;
+  return guarded([&] {
+    non_null(result, "result");
+    const NDArray array = make();
+    *result = make_result({&array, 1});
+  });
+}
 
 }  // namespace tadpole::c_api

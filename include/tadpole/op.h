@@ -37,6 +37,7 @@ struct Parameter {
   ArgumentValue default_value;  ///< Of a defaulted argument.
   TypeSet types;                ///< What an input accepts.
   bool read_on_cpu = false;     ///< An input that may be on the CPU when the others are on a GPU.
+  bool broadcasts = false;      ///< An input of values that may be a scalar beside the others so marked.
 };
 
 namespace detail {

@@ -39,6 +39,9 @@ class TADPOLE_API OpBuilder {
   /// The input just declared is a parameter, such as a length: the op always sees it on the CPU.
   OpBuilder& read_on_cpu();
 
+  /// The input just declared broadcasts and promotes with the others so marked. Java takes a number for it.
+  OpBuilder& broadcasts();
+
   OpBuilder& int_arg(std::string_view name, int64_t default_value, std::string_view help);
   OpBuilder& float_arg(std::string_view name, double default_value, std::string_view help);
   OpBuilder& bool_arg(std::string_view name, bool default_value, std::string_view help);
@@ -60,6 +63,7 @@ class TADPOLE_API OpBuilder {
 
  private:
   OpBuilder& add(ParameterKind kind, Parameter parameter);
+  Parameter& last_input(const char* marker);
 
   detail::OpDefinition& definition_;
 };

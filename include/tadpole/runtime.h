@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -37,5 +38,9 @@ TADPOLE_API int thread_limit();
 
 /// 0 restores the default.
 TADPOLE_API void set_thread_limit(int threads);
+
+/// The host memory that the library has allocated for arrays and scratch, and not yet freed. Mapped files and
+/// GPU memory do not count.
+TADPOLE_API size_t allocated_bytes();
 
 }  // namespace tadpole

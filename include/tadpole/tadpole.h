@@ -50,6 +50,10 @@ TADPOLE_API const char* tp_simd_target(void); /* "avx512", "avx2", "sse4", "neon
 TADPOLE_API int32_t tp_thread_limit(void);
 TADPOLE_API tp_error* tp_set_thread_limit(int32_t threads);
 
+/* The host memory that the library has allocated for tensors and scratch, and not yet freed. Mapped files and
+ * GPU memory do not count. */
+TADPOLE_API size_t tp_allocated_bytes(void);
+
 /* The devices that ops can run on; the CPU is the first. */
 TADPOLE_API size_t tp_device_count(void);
 TADPOLE_API tp_error* tp_device_at(size_t index, DLDevice* device);
@@ -86,6 +90,9 @@ typedef struct tp_param {
   double default_targ;
   uint8_t default_barg;
   DLDataType default_darg;
+  const char* types;   /* what an input accepts, in words; "" for the other kinds */
+  uint8_t read_on_cpu; /* an input that may be on the CPU when the others are on a GPU */
+  uint8_t broadcasts;  /* an input of values that may be a scalar beside the others so marked */
 } tp_param;
 
 /* `kind` is TP_PARAM_INPUT to TP_PARAM_DARG; `index` is the position in that list of a tp_call. */
@@ -95,6 +102,20 @@ TADPOLE_API tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, t
 /* ---- Running ops ---- */
 
 typedef struct tp_deferred tp_deferred;
+
+enum { TP_ARGUMENT_INT, TP_ARGUMENT_FLOAT, TP_ARGUMENT_BOOL, TP_ARGUMENT_TYPE, TP_ARGUMENT_LIST };
+
+/* An argument by name. Only the fields of its kind are read. */
+typedef struct tp_argument {
+  const char* name;
+  int32_t kind;
+  int64_t iarg;
+  double targ;
+  uint8_t barg;
+  DLDataType darg;
+  const int64_t* list;
+  size_t list_length;
+} tp_argument;
 
 /* Null strides mean C order. Arguments left off the end of a list take their defaults. */
 typedef struct tp_call {
@@ -111,10 +132,12 @@ typedef struct tp_call {
   size_t num_dargs;
   void* stream;          /* cudaStream_t, for CUDA tensors */
   tp_deferred* deferred; /* for CUDA tensors: if not null, the call never waits, and bad indices go here */
+  const tp_argument* arguments; /* by name, in place of the four lists above */
+  size_t num_arguments;
 } tp_call;
 
-/* Owns its tensors, which are in C order and never alias an input. On a GPU they are freed in the order of
- * the stream that made them, which must outlive the result. */
+/* Owns its tensors, which never alias an input and, unless loaded from a file, are in C order. On a GPU they
+ * are freed in the order of the stream that made them, which must outlive the result. */
 typedef struct tp_result tp_result;
 
 TADPOLE_API size_t tp_result_count(const tp_result* result);
@@ -138,6 +161,22 @@ TADPOLE_API tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* c
 /* The outputs' types and shapes, as tensors with null data. An input's data may be null too, unless a shape
  * depends on its values. */
 TADPOLE_API tp_error* tp_op_infer(const tp_op* op, const tp_call* call, tp_result** result);
+
+/* ---- Files and text ---- */
+
+/* A regular file is mapped: do not truncate it or rewrite it in place while the result lives. Writing to the
+ * tensor leaves the file as it is. */
+TADPOLE_API tp_error* tp_load_npy(const char* path, tp_result** result);
+TADPOLE_API tp_error* tp_load_safetensors(const char* path, const char* name, tp_result** result);
+
+/* Replaces the file in one step, or fails and leaves it as it was. */
+TADPOLE_API tp_error* tp_save_npy(const char* path, const DLTensor* tensor);
+
+/* The type and shape, then at most 1,000 elements; the layout may change. */
+TADPOLE_API tp_error* tp_to_string(const DLTensor* tensor, char** text);
+
+/* Releases text or bytes that a function gave. */
+TADPOLE_API void tp_buffer_free(void* buffer);
 
 /* ---- GPUs. A stream is a cudaStream_t, or null for the default one; the CPU ignores it. ---- */
 

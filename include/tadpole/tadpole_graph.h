@@ -29,11 +29,8 @@ TADPOLE_API void tp_graph_free(tp_graph* graph);
 /* Replaces the file in one step, or fails and leaves it as it was. */
 TADPOLE_API tp_error* tp_graph_save(const tp_graph* graph, const char* path);
 
-/* What tp_graph_save would write. */
+/* What tp_graph_save would write; release it with tp_buffer_free. */
 TADPOLE_API tp_error* tp_graph_to_bytes(const tp_graph* graph, void** bytes, size_t* size);
-
-/* Releases what tp_graph_to_bytes or tp_graph_describe gave. */
-TADPOLE_API void tp_buffer_free(void* buffer);
 
 /* ---- Describing. Names and shapes live as long as the graph. ---- */
 
@@ -53,7 +50,8 @@ TADPOLE_API const char* tp_graph_output_name(const tp_graph* graph, size_t index
 
 enum { TP_DESCRIBE_TEXT, TP_DESCRIBE_DOT };
 
-/* The inferred shapes and the plan, for people or for Graphviz; the layout may change. */
+/* The inferred shapes and the plan, for people or for Graphviz; the layout may change. Release the text
+ * with tp_buffer_free. */
 TADPOLE_API tp_error* tp_graph_describe(const tp_graph* graph, int32_t format, char** text);
 
 /* ---- Running ---- */
@@ -68,20 +66,6 @@ TADPOLE_API tp_error* tp_graph_run(const tp_graph* graph, const tp_call* call, t
  * one set of names, and may be added in any order: how they fit together is checked by tp_graph_build. A
  * failed call leaves the builder as it was. */
 typedef struct tp_graph_builder tp_graph_builder;
-
-enum { TP_ARGUMENT_INT, TP_ARGUMENT_FLOAT, TP_ARGUMENT_BOOL, TP_ARGUMENT_TYPE, TP_ARGUMENT_LIST };
-
-/* Only the fields of its kind are read. */
-typedef struct tp_argument {
-  const char* name;
-  int32_t kind;
-  int64_t iarg;
-  double targ;
-  uint8_t barg;
-  DLDataType darg;
-  const int64_t* list;
-  size_t list_length;
-} tp_argument;
 
 typedef struct tp_graph_node {
   size_t struct_size; /* sizeof(tp_graph_node): fields are only ever appended */

@@ -43,6 +43,8 @@ OpDefinition define_op(const OpSignature& signature) {
   require_count(op, ParameterKind::kOutput, signature.outputs, kMaxOutputs);
   require_count(op, ParameterKind::kFloat, signature.required_float_args, SIZE_MAX);
   require_count(op, ParameterKind::kInt, signature.required_int_args, SIZE_MAX);
+  for (const Parameter& input : op.parameters(ParameterKind::kInput))
+    op.input_types.push_back(to_string(input.types));
   return op;
 }
 
@@ -105,10 +107,19 @@ OpBuilder& OpBuilder::output(std::string_view name, std::string_view help) {
   return add(ParameterKind::kOutput, {std::string(name), std::string(help), Presence::kRequired, {}, {}});
 }
 
-OpBuilder& OpBuilder::read_on_cpu() {
+Parameter& OpBuilder::last_input(const char* marker) {
   std::vector<Parameter>& inputs = definition_.parameter_lists[static_cast<size_t>(ParameterKind::kInput)];
-  if (inputs.empty()) fail(ErrorCode::kInvalidArgument, "read_on_cpu() comes before any input");
-  inputs.back().read_on_cpu = true;
+  if (inputs.empty()) fail(ErrorCode::kInvalidArgument, marker, " comes before any input");
+  return inputs.back();
+}
+
+OpBuilder& OpBuilder::read_on_cpu() {
+  last_input("read_on_cpu()").read_on_cpu = true;
+  return *this;
+}
+
+OpBuilder& OpBuilder::broadcasts() {
+  last_input("broadcasts()").broadcasts = true;
   return *this;
 }
 

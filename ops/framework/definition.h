@@ -32,6 +32,7 @@ struct OpDefinition {
   std::string summary;
   std::array<std::vector<Parameter>, kParameterKinds> parameter_lists;
   std::array<Arity, kParameterKinds> arities;
+  std::vector<std::string> input_types;  ///< In words, kept for the C API.
   Strides strides = Strides::kNone;
   bool in_place_on_any_input = false;
   bool runs_on_cuda = false;
