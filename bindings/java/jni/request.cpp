@@ -1,0 +1,81 @@
+#include "request.h"
+
+#include <bit>
+#include <utility>
+
+namespace tadpole::jni {
+
+DLDevice device_of(jlong word) {
+  return {static_cast<DLDeviceType>(word >> 32), static_cast<int32_t>(word)};
+}
+
+// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): first_block_ is raw memory
+Request::Request(JNIEnv* env, jlongArray words, jint size)
+    : next_(allocate<jlong>(static_cast<size_t>(size)).data()) {
+  env->GetLongArrayRegion(words, 0, size, next_);
+}
+
+jlong* Request::skip(jlong count) {
+  return std::exchange(next_, next_ + count);
+}
+
+double Request::real() {
+  return std::bit_cast<double>(word());
+}
+
+DLDataType Request::type() {
+  const jlong packed = word();
+  return {static_cast<uint8_t>(packed >> 8), static_cast<uint8_t>(packed), 1};
+}
+
+DLTensor Request::tensor() {
+  DLTensor tensor{};
+  const bool holds_its_element = flag() != 0;
+  tensor.data = holds_its_element ? skip(1) : pointer_of<void>(word());
+  tensor.dtype = type();
+  tensor.device = device_of(word());
+  tensor.ndim = static_cast<int32_t>(word());
+  tensor.shape = skip(tensor.ndim);
+  tensor.strides = skip(tensor.ndim);
+  return tensor;
+}
+
+const char* Request::text() {
+  const jlong bytes = word();
+  return bytes < 0 ? nullptr : reinterpret_cast<const char*>(skip(bytes / 8 + 1));
+}
+
+tp_argument Request::argument() {
+  tp_argument argument{};
+  argument.name = text();
+  argument.kind = static_cast<int32_t>(word());
+  if (argument.kind == TP_ARGUMENT_INT) argument.iarg = word();
+  if (argument.kind == TP_ARGUMENT_FLOAT) argument.targ = real();
+  if (argument.kind == TP_ARGUMENT_BOOL) argument.barg = flag();
+  if (argument.kind == TP_ARGUMENT_TYPE) argument.darg = type();
+  if (argument.kind == TP_ARGUMENT_LIST) {
+    const std::span<int64_t> items = list(&Request::word);
+    argument.list = items.data();
+    argument.list_length = items.size();
+  }
+  return argument;
+}
+
+tp_call Request::call() {
+  tp_call call{};
+  call.struct_size = sizeof call;
+  const auto read = [&](auto item, auto& first, size_t& count) {
+    const auto items = list(item);
+    first = items.data();
+    count = items.size();
+  };
+  read(&Request::tensor, call.inputs, call.num_inputs);
+  read(&Request::word, call.iargs, call.num_iargs);
+  read(&Request::real, call.targs, call.num_targs);
+  read(&Request::flag, call.bargs, call.num_bargs);
+  read(&Request::type, call.dargs, call.num_dargs);
+  read(&Request::argument, call.arguments, call.num_arguments);
+  return call;
+}
+
+}  // namespace tadpole::jni

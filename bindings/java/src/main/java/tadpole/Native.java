@@ -1,0 +1,62 @@
+package tadpole;
+
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * The C API, unchecked: callers hold a {@link Resource} for each handle and address that they pass. {@code words}
+ * and {@code size} are a {@link Request}'s, and a returned {@code long[]} is read by a {@link Reply}.
+ */
+final class Native {
+  static {
+    NativeLoader.load();
+  }
+
+  private Native() {}
+
+  static native String version();
+  static native String simdTarget();
+  static native int threadLimit();
+  static native void setThreadLimit(int threads);
+  static native long allocatedBytes();
+  static native long[] devices();
+  static native void synchronize(long device);
+
+  static native long addressOf(Buffer buffer);
+  static native ByteBuffer bufferAt(long address, int bytes);
+  static native void freeResult(long result);
+  static native long[] copy(long[] words, int size);
+  static native void copyInto(long[] words, int size);
+  static native long[] load(long[] words, int size);
+  static native void save(long[] words, int size);
+  static native byte[] format(long[] words, int size);
+
+  static native long findOp(long[] words, int size);
+  static native long opAt(int index);
+  static native long[] describeOp(long op);
+  static native long[] runOp(long op, long[] words, int size);
+  static native void runOpInto(long op, long[] words, int size);
+
+  static native long loadGraph(long[] words, int size);
+  static native long parseGraph(byte[] bytes, boolean isJson);
+  static native void freeGraph(long graph);
+  static native void saveGraph(long graph, long[] words, int size);
+  static native byte[] graphBytes(long graph);
+  static native byte[] describeGraph(long graph, boolean asDot);
+  static native long[] graphSignature(long graph);
+  static native long[] runGraph(long graph, long[] words, int size);
+
+  static native long createBuilder();
+  static native void freeBuilder(long builder);
+  static native void addInput(long builder, long[] words, int size);
+  static native void addConstant(long builder, long[] words, int size);
+  static native void addNode(long builder, long[] words, int size);
+  static native void addOutput(long builder, long[] words, int size);
+  static native long buildGraph(long builder);
+
+  /** Native code calls this to throw. */
+  private static void fail(int code, byte[] message) {
+    throw new TadpoleException(TadpoleException.Code.of(code), new String(message, StandardCharsets.UTF_8));
+  }
+}

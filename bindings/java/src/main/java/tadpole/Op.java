@@ -1,0 +1,111 @@
+package tadpole;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * An op, for calls by name. It may run on many threads at once.
+ *
+ * <pre>{@code
+ * List<Tensor> best = Op.find("top_k").run(List.of(x), Map.of("k", 5, "largest", false));
+ * }</pre>
+ *
+ * Arguments have their declared names, such as {@code keep_dims}. A value is a number, a {@link Boolean}, a
+ * {@link DType}, or an array or list of integers. Arguments left out take their defaults.
+ */
+public final class Op {
+  private final String name;
+  private volatile long handle;
+
+  /** Looked up on first use, so that a build without the op fails only its calls. */
+  Op(String name) {
+    this.name = name;
+  }
+
+  private Op(long handle) {
+    this.name = new Reply(Native.describeOp(handle)).text();
+    this.handle = handle;
+  }
+
+  /** By name or synonym. The error for an unknown name gives the nearest ones. */
+  public static Op find(String name) {
+    return new Op(lookUp(name));
+  }
+
+  /** By libnd4j's hash of a name or synonym. */
+  public static Op find(long hash) {
+    try (Request request = new Request()) {
+      request.noText().word(hash);
+      return new Op(Native.findOp(request.words, request.size));
+    }
+  }
+
+  /** Every op, in order of name. */
+  public static List<Op> all() {
+    List<Op> ops = new ArrayList<>();
+    for (long next = Native.opAt(0); next != 0; next = Native.opAt(ops.size())) ops.add(new Op(next));
+    return List.copyOf(ops);
+  }
+
+  private static long lookUp(String name) {
+    try (Request request = new Request()) {
+      request.text(name, "name");
+      return Native.findOp(request.words, request.size);
+    }
+  }
+
+  /** Such as {@code top_k}. */
+  public String name() {
+    return name;
+  }
+
+  /** New tensors for the outputs, with every argument at its default. */
+  public List<Tensor> run(Tensor... inputs) {
+    return run(Arrays.asList(inputs), Map.of());
+  }
+
+  /** New tensors for the outputs. */
+  public List<Tensor> run(List<Tensor> inputs, Map<String, ?> arguments) {
+    try (Request request = new Request()) {
+      return List.of(call(request.inputs(inputs).noLists().arguments(arguments)));
+    }
+  }
+
+  /** Outputs have the results' types and shapes, and any strides. They may overlap inputs. */
+  public void runInto(List<Tensor> outputs, List<Tensor> inputs, Map<String, ?> arguments) {
+    try (Request request = new Request()) {
+      callInto(request.inputs(inputs).noLists().arguments(arguments).outputs(outputs));
+    }
+  }
+
+  Tensor[] call(Request request) {
+    return Reply.tensors(Native.runOp(handle(), request.words, request.size));
+  }
+
+  void callInto(Request request) {
+    Native.runOpInto(handle(), request.words, request.size);
+  }
+
+  long handle() {
+    if (handle == 0) handle = lookUp(name);
+    return handle;
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Op op && op.name.equals(name);
+  }
+
+  @Override
+  public int hashCode() {
+    return name.hashCode();
+  }
+
+  /** The name. */
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -1,0 +1,176 @@
+package tadpole;
+
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * The operands of one native call as an array of words, which jni/request.cpp reads. Until it is closed it holds
+ * the memory of each, so that another thread's close cannot free it under the call.
+ */
+final class Request implements AutoCloseable {
+  private static final Charset PATHS = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
+
+  // The C API's TP_ARGUMENT_ kinds.
+  private static final long INT = 0, FLOAT = 1, BOOL = 2, TYPE = 3, LIST = 4;
+
+  long[] words = new long[48];
+  int size;
+  private Resource[] held = new Resource[4];
+  private int heldCount;
+
+  Request word(long value) {
+    reserve(1);
+    words[size++] = value;
+    return this;
+  }
+
+  Request real(double value) {
+    return word(Double.doubleToRawLongBits(value));
+  }
+
+  Request flag(boolean value) {
+    return word(value ? 1 : 0);
+  }
+
+  Request type(DType type) {
+    return word(Objects.requireNonNull(type, "dtype").word());
+  }
+
+  Request words(long[] values) {
+    reserve(values.length);
+    for (long value : values) words[size++] = value;
+    return this;
+  }
+
+  /** The values of one of an op's lists, which all have the length of the first. */
+  Request list(long[] values, String name, long[] first, String firstName) {
+    if (values.length != first.length) {
+      throw TadpoleException.invalid("argument '" + name + "' has " + values.length + " values, but '" + firstName + "' has " + first.length);
+    }
+    return words(values);
+  }
+
+  Request hold(Share share, String name) {
+    if (heldCount == held.length) held = Arrays.copyOf(held, 2 * heldCount);
+    held[heldCount] = share.retain(name);
+    heldCount++;
+    return this;
+  }
+
+  Request input(Tensor tensor, String name) {
+    Objects.requireNonNull(tensor, name);
+    return hold(tensor.share, name).flag(false).layout(tensor.layout, tensor.device());
+  }
+
+  Request output(Tensor tensor, String name) {
+    Objects.requireNonNull(tensor, name).requireWritable(name);
+    return input(tensor, name);
+  }
+
+  /** A CPU tensor of one repeated element, whose bits travel in place of an address. */
+  Request repeated(long bits, DType dtype, long[] shape) {
+    return flag(true).layout(new Layout(bits, dtype, shape, new long[shape.length]), Device.CPU);
+  }
+
+  private Request layout(Layout layout, Device device) {
+    word(layout.address).word(layout.dtype.word()).word(device.word()).word(layout.shape.length);
+    return words(layout.shape).words(layout.strides);
+  }
+
+  Request inputs(List<Tensor> tensors) {
+    Tensor[] fixed = tensors.toArray(new Tensor[0]);
+    word(fixed.length);
+    for (int index = 0; index < fixed.length; index++) input(fixed[index], "input " + index);
+    return this;
+  }
+
+  Request outputs(List<Tensor> tensors) {
+    Tensor[] fixed = tensors.toArray(new Tensor[0]);
+    word(fixed.length);
+    for (int index = 0; index < fixed.length; index++) output(fixed[index], "output " + index);
+    return this;
+  }
+
+  /** Four empty lists of arguments. */
+  Request noLists() {
+    return word(0).word(0).word(0).word(0);
+  }
+
+  Request noText() {
+    return word(-1);
+  }
+
+  Request text(String text, String name) {
+    if (Objects.requireNonNull(text, name).indexOf('\0') >= 0) {
+      throw TadpoleException.invalid(name + " holds a null character");
+    }
+    return bytes(text.getBytes(StandardCharsets.UTF_8));
+  }
+
+  Request texts(List<String> texts, String name) {
+    String[] fixed = Objects.requireNonNull(texts, name).toArray(new String[0]);
+    word(fixed.length);
+    for (String text : fixed) text(text, name);
+    return this;
+  }
+
+  Request path(Path path) {
+    if (Objects.requireNonNull(path, "path").getFileSystem() != FileSystems.getDefault()) {
+      throw new TadpoleException(TadpoleException.Code.FILE, path.toUri() + " is not in the default file system");
+    }
+    return bytes(path.toAbsolutePath().toString().getBytes(PATHS));
+  }
+
+  /** The length, then the bytes and at least one zero. */
+  private Request bytes(byte[] bytes) {
+    word(bytes.length).reserve(bytes.length / 8 + 1);
+    for (int index = 0; index < bytes.length; index++) {
+      words[size + index / 8] |= (bytes[index] & 0xFFL) << 8 * (index % 8);
+    }
+    size += bytes.length / 8 + 1;
+    return this;
+  }
+
+  Request arguments(Map<String, ?> arguments) {
+    int count = word(0).size - 1;
+    for (Map.Entry<String, ?> entry : Objects.requireNonNull(arguments, "arguments").entrySet()) {
+      String name = entry.getKey();
+      text(name, "an argument's name").argument(name, Objects.requireNonNull(entry.getValue(), name));
+      words[count]++;
+    }
+    return this;
+  }
+
+  private Request argument(String name, Object value) {
+    if (isInteger(value)) return word(INT).word(((Number) value).longValue());
+    if (value instanceof Double || value instanceof Float) return word(FLOAT).real(((Number) value).doubleValue());
+    if (value instanceof Boolean truth) return word(BOOL).flag(truth);
+    if (value instanceof DType type) return word(TYPE).type(type);
+    if (value instanceof long[] list) return word(LIST).word(list.length).words(list);
+    if (value instanceof int[] list) return argument(name, Arrays.stream(list).asLongStream().toArray());
+    if (value instanceof List<?> list && list.stream().allMatch(Request::isInteger)) {
+      return argument(name, list.stream().mapToLong(item -> ((Number) item).longValue()).toArray());
+    }
+    throw TadpoleException.invalid("argument '" + name + "' is a " + value.getClass().getSimpleName()
+        + "; expected a number, a Boolean, a DType, or an array or list of integers");
+  }
+
+  static boolean isInteger(Object value) {
+    return value instanceof Long || value instanceof Integer || value instanceof Short || value instanceof Byte;
+  }
+
+  private void reserve(int count) {
+    if (count > words.length - size) words = Arrays.copyOf(words, Math.max(Math.addExact(size, count), 2 * size));
+  }
+
+  @Override
+  public void close() {
+    while (heldCount > 0) held[--heldCount].release();
+  }
+}
