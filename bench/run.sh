@@ -2,6 +2,7 @@
 # Builds Tadpole, installs the peers in a virtual environment, and times them side by side. See --help.
 # With `search` as the first word, it times matmul_top_k beside Faiss and PyTorch instead.
 # With `graphs`, it times the example graphs beside ONNX Runtime.
+# With `java`, it times the JVM binding beside the C API and plain Java loops.
 # TADPOLE_BENCH_VENV moves the environment; TADPOLE_BENCH_BUILD_DIR moves the build.
 set -euo pipefail
 
@@ -9,9 +10,6 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=${TADPOLE_BENCH_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/tadpole/bench-venv}
 build_dir=${TADPOLE_BENCH_BUILD_DIR:-$root/build}
 
-# shellcheck source=scripts/venv.sh
-source "$root/scripts/venv.sh"
-ensure_venv "$venv" "$root/bench/requirements.txt"
 
 # An existing build keeps its options, so that a tuning loop recompiles only what changed.
 if [[ -f $build_dir/CMakeCache.txt ]]; then
@@ -23,12 +21,23 @@ if [[ -f $build_dir/CMakeCache.txt ]]; then
 else
   cmake -S "$root" -B "$build_dir" -DCMAKE_BUILD_TYPE=Release >&2
 fi
-cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole tadpole_bench_copy >&2
 
 # Every party gets glibc's heap, on huge pages, never handing memory back: no call pays for page faults.
 export GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x4000000000:glibc.malloc.hugetlb=1
 export MIMALLOC_PURGE_DELAY=-1 # the same for PyTorch builds that bring their own heap
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE OMP_NUM_THREADS MKL_NUM_THREADS
+
+if [[ ${1:-} == java ]]; then
+  cmake -S "$root" -B "$build_dir" -DTADPOLE_JAVA=ON >&2
+  cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole_java_bench >&2
+  exec java -XX:+UseParallelGC -XX:+UseTransparentHugePages -Xms1g -Djava.library.path="$build_dir/lib" \
+    -cp "$build_dir/bindings/java/classes/bench:$build_dir/java/*" tadpole.bench.Benchmark
+fi
+
+cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole tadpole_bench_copy >&2
+# shellcheck source=scripts/venv.sh
+source "$root/scripts/venv.sh"
+ensure_venv "$venv" "$root/bench/requirements.txt"
 
 module=tadpole_bench
 if [[ ${1:-} == search || ${1:-} == graphs ]]; then

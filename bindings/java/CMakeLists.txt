@@ -24,7 +24,7 @@ function(tadpole_compile_java name)
   add_custom_command(OUTPUT ${work}/${name}.stamp
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${work}/classes/${name}
     COMMAND ${Java_JAVAC_EXECUTABLE} ${brief_tool} --release 17 -encoding UTF-8 -g -parameters -proc:none
-      -Xlint:all,-path # Debian's JARs name optional ones in their manifests
+      -Xlint:all,-path,-try # Debian's JARs name optional ones in their manifests; a Scope works unmentioned
       $<$<BOOL:${TADPOLE_WARNINGS_AS_ERRORS}>:-Werror>
       -cp ${work}/classes/${name}:${arg_CLASS_PATH} -d ${work}/classes/${name} ${arg_SOURCES}
     COMMAND ${CMAKE_COMMAND} -E touch ${work}/${name}.stamp
@@ -50,7 +50,7 @@ set(ops_source ${work}/generated/tadpole/Ops.java)
 file(MAKE_DIRECTORY ${work}/generated/tadpole)
 add_custom_command(OUTPUT ${ops_source}
   COMMAND ${Java_JAVA_EXECUTABLE} ${brief_jvm} -Dtadpole.library.path=${natives}
-    -cp ${work}/classes/generator:${work}/classes/main:${resources} tadpole.generator.OpsGenerator ${ops_source}
+    -cp ${work}/classes/generator:${work}/classes/main:${resources} tadpole.OpsGenerator ${ops_source}
   DEPENDS ${work}/generator.stamp ${natives_index} VERBATIM)
 tadpole_compile_java(ops SOURCES ${ops_source} CLASS_PATH ${work}/classes/main)
 
@@ -76,10 +76,12 @@ add_custom_target(tadpole_jar ALL DEPENDS ${jars})
 install(FILES ${jars} ${artifact}.pom DESTINATION tadpole/tadpole/${PROJECT_VERSION} COMPONENT maven EXCLUDE_FROM_ALL)
 
 file(GLOB_RECURSE bench_sources CONFIGURE_DEPENDS src/bench/java/*.java)
-if(TADPOLE_BUILD_EXAMPLES AND bench_sources)
+if(TADPOLE_BUILD_EXAMPLES)
   tadpole_compile_java(bench SOURCES ${bench_sources} CLASS_PATH ${artifact}.jar DEPENDS ${artifact}.jar)
   add_custom_target(tadpole_java_bench ALL DEPENDS ${work}/bench.stamp)
-  add_dependencies(tadpole_java_bench tadpole_jar)
+  add_library(tadpole_c_api_timer MODULE src/bench/native/c_api_timer.cpp)
+  target_link_libraries(tadpole_c_api_timer PRIVATE tadpole JNI::JNI)
+  add_dependencies(tadpole_java_bench tadpole_jar tadpole_c_api_timer)
 endif()
 
 if(TADPOLE_BUILD_TESTS)

@@ -51,7 +51,8 @@ jbyteArray graph_bytes(JNIEnv* env, jclass native, jlong graph) {
 jbyteArray describe_graph(JNIEnv* env, jclass native, jlong graph, jboolean as_dot) {
   return guarded(env, native, [&] {
     char* text = nullptr;
-    check(tp_graph_describe(pointer_of<tp_graph>(graph), as_dot != 0 ? TP_DESCRIBE_DOT : TP_DESCRIBE_TEXT, &text));
+    check(tp_graph_describe(pointer_of<tp_graph>(graph), as_dot != 0 ? TP_DESCRIBE_DOT : TP_DESCRIBE_TEXT,
+                            &text));
     return hand_over(env, text, std::strlen(text));
   });
 }
@@ -74,7 +75,8 @@ jlongArray graph_signature(JNIEnv* env, jclass native, jlong handle) {
       }
     }
     reply.count(tp_graph_output_count(graph));
-    for (size_t index = 0; index < tp_graph_output_count(graph); ++index) reply.text(tp_graph_output_name(graph, index));
+    for (size_t index = 0; index < tp_graph_output_count(graph); ++index)
+      reply.text(tp_graph_output_name(graph, index));
     return reply.finish(env);
   });
 }
@@ -106,7 +108,8 @@ tp_error* add_input(tp_graph_builder* builder, Request& request) {
   const DLDataType type = request.type();
   const std::span<int64_t> shape = request.list(&Request::word);
   const std::span<const char*> symbols = request.list(&Request::text);
-  const tp_graph_input input{sizeof input, name, type, static_cast<int32_t>(shape.size()), shape.data(), symbols.data()};
+  const tp_graph_input input{sizeof input, name,          type, static_cast<int32_t>(shape.size()),
+                             shape.data(), symbols.data()};
   return tp_graph_add_input(builder, &input);
 }
 
@@ -121,8 +124,9 @@ tp_error* add_node(tp_graph_builder* builder, Request& request) {
   const std::span<const char*> inputs = request.list(&Request::text);
   const std::span<const char*> outputs = request.list(&Request::text);
   const std::span<tp_argument> arguments = request.list(&Request::argument);
-  const tp_graph_node node{sizeof node, op, inputs.data(), inputs.size(), outputs.data(), outputs.size(),
-                           arguments.data(), arguments.size()};
+  const tp_graph_node node{
+      sizeof node,     op, inputs.data(), inputs.size(), outputs.data(), outputs.size(), arguments.data(),
+      arguments.size()};
   return tp_graph_add_node(builder, &node);
 }
 

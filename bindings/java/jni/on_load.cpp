@@ -11,7 +11,8 @@ extern "C" JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
   if (native == nullptr) return JNI_ERR;
   try {
     for (const Methods& methods : {runtime_methods(), tensor_methods(), op_methods(), graph_methods()}) {
-      if (env->RegisterNatives(native, methods.data(), static_cast<jint>(methods.size())) != JNI_OK) return JNI_ERR;
+      if (env->RegisterNatives(native, methods.data(), static_cast<jint>(methods.size())) != JNI_OK)
+        return JNI_ERR;
     }
   } catch (const std::bad_alloc&) {
     return JNI_ERR;

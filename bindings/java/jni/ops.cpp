@@ -13,7 +13,8 @@ jlong find_op(JNIEnv* env, jclass native, jlongArray words, jint size) {
     Request request(env, words, size);
     const char* name = request.text();
     const tp_op* op = nullptr;
-    check(name != nullptr ? tp_op_find(name, &op) : tp_op_find_hash(static_cast<uint64_t>(request.word()), &op));
+    check(name != nullptr ? tp_op_find(name, &op)
+                          : tp_op_find_hash(static_cast<uint64_t>(request.word()), &op));
     return handle_of(op);
   });
 }
@@ -43,7 +44,8 @@ jlongArray describe_op(JNIEnv* env, jclass native, jlong handle) {
     reply.text(tp_op_summary(op));
     for (int32_t kind = TP_PARAM_INPUT; kind <= TP_PARAM_DARG; ++kind) {
       reply.count(tp_op_param_count(op, kind));
-      for (size_t index = 0; index < tp_op_param_count(op, kind); ++index) describe_parameter(reply, op, kind, index);
+      for (size_t index = 0; index < tp_op_param_count(op, kind); ++index)
+        describe_parameter(reply, op, kind, index);
     }
     return reply.finish(env);
   });

@@ -1,5 +1,5 @@
-// Reads what tadpole.Request wrote. All of a call's operands cross in one array, since each JNI function costs
-// a good part of a small op.
+// Reads what tadpole.Request wrote. All of a call's operands cross in one array, since each JNI function
+// costs a good part of a small op.
 #pragma once
 
 #include <jni.h>

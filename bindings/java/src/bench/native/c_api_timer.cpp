@@ -38,8 +38,9 @@ tp_error* run_once(const tp_op* op, const tp_call& call, const std::vector<DLTen
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): the JVM's name
-extern "C" JNIEXPORT jlong Java_tadpole_bench_CApi_time(JNIEnv* env, jclass /*owner*/, jstring name, jlongArray input_array,
-    jlongArray output_array, jlongArray iarg_array, jint calls) {
+extern "C" JNIEXPORT jlong Java_tadpole_bench_CApi_time(JNIEnv* env, jclass /*owner*/, jstring name,
+                                                        jlongArray input_array, jlongArray output_array,
+                                                        jlongArray iarg_array, jint calls) {
   std::vector<jlong> input_words = words_of(env, input_array);
   std::vector<jlong> output_words = words_of(env, output_array);
   const std::vector<jlong> iargs = words_of(env, iarg_array);
@@ -60,7 +61,8 @@ extern "C" JNIEXPORT jlong Java_tadpole_bench_CApi_time(JNIEnv* env, jclass /*ow
   const auto start = std::chrono::steady_clock::now();
   for (jint done = 0; done < calls && error == nullptr; ++done) error = run_once(op, call, outputs);
   const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - start;
-  if (error != nullptr) env->ThrowNew(env->FindClass("java/lang/IllegalStateException"), tp_error_message(error));
+  if (error != nullptr)
+    env->ThrowNew(env->FindClass("java/lang/IllegalStateException"), tp_error_message(error));
   tp_error_free(error);
   return elapsed.count();
 }

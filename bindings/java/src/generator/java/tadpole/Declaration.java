@@ -12,7 +12,8 @@ record Declaration(String name, String summary, List<Parameter> parameters) {
   enum Presence { REQUIRED, DEFAULTED, OPTIONAL, LIST }
 
   /** {@code defaultValue} is Java source, and means something only if the parameter is defaulted. */
-  record Parameter(Kind kind, String name, String help, String types, Presence presence, boolean broadcasts, String defaultValue) {
+  record Parameter(Kind kind, String name, String help, String types, Presence presence, boolean broadcasts,
+                   String defaultValue) {
     boolean isArgument() {
       return kind.compareTo(Kind.INT) >= 0;
     }
@@ -28,7 +29,8 @@ record Declaration(String name, String summary, List<Parameter> parameters) {
     for (Kind kind : Kind.values()) {
       for (int left = reply.count(); left > 0; left--) {
         declaration.parameters.add(new Parameter(kind, reply.text(), reply.text(), reply.text(),
-            Presence.values()[reply.count()], reply.word() != 0, readDefault(reply, kind)));
+                                                 Presence.values()[reply.count()], reply.word() != 0,
+                                                 readDefault(reply, kind)));
       }
     }
     return declaration;
@@ -41,9 +43,10 @@ record Declaration(String name, String summary, List<Parameter> parameters) {
     DType type = reply.type();
     return switch (kind) {
       case INT -> integer + (integer == (int) integer ? "" : "L");
-      case FLOAT -> Double.isFinite(real) ? Double.toString(real) : Math.signum(real == real ? real : 0) + " / 0";
-      case BOOL -> Boolean.toString(flag);
-      default -> type == null ? "null" : "DType." + type.name();
+      case FLOAT -> Double.isFinite(real) ? Double.toString(real):
+        Math.signum(real == real ? real : 0) + " / 0";
+      case BOOL -> Boolean.toString(flag); default -> type == null ? "null":
+        "DType." + type.name();
     };
   }
 
@@ -63,7 +66,9 @@ record Declaration(String name, String summary, List<Parameter> parameters) {
 
   /** Whether an input and an argument are two ways to give this value. */
   boolean hasTwin(Parameter parameter) {
-    return parameters.stream().anyMatch(other -> other.name.equals(parameter.name)
-        && (parameter.isArgument() ? other.kind == Kind.INPUT : other.isArgument()));
+    return parameters.stream().anyMatch(
+        other
+        -> other.name.equals(parameter.name)
+            && (parameter.isArgument() ? other.kind == Kind.INPUT : other.isArgument()));
   }
 }

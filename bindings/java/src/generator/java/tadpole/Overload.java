@@ -13,16 +13,21 @@ import tadpole.Declaration.Presence;
  * @param number the input that is a Java number, or null
  * @param numberType {@code long} or {@code double}
  */
-record Overload(Declaration op, List<Parameter> inputs, List<Parameter> arguments, Parameter number, String numberType) {
+record Overload(Declaration op, List<Parameter> inputs, List<Parameter> arguments, Parameter number,
+                String numberType) {
   /**
-   * Without and with the optional inputs; with each run of leading arguments; and with a number for each input
-   * that broadcasts. An input that only repeats an argument is left to calls by name.
+   * Without and with the optional inputs; with each run of leading arguments; and with a number for each
+   * input that broadcasts. An input that only repeats an argument is left to calls by name.
    */
   static List<Overload> of(Declaration op) {
     List<Parameter> inputs = op.all(Kind.INPUT).stream().filter(input -> !op.hasTwin(input)).toList();
-    List<Parameter> requiredInputs = inputs.stream().filter(input -> input.presence() == Presence.REQUIRED).toList();
-    List<Parameter> arguments = op.parameters().stream().filter(Parameter::isArgument)
-        .sorted(Comparator.comparing(argument -> !isNeeded(op, argument))).toList();
+    List<Parameter> requiredInputs =
+        inputs.stream().filter(input -> input.presence() == Presence.REQUIRED).toList();
+    List<Parameter> arguments = op.parameters()
+                                    .stream()
+                                    .filter(Parameter::isArgument)
+                                    .sorted(Comparator.comparing(argument -> !isNeeded(op, argument)))
+                                    .toList();
     int needed = (int) arguments.stream().filter(argument -> isNeeded(op, argument)).count();
 
     List<Overload> overloads = new ArrayList<>();
@@ -32,7 +37,8 @@ record Overload(Declaration op, List<Parameter> inputs, List<Parameter> argument
         overloads.add(new Overload(op, tensors, given, null, null));
         for (Parameter input : tensors) {
           if (!input.broadcasts()) continue;
-          for (String type : List.of("long", "double")) overloads.add(new Overload(op, tensors, given, input, type));
+          for (String type : List.of("long", "double"))
+            overloads.add(new Overload(op, tensors, given, input, type));
         }
       }
     }
@@ -53,9 +59,11 @@ record Overload(Declaration op, List<Parameter> inputs, List<Parameter> argument
   }
 
   String javaType(Parameter parameter) {
-    if (parameter.presence() == Presence.LIST) return arguments.size() == 1 ? "long..." : "long[]";
-    return switch (parameter.kind()) {
-      case INPUT, OUTPUT -> parameter.equals(number) ? numberType : "Tensor";
+    if (parameter.presence() == Presence.LIST) return arguments.size() == 1 ? "long..." :
+        "long[]";
+        return switch (parameter.kind()) {
+          case INPUT, OUTPUT -> parameter.equals(number) ? numberType:
+            "Tensor";
       case INT -> "long";
       case FLOAT -> "double";
       case BOOL -> "boolean";

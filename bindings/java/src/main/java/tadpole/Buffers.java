@@ -21,7 +21,8 @@ final class Buffers {
       throw TadpoleException.invalid("the buffer is on the heap; expected a direct one, or use copyFrom");
     }
     if (dtype.bytes() > 1 && orderOf(buffer) != ByteOrder.nativeOrder()) {
-      throw TadpoleException.invalid("the buffer's byte order is " + orderOf(buffer)
+      throw TadpoleException.invalid(
+          "the buffer's byte order is " + orderOf(buffer)
           + "; expected ByteOrder.nativeOrder(), or use copyFrom, which swaps the bytes");
     }
     long[] lengths = shape.length == 0 ? new long[] {buffer.remaining()} : Layout.checkedShape(shape, dtype);
@@ -61,7 +62,10 @@ final class Buffers {
     return tensor.device().isCpu() && tensor.isContiguous();
   }
 
-  /** In pieces, because a buffer over native memory holds under 2 GB. Java's copies keep the collector running. */
+  /**
+   * In pieces, because a buffer over native memory holds under 2 GB. Java's copies keep the collector
+   * running.
+   */
   private static void transfer(Tensor tensor, Buffer buffer, boolean intoTensor) {
     int width = tensor.dtype().bytes();
     int size = (int) tensor.size();
@@ -124,15 +128,16 @@ final class Buffers {
     if (model instanceof IntBuffer) return bytes.asIntBuffer();
     if (model instanceof LongBuffer) return bytes.asLongBuffer();
     if (model instanceof FloatBuffer) return bytes.asFloatBuffer();
-    return model instanceof DoubleBuffer ? bytes.asDoubleBuffer() : bytes;
-  }
+    return model instanceof DoubleBuffer ? bytes.asDoubleBuffer() :
+          bytes;
+      }
 
-  private static Buffer put(Buffer to, Buffer from) {
-    if (to instanceof ShortBuffer shorts) return shorts.put((ShortBuffer) from);
-    if (to instanceof IntBuffer ints) return ints.put((IntBuffer) from);
-    if (to instanceof LongBuffer longs) return longs.put((LongBuffer) from);
-    if (to instanceof FloatBuffer floats) return floats.put((FloatBuffer) from);
-    if (to instanceof DoubleBuffer doubles) return doubles.put((DoubleBuffer) from);
-    return ((ByteBuffer) to).put((ByteBuffer) from);
-  }
-}
+      private static Buffer put(Buffer to, Buffer from) {
+        if (to instanceof ShortBuffer shorts) return shorts.put((ShortBuffer) from);
+        if (to instanceof IntBuffer ints) return ints.put((IntBuffer) from);
+        if (to instanceof LongBuffer longs) return longs.put((LongBuffer) from);
+        if (to instanceof FloatBuffer floats) return floats.put((FloatBuffer) from);
+        if (to instanceof DoubleBuffer doubles) return doubles.put((DoubleBuffer) from);
+        return ((ByteBuffer) to).put((ByteBuffer) from);
+      }
+    }

@@ -16,8 +16,8 @@ import java.util.Objects;
 import java.util.function.LongFunction;
 
 /**
- * A checked and planned chain of ops. It is immutable, many threads may run it at once, and any may close it. It
- * is serialized as its graph file, which every later release opens. A {@link Scope} does not close graphs.
+ * A checked and planned chain of ops. It is immutable, many threads may run it at once, and any may close it.
+ * It is serialized as its graph file, which every later release opens. A {@link Scope} does not close graphs.
  */
 public final class Graph implements AutoCloseable, Serializable {
   private static final long serialVersionUID = 1L;
@@ -73,7 +73,8 @@ public final class Graph implements AutoCloseable, Serializable {
 
   /** From the JSON form. */
   public static Graph fromJson(String json) {
-    return new Graph(Native.parseGraph(Objects.requireNonNull(json, "json").getBytes(StandardCharsets.UTF_8), true));
+    return new Graph(
+        Native.parseGraph(Objects.requireNonNull(json, "json").getBytes(StandardCharsets.UTF_8), true));
   }
 
   /** Replaces the file in one step, or fails and leaves it as it was. */
@@ -128,11 +129,13 @@ public final class Graph implements AutoCloseable, Serializable {
       if (tensors.containsKey(input.name())) ordered.add(tensors.get(input.name()));
     }
     if (ordered.size() != inputs.size() || tensors.size() != inputs.size()) {
-      throw TadpoleException.invalid("got inputs " + tensors.keySet() + "; expected " + inputs.stream().map(Input::name).toList());
+      throw TadpoleException.invalid("got inputs " + tensors.keySet() + "; expected "
+                                     + inputs.stream().map(Input::name).toList());
     }
     List<Tensor> results = run(ordered.toArray(new Tensor[0]));
     Map<String, Tensor> named = new LinkedHashMap<>();
-    for (int index = 0; index < results.size(); index++) named.put(outputNames.get(index), results.get(index));
+    for (int index = 0; index < results.size(); index++)
+      named.put(outputNames.get(index), results.get(index));
     return Collections.unmodifiableMap(named);
   }
 

@@ -5,8 +5,8 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Builds a {@link Graph}. Inputs, constants and nodes' outputs share one set of names, and may be added in any
- * order. A failed call leaves the builder as it was.
+ * Builds a {@link Graph}. Inputs, constants and nodes' outputs share one set of names, and may be added in
+ * any order. A failed call leaves the builder as it was.
  *
  * <pre>{@code
  * try (GraphBuilder builder = new GraphBuilder()) {
@@ -37,7 +37,9 @@ public final class GraphBuilder implements AutoCloseable {
       request.hold(share, THIS).text(name, "name").type(dtype).word(axes.length);
       for (Object axis : axes) {
         if (!Request.isInteger(Objects.requireNonNull(axis, "shape")) && !(axis instanceof String)) {
-          throw TadpoleException.invalid("input '" + name + "': an axis is a " + axis.getClass().getSimpleName() + "; expected an integer or a String");
+          throw TadpoleException.invalid("input '" + name + "': an axis is a "
+                                         + axis.getClass().getSimpleName()
+                                         + "; expected an integer or a String");
         }
         request.word(axis instanceof Number length ? length.longValue() : -1);
       }
@@ -69,9 +71,14 @@ public final class GraphBuilder implements AutoCloseable {
   }
 
   /** Adds an op, with a name for each of its outputs, and arguments as {@link Op} takes them. */
-  public synchronized GraphBuilder node(String op, List<String> inputs, List<String> outputs, Map<String, ?> arguments) {
+  public synchronized GraphBuilder node(String op, List<String> inputs, List<String> outputs,
+                                        Map<String, ?> arguments) {
     try (Request request = new Request()) {
-      request.hold(share, THIS).text(op, "op").texts(inputs, "inputs").texts(outputs, "outputs").arguments(arguments);
+      request.hold(share, THIS)
+          .text(op, "op")
+          .texts(inputs, "inputs")
+          .texts(outputs, "outputs")
+          .arguments(arguments);
       Native.addNode(handle, request.words, request.size);
     }
     return this;

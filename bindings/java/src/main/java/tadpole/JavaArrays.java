@@ -1,8 +1,8 @@
 package tadpole;
 
 import java.nio.Buffer;
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 
@@ -26,7 +26,8 @@ final class JavaArrays {
   static <A> A toArray(Tensor tensor, DType type, IntFunction<A> allocate, Function<A, Buffer> asBuffer) {
     DType own = tensor.dtype();
     if (own.isFloat() != type.isFloat() || own.bytes() > type.bytes()) {
-      throw TadpoleException.invalid("an array of " + type + " cannot hold every " + own + "; Ops.cast converts");
+      throw TadpoleException.invalid("an array of " + type + " cannot hold every " + own
+                                     + "; Ops.cast converts");
     }
     if (tensor.size() > MAX_LENGTH) {
       throw TadpoleException.invalid(tensor.layout + " has too many elements for a Java array; take slices");

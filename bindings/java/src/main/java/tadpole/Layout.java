@@ -53,14 +53,16 @@ final class Layout {
   private void requireAddressable() {
     if (address == 0) throw TadpoleException.invalid("the address is 0, but the shape is " + text(shape));
     if (address % dtype.bytes() != 0) {
-      throw TadpoleException.invalid("the memory is not aligned to the " + dtype.bytes() + " bytes of a " + dtype);
+      throw TadpoleException.invalid("the memory is not aligned to the " + dtype.bytes() + " bytes of a "
+                                     + dtype);
     }
     long room = MAX_BYTES / dtype.bytes();
     for (int axis = 0; axis < shape.length; axis++) {
       if (shape[axis] == 1) continue;
       long longest = room / (shape[axis] - 1);
       if (strides[axis] > longest || strides[axis] < -longest) {
-        throw TadpoleException.invalid("shape " + text(shape) + " with strides " + text(strides) + " overflows the address space");
+        throw TadpoleException.invalid("shape " + text(shape) + " with strides " + text(strides)
+                                       + " overflows the address space");
       }
       room -= Math.abs(strides[axis]) * (shape[axis] - 1);
     }
@@ -112,7 +114,8 @@ final class Layout {
     long first = bound(start, shape[axis], step);
     long distance = bound(stop, shape[axis], step) - first;
     long count = Long.signum(distance) == Long.signum(step) ? (distance - Long.signum(step)) / step + 1 : 0;
-    Layout sliced = new Layout(count == 0 ? address : addressOf(axis, first), dtype, shape.clone(), strides.clone());
+    Layout sliced =
+        new Layout(count == 0 ? address : addressOf(axis, first), dtype, shape.clone(), strides.clone());
     sliced.shape[axis] = count;
     if (count > 1) sliced.strides[axis] *= step;
     return sliced;
@@ -130,10 +133,12 @@ final class Layout {
   Layout at(int givenAxis, long index) {
     int axis = axis(givenAxis);
     if (index < -shape[axis] || index >= shape[axis]) {
-      throw new TadpoleException(TadpoleException.Code.INDEX_OUT_OF_RANGE,
+      throw new TadpoleException(
+          TadpoleException.Code.INDEX_OUT_OF_RANGE,
           "index " + index + " is out of range for axis " + axis + " of shape " + text(shape));
     }
-    return new Layout(addressOf(axis, index < 0 ? index + shape[axis] : index), dtype, without(shape, axis), without(strides, axis));
+    return new Layout(addressOf(axis, index < 0 ? index + shape[axis] : index), dtype, without(shape, axis),
+                      without(strides, axis));
   }
 
   private static long[] without(long[] values, int index) {
@@ -154,7 +159,8 @@ final class Layout {
       permuted.strides[place] = strides[axis];
     }
     if (Long.bitCount(seen) != rank || axes.length > rank) {
-      throw TadpoleException.invalid("axes " + Arrays.toString(axes) + " do not name each axis of shape " + text(shape) + " once");
+      throw TadpoleException.invalid("axes " + Arrays.toString(axes) + " do not name each axis of shape "
+                                     + text(shape) + " once");
     }
     return permuted;
   }
@@ -174,7 +180,8 @@ final class Layout {
 
   Layout reshape(long[] given) {
     if (!isContiguous()) {
-      throw TadpoleException.invalid("shape " + text(shape) + " with strides " + text(strides) + " is not in C order; Ops.reshape copies it");
+      throw TadpoleException.invalid("shape " + text(shape) + " with strides " + text(strides)
+                                     + " is not in C order; Ops.reshape copies it");
     }
     long[] target = given.clone();
     int unknown = 0;
@@ -182,7 +189,8 @@ final class Layout {
     if (unknown < target.length) {
       target[unknown] = 1;
       long known = product(checkedShape(target, dtype));
-      if (known == 0) throw TadpoleException.invalid("the -1 in shape " + text(given) + " could be any length");
+      if (known == 0)
+        throw TadpoleException.invalid("the -1 in shape " + text(given) + " could be any length");
       target[unknown] = size() / known;
     }
     if (product(checkedShape(target, dtype)) != size()) {
@@ -193,7 +201,8 @@ final class Layout {
 
   Layout reinterpret(DType other) {
     if (other.bytes() != dtype.bytes()) {
-      throw TadpoleException.invalid(dtype + " cannot be seen as " + other + ", which has another size; Ops.cast converts");
+      throw TadpoleException.invalid(dtype + " cannot be seen as " + other
+                                     + ", which has another size; Ops.cast converts");
     }
     return new Layout(address, other, shape, strides);
   }

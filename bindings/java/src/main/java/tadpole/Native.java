@@ -5,8 +5,8 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 
 /**
- * The C API, unchecked: callers hold a {@link Resource} for each handle and address that they pass. {@code words}
- * and {@code size} are a {@link Request}'s, and a returned {@code long[]} is read by a {@link Reply}.
+ * The C API, unchecked: callers hold a {@link Resource} for each handle and address that they pass. {@code
+ * words} and {@code size} are a {@link Request}'s, and a returned {@code long[]} is read by a {@link Reply}.
  */
 final class Native {
   static {

@@ -56,7 +56,8 @@ final class Reply {
     int length = count();
     if (length < 0) return null;
     byte[] bytes = new byte[length];
-    for (int index = 0; index < length; index++) bytes[index] = (byte) (words[next + index / 8] >> 8 * (index % 8));
+    for (int index = 0; index < length; index++)
+      bytes[index] = (byte) (words[next + index / 8] >> 8 * (index % 8));
     next += length / 8 + 1;
     return new String(bytes, StandardCharsets.UTF_8);
   }

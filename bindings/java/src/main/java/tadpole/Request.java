@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * The operands of one native call as an array of words, which jni/request.cpp reads. Until it is closed it holds
- * the memory of each, so that another thread's close cannot free it under the call.
+ * The operands of one native call as an array of words, which jni/request.cpp reads. Until it is closed it
+ * holds the memory of each, so that another thread's close cannot free it under the call.
  */
 final class Request implements AutoCloseable {
   private static final Charset PATHS = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
@@ -51,7 +51,8 @@ final class Request implements AutoCloseable {
   /** The values of one of an op's lists, which all have the length of the first. */
   Request list(long[] values, String name, long[] first, String firstName) {
     if (values.length != first.length) {
-      throw TadpoleException.invalid("argument '" + name + "' has " + values.length + " values, but '" + firstName + "' has " + first.length);
+      throw TadpoleException.invalid("argument '" + name + "' has " + values.length + " values, but '"
+                                     + firstName + "' has " + first.length);
     }
     return words(values);
   }
@@ -122,7 +123,8 @@ final class Request implements AutoCloseable {
 
   Request path(Path path) {
     if (Objects.requireNonNull(path, "path").getFileSystem() != FileSystems.getDefault()) {
-      throw new TadpoleException(TadpoleException.Code.FILE, path.toUri() + " is not in the default file system");
+      throw new TadpoleException(TadpoleException.Code.FILE,
+                                 path.toUri() + " is not in the default file system");
     }
     return bytes(path.toAbsolutePath().toString().getBytes(PATHS));
   }
@@ -149,7 +151,8 @@ final class Request implements AutoCloseable {
 
   private Request argument(String name, Object value) {
     if (isInteger(value)) return word(INT).word(((Number) value).longValue());
-    if (value instanceof Double || value instanceof Float) return word(FLOAT).real(((Number) value).doubleValue());
+    if (value instanceof Double || value instanceof Float)
+      return word(FLOAT).real(((Number) value).doubleValue());
     if (value instanceof Boolean truth) return word(BOOL).flag(truth);
     if (value instanceof DType type) return word(TYPE).type(type);
     if (value instanceof long[] list) return word(LIST).word(list.length).words(list);
@@ -157,16 +160,19 @@ final class Request implements AutoCloseable {
     if (value instanceof List<?> list && list.stream().allMatch(Request::isInteger)) {
       return argument(name, list.stream().mapToLong(item -> ((Number) item).longValue()).toArray());
     }
-    throw TadpoleException.invalid("argument '" + name + "' is a " + value.getClass().getSimpleName()
+    throw TadpoleException.invalid(
+        "argument '" + name + "' is a " + value.getClass().getSimpleName()
         + "; expected a number, a Boolean, a DType, or an array or list of integers");
   }
 
   static boolean isInteger(Object value) {
-    return value instanceof Long || value instanceof Integer || value instanceof Short || value instanceof Byte;
+    return value instanceof Long || value instanceof Integer || value instanceof Short
+        || value instanceof Byte;
   }
 
   private void reserve(int count) {
-    if (count > words.length - size) words = Arrays.copyOf(words, Math.max(Math.addExact(size, count), 2 * size));
+    if (count > words.length - size)
+      words = Arrays.copyOf(words, Math.max(Math.addExact(size, count), 2 * size));
   }
 
   @Override

@@ -5,8 +5,8 @@ import java.lang.ref.Reference;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 
 /**
- * Something native, freed when its last user releases it or, failing that, when it is unreachable. Its maker is
- * its first user; each open owner and each running call is another.
+ * Something native, freed when its last user releases it or, failing that, when it is unreachable. Its maker
+ * is its first user; each open owner and each running call is another.
  */
 final class Resource {
   private static final AtomicIntegerFieldUpdater<Resource> USERS =

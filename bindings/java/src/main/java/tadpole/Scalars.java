@@ -34,7 +34,8 @@ final class Scalars {
     if (type == DType.FLOAT64) return Double.doubleToRawLongBits(value);
     if (type.isFloat()) return bitsOf(roundedToOdd(value), type);
     int spare = 64 - 8 * type.bytes();
-    boolean fits = type.isSigned() ? value << spare >> spare == value : value >= 0 && value << spare >>> spare == value;
+    boolean fits =
+        type.isSigned() ? value << spare >> spare == value : value >= 0 && value << spare >>> spare == value;
     if (!fits || (type == DType.BOOL && value > 1)) throw misfit(value, type);
     return value;
   }
@@ -57,23 +58,23 @@ final class Scalars {
     if (value > -(1L << 53) && value < 1L << 53) return value;
     long dropped = value & 0x7FF;
     return (value - dropped) | (dropped != 0 ? 0x800 : 0);
-  }
+    }
 
-  /** To nearest even, in a float format of so many bits. */
-  private static long narrowed(double value, int exponentBits, int fractionBits, DType type) {
-    long sign = Double.doubleToRawLongBits(value) >>> 63 << exponentBits + fractionBits;
-    long infinity = (1L << exponentBits) - 1 << fractionBits;
-    if (Double.isNaN(value)) return sign | infinity | 1L << fractionBits - 1;
-    if (Double.isInfinite(value)) return sign | infinity;
-    int lowestExponent = 2 - (1 << exponentBits - 1);
-    int exponent = Math.max(Math.getExponent(value), lowestExponent);
-    long significand = (long) Math.rint(Math.scalb(Math.abs(value), fractionBits - exponent));
-    long magnitude = ((long) (exponent - lowestExponent) << fractionBits) + significand;
-    if (magnitude >= infinity || (magnitude == 0 && value != 0)) throw misfit(value, type);
-    return sign | magnitude;
-  }
+    /** To nearest even, in a float format of so many bits. */
+    private static long narrowed(double value, int exponentBits, int fractionBits, DType type) {
+      long sign = Double.doubleToRawLongBits(value) >>> 63 << exponentBits + fractionBits;
+      long infinity = (1L << exponentBits) - 1 << fractionBits;
+      if (Double.isNaN(value)) return sign | infinity | 1L << fractionBits - 1;
+      if (Double.isInfinite(value)) return sign | infinity;
+      int lowestExponent = 2 - (1 << exponentBits - 1);
+      int exponent = Math.max(Math.getExponent(value), lowestExponent);
+      long significand = (long) Math.rint(Math.scalb(Math.abs(value), fractionBits - exponent));
+      long magnitude = ((long) (exponent - lowestExponent) << fractionBits) + significand;
+      if (magnitude >= infinity || (magnitude == 0 && value != 0)) throw misfit(value, type);
+      return sign | magnitude;
+    }
 
-  private static TadpoleException misfit(Object value, DType type) {
-    return TadpoleException.invalid(value + " does not fit " + type);
+    private static TadpoleException misfit(Object value, DType type) {
+      return TadpoleException.invalid(value + " does not fit " + type);
+    }
   }
-}

@@ -5,7 +5,8 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * Closes every tensor that its thread makes while it is the innermost open scope: results, views and wrappers.
+ * Closes every tensor that its thread makes while it is the innermost open scope: results, views and
+ * wrappers.
  *
  * <pre>{@code
  * try (Scope scope = Scope.open()) {

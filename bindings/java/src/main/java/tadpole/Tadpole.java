@@ -25,8 +25,8 @@ public final class Tadpole {
   }
 
   /**
-   * The host memory that tensors, graphs' buffers and running calls hold. Wrapped memory, mapped files and GPU
-   * memory do not count.
+   * The host memory that tensors, graphs' buffers and running calls hold. Wrapped memory, mapped files and
+   * GPU memory do not count.
    */
   public static long nativeBytes() {
     return Native.allocatedBytes();

@@ -12,12 +12,13 @@ import java.nio.file.Path;
 import java.util.Objects;
 
 /**
- * Typed memory outside the Java heap, with a shape and strides. Strides count elements, and a negative axis or
- * index counts from the end.
+ * Typed memory outside the Java heap, with a shape and strides. Strides count elements, and a negative axis
+ * or index counts from the end.
  *
- * <p>Close a tensor, or make it in a {@link Scope}; one that is forgotten is freed after a garbage collection.
- * Memory is freed once all of its tensors (views, and the other results of the same call) are closed and no call
- * uses it. So any thread may close a tensor at any time. Threads may share one, but not write while others read.
+ * <p>Close a tensor, or make it in a {@link Scope}; one that is forgotten is freed after a garbage
+ * collection. Memory is freed once all of its tensors (views, and the other results of the same call) are
+ * closed and no call uses it. So any thread may close a tensor at any time. Threads may share one, but not
+ * write while others read.
  */
 public final class Tensor implements AutoCloseable {
   private static final String THIS = "the tensor";
@@ -51,14 +52,18 @@ public final class Tensor implements AutoCloseable {
     return filled(0, Objects.requireNonNull(dtype, "dtype"), shape, Device.CPU);
   }
 
-  /** A tensor of rank 0. The value is rounded to a float type, but must not become zero or infinite by that. */
+  /**
+   * A tensor of rank 0. The value is rounded to a float type, but must not become zero or infinite by that.
+   */
   public static Tensor scalar(DType dtype, double value) {
-    return filled(Scalars.bitsOf(value, Objects.requireNonNull(dtype, "dtype")), dtype, new long[0], Device.CPU);
+    return filled(Scalars.bitsOf(value, Objects.requireNonNull(dtype, "dtype")), dtype, new long[0],
+                  Device.CPU);
   }
 
   /** A tensor of rank 0, whose type must have room for the value. */
   public static Tensor scalar(DType dtype, long value) {
-    return filled(Scalars.bitsOf(value, Objects.requireNonNull(dtype, "dtype")), dtype, new long[0], Device.CPU);
+    return filled(Scalars.bitsOf(value, Objects.requireNonNull(dtype, "dtype")), dtype, new long[0],
+                  Device.CPU);
   }
 
   /** A bool copy of the values, in C order. No shape means a vector. */
@@ -116,7 +121,8 @@ public final class Tensor implements AutoCloseable {
    * @param onRelease runs once, on any thread, when no tensor or call uses the memory any more, unless this
    *     method throws. It may be null. What it refers to stays reachable until then
    */
-  public static Tensor wrapAddress(long address, DType dtype, long[] shape, long[] strides, Device device, Runnable onRelease) {
+  public static Tensor wrapAddress(long address, DType dtype, long[] shape, long[] strides, Device device,
+                                   Runnable onRelease) {
     Layout layout = Layout.of(address, Objects.requireNonNull(dtype, "dtype"), shape, strides);
     Objects.requireNonNull(device, "device").synchronize(); // refuses a device that is not there
     Resource memory = onRelease == null ? Resource.keeping(null) : Resource.freedBy(() -> {
@@ -127,8 +133,8 @@ public final class Tensor implements AutoCloseable {
   }
 
   /**
-   * Maps a NumPy file, which must not be truncated or rewritten in place while the tensor is open. Writing to the
-   * tensor leaves the file as it is.
+   * Maps a NumPy file, which must not be truncated or rewritten in place while the tensor is open. Writing to
+   * the tensor leaves the file as it is.
    */
   public static Tensor loadNpy(Path path) {
     try (Request request = new Request()) {
@@ -198,7 +204,10 @@ public final class Tensor implements AutoCloseable {
     return share.isClosed();
   }
 
-  /** The address of the element whose coordinates are all zero, for other libraries. Keep the tensor open and reachable while they use it. */
+  /**
+   * The address of the element whose coordinates are all zero, for other libraries. Keep the tensor open and
+   * reachable while they use it.
+   */
   public long address() {
     share.retain(THIS).release();
     return layout.address;
@@ -209,7 +218,10 @@ public final class Tensor implements AutoCloseable {
     return slice(axis, start, stop, 1);
   }
 
-  /** A view of Python's {@code start:stop:step} on one axis. {@code (axis, -1, Long.MIN_VALUE, -1)} reverses it. */
+  /**
+   * A view of Python's {@code start:stop:step} on one axis. {@code (axis, -1, Long.MIN_VALUE, -1)} reverses
+   * it.
+   */
   public Tensor slice(int axis, long start, long stop, long step) {
     return view(layout.slice(axis, start, stop, step), readOnly);
   }
@@ -279,7 +291,10 @@ public final class Tensor implements AutoCloseable {
     return this;
   }
 
-  /** The reverse of {@link #copyTo(Buffer)}; returns this. {@code FloatBuffer.wrap(array)} refills it from an array. */
+  /**
+   * The reverse of {@link #copyTo(Buffer)}; returns this. {@code FloatBuffer.wrap(array)} refills it from an
+   * array.
+   */
   public Tensor copyFrom(Buffer source) {
     Buffers.copy(source, this);
     return this;
@@ -292,32 +307,32 @@ public final class Tensor implements AutoCloseable {
 
   /** The elements of a one-byte type, in C order. uint8 keeps its bits. */
   public byte[] toByteArray() {
-    return JavaArrays.toArray(this, DType.INT8, byte[]::new, ByteBuffer::wrap);
+    return JavaArrays.toArray(this, DType.INT8, byte[] ::new, ByteBuffer::wrap);
   }
 
   /** Integers of up to 16 bits, in C order. uint16 keeps its bits. */
   public short[] toShortArray() {
-    return JavaArrays.toArray(this, DType.INT16, short[]::new, ShortBuffer::wrap);
+    return JavaArrays.toArray(this, DType.INT16, short[] ::new, ShortBuffer::wrap);
   }
 
   /** Integers of up to 32 bits, in C order. uint32 keeps its bits. */
   public int[] toIntArray() {
-    return JavaArrays.toArray(this, DType.INT32, int[]::new, IntBuffer::wrap);
+    return JavaArrays.toArray(this, DType.INT32, int[] ::new, IntBuffer::wrap);
   }
 
   /** Integers of any type, in C order. uint64 keeps its bits. */
   public long[] toLongArray() {
-    return JavaArrays.toArray(this, DType.INT64, long[]::new, LongBuffer::wrap);
+    return JavaArrays.toArray(this, DType.INT64, long[] ::new, LongBuffer::wrap);
   }
 
   /** Floats of up to 32 bits, in C order. */
   public float[] toFloatArray() {
-    return JavaArrays.toArray(this, DType.FLOAT32, float[]::new, FloatBuffer::wrap);
+    return JavaArrays.toArray(this, DType.FLOAT32, float[] ::new, FloatBuffer::wrap);
   }
 
   /** Floats of any type, in C order. */
   public double[] toDoubleArray() {
-    return JavaArrays.toArray(this, DType.FLOAT64, double[]::new, DoubleBuffer::wrap);
+    return JavaArrays.toArray(this, DType.FLOAT64, double[] ::new, DoubleBuffer::wrap);
   }
 
   /** One element of an integer type or bool. For many, {@link #toLongArray} is far quicker. */
@@ -336,7 +351,8 @@ public final class Tensor implements AutoCloseable {
 
   private Tensor element(long[] coordinates) {
     if (coordinates.length != rank()) {
-      throw TadpoleException.invalid("coordinates " + Layout.text(coordinates) + " do not match shape " + Layout.text(layout.shape));
+      throw TadpoleException.invalid("coordinates " + Layout.text(coordinates) + " do not match shape "
+                                     + Layout.text(layout.shape));
     }
     Layout element = layout;
     for (int axis = rank() - 1; axis >= 0; axis--) element = element.at(axis, coordinates[axis]);

@@ -20,10 +20,12 @@ public final class Benchmark {
 
   /** Prints Markdown. */
   public static void main(String[] arguments) {
-    System.out.printf("Java %s, %d threads, %s%n%n", Runtime.version(), Tadpole.threadLimit(), Tadpole.simdTarget());
+    System.out.printf("Java %s, %d threads, %s%n%n", Runtime.version(), Tadpole.threadLimit(),
+                      Tadpole.simdTarget());
     try (Scope scope = Scope.open()) {
       smallWhere();
-      System.out.println("| Work | From Java, ms | From Java / from C | Java loop / Tadpole | The same, with the loop on one thread |");
+      System.out.println(
+          "| Work | From Java, ms | From Java / from C | Java loop / Tadpole | The same, with the loop on one thread |");
       System.out.println("| --- | ---: | ---: | ---: | ---: |");
       where();
       nonzero();
@@ -35,17 +37,23 @@ public final class Benchmark {
     Tensor mask = maskOf(randomMask(8), 1, 8);
     Tensor x = Tensor.of(randomFloats(8), 1, 8), y = Tensor.of(randomFloats(8), 1, 8);
     Tensor out = Tensor.zeros(DType.FLOAT32, 1, 8);
-    Race race = new Race(Race.runner(() -> Ops.whereInto(out, mask, x, y)), CApi.runner("where", List.of(mask, x, y), List.of(out)));
-    System.out.printf(Locale.ROOT, "`where` on 8 elements into a reused output: %.0f ns from Java, %.0f ns from C%n%n", race.nanos(0), race.nanos(1));
+    Race race = new Race(Race.runner(() -> Ops.whereInto(out, mask, x, y)),
+                         CApi.runner("where", List.of(mask, x, y), List.of(out)));
+    System.out.printf(Locale.ROOT,
+                      "`where` on 8 elements into a reused output: %.0f ns from Java, %.0f ns from C%n%n",
+                      race.nanos(0), race.nanos(1));
   }
 
   private static void where() {
     byte[] truths = randomMask(SIDE * SIDE);
-    float[] xs = randomFloats(truths.length), ys = randomFloats(truths.length), expected = new float[truths.length];
+    float[] xs = randomFloats(truths.length), ys = randomFloats(truths.length),
+            expected = new float[truths.length];
     Tensor mask = maskOf(truths, SIDE, SIDE), x = Tensor.of(xs, SIDE, SIDE), y = Tensor.of(ys, SIDE, SIDE);
     Tensor out = Tensor.zeros(DType.FLOAT32, SIDE, SIDE);
-    Race race = race(() -> Ops.whereInto(out, mask, x, y), CApi.runner("where", List.of(mask, x, y), List.of(out)),
-        loops -> loops.where(truths, xs, ys, expected));
+    Race race = race(()
+                         -> Ops.whereInto(out, mask, x, y),
+                     CApi.runner("where", List.of(mask, x, y), List.of(out)),
+                     loops -> loops.where(truths, xs, ys, expected));
     report("`where`, [2048,2048]", race, Arrays.equals(out.toFloatArray(), expected));
   }
 
@@ -53,8 +61,10 @@ public final class Benchmark {
     byte[] truths = randomMask(SIDE * SIDE);
     Tensor mask = maskOf(truths, SIDE, SIDE);
     long[][] expected = new long[1][];
-    Race race = race(() -> Ops.nonzero(mask).close(), CApi.runner("nonzero", List.of(mask), List.of()),
-        loops -> expected[0] = loops.nonzero(truths, SIDE));
+    Race race = race(()
+                         -> Ops.nonzero(mask).close(),
+                     CApi.runner("nonzero", List.of(mask), List.of()),
+                     loops -> expected[0] = loops.nonzero(truths, SIDE));
     report("`nonzero`, [2048,2048]", race, Arrays.equals(Ops.nonzero(mask).toLongArray(), expected[0]));
   }
 
@@ -64,20 +74,25 @@ public final class Benchmark {
     long[] expectedIndices = new long[rows * k];
     Tensor x = Tensor.of(logits, rows, columns);
     Tensor values = Tensor.zeros(DType.FLOAT32, rows, k), indices = Tensor.zeros(DType.INT64, rows, k);
-    Race race = race(() -> Ops.topKInto(values, indices, x, k), CApi.runner("top_k", List.of(x), List.of(values, indices), k),
-        loops -> loops.topK(logits, columns, k, expectedValues, expectedIndices));
+    Race race = race(()
+                         -> Ops.topKInto(values, indices, x, k),
+                     CApi.runner("top_k", List.of(x), List.of(values, indices), k),
+                     loops -> loops.topK(logits, columns, k, expectedValues, expectedIndices));
     report("`top_k`, [32,128256], k=50", race,
-        Arrays.equals(values.toFloatArray(), expectedValues) && Arrays.equals(indices.toLongArray(), expectedIndices));
+           Arrays.equals(values.toFloatArray(), expectedValues)
+               && Arrays.equals(indices.toLongArray(), expectedIndices));
   }
 
   private static Race race(Runnable fromJava, Race.Runner fromC, Consumer<PlainLoops> loop) {
     PlainLoops parallel = new PlainLoops(Tadpole.threadLimit()), serial = new PlainLoops(1);
-    return new Race(Race.runner(fromJava), fromC, Race.runner(() -> loop.accept(parallel)), Race.runner(() -> loop.accept(serial)));
+    return new Race(Race.runner(fromJava), fromC, Race.runner(() -> loop.accept(parallel)),
+                    Race.runner(() -> loop.accept(serial)));
   }
 
   private static void report(String work, Race race, boolean resultsAgree) {
     if (!resultsAgree) throw new AssertionError(work + ": Tadpole and the Java loop disagree");
-    System.out.printf(Locale.ROOT, "| %s | %.3f | %.3f | %.2f | %.2f |%n", work, race.nanos(0) / 1e6, race.ratio(0, 1), race.ratio(2, 0), race.ratio(3, 0));
+    System.out.printf(Locale.ROOT, "| %s | %.3f | %.3f | %.2f | %.2f |%n", work, race.nanos(0) / 1e6,
+                      race.ratio(0, 1), race.ratio(2, 0), race.ratio(3, 0));
   }
 
   private static Tensor maskOf(byte[] truths, long... shape) {

@@ -3,7 +3,10 @@ package tadpole.bench;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** What a careful Java programmer would write: primitive arrays, no branch on random data, and every core if asked. */
+/**
+ * What a careful Java programmer would write: primitive arrays, no branch on random data, and every core if
+ * asked.
+ */
 final class PlainLoops {
   private final int pieces;
 
@@ -16,8 +19,9 @@ final class PlainLoops {
   }
 
   private void split(int count, Piece work) {
-    IntStream.range(0, pieces).parallel().forEach(
-        piece -> work.run(piece, (int) ((long) count * piece / pieces), (int) ((long) count * (piece + 1) / pieces)));
+    IntStream.range(0, pieces).parallel().forEach(piece
+                                                  -> work.run(piece, (int) ((long) count * piece / pieces),
+                                                              (int) ((long) count * (piece + 1) / pieces)));
   }
 
   /** The mask holds 0 or 1. */
