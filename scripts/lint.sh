@@ -49,6 +49,10 @@ fi
 c_files=() translation_units=() python_files=() typed_python_files=() shell_files=()
 for file in "${files[@]}"; do
   [[ -f $file ]] || continue # deleted, but not yet committed
+  if [[ $file == *.java ]] && grep -Hn '"""' "$file" >&2; then
+    echo "lint.sh: clang-format 14 breaks Java's text blocks; write ordinary strings" >&2
+    exit 1
+  fi
   case $file in
     cuda/gemm.cpp | cuda/primitives.cu) c_files+=("$file") ;; # only the toolkit has their headers
     *.c | *.cpp | *.cu) c_files+=("$file") translation_units+=("$file") ;;

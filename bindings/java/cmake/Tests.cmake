@@ -27,3 +27,13 @@ set(jni_warning "in native method|WARNING: JNI|Warning: Calling other JNI|Warnin
 add_test(NAME java_junit COMMAND ${test_jvm} org.junit.platform.console.ConsoleLauncher
   --scan-class-path ${work}/classes/test --fail-if-no-tests --disable-banner --disable-ansi-colors)
 set_tests_properties(java_junit PROPERTIES FAIL_REGULAR_EXPRESSION "${jni_warning}" TIMEOUT 600 COST 100)
+
+add_library(careless_jni MODULE src/test/jni/careless.cpp)
+target_link_libraries(careless_jni PRIVATE JNI::JNI)
+set_target_properties(careless_jni PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${work})
+add_test(NAME java_jni_warnings_are_noticed COMMAND ${test_jvm} tadpole.packaging.LoadLibrary $<TARGET_FILE:careless_jni>)
+set_tests_properties(java_jni_warnings_are_noticed PROPERTIES PASS_REGULAR_EXPRESSION "${jni_warning}")
+
+add_custom_target(tadpole_java_api
+  COMMAND ${test_jvm} tadpole.packaging.ApiListing ${CMAKE_CURRENT_SOURCE_DIR}/api.txt VERBATIM)
+add_dependencies(tadpole_java_api tadpole_java_tests)
