@@ -100,7 +100,8 @@ resolve_options() {
     *) refuse "--build-type must be release, debug, relwithdebinfo or minsizerel, not '$build_type'" ;;
   esac
   [[ $jobs =~ ^[1-9][0-9]*$ ]] || refuse "--jobs must be a positive number, not '$jobs'"
-  [[ $java == OFF || -z $sanitize ]] || refuse "a JVM cannot load a sanitized library, so --java does not go with --sanitize"
+  [[ $java == OFF || -z $sanitize ]] ||
+    refuse "a JVM cannot load a sanitized library, so --java does not go with --sanitize"
 
   local default_dir=$root/build
   examples=ON

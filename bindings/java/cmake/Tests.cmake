@@ -31,7 +31,8 @@ set_tests_properties(java_junit PROPERTIES FAIL_REGULAR_EXPRESSION "${jni_warnin
 add_library(careless_jni MODULE src/test/jni/careless.cpp)
 target_link_libraries(careless_jni PRIVATE JNI::JNI)
 set_target_properties(careless_jni PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${work})
-add_test(NAME java_jni_warnings_are_noticed COMMAND ${test_jvm} tadpole.packaging.LoadLibrary $<TARGET_FILE:careless_jni>)
+add_test(NAME java_jni_warnings_are_noticed
+  COMMAND ${test_jvm} tadpole.packaging.LoadLibrary $<TARGET_FILE:careless_jni>)
 set_tests_properties(java_jni_warnings_are_noticed PROPERTIES PASS_REGULAR_EXPRESSION "${jni_warning}")
 
 add_custom_target(tadpole_java_api
