@@ -83,8 +83,9 @@ template <typename Pointer>
 Pointer loaded(Pointer pointer) {
   if (pointer != nullptr) return pointer;
   const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): it is thread-local
-  fail(ErrorCode::kUnsupported, "cannot load OpenBLAS (on Debian, the package libopenblas0-pthread): ",
-       cause != nullptr ? cause : openblas_file());
+    const std::string_view why = cause != nullptr ? cause : openblas_file();
+  fail(ErrorCode::kUnsupported, "cannot load OpenBLAS: ", why,
+       why.ends_with("No such file or directory") ? " (on Debian, it is in libopenblas0-pthread)" : "");
 }
 
 template <typename Pointer>
