@@ -53,7 +53,8 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
       require_call(call);
       Operands<ParameterKind::kInput, kMaxInputs> inputs(definition);
       inputs.add_all(call->inputs, call->num_inputs, "inputs");
-      detail::require_count(definition, ParameterKind::kType, call->num_dargs);
+      // Guards `types`. A required one that is not listed may still come by name.
+      if (call->num_dargs != 0) detail::require_count(definition, ParameterKind::kType, call->num_dargs);
       detail::InlineVector<DataType, kMaxRank> types;
       for (const DLDataType type : list_of(call->dargs, call->num_dargs, "dargs"))
         types.push_back(from_dlpack(type));

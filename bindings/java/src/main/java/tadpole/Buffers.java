@@ -89,29 +89,31 @@ final class Buffers {
     Objects.requireNonNull(dtype, "dtype");
     if (buffer instanceof ByteBuffer given) {
       ByteBuffer bytes = given.slice().order(given.order());
-      return switch (dtype.bytes()) {
-        case 1 -> bytes;
-        case 2 -> bytes.asShortBuffer();
-        case 4 -> bytes.asIntBuffer();
-        default -> bytes.asLongBuffer();
-      };
+      if (dtype.bytes() == 1) return bytes;
+      if (dtype.bytes() == 2) return bytes.asShortBuffer();
+      return dtype.bytes() == 4 ? bytes.asIntBuffer() : bytes.asLongBuffer();
     }
-    boolean suits = switch (dtype) {
-      case BOOL, INT8, UINT8 -> false;
-      case INT16, UINT16, FLOAT16, BFLOAT16 -> buffer instanceof ShortBuffer;
-      case INT32, UINT32 -> buffer instanceof IntBuffer;
-      case INT64, UINT64 -> buffer instanceof LongBuffer;
-      case FLOAT32 -> buffer instanceof FloatBuffer;
-      case FLOAT64 -> buffer instanceof DoubleBuffer;
-    };
-    if (!suits) throw TadpoleException.invalid("a " + buffer.getClass().getSimpleName() + " cannot hold " + dtype);
+    Class<? extends Buffer> suitable = typedBufferFor(dtype);
+    if (!suitable.isInstance(buffer)) {
+      throw TadpoleException.invalid("a " + buffer.getClass().getSimpleName() + " cannot hold " + dtype
+                                     + "; expected a ByteBuffer"
+                                     + (dtype.bytes() == 1 ? "" : " or " + suitable.getSimpleName()));
+    }
     return buffer.slice();
+  }
+
+  private static Class<? extends Buffer> typedBufferFor(DType dtype) {
+    if (dtype.bytes() == 1) return ByteBuffer.class;
+    if (dtype.bytes() == 2) return ShortBuffer.class;
+    if (dtype.bytes() == 4) return dtype.isFloat() ? FloatBuffer.class : IntBuffer.class;
+    return dtype.isFloat() ? DoubleBuffer.class : LongBuffer.class;
   }
 
   private static void requireRoom(Buffer buffer, DType dtype, long[] shape) {
     if (buffer.remaining() < Layout.product(shape)) {
       throw TadpoleException.invalid("the buffer has room for " + buffer.remaining() + " elements of " + dtype
-          + " after its position, but shape " + Layout.text(shape) + " has " + Layout.product(shape));
+                                     + " after its position, but shape " + Layout.text(shape) + " has "
+                                     + Layout.product(shape));
     }
   }
 
@@ -128,16 +130,15 @@ final class Buffers {
     if (model instanceof IntBuffer) return bytes.asIntBuffer();
     if (model instanceof LongBuffer) return bytes.asLongBuffer();
     if (model instanceof FloatBuffer) return bytes.asFloatBuffer();
-    return model instanceof DoubleBuffer ? bytes.asDoubleBuffer() :
-          bytes;
-      }
+    return model instanceof DoubleBuffer ? bytes.asDoubleBuffer() : bytes;
+  }
 
-      private static Buffer put(Buffer to, Buffer from) {
-        if (to instanceof ShortBuffer shorts) return shorts.put((ShortBuffer) from);
-        if (to instanceof IntBuffer ints) return ints.put((IntBuffer) from);
-        if (to instanceof LongBuffer longs) return longs.put((LongBuffer) from);
-        if (to instanceof FloatBuffer floats) return floats.put((FloatBuffer) from);
-        if (to instanceof DoubleBuffer doubles) return doubles.put((DoubleBuffer) from);
-        return ((ByteBuffer) to).put((ByteBuffer) from);
-      }
-    }
+  private static Buffer put(Buffer to, Buffer from) {
+    if (to instanceof ShortBuffer shorts) return shorts.put((ShortBuffer) from);
+    if (to instanceof IntBuffer ints) return ints.put((IntBuffer) from);
+    if (to instanceof LongBuffer longs) return longs.put((LongBuffer) from);
+    if (to instanceof FloatBuffer floats) return floats.put((FloatBuffer) from);
+    if (to instanceof DoubleBuffer doubles) return doubles.put((DoubleBuffer) from);
+    return ((ByteBuffer) to).put((ByteBuffer) from);
+  }
+}

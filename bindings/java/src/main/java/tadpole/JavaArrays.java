@@ -33,7 +33,7 @@ final class JavaArrays {
       throw TadpoleException.invalid(tensor.layout + " has too many elements for a Java array; take slices");
     }
     A array = allocate.apply((int) tensor.size());
-    if (own.bytes() == type.bytes() && own != DType.BOOL) {
+    if (own.bytes() == type.bytes() && (own != DType.BOOL || type == DType.BOOL)) {
       tensor.copyTo(asBuffer.apply(array));
     } else {
       try (Tensor widened = CAST.run(List.of(tensor), Map.of("dtype", type)).get(0)) {

@@ -187,6 +187,9 @@ final class Layout {
     int unknown = 0;
     while (unknown < target.length && target[unknown] != -1) unknown++;
     if (unknown < target.length) {
+      if (Arrays.stream(target).filter(length -> length < 0).count() > 1) {
+        throw TadpoleException.invalid("shape " + text(given) + " has a negative length beside its one -1");
+      }
       target[unknown] = 1;
       long known = product(checkedShape(target, dtype));
       if (known == 0)

@@ -1,6 +1,6 @@
 package tadpole;
 
-import java.nio.charset.Charset;
+import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
@@ -14,8 +14,6 @@ import java.util.Objects;
  * holds the memory of each, so that another thread's close cannot free it under the call.
  */
 final class Request implements AutoCloseable {
-  private static final Charset PATHS = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
-
   // The C API's TP_ARGUMENT_ kinds.
   private static final long INT = 0, FLOAT = 1, BOOL = 2, TYPE = 3, LIST = 4;
 
@@ -126,7 +124,10 @@ final class Request implements AutoCloseable {
       throw new TadpoleException(TadpoleException.Code.FILE,
                                  path.toUri() + " is not in the default file system");
     }
-    return bytes(path.toAbsolutePath().toString().getBytes(PATHS));
+    // Only a path's URI gives its exact bytes, which need not be text in the locale's encoding.
+    String escaped = path.toUri().getRawPath().replaceFirst("(?<=.)/$", "").replace("+", "%2B");
+    return bytes(
+        URLDecoder.decode(escaped, StandardCharsets.ISO_8859_1).getBytes(StandardCharsets.ISO_8859_1));
   }
 
   /** The length, then the bytes and at least one zero. */

@@ -41,16 +41,13 @@ final class Scalars {
   }
 
   static long bitsOf(double value, DType type) {
-    return switch (type) {
-      case FLOAT64 -> Double.doubleToRawLongBits(value);
-      case FLOAT32 -> narrowed(value, 8, 23, type);
-      case FLOAT16 -> narrowed(value, 5, 10, type);
-      case BFLOAT16 -> narrowed(value, 8, 7, type);
-      default -> {
-        if (value != Math.rint(value) || value < -0x1p63 || value >= 0x1p63) throw misfit(value, type);
-        yield bitsOf((long) value, type);
-      }
-    };
+    if (type == DType.FLOAT64) return Double.doubleToRawLongBits(value);
+    if (type == DType.FLOAT32) return narrowed(value, 8, 23, type);
+    if (type == DType.FLOAT16) return narrowed(value, 5, 10, type);
+    if (type == DType.BFLOAT16) return narrowed(value, 8, 7, type);
+    if (type == DType.UINT64 && value >= 0x1p63 && value < 0x1p64) return (long) (value - 0x1p64);
+    if (value != Math.rint(value) || value < -0x1p63 || value >= 0x1p63) throw misfit(value, type);
+    return bitsOf((long) value, type);
   }
 
   /** Keeps a trace of the bits that a double cannot hold, so that narrowing it further rounds only once. */
@@ -58,23 +55,23 @@ final class Scalars {
     if (value > -(1L << 53) && value < 1L << 53) return value;
     long dropped = value & 0x7FF;
     return (value - dropped) | (dropped != 0 ? 0x800 : 0);
-    }
-
-    /** To nearest even, in a float format of so many bits. */
-    private static long narrowed(double value, int exponentBits, int fractionBits, DType type) {
-      long sign = Double.doubleToRawLongBits(value) >>> 63 << exponentBits + fractionBits;
-      long infinity = (1L << exponentBits) - 1 << fractionBits;
-      if (Double.isNaN(value)) return sign | infinity | 1L << fractionBits - 1;
-      if (Double.isInfinite(value)) return sign | infinity;
-      int lowestExponent = 2 - (1 << exponentBits - 1);
-      int exponent = Math.max(Math.getExponent(value), lowestExponent);
-      long significand = (long) Math.rint(Math.scalb(Math.abs(value), fractionBits - exponent));
-      long magnitude = ((long) (exponent - lowestExponent) << fractionBits) + significand;
-      if (magnitude >= infinity || (magnitude == 0 && value != 0)) throw misfit(value, type);
-      return sign | magnitude;
-    }
-
-    private static TadpoleException misfit(Object value, DType type) {
-      return TadpoleException.invalid(value + " does not fit " + type);
-    }
   }
+
+  /** To nearest even, in a float format of so many bits. */
+  private static long narrowed(double value, int exponentBits, int fractionBits, DType type) {
+    long sign = Double.doubleToRawLongBits(value) >>> 63 << exponentBits + fractionBits;
+    long infinity = (1L << exponentBits) - 1 << fractionBits;
+    if (Double.isNaN(value)) return sign | infinity | 1L << fractionBits - 1;
+    if (Double.isInfinite(value)) return sign | infinity;
+    int lowestExponent = 2 - (1 << exponentBits - 1);
+    int exponent = Math.max(Math.getExponent(value), lowestExponent);
+    long significand = (long) Math.rint(Math.scalb(Math.abs(value), fractionBits - exponent));
+    long magnitude = ((long) (exponent - lowestExponent) << fractionBits) + significand;
+    if (magnitude >= infinity || (magnitude == 0 && value != 0)) throw misfit(value, type);
+    return sign | magnitude;
+  }
+
+  private static TadpoleException misfit(Object value, DType type) {
+    return TadpoleException.invalid(value + " does not fit " + type);
+  }
+}

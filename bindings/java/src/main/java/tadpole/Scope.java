@@ -55,25 +55,12 @@ public final class Scope implements AutoCloseable {
       tensors = null;
     }
     if (INNERMOST.get() == this) INNERMOST.set(firstOpen(outer));
-    if (owned != null) closeAll(owned);
+    if (owned != null) owned.forEach(Tensor::close);
   }
 
   static Tensor adopt(Tensor tensor) {
     addTo(INNERMOST.get(), tensor);
     return tensor;
-  }
-
-  /** A wrapper's callback may throw, which must not keep the other tensors open. */
-  private static void closeAll(List<Tensor> tensors) {
-    RuntimeException first = null;
-    for (Tensor tensor : tensors) {
-      try {
-        tensor.close();
-      } catch (RuntimeException failure) {
-        if (first == null) first = failure;
-      }
-    }
-    if (first != null) throw first;
   }
 
   private static Scope firstOpen(Scope scope) {

@@ -119,17 +119,29 @@ public final class Tensor implements AutoCloseable {
    * @param address that of the element whose coordinates are all zero
    * @param strides in elements; null means C order
    * @param onRelease runs once, on any thread, when no tensor or call uses the memory any more, unless this
-   *     method throws. It may be null. What it refers to stays reachable until then
+   *     method throws. It may be null. What it refers to stays reachable until then, and what it throws
+   *     goes to the thread's handler of uncaught exceptions
    */
   public static Tensor wrapAddress(long address, DType dtype, long[] shape, long[] strides, Device device,
                                    Runnable onRelease) {
-    Layout layout = Layout.of(address, Objects.requireNonNull(dtype, "dtype"), shape, strides);
     Objects.requireNonNull(device, "device").synchronize(); // refuses a device that is not there
-    Resource memory = onRelease == null ? Resource.keeping(null) : Resource.freedBy(() -> {
+    Layout layout = Layout.of(address, Objects.requireNonNull(dtype, "dtype"), shape, strides);
+    Resource memory =
+        onRelease == null ? Resource.keeping(null) : Resource.freedBy(() -> release(device, onRelease));
+    return over(memory, layout, device, false);
+  }
+
+  /**
+   * Never throws: the last user may be another thread's op, which has its results and other operands to see
+   * to.
+   */
+  private static void release(Device device, Runnable onRelease) {
+    try {
       if (!device.isCpu()) device.synchronize();
       onRelease.run();
-    });
-    return over(memory, layout, device, false);
+    } catch (Throwable failure) {
+      Thread.currentThread().getUncaughtExceptionHandler().uncaughtException(Thread.currentThread(), failure);
+    }
   }
 
   /**
@@ -302,7 +314,7 @@ public final class Tensor implements AutoCloseable {
 
   /** Whether each element of a one-byte type is not zero, in C order. */
   public boolean[] toBooleanArray() {
-    return JavaArrays.truthsOf(toByteArray());
+    return JavaArrays.truthsOf(JavaArrays.toArray(this, DType.BOOL, byte[] ::new, ByteBuffer::wrap));
   }
 
   /** The elements of a one-byte type, in C order. uint8 keeps its bits. */

@@ -9,10 +9,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Runs other programs. */
-final class Programs {
+public final class Programs {
   private Programs() {}
 
-  static ProcessBuilder java(List<String> arguments) {
+  public static ProcessBuilder java(List<String> arguments) {
     List<String> command =
         new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "-Xcheck:jni",
                                 "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
@@ -25,7 +25,7 @@ final class Programs {
   }
 
   /** Waits for the process, which must succeed. */
-  static String outputOf(Process process) throws IOException, InterruptedException {
+  public static String outputOf(Process process) throws IOException, InterruptedException {
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     assertEquals(0, process.waitFor(), output);
     return output;
