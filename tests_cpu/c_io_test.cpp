@@ -68,6 +68,20 @@ TEST_F(CFiles, ArgumentsComeByNameOrInListsButNotBoth) {
   EXPECT_TRUE(is_invalid(tp_op_run(op_named("top_k"), &call, &result), {"both by name and in lists"}));
 }
 
+TEST_F(CFiles, ARequiredTypeMayComeByName) {
+  tp_call call = call_of({&x, 1});
+  EXPECT_TRUE(is_invalid(tp_op_run(op_named("cast"), &call, &result), {"got 0 type arguments"}));
+  tp_argument dtype{};
+  dtype.name = "dtype";
+  dtype.kind = TP_ARGUMENT_TYPE;
+  dtype.darg = {kDLInt, 8, 1};
+  call.arguments = &dtype;
+  call.num_arguments = 1;
+  ASSERT_TRUE(succeeds(tp_op_run(op_named("cast"), &call, &result)));
+  EXPECT_EQ(*static_cast<const int8_t*>(tp_result_tensor(result, 0)->data), 3);
+  tp_result_free(result);
+}
+
 TEST_F(CFiles, AllocatedBytesFollowAResult) {
   shape = {1000, 250};
   std::array<int64_t, 2> repeat{0, 0};

@@ -1,6 +1,7 @@
 #include "guard.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <cstring>
@@ -9,10 +10,11 @@
 namespace tadpole::jni {
 namespace {
 
-// What a call may use, and the JVM's guard pages.
-constexpr uintptr_t kNeededStackBytes = 136 * 1024;
+// A third more than the hungriest call, a threaded scatter, was measured to use.
+constexpr uintptr_t kNeededStackBytes = 160 * 1024;
+constexpr uintptr_t kJvmGuardPages = 4;
 
-/// The lowest address of this thread's stack, or 0 if it is unknown.
+/// The lowest usable address of this thread's stack, or 0 if it is unknown.
 uintptr_t find_stack_end() {
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 0;
@@ -20,7 +22,7 @@ uintptr_t find_stack_end() {
   size_t size = 0;
   pthread_attr_getstack(&attributes, &lowest, &size);
   pthread_attr_destroy(&attributes);
-  return reinterpret_cast<uintptr_t>(lowest);
+  return reinterpret_cast<uintptr_t>(lowest) + kJvmGuardPages * static_cast<uintptr_t>(getpagesize());
 }
 
 void throw_error(JNIEnv* env, jclass native, jint code, const char* message) {
@@ -39,7 +41,7 @@ void require_stack(JNIEnv* env) {
   thread_local const uintptr_t stack_end = find_stack_end();
   if (reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - stack_end >= kNeededStackBytes) return;
   env->ThrowNew(created(env->FindClass("java/lang/StackOverflowError")),
-                "a call of Tadpole needs 136 KB of free stack");
+                "a call of Tadpole needs 160 KB of free stack");
   throw PendingException{};
 }
 

@@ -41,13 +41,12 @@ record Declaration(String name, String summary, List<Parameter> parameters) {
     double real = Double.longBitsToDouble(reply.word());
     boolean flag = reply.word() != 0;
     DType type = reply.type();
-    return switch (kind) {
-      case INT -> integer + (integer == (int) integer ? "" : "L");
-      case FLOAT -> Double.isFinite(real) ? Double.toString(real):
-        Math.signum(real == real ? real : 0) + " / 0";
-      case BOOL -> Boolean.toString(flag); default -> type == null ? "null":
-        "DType." + type.name();
-    };
+    if (kind == Kind.INT) return integer + (integer == (int) integer ? "" : "L");
+    if (kind == Kind.FLOAT)
+      return Double.isFinite(real) ? Double.toString(real)
+                                   : (Double.isNaN(real) ? 0 : Math.signum(real)) + " / 0";
+    if (kind == Kind.BOOL) return Boolean.toString(flag);
+    return type == null ? "null" : "DType." + type.name();
   }
 
   static String camelCase(String name) {

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import tadpole.Declaration.Kind;
@@ -21,6 +22,10 @@ public final class OpsGenerator {
       " * <p>A number in place of a tensor takes the other operand's type, and must fit it. But a",
       " * {@code double} beside integers or bool is float64, and a {@code long} beside bool is int64.", " */",
       "public final class Ops {", "  private Ops() {}", "");
+
+  /** The method of {@link Request} for each kind of argument. */
+  private static final Map<Kind, String> WRITERS =
+      Map.of(Kind.INT, "word", Kind.FLOAT, "real", Kind.BOOL, "flag", Kind.TYPE, "type");
 
   private final StringBuilder source = new StringBuilder(HEAD);
 
@@ -135,65 +140,59 @@ public final class OpsGenerator {
     StringBuilder calls = new StringBuilder("    request.word(" + (passed.size() - lists.size()));
     for (Parameter list : lists) calls.append(" + (long) ").append(list.javaName()).append(".length");
     calls.append(")");
-    String writer = switch (kind) {
-      case FLOAT -> "real";
-      case BOOL -> "flag";
-      case TYPE -> "type";
-      default -> "word";
-    };
+    String writer = WRITERS.get(kind);
     for (Parameter argument : passed) {
-          if (lists.contains(argument)) {
-            calls.append(".list(%s, \"%s\", %s, \"%s\")".formatted(
-                argument.javaName(), argument.name(), lists.get(0).javaName(), lists.get(0).name()));
-          } else {
-            calls.append(".%s(%s)".formatted(
-                writer,
-                overload.arguments().contains(argument) ? argument.javaName() : argument.defaultValue()));
-          }
-        }
-        line(calls + ";");
-    }
-
-    private void writeComment(Overload overload, List<Parameter> parameters, boolean into) {
-      Declaration op = overload.op();
-      List<Parameter> defaults =
-          op.parameters()
-              .stream()
-              .filter(
-                  parameter -> parameter.presence() == Presence.DEFAULTED && !parameters.contains(parameter))
-              .toList();
-      line("");
-      line("/**");
-      line(" * " + html(op.summary()));
-      if (!defaults.isEmpty()) {
-        line(" * Here "
-             + join(defaults,
-                    argument -> "{@code %s = %s}".formatted(argument.javaName(), argument.defaultValue()))
-             + ".");
+      if (lists.contains(argument)) {
+        calls.append(".list(%s, \"%s\", %s, \"%s\")".formatted(argument.javaName(), argument.name(),
+                                                               lists.get(0).javaName(), lists.get(0).name()));
+      } else {
+        calls.append(".%s(%s)".formatted(
+            writer, overload.arguments().contains(argument) ? argument.javaName() : argument.defaultValue()));
       }
-      line(" *");
-      for (Parameter parameter : parameters) {
-        boolean hasTypes = parameter.kind() == Kind.INPUT && !parameter.equals(overload.number());
-        line(" * @param " + variable(op, parameter) + " " + html(parameter.help())
-             + (hasTypes ? " Takes " + parameter.types() + "." : ""));
-      }
-      List<Parameter> outputs = op.all(Kind.OUTPUT);
-      if (!into)
-        line(" * @return "
-             + (outputs.size() == 1 ? html(outputs.get(0).help()) : join(outputs, Parameter::javaName)));
-      line(" */");
     }
-
-    private static String html(String text) {
-      return text.replace("&", "&amp;")
-          .replace("<", "&lt;")
-          .replace(">", "&gt;")
-          .replace("*/", "*&#47;")
-          .replace("@", "&#64;")
-          .replaceAll("`([^`]*)`", "<code>$1</code>");
-    }
-
-    private static String join(List<Parameter> parameters, Function<Parameter, String> text) {
-      return parameters.stream().map(text).collect(Collectors.joining(", "));
-    }
+    line(calls + ";");
   }
+
+  private void writeComment(Overload overload, List<Parameter> parameters, boolean into) {
+    Declaration op = overload.op();
+    List<Parameter> defaults =
+        op.parameters()
+            .stream()
+            .filter(
+                parameter -> parameter.presence() == Presence.DEFAULTED && !parameters.contains(parameter))
+            .toList();
+    line("");
+    line("/**");
+    line(" * " + html(op.summary()));
+    if (!defaults.isEmpty()) {
+      line(" * Here "
+           + join(defaults,
+                  argument -> "{@code %s = %s}".formatted(argument.javaName(), argument.defaultValue()))
+           + ".");
+    }
+    line(" *");
+    for (Parameter parameter : parameters) {
+      boolean hasTypes = parameter.kind() == Kind.INPUT && !parameter.equals(overload.number());
+      line(" * @param " + variable(op, parameter) + " " + html(parameter.help())
+           + (hasTypes ? " Takes " + parameter.types() + "." : ""));
+    }
+    List<Parameter> outputs = op.all(Kind.OUTPUT);
+    if (!into)
+      line(" * @return "
+           + (outputs.size() == 1 ? html(outputs.get(0).help()) : join(outputs, Parameter::javaName)));
+    line(" */");
+  }
+
+  private static String html(String text) {
+    return text.replace("&", "&amp;")
+        .replace("<", "&lt;")
+        .replace(">", "&gt;")
+        .replace("*/", "*&#47;")
+        .replace("@", "&#64;")
+        .replaceAll("`([^`]*)`", "<code>$1</code>");
+  }
+
+  private static String join(List<Parameter> parameters, Function<Parameter, String> text) {
+    return parameters.stream().map(text).collect(Collectors.joining(", "));
+  }
+}

@@ -3,6 +3,7 @@ package tadpole;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import tadpole.Declaration.Kind;
 import tadpole.Declaration.Parameter;
 import tadpole.Declaration.Presence;
@@ -46,32 +47,28 @@ record Overload(Declaration op, List<Parameter> inputs, List<Parameter> argument
   }
 
   private static boolean isNeeded(Declaration op, Parameter argument) {
-    return switch (argument.presence()) {
-      case REQUIRED, LIST -> true;
-      case OPTIONAL -> op.hasTwin(argument);
-      case DEFAULTED -> false;
-    };
+    if (argument.presence() == Presence.OPTIONAL) return op.hasTwin(argument);
+    return argument.presence() != Presence.DEFAULTED;
   }
 
   /** The tensor whose type the number takes. */
   Parameter besideNumber() {
-    return inputs.stream().filter(input -> input.broadcasts() && !input.equals(number)).findFirst().orElseThrow();
+    return inputs.stream()
+        .filter(input -> input.broadcasts() && !input.equals(number))
+        .findFirst()
+        .orElseThrow();
   }
 
   String javaType(Parameter parameter) {
-    if (parameter.presence() == Presence.LIST) return arguments.size() == 1 ? "long..." :
-        "long[]";
-        return switch (parameter.kind()) {
-          case INPUT, OUTPUT -> parameter.equals(number) ? numberType:
-            "Tensor";
-      case INT -> "long";
-      case FLOAT -> "double";
-      case BOOL -> "boolean";
-      case TYPE -> "DType";
-    };
+    if (parameter.presence() == Presence.LIST) return arguments.size() == 1 ? "long..." : "long[]";
+    if (!parameter.isArgument()) return parameter.equals(number) ? numberType : "Tensor";
+    return Map.of(Kind.INT, "long", Kind.FLOAT, "double", Kind.BOOL, "boolean", Kind.TYPE, "DType")
+        .get(parameter.kind());
   }
 
-  /** The C API's list of one kind: up to the last argument that is given, with defaults for those before it. */
+  /**
+   * The C API's list of one kind: up to the last argument that is given, with defaults for those before it.
+   */
   List<Parameter> passed(Kind kind) {
     List<Parameter> declared = op.all(kind);
     int end = declared.size();

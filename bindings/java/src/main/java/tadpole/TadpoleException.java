@@ -22,15 +22,23 @@ public final class TadpoleException extends RuntimeException {
     INTERNAL;
 
     static Code of(int cCode) {
-      return switch (cCode) {
-        case 1, 6 -> INVALID_ARGUMENT;
-        case 2 -> UNKNOWN_OP;
-        case 3 -> INDEX_OUT_OF_RANGE;
-        case 4 -> OUT_OF_MEMORY;
-        case 5 -> UNSUPPORTED;
-        case 7 -> FILE;
-        default -> INTERNAL;
-      };
+      switch (cCode) {
+        case 1:
+        case 6:
+          return INVALID_ARGUMENT;
+        case 2:
+          return UNKNOWN_OP;
+        case 3:
+          return INDEX_OUT_OF_RANGE;
+        case 4:
+          return OUT_OF_MEMORY;
+        case 5:
+          return UNSUPPORTED;
+        case 7:
+          return FILE;
+        default:
+          return INTERNAL;
+      }
     }
   }
 

@@ -17,12 +17,10 @@ class StackTest {
 
   static final class DeepCalls {
     public static void main(String[] arguments) throws Exception {
-      // So that all of the work is on the stack under test.
-      Tadpole.setThreadLimit(1);
       for (Runnable call : calls()) {
         call.run(); // a class whose first use overflows the stack stays broken
         FutureTask<Boolean> task = new FutureTask<>(() -> descend(call, 0));
-        new Thread(null, task, "small stack", 256 << 10).start();
+        new Thread(null, task, "small stack", 288 << 10).start();
         assertTrue(task.get());
       }
     }
@@ -70,6 +68,13 @@ class StackTest {
                                () -> Ops.gather(x, indices, 1), x::copy, x::toString));
         }
         calls.addAll(List.of(() -> Ops.topK(flat, 10), () -> Ops.topK(flat, 20_000)));
+      }
+      // The hungriest: scatters that are large enough for threads.
+      Tensor places = counting(600);
+      for (DType type : List.of(DType.FLOAT16, DType.FLOAT64)) {
+        Tensor x = Tensor.zeros(type, 600, 600);
+        calls.add(() -> Ops.scatterElements(x, places.broadcastTo(600, 600), x, 1, 1));
+        calls.add(() -> Ops.scatterAdd(x, places, x));
       }
       Graph graph = GraphTest.bestTwo();
       byte[] file = graph.toBytes();

@@ -88,13 +88,13 @@ class ThreadsTest extends Scoped {
 
     public static void main(String[] arguments) throws Exception {
       long bytes = Tadpole.nativeBytes();
-      run(100_000);
+      run(50_000);
       long resident = residentKilobytes();
-      run(1_000_000);
+      run(500_000); // a round is over two calls on average
       assertEquals(bytes, Tadpole.nativeBytes());
-      // One allocation lost by one kind of call would be 100,000 blocks of 32 bytes or more.
+      // A lost error or result would be tens of thousands of blocks, of 64 bytes or more.
       long growth = residentKilobytes() - resident;
-      assertTrue(growth < 3000, "the process grew by " + growth + " KB");
+      assertTrue(growth < 1200, "the process grew by " + growth + " KB");
     }
 
     private static long residentKilobytes() throws IOException {
@@ -106,12 +106,12 @@ class ThreadsTest extends Scoped {
           .orElseThrow();
     }
 
-    private static void run(int calls) throws Exception {
+    private static void run(int rounds) throws Exception {
       try (Graph graph = GraphTest.bestTwo(); Tensor shared = Tensor.of(new int[] {0, 10, 20, 30})) {
         runTogether(Collections.nCopies(THREADS, Executors.callable(() -> {
-          for (int call = 0; call < calls / THREADS; call++) {
+          for (int round = 0; round < rounds / THREADS; round++) {
             Scope scope = Scope.open();
-            callAny(call, graph, shared);
+            callAny(round, graph, shared);
             scope.close();
           }
         })));
@@ -119,7 +119,7 @@ class ThreadsTest extends Scoped {
     }
 
     private static void callAny(int value, Graph graph, Tensor shared) {
-      List<Runnable> calls = List.of(
+      List<Runnable> good = List.of(
           ()
               -> assertArrayEquals(new int[] {value, value, 20, 30},
                                    Ops.where(Ops.greater(shared, 15), shared, value).toIntArray()),
@@ -135,18 +135,19 @@ class ThreadsTest extends Scoped {
                                    graph.run(Tensor.of(new int[] {-1, value, -2}, 1, 3)).get(0).toIntArray()),
           ()
               -> assertEquals(30 + value, addInPlace(shared.copy(), value).getLong(3)),
-          ()
-              -> assertEquals("int32 [4]\n[ 0, 10, 20, 30]", shared.toString()),
-          ()
-              -> assertFails(Code.INDEX_OUT_OF_RANGE, " " + (value + 4),
-                             () -> Ops.gather(shared, longs(value + 4))),
-          ()
-              -> assertInvalid("[3]", () -> Ops.addInto(shared, shared, shared.slice(0, 0, 3))),
-          ()
-              -> assertInvalid("'x'", () -> graph.run(shared)),
-          ()
-              -> assertClosed("gather: input 'indices'",
-                              () -> Ops.gather(shared, closed(Ops.nonzero(shared)))));
+          () -> assertEquals("int32 [4]\n[ 0, 10, 20, 30]", shared.toString()));
+      List<Runnable> bad =
+          List.of(()
+                      -> assertFails(Code.INDEX_OUT_OF_RANGE, " " + (value + 4),
+                                     () -> Ops.gather(shared, longs(value + 4))),
+                  ()
+                      -> assertInvalid("[3]", () -> Ops.addInto(shared, shared, shared.slice(0, 0, 3))),
+                  ()
+                      -> assertInvalid("'x'", () -> graph.run(shared)),
+                  ()
+                      -> assertClosed("gather: input 'indices'",
+                                      () -> Ops.gather(shared, closed(Ops.nonzero(shared)))));
+      List<Runnable> calls = ThreadLocalRandom.current().nextInt(8) == 0 ? bad : good;
       calls.get(ThreadLocalRandom.current().nextInt(calls.size())).run();
     }
 
