@@ -6,11 +6,8 @@
 
 #include "array/block_cache.h"
 #include "array/counted_heap.h"
+#include "array/poison.h"
 #include "tadpole/error.h"
-
-#ifdef TADPOLE_FUZZ
-#include <sanitizer/asan_interface.h>
-#endif
 
 namespace tadpole {
 namespace {
@@ -65,14 +62,10 @@ HostBuffer::HostBuffer(int64_t count, int64_t item_size) {
   aligned_ =
       static_cast<std::byte*>(block_.get()) + -reinterpret_cast<uintptr_t>(block_.get()) % kCacheLineBytes;
   prefer_huge_pages(aligned_, static_cast<size_t>(bytes));
-#ifdef TADPOLE_FUZZ
   // The padding would hide a small overrun from ASan.
-  if (block_.get_deleter().cache == nullptr) {
-    const auto before = static_cast<size_t>(aligned_ - static_cast<std::byte*>(block_.get()));
-    ASAN_POISON_MEMORY_REGION(block_.get(), before);
-    ASAN_POISON_MEMORY_REGION(aligned_ + bytes, kCacheLineBytes - before);
-  }
-#endif
+  const auto before = static_cast<size_t>(aligned_ - static_cast<std::byte*>(block_.get()));
+  ASAN_POISON_MEMORY_REGION(block_.get(), before);
+  ASAN_POISON_MEMORY_REGION(aligned_ + bytes, kCacheLineBytes - before);
 }
 
 void HostBuffer::Free::operator()(void* block) const {

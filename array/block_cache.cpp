@@ -6,14 +6,7 @@
 #include <utility>
 
 #include "array/counted_heap.h"
-
-// Its macros do nothing in a build without AddressSanitizer.
-#if __has_include(<sanitizer/asan_interface.h>)
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
-#define ASAN_UNPOISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
-#endif
+#include "array/poison.h"
 
 namespace tadpole {
 namespace {

@@ -86,5 +86,23 @@ TEST(BlockCache, AnIdleBlockIsPoisoned) {
 #endif
 }
 
+TEST(HostBuffer, ItsPaddingIsPoisoned) {
+#ifdef __SANITIZE_ADDRESS__
+  const auto check = [] {
+    for (const int64_t bytes : {1, 8, 63, 64, 1001}) {
+      const HostBuffer buffer(bytes);
+      EXPECT_EQ(__asan_region_is_poisoned(buffer.data(), bytes), nullptr);
+      EXPECT_TRUE(__asan_address_is_poisoned(buffer.data() + bytes));
+    }
+  };
+  check();
+  BlockCache cache;
+  const BlockCache::Scope scope(cache);
+  check();
+#else
+  GTEST_SKIP() << "needs AddressSanitizer";
+#endif
+}
+
 }  // namespace
 }  // namespace tadpole

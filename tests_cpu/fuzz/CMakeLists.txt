@@ -12,8 +12,6 @@ if(TADPOLE_FUZZ)
   list(FILTER guiding_sources EXCLUDE REGEX "/(helpers|helpers/kernels|helpers/rank|blas|bindings/c)/[^/]+$")
   set_source_files_properties(${guiding_sources} TARGET_DIRECTORY tadpole_objects
     PROPERTIES COMPILE_OPTIONS "-fsanitize=fuzzer-no-link,undefined")
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/array/allocation.cpp TARGET_DIRECTORY tadpole_objects
-    PROPERTIES COMPILE_DEFINITIONS TADPOLE_FUZZ)
 
   add_executable(tadpole_fuzz)
   target_link_libraries(tadpole_fuzz PRIVATE tadpole_fuzz_entry tadpole_fuzz_targets tadpole_objects tadpole_no_cuda)
