@@ -13,7 +13,7 @@ namespace tadpole::kernels {
 
 /// Assignment and arithmetic. Integers are unsigned, so that they wrap.
 template <Reduction Kind, typename TargetType, typename UpdateType = TargetType>
-struct Arithmetic {
+struct ArithmeticJoin {
   using Target = TargetType;
   using Update = UpdateType;
 
@@ -81,9 +81,9 @@ constexpr auto join_for() {
   } else if constexpr (kIsExtreme) {
     return Extreme<Kind == Reduction::kMax, T>();
   } else if constexpr (std::is_integral_v<T>) {
-    return Arithmetic<Kind, std::make_unsigned_t<T>>();
+    return ArithmeticJoin<Kind, std::make_unsigned_t<T>>();
   } else {
-    return Arithmetic<Kind, std::conditional_t<kIsHalf, float, T>, T>();
+    return ArithmeticJoin<Kind, std::conditional_t<kIsHalf, float, T>, T>();
   }
 }
 
@@ -100,7 +100,7 @@ Result pick_join(DataType type, Reduction reduction, Pick pick) {
   if (reduction == kMul) return among(std::integral_constant<Reduction, kMul>(), ALL_TYPES);
   if (reduction == kMin) return among(std::integral_constant<Reduction, kMin>(), ALL_TYPES);
   if (reduction == kMax) return among(std::integral_constant<Reduction, kMax>(), ALL_TYPES);
-  return pick_by_width(size_of(type), [&]<typename T>(T) { return pick(Arithmetic<kAssign, T>()); });
+  return pick_by_width(size_of(type), [&]<typename T>(T) { return pick(ArithmeticJoin<kAssign, T>()); });
 }
 
 }  // namespace tadpole::kernels

@@ -57,14 +57,14 @@ void join_contiguous(Join /*join*/, const RowScatter& job) {
 }
 
 template <typename T>
-void join_contiguous(Arithmetic<Reduction::kAssign, T> /*join*/, const RowScatter& job) {
+void join_contiguous(ArithmeticJoin<Reduction::kAssign, T> /*join*/, const RowScatter& job) {
   assign_contiguous(job);
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 /// Where the hardware converts float16.
 template <Reduction Kind>
-void join_contiguous(Arithmetic<Kind, float, Float16> /*join*/, const RowScatter& job) {
+void join_contiguous(ArithmeticJoin<Kind, float, Float16> /*join*/, const RowScatter& job) {
   for_each_row(job, [cols = job.cols](std::byte* to, const std::byte* from) HWY_ATTR {
     for_each_vector<float>(cols, [=](auto d, int64_t col) HWY_ATTR {
       const hn::Rebind<hwy::float16_t, decltype(d)> halves;
