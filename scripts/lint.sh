@@ -79,14 +79,9 @@ check() {
 # shellcheck disable=SC2317 # called through check
 tidy() {
   cmake -S . -B "$build_dir" -G Ninja -DTADPOLE_BUILD_TESTS=ON -DTADPOLE_WARNINGS_AS_ERRORS=OFF \
-    -DTADPOLE_JAVA=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null || return
+    -DTADPOLE_JAVA=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_UNITY_BUILD=OFF >/dev/null || return
   cmake --build "$build_dir" --target tadpole_graph_schema >/dev/null || return
-  # A Highway kernel includes itself once for each SIMD target; one vector target is enough here.
-  local flags=(-DHWY_COMPILE_ONLY_STATIC -fno-caret-diagnostics -Wno-unknown-warning-option)
-  flags+=(-fdelayed-template-parsing) # passes over the many library templates that a source never uses
-  if [[ $(uname -m) == x86_64 ]]; then flags+=(-march=haswell -maes); fi
-  printf '%s\0' "$@" |
-    xargs -0 -n 1 -P "$(nproc)" clang-tidy-14 --quiet -p "$build_dir" "${flags[@]/#/--extra-arg=}"
+  python3 scripts/tidy.py "$build_dir" "$@"
 }
 
 if ((${#python_files[@]})); then ensure_venv "$venv" scripts/lint-requirements.txt; fi
