@@ -28,7 +28,8 @@ Builds lib/libtadpole.so and bin/tadpole in the build directory. No option carri
   --operations LIST   build only these ops, as in where,nonzero
   --datatypes LIST    build only these types, as in float32,uint8; bool and int64 are always built,
                       and float32 with either half
-  --sanitize [LIST]   build with sanitizers (default: address,undefined), at -O1 unless --build-type is given
+  --sanitize [LIST]   build with sanitizers (default: address,undefined); unless --build-type is given,
+                      at -O1 and for the baseline and this machine's best SIMD target only
   --build-dir DIR     default: build/ in the checkout, or build-sanitize/ with --sanitize,
                       or build-selective/ with --operations or --datatypes
   -j, --jobs N        parallel jobs (default: every core)
@@ -121,6 +122,14 @@ check_sanitizers() {
     refuse "the compiler does not take --sanitize '$sanitize'"
 }
 
+# Instrumented kernels are slow to build and to run, so of the x86 vector targets only this machine's best is kept.
+quick_sanitizer_flags() {
+  local best=''
+  if grep -qsw avx2 /proc/cpuinfo; then best=HWY_AVX2; fi
+  if grep -qsw avx512vl /proc/cpuinfo; then best=HWY_AVX3; fi
+  echo "-O1 -g1${best:+ \"-DHWY_DISABLED_TARGETS=~($best|HWY_EMU128|HWY_SCALAR)\"}"
+}
+
 configure() {
   # Every setting is passed every time, so that none survives in CMake's cache.
   local launcher settings
@@ -137,7 +146,7 @@ configure() {
     "-DTADPOLE_OPERATIONS=${operations//;/,}"
     "-DTADPOLE_SANITIZE=$sanitize"
   )
-  if [[ $build_type == Sanitize ]]; then settings+=(-DCMAKE_{C,CXX}_FLAGS_SANITIZE="-O1 -g1"); fi
+  if [[ $build_type == Sanitize ]]; then settings+=(-DCMAKE_{C,CXX}_FLAGS_SANITIZE="$(quick_sanitizer_flags)"); fi
   # A build directory cannot change its generator.
   if [[ ! -f $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then settings+=(-G Ninja); fi
   cmake --no-warn-unused-cli -S "$root" -B "$build_dir" "${settings[@]}"

@@ -1,31 +1,61 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Sources compiled as one instantiate their common templates once, but must not use the same private names.
+function(tadpole_compile_as_one target first)
+  if(NOT DEFINED CMAKE_UNITY_BUILD) # lint turns it off, because it needs each source's own command
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    cmake_path(GET first STEM group)
+    set_source_files_properties(${first} ${ARGN} PROPERTIES UNITY_GROUP ${group})
+  endif()
+endfunction()
+
 add_subdirectory(conformance)
 add_subdirectory(fuzz)
 add_subdirectory(op_reference)
 add_subdirectory(random_graphs)
 
+# Every test program shares this one's precompiled header.
+add_library(tadpole_test_base OBJECT sanitizer_options.cpp)
+target_link_libraries(tadpole_test_base PUBLIC GTest::gmock GTest::gtest_main)
+target_compile_options(tadpole_test_base PUBLIC -O0) # optimising GoogleTest's macros takes longer than running them
+tadpole_precompile(tadpole_test_base gmock/gmock.h)
+if(TADPOLE_SANITIZE)
+  # Each test is a process, and relocating the sanitizers' tables would slow its start.
+  target_link_options(tadpole_test_base INTERFACE -no-pie)
+endif()
+
 function(tadpole_add_tests target)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "/sanitizer_options\\.cpp$")
   add_executable(${target} ${sources})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${target} PRIVATE GTest::gmock GTest::gtest_main)
-  # Optimising GoogleTest's macros would take longer than running them.
-  target_compile_options(${target} PRIVATE -O0)
-  tadpole_precompile(${target} gmock/gmock.h)
+  target_link_libraries(${target} PRIVATE tadpole_test_base)
+  get_target_property(precompiled tadpole_test_base PRECOMPILE_HEADERS)
+  if(precompiled)
+    target_precompile_headers(${target} REUSE_FROM tadpole_test_base)
+    list(FILTER sources INCLUDE REGEX "\\.c$")
+    set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  endif()
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
 tadpole_add_tests(tadpole_tests *.cpp *.c)
 target_link_libraries(tadpole_tests PRIVATE
   tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_fuzz_targets tadpole_random_graphs)
+tadpole_compile_as_one(tadpole_tests
+  array_test.cpp block_cache_test.cpp cpp_api_test.cpp custom_op_test.cpp no_cuda_test.cpp)
+tadpole_compile_as_one(tadpole_tests
+  concurrency_test.cpp conformance_test.cpp huge_test.cpp known_pitfalls_test.cpp openblas_test.cpp oracle_test.cpp)
+tadpole_compile_as_one(tadpole_tests
+  fuzz_replay_test.cpp graph_execution_test.cpp graph_fusion_test.cpp graph_json_test.cpp graph_plan_test.cpp)
 set_source_files_properties(graph_format_test.cpp PROPERTIES
   COMPILE_DEFINITIONS TADPOLE_GRAPH_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/graph_samples")
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)
 target_link_libraries(tadpole_heap_tests PRIVATE tadpole_random_graphs tadpole)
+tadpole_compile_as_one(tadpole_heap_tests heap/graph_heap_test.cpp heap/heap_test.cpp heap/matmul_heap_test.cpp)
 if(TADPOLE_SANITIZE)
   target_compile_definitions(tadpole_heap_tests PRIVATE TADPOLE_SANITIZED)
 endif()

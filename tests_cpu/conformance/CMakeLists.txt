@@ -1,9 +1,23 @@
 # Cases, oracles and a runner for any device. It needs only tadpole.h; whoever links it supplies the library.
-file(GLOB conformance_sources CONFIGURE_DEPENDS *.cpp)
-add_library(tadpole_conformance STATIC ${conformance_sources})
-target_include_directories(tadpole_conformance PUBLIC ..)
-target_link_libraries(tadpole_conformance PUBLIC tadpole_headers)
-target_compile_options(tadpole_conformance PRIVATE -O2 -ffp-contract=off)
+
 # The case tables are long to optimise and quick to run.
-file(GLOB case_sources *_cases.cpp)
-set_source_files_properties(${case_sources} PROPERTIES COMPILE_OPTIONS -O0)
+file(GLOB case_sources CONFIGURE_DEPENDS *_cases.cpp)
+add_library(tadpole_conformance_cases OBJECT ${case_sources})
+target_compile_options(tadpole_conformance_cases PRIVATE -O0)
+tadpole_precompile(tadpole_conformance_cases)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${case_sources})
+add_library(tadpole_conformance STATIC ${sources} $<TARGET_OBJECTS:tadpole_conformance_cases>)
+target_compile_options(tadpole_conformance PRIVATE -O2)
+tadpole_compile_as_one(tadpole_conformance ${sources})
+
+foreach(part tadpole_conformance tadpole_conformance_cases)
+  target_include_directories(${part} PUBLIC ..)
+  target_link_libraries(${part} PUBLIC tadpole_headers)
+  # None of this is the library's code. ASan still guards the heap blocks that it hands to the library.
+  target_compile_options(${part} PRIVATE -ffp-contract=off -fno-sanitize=address,undefined)
+endforeach()
+if(TADPOLE_SANITIZE MATCHES "address")
+  target_compile_definitions(tadpole_conformance PRIVATE TADPOLE_ADDRESS_SANITIZER)
+endif()

@@ -57,7 +57,7 @@ std::vector<std::string> try_cases(const Suite& suite, Backend& backend, int64_t
 std::vector<std::string> run_suite(const Suite& suite, Backend& backend,
                                    const std::vector<Setting>& settings) {
   int64_t one_in = 1;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef TADPOLE_ADDRESS_SANITIZER
   if (suite.scale != Scale::kSmall) one_in = 3;  // they are slow here, and the plain build runs them all
 #endif
   return try_cases(suite, backend, one_in, [&](const Case& test, Random& random) {
