@@ -72,7 +72,9 @@ tp_call PlacedCase::call_with(const std::vector<DLTensor>& inputs) const {
           dargs_.data(),
           dargs_.size(),
           backend_.stream(),
-          nullptr};
+          nullptr,
+          nullptr,
+          0};
 }
 
 }  // namespace conformance
