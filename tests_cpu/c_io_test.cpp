@@ -25,7 +25,7 @@ TEST_F(CFiles, ASavedTensorLoadsAgain) {
   ASSERT_TRUE(succeeds(tp_load_npy(path("x.npy").c_str(), &result)));
   char* text = nullptr;
   ASSERT_TRUE(succeeds(tp_to_string(tp_result_tensor(result, 0), &text)));
-  EXPECT_STREQ(text, "float32 [2, 2]\n[[3, 1],\n [4, 2]]");
+  EXPECT_STREQ(text, "float32 [2, 2]\n[[3.0, 1.0],\n [4.0, 2.0]]");
   tp_buffer_free(text);
   tp_result_free(result);
 }
