@@ -1,5 +1,6 @@
 package tadpole;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -54,6 +55,11 @@ public final class GraphBuilder implements AutoCloseable {
       Native.addInput(handle, request.words, request.size);
     }
     return this;
+  }
+
+  /** Declares an input of a fixed shape. */
+  public GraphBuilder input(String name, DType dtype, long[] shape) {
+    return input(name, dtype, Arrays.stream(shape).boxed().toArray());
   }
 
   /** Adds a copy of the tensor. */

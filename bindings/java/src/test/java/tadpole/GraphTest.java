@@ -117,7 +117,7 @@ class GraphTest extends Scoped {
     try (GraphBuilder builder = new GraphBuilder()) {
       assertInvalid("an axis is a Double", () -> builder.input("x", DType.INT32, 1.5));
       assertInvalid("null character", () -> builder.output("x\0y"));
-      builder.input("x", DType.INT32, 2).output("y");
+      builder.input("x", DType.INT32, new long[] {2}).output("y");
       assertInvalid("'y'", builder::build);
       try (Graph graph = builder.node("add", List.of("x", "x"), List.of("y")).build()) {
         assertArrayEquals(new int[] {0, 2}, graph.run(counting(2)).get(0).toIntArray());
