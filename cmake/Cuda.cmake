@@ -1,7 +1,8 @@
 # The CUDA back end, as the object library tadpole_cuda.
 
 if(NOT CMAKE_CUDA_ARCHITECTURES)
-  set(CMAKE_CUDA_ARCHITECTURES $ENV{CUDAARCHS}) # read here, or CMake would cache it for later runs
+  set(CMAKE_CUDA_ARCHITECTURES $ENV{CUDAARCHS})
+  unset(ENV{CUDAARCHS}) # or CMake would cache it for later runs
 endif()
 if(NOT CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES 80-real 90) # 90 brings PTX too, for later GPUs
