@@ -35,14 +35,31 @@ void require_addressable(const Shape& shape, const Shape& strides, int64_t item_
   }
 }
 
+bool in_c_order(const Shape& shape, const Shape& strides) {
+  int64_t expected = 1;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    if (shape[axis] != 1 && strides[axis] != expected) return false;
+    expected *= shape[axis];
+  }
+  return true;
+}
+
 }  // namespace
 
 NDArray::NDArray(DataType dtype, const Shape& shape, Device device)
-    : size_(checked_element_count(shape, size_of(require_valid(dtype)))),
-      dtype_(dtype),
-      device_(device),
-      shape_(shape),
-      strides_(contiguous_strides(shape)) {}
+    : size_(1), dtype_(require_valid(dtype)), device_(device), shape_(shape), strides_(shape) {
+  int64_t stride = 1;
+  int64_t bytes = item_size();
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    const int64_t length = shape[axis];
+    strides_[axis] = stride;
+    if (length < 0 || __builtin_mul_overflow(bytes, std::max<int64_t>(length, 1), &bytes)) {
+      checked_element_count(shape, item_size());  // says which
+    }
+    stride *= std::max<int64_t>(length, 1);
+    size_ *= length;
+  }
+}
 
 NDArray NDArray::placeholder(DataType dtype, const Shape& shape, Device device) {
   return {dtype, shape, device};
@@ -79,9 +96,13 @@ NDArray NDArray::wrap(void* data, DataType dtype, const Shape& shape, const Shap
   }
   for (int axis = 0; axis < strides.rank(); ++axis) {
     // Producers leave anything in the stride of an axis that is never stepped along.
-    if (shape[axis] > 1) array.strides_[axis] = strides[axis];
+    if (shape[axis] == 1 || strides[axis] == array.strides_[axis]) continue;
+    array.strides_[axis] = strides[axis];
+    array.is_contiguous_ = false;
   }
-  require_addressable(shape, array.strides_, array.item_size(), array.data_);
+  if (!array.is_contiguous_ || array.size_ * array.item_size() > kMaxSpanBytes) {
+    require_addressable(shape, array.strides_, array.item_size(), array.data_);
+  }
   return array;
 }
 
@@ -92,15 +113,6 @@ NDArray NDArray::from_bytes(DataType dtype, const Shape& shape, const void* valu
   NDArray array = empty(dtype, shape);
   if (count != 0) std::memcpy(array.data_, values, count * static_cast<size_t>(array.item_size()));
   return array;
-}
-
-bool NDArray::is_contiguous() const {
-  int64_t expected = 1;
-  for (int axis = rank() - 1; axis >= 0; --axis) {
-    if (shape_[axis] != 1 && strides_[axis] != expected) return size_ == 0;
-    expected *= shape_[axis];
-  }
-  return true;
 }
 
 void NDArray::require_dtype(DataType expected) const {
@@ -133,6 +145,7 @@ NDArray NDArray::view(const Shape& shape, const Shape& strides, int64_t offset) 
   result.data_ = data_;
   if (result.size_ == 0) return result;
   result.strides_ = strides;
+  result.is_contiguous_ = in_c_order(shape, strides);
   if (data_ != nullptr) result.data_ += offset * item_size();
   return result;
 }

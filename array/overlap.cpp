@@ -78,6 +78,10 @@ void add_axes(Terms& terms, const NDArray& array) {
 /// The addresses of the lowest and the highest byte.
 struct Extent {
   explicit Extent(const NDArray& array) : low(reinterpret_cast<uintptr_t>(array.bytes())), high(low) {
+    if (array.is_contiguous()) {
+      high += static_cast<uintptr_t>(array.size() * array.item_size() - 1);
+      return;
+    }
     for (int axis = 0; axis < array.rank(); ++axis) {
       const int64_t reach = array.strides()[axis] * (array.shape()[axis] - 1) * array.item_size();
       (reach < 0 ? low : high) += static_cast<uintptr_t>(reach);
@@ -89,6 +93,15 @@ struct Extent {
   uintptr_t high;
 };
 
+/// They meet if steps up from a's lowest byte and steps down from b's highest byte cover the distance.
+[[gnu::noinline]] Overlap search_overlap(const NDArray& a, const NDArray& b, int64_t distance) {
+  Terms terms;
+  add_axes(terms, a);
+  add_axes(terms, b);
+  terms.push_back({1, a.item_size() + b.item_size() - 2});
+  return SumSearch(terms).reaches(distance);
+}
+
 }  // namespace
 
 Overlap overlap(const NDArray& a, const NDArray& b) {
@@ -97,12 +110,7 @@ Overlap overlap(const NDArray& a, const NDArray& b) {
   const Extent of_b(b);
   if (of_a.high < of_b.low || of_b.high < of_a.low) return Overlap::kNo;
 
-  // They meet if steps up from a's lowest byte and steps down from b's highest byte cover the distance.
-  Terms terms;
-  add_axes(terms, a);
-  add_axes(terms, b);
-  terms.push_back({1, a.item_size() + b.item_size() - 2});
-  return SumSearch(terms).reaches(static_cast<int64_t>(of_b.high - of_a.low));
+  return search_overlap(a, b, static_cast<int64_t>(of_b.high - of_a.low));
 }
 
 Overlap self_overlap(const NDArray& array) {

@@ -60,7 +60,7 @@ DLDevice to_dlpack(Device device) {
   return {static_cast<DLDeviceType>(device.type), device.id};
 }
 
-NDArray from_dlpack(const DLTensor& tensor) {
+[[gnu::flatten]] NDArray from_dlpack(const DLTensor& tensor) {
   if (tensor.ndim < 0 || tensor.ndim > kMaxRank) {
     fail(ErrorCode::kInvalidArgument, "the rank is ", tensor.ndim, "; expected 0 to ", kMaxRank);
   }

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "tadpole/error.h"
@@ -46,7 +47,7 @@ class InlineVector {
   /// Builds the new item in place from what `make` returns.
   template <typename Make>
   T& push_result(Make&& make) {
-    if (size_ == Capacity) fail(ErrorCode::kInvalidArgument, "more than ", Capacity, " axes or operands");
+    require_room(1);
     T* item = ::new (static_cast<void*>(items_ + size_)) T(make());
     ++size_;
     return *item;
@@ -57,7 +58,18 @@ class InlineVector {
   }
 
   void append(std::span<const T> items) {
-    for (const T& item : items) push_back(item);
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      // Copying shapes is much of a small call: one check, and no call of memcpy for an item or two.
+      require_room(items.size());
+      T* next = end();
+      size_ += items.size();
+      for (const T& item : items) {
+        ::new (static_cast<void*>(next++)) T(item);
+        asm("");  // NOLINT(hicpp-no-assembler)
+      }
+    } else {
+      for (const T& item : items) push_back(item);
+    }
   }
 
   void pop_back() { std::destroy_at(items_ + --size_); }
@@ -76,6 +88,11 @@ class InlineVector {
   }
 
  private:
+  void require_room(size_t count) const {
+    if (count > Capacity - size_)
+      fail(ErrorCode::kInvalidArgument, "more than ", Capacity, " axes or operands");
+  }
+
   size_t size_ = 0;
   union {
     T items_[Capacity];  // NOLINT(readability-identifier-naming)

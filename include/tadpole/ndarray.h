@@ -54,7 +54,7 @@ class TADPOLE_API NDArray {
   int rank() const { return shape_.rank(); }
   int64_t size() const { return size_; }
   int64_t item_size() const { return size_of(dtype_); }
-  bool is_contiguous() const;
+  bool is_contiguous() const { return is_contiguous_; }
 
   /// False for a placeholder that stands for one element or more.
   bool has_values() const { return data_ != nullptr || size_ == 0; }
@@ -121,6 +121,7 @@ class TADPOLE_API NDArray {
   std::byte* data_ = nullptr;
   int64_t size_ = 0;
   DataType dtype_ = DataType::kFloat32;
+  bool is_contiguous_ = true;
   Device device_;
   std::shared_ptr<void> owner_;
   Shape shape_;

@@ -4,6 +4,16 @@
 #include <utility>
 
 namespace tadpole::jni {
+namespace {
+
+constexpr jlong kHasStrides = 1 << 24;
+constexpr jlong kHoldsElement = 1 << 25;
+
+DLDataType type_of(jlong word) {
+  return {static_cast<uint8_t>(word >> 8), static_cast<uint8_t>(word), 1};
+}
+
+}  // namespace
 
 DLDevice device_of(jlong word) {
   return {static_cast<DLDeviceType>(word >> 32), static_cast<int32_t>(word)};
@@ -24,19 +34,18 @@ double Request::real() {
 }
 
 DLDataType Request::type() {
-  const jlong packed = word();
-  return {static_cast<uint8_t>(packed >> 8), static_cast<uint8_t>(packed), 1};
+  return type_of(word());
 }
 
 DLTensor Request::tensor() {
+  jlong* head = skip(3);
   DLTensor tensor{};
-  const bool holds_its_element = flag() != 0;
-  tensor.data = holds_its_element ? skip(1) : pointer_of<void>(word());
-  tensor.dtype = type();
-  tensor.device = device_of(word());
-  tensor.ndim = static_cast<int32_t>(word());
+  tensor.data = (head[1] & kHoldsElement) != 0 ? head : pointer_of<void>(head[0]);
+  tensor.dtype = type_of(head[1]);
+  tensor.ndim = static_cast<uint8_t>(head[1] >> 16);
+  tensor.device = device_of(head[2]);
   tensor.shape = skip(tensor.ndim);
-  tensor.strides = skip(tensor.ndim);
+  if ((head[1] & kHasStrides) != 0) tensor.strides = skip(tensor.ndim);
   return tensor;
 }
 

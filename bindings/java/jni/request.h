@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <memory_resource>
+#include <new>
 #include <span>
 
 #include "tadpole/tadpole.h"
@@ -36,7 +37,7 @@ class Request {
   template <typename T>
   std::span<T> list(T (Request::*read)()) {
     const std::span<T> items = allocate<T>(static_cast<size_t>(word()));
-    for (T& item : items) item = (this->*read)();
+    for (T& item : items) ::new (&item) T((this->*read)());  // in place: a copy would stall on the stores
     return items;
   }
 

@@ -17,10 +17,22 @@ final class Request implements AutoCloseable {
   // The C API's TP_ARGUMENT_ kinds.
   private static final long INT = 0, FLOAT = 1, BOOL = 2, TYPE = 3, LIST = 4;
 
-  long[] words = new long[48];
+  private static final long HAS_STRIDES = 1 << 24, HOLDS_ELEMENT = 1 << 25;
+
+  // Filling fresh heap would double the cost of a small call. The slot is empty while its array is in use,
+  // and holds no class of ours, so that a thread does not pin the class loader.
+  private static final ThreadLocal<long[][]> SPARE_WORDS = ThreadLocal.withInitial(() -> new long[1][]);
+  private static final int USUAL_WORDS = 128;
+
+  private final long[][] spare = SPARE_WORDS.get();
+  long[] words = spare[0] != null ? spare[0] : new long[USUAL_WORDS];
   int size;
   private Resource[] held = new Resource[4];
   private int heldCount;
+
+  Request() {
+    spare[0] = null;
+  }
 
   Request word(long value) {
     reserve(1);
@@ -42,7 +54,8 @@ final class Request implements AutoCloseable {
 
   Request words(long[] values) {
     reserve(values.length);
-    for (long value : values) words[size++] = value;
+    System.arraycopy(values, 0, words, size, values.length);
+    size += values.length;
     return this;
   }
 
@@ -64,7 +77,7 @@ final class Request implements AutoCloseable {
 
   Request input(Tensor tensor, String name) {
     Objects.requireNonNull(tensor, name);
-    return hold(tensor.share, name).flag(false).layout(tensor.layout, tensor.device());
+    return hold(tensor.share, name).words(tensor.description);
   }
 
   Request output(Tensor tensor, String name) {
@@ -74,12 +87,21 @@ final class Request implements AutoCloseable {
 
   /** A CPU tensor of one repeated element, whose bits travel in place of an address. */
   Request repeated(long bits, DType dtype, long[] shape) {
-    return flag(true).layout(new Layout(bits, dtype, shape, new long[shape.length]), Device.CPU);
+    word(bits).word(HOLDS_ELEMENT | HAS_STRIDES | shape.length << 16 | dtype.word()).word(Device.CPU.word());
+    return words(shape).words(new long[shape.length]);
   }
 
-  private Request layout(Layout layout, Device device) {
-    word(layout.address).word(layout.dtype.word()).word(device.word()).word(layout.shape.length);
-    return words(layout.shape).words(layout.strides);
+  /** The address; flags, rank and type; the device; the shape; and strides, unless they are C order's. */
+  static long[] describe(Layout layout, Device device) {
+    int rank = layout.shape.length;
+    boolean hasStrides = !layout.isContiguous();
+    long[] words = new long[3 + (hasStrides ? 2 : 1) * rank];
+    words[0] = layout.address;
+    words[1] = (hasStrides ? HAS_STRIDES : 0) | rank << 16 | layout.dtype.word();
+    words[2] = device.word();
+    System.arraycopy(layout.shape, 0, words, 3, rank);
+    if (hasStrides) System.arraycopy(layout.strides, 0, words, 3 + rank, rank);
+    return words;
   }
 
   Request inputs(List<Tensor> tensors) {
@@ -133,6 +155,7 @@ final class Request implements AutoCloseable {
   /** The length, then the bytes and at least one zero. */
   private Request bytes(byte[] bytes) {
     word(bytes.length).reserve(bytes.length / 8 + 1);
+    Arrays.fill(words, size, size + bytes.length / 8 + 1, 0);
     for (int index = 0; index < bytes.length; index++) {
       words[size + index / 8] |= (bytes[index] & 0xFFL) << 8 * (index % 8);
     }
@@ -178,6 +201,7 @@ final class Request implements AutoCloseable {
 
   @Override
   public void close() {
+    if (words.length == USUAL_WORDS) spare[0] = words;
     while (heldCount > 0) held[--heldCount].release();
   }
 }

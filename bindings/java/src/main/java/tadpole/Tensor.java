@@ -25,12 +25,14 @@ public final class Tensor implements AutoCloseable {
 
   final Share share;
   final Layout layout;
+  final long[] description;
   private final Device device;
   private final boolean readOnly;
 
   private Tensor(Resource memory, Layout layout, Device device, boolean readOnly) {
     this.share = new Share(memory);
     this.layout = layout;
+    this.description = Request.describe(layout, device);
     this.device = device;
     this.readOnly = readOnly;
   }

@@ -1,12 +1,17 @@
 package tadpole.bench;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 
 /** Times parties in turns, so that they meet the same noise. */
 final class Race {
-  private static final int ROUNDS = 41;
-  private static final long WARM_UP_NANOS = 500_000_000, TURN_NANOS = 15_000_000;
+  private static final int ROUNDS = 151;
+  private static final long WARM_UP_NANOS = 500_000_000, TURN_NANOS = 8_000_000;
   private static final long SPIN_DOWN_NANOS = 3_000_000; // lets the last party's threads go to sleep
 
   /** Makes that many calls, and returns the nanoseconds that they took. */
@@ -19,9 +24,11 @@ final class Race {
   Race(Runner... parties) {
     int[] calls = Arrays.stream(parties).mapToInt(Race::callsPerTurn).toArray();
     nanos = new double[parties.length][ROUNDS];
+    List<Integer> order = new ArrayList<>(IntStream.range(0, parties.length).boxed().toList());
+    Random random = new Random(1);
     for (int round = 0; round < ROUNDS; round++) {
-      for (int turn = 0; turn < parties.length; turn++) {
-        int party = (round + turn) % parties.length;
+      Collections.shuffle(order, random); // who went before matters
+      for (int party : order) {
         LockSupport.parkNanos(SPIN_DOWN_NANOS);
         parties[party].time(2);
         nanos[party][round] = (double) parties[party].time(calls[party]) / calls[party];
