@@ -2,7 +2,10 @@
 # Builds Tadpole, installs the peers in a virtual environment, and times them side by side. See --help.
 # With `search` as the first word, it times matmul_top_k beside Faiss and PyTorch instead.
 # With `graphs`, it times the example graphs beside ONNX Runtime.
+# With `sweep`, it looks for types, shapes and layouts where a peer is faster.
+# With `scaling`, it shows how time and memory grow at ten times the size.
 # With `java`, it times the JVM binding beside the C API and plain Java loops.
+# A first word of --avx2, before those, holds Tadpole, NumPy and PyTorch to AVX2; ONNX Runtime has no such switch.
 # TADPOLE_BENCH_VENV moves the environment; TADPOLE_BENCH_BUILD_DIR moves the build.
 set -euo pipefail
 
@@ -27,6 +30,12 @@ export GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x4000
 export MIMALLOC_PURGE_DELAY=-1 # the same for PyTorch builds that bring their own heap
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE OMP_NUM_THREADS MKL_NUM_THREADS
 
+if [[ ${1:-} == --avx2 ]]; then
+  shift
+  export TADPOLE_SIMD=avx2 ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_ENABLE_INSTRUCTIONS=AVX2
+  export NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" # as NumPy 2.4 names them
+fi
+
 if [[ ${1:-} == java ]]; then
   cmake -S "$root" -B "$build_dir" -DTADPOLE_JAVA=ON >&2
   cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole_java_bench >&2
@@ -40,7 +49,7 @@ source "$root/scripts/venv.sh"
 ensure_venv "$venv" "$root/bench/requirements.txt"
 
 module=tadpole_bench
-if [[ ${1:-} == search || ${1:-} == graphs ]]; then
+if [[ ${1:-} == search || ${1:-} == graphs || ${1:-} == sweep || ${1:-} == scaling ]]; then
   module=tadpole_bench.$1
   shift
 fi

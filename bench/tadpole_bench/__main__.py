@@ -2,9 +2,6 @@
 
 import argparse
 import gc
-import os
-import sys
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +9,7 @@ from . import report
 from .contender import BenchError, Party
 from .measure import measure
 from .native import PlainCopy, Tadpole
-from .options import SEED, chosen_workloads, parse_with_common_options, positive
+from .options import SEED, chosen_workloads, exit_on_failure, parse_with_common_options
 from .workloads import WORKLOADS
 
 
@@ -21,9 +18,7 @@ def parse_options() -> argparse.Namespace:
         prog="bench/run.sh", description="Time Tadpole beside NumPy, PyTorch and ONNX Runtime."
     )
     add = parser.add_argument
-    add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="default: every core")
     add("--quick", action="store_true", help="time only Tadpole and the copy")
-    add("--copy-library", type=Path, required=True, help=argparse.SUPPRESS)
     return parse_with_common_options(parser)
 
 
@@ -61,7 +56,4 @@ def run(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        run(parse_options())
-    except (BenchError, OSError) as failure:
-        sys.exit(f"bench: {failure}")
+    exit_on_failure(lambda: run(parse_options()))

@@ -46,6 +46,7 @@ class Case:
     iargs: Sequence[int] = field(default_factory=tuple)
     targs: Sequence[float] = field(default_factory=tuple)
     bargs: Sequence[bool] = field(default_factory=tuple)
+    dargs: Sequence[np.dtype[Any]] = field(default_factory=tuple)
     parameter_inputs: Sequence[str] = ()  # those that stay on the CPU beside GPU tensors
     bytes_read: int | None = None  # where the work needs less than every input
     # Where a peer may differ from `expected`, as in the order of ties or of a sum.

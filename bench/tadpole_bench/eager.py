@@ -36,7 +36,7 @@ class NumPy:
 
 class PyTorch:
     name = "PyTorch"
-    version = str(torch.__version__)
+    version = f"{torch.__version__} ({torch.backends.cpu.get_cpu_capability().lower()})"
 
     def __init__(self, threads: int) -> None:
         torch.set_num_threads(threads)

@@ -4,7 +4,6 @@ import argparse
 import ctypes as ct
 import gc
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,10 +16,10 @@ import onnxruntime
 
 from . import report
 from .case import Array, Case, Graph
-from .contender import BenchError, Contender, Party
+from .contender import Contender, Party
 from .measure import measure
 from .native import Signatures, Tadpole
-from .options import SEED
+from .options import SEED, add_library_options, exit_on_failure
 from .peers import OnnxRuntime
 
 ROUNDS = 9
@@ -138,13 +137,10 @@ def cases() -> Iterator[Case]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run.sh graphs", description=__doc__)
-    parser.add_argument(
-        "--library", type=Path, required=True, metavar="FILE", help="time another libtadpole.so"
-    )
-    parser.add_argument("--copy-library", help=argparse.SUPPRESS)
+    add_library_options(parser)
     options = parser.parse_args()
 
-    threads = len(os.sched_getaffinity(0))
+    threads = options.threads
     tadpole = TadpoleGraphs(options.library, threads)
     same = OnnxGraphs(threads, "ONNX Runtime", slice(1))
     rewritten = OnnxGraphs(threads, "Rewritten", slice(1, None))
@@ -174,7 +170,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (BenchError, OSError) as failure:
-        sys.exit(f"bench: {failure}")
+    exit_on_failure(main)

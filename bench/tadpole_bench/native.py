@@ -15,6 +15,10 @@ DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "b": 6}
 NUMPY_KINDS = {code: kind for kind, code in DLPACK_CODES.items()}
 
 
+class DLDataType(ct.Structure):
+    _fields_ = (("code", ct.c_uint8), ("bits", ct.c_uint8), ("lanes", ct.c_uint16))
+
+
 class DLTensor(ct.Structure):
     _fields_ = (
         ("data", ct.c_void_p),
@@ -41,7 +45,7 @@ class Call(ct.Structure):
         ("num_targs", ct.c_size_t),
         ("bargs", ct.POINTER(ct.c_uint8)),
         ("num_bargs", ct.c_size_t),
-        ("dargs", ct.c_void_p),
+        ("dargs", ct.POINTER(DLDataType)),
         ("num_dargs", ct.c_size_t),
         ("stream", ct.c_void_p),
         ("deferred", ct.c_void_p),
@@ -54,6 +58,7 @@ SIGNATURES: Signatures = {
     "tp_version": (ct.c_char_p, []),
     "tp_simd_target": (ct.c_char_p, []),
     "tp_set_thread_limit": (ct.c_void_p, [ct.c_int32]),
+    "tp_allocated_bytes": (ct.c_size_t, []),
     "tp_error_message": (ct.c_char_p, [ct.c_void_p]),
     "tp_error_free": (None, [ct.c_void_p]),
     "tp_op_find": (ct.c_void_p, [ct.c_char_p, ct.c_void_p]),
@@ -103,6 +108,7 @@ def build_call(case: Case) -> Call:
         "iargs": (ct.c_int64, case.iargs),
         "targs": (ct.c_double, case.targs),
         "bargs": (ct.c_uint8, case.bargs),
+        "dargs": (DLDataType, [DLDataType(DLPACK_CODES[t.kind], 8 * t.itemsize, 1) for t in case.dargs]),
     }
     for name, (element, values) in lists.items():
         setattr(call, name, (element * len(values))(*values))
@@ -118,6 +124,9 @@ class Tadpole:
         self._declare(SIGNATURES)
         self._check(self._library.tp_set_thread_limit(threads))
         self.version = f"{self._library.tp_version().decode()} ({self._library.tp_simd_target().decode()})"
+
+    def allocated_bytes(self) -> int:
+        return int(self._library.tp_allocated_bytes())
 
     def _declare(self, signatures: Signatures) -> None:
         for name, (result, arguments) in signatures.items():

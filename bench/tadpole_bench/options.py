@@ -1,7 +1,10 @@
-"""What the command lines of the CPU and the GPU benchmark share."""
+"""What the benchmarks' command lines share."""
 
 import argparse
+import os
 import re
+import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from .contender import BenchError
@@ -23,16 +26,44 @@ def pattern(text: str) -> re.Pattern[str]:
         raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from error
 
 
-def parse_with_common_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
+def add_library_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--threads",
+        type=positive,
+        default=len(os.sched_getaffinity(0)),
+        help="CPU threads (default: every core)",
+    )
+    add("--library", type=Path, required=True, metavar="FILE", help="time another libtadpole.so")
+    add("--copy-library", type=Path, help=argparse.SUPPRESS)
+
+
+def file_to_write(text: str) -> Path:
+    if not Path(text).parent.is_dir():
+        raise argparse.ArgumentTypeError(f"no directory {Path(text).parent}")
+    return Path(text)
+
+
+def parse_with_common_options(parser: argparse.ArgumentParser, json: bool = True) -> argparse.Namespace:
     add = parser.add_argument
     add("--only", type=pattern, default="", metavar="REGEX", help="run the workloads or groups that match")
     add("--rounds", type=positive, default=5, help="turns that each party takes (default: 5)")
-    add("--json", type=Path, metavar="FILE", help="also write every round and every spelling's time")
-    add("--library", type=Path, required=True, metavar="FILE", help="time another libtadpole.so")
-    options = parser.parse_args()
-    if options.json and not options.json.parent.is_dir():
-        parser.error(f"--json: no directory {options.json.parent}")
-    return options
+    if json:
+        add(
+            "--json",
+            type=file_to_write,
+            metavar="FILE",
+            help="also write every round and every spelling's time",
+        )
+    add_library_options(parser)
+    return parser.parse_args()
+
+
+def exit_on_failure(main: Callable[[], None]) -> None:
+    try:
+        main()
+    except (BenchError, OSError) as failure:
+        sys.exit(f"bench: {failure}")
 
 
 def chosen_workloads(only: re.Pattern[str]) -> list[str]:

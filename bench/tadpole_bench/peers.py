@@ -29,10 +29,12 @@ class OnnxRuntime:
     name = "ONNX Runtime"
     version = str(onnxruntime.__version__)
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, spins_on: bool = True) -> None:
         self._options = onnxruntime.SessionOptions()
         self._options.intra_op_num_threads = threads
-        self._options.log_severity_level = 3  # errors only
+        self._options.log_severity_level = 4  # errors come as exceptions
+        if not spins_on:
+            self._options.add_session_config_entry("session.force_spinning_stop", "1")
 
     def contenders(self, case: Case) -> list[Contender]:
         return [self._contender(graph, case) for graph in case.onnx]

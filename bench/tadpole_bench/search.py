@@ -8,7 +8,6 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import faiss
@@ -18,10 +17,11 @@ import torch
 
 from . import report
 from .case import Array, Case, Spelling
-from .contender import BenchError, Contender, Party
+from .contender import Contender, Party
 from .eager import PyTorch
 from .measure import measure
 from .native import Tadpole
+from .options import add_library_options, exit_on_failure
 
 QUERIES, ITEMS, DEPTH, K = 64, 200_000, 384, 10
 ALLOWED_SHARE = 0.1
@@ -156,13 +156,10 @@ def torch_kernel() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run.sh search", description=__doc__)
-    parser.add_argument(
-        "--library", type=Path, required=True, metavar="FILE", help="time another libtadpole.so"
-    )
-    parser.add_argument("--copy-library", help=argparse.SUPPRESS)
+    add_library_options(parser)
     options = parser.parse_args()
 
-    threads = len(os.sched_getaffinity(0))
+    threads = options.threads
     tadpole = Tadpole(options.library, threads)
     parties: list[Party] = [tadpole, Faiss(threads), PyTorch(threads)]
     rng = np.random.default_rng(0)
@@ -188,7 +185,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (BenchError, OSError) as failure:
-        sys.exit(f"bench: {failure}")
+    exit_on_failure(main)

@@ -11,7 +11,7 @@ import numpy as np
 from ..case import Case, Workload
 from ..contender import BenchError, Party
 from ..measure import measure
-from ..options import SEED, chosen_workloads, parse_with_common_options
+from ..options import SEED, chosen_workloads, exit_on_failure, parse_with_common_options
 from ..report import Row, setup_line, write_json
 from ..workloads import GROUPS, WORKLOADS
 from . import report
@@ -84,7 +84,4 @@ def run(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        run(parse_options())
-    except (BenchError, OSError) as failure:
-        sys.exit(f"bench: {failure}")
+    exit_on_failure(lambda: run(parse_options()))

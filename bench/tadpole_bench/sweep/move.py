@@ -1,0 +1,185 @@
+"""Ops that move data by index."""
+
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from ..case import Array, Case
+from .setting import USUAL, Family, Setting, case, indices, other, values
+
+FLIP_END = -(2**62)
+
+
+def gather(setting: Setting, axis: int) -> Case:
+    length = setting.shape[axis]
+    return case(
+        "gather",
+        {"x": values(setting), "at": indices(length, length)},
+        lambda _, x, at: x.take(at, axis),
+        [lambda _, x, at: x.index_select(axis, at), lambda _, x, at: x[at] if axis == 0 else x[:, at]],
+        f"out0 = Gather<axis = {axis}>(x, at)",
+        iargs=[axis],
+    )
+
+
+def gather_elements(setting: Setting, axis: int) -> Case:
+    return case(
+        "gather_elements",
+        {"x": values(setting), "at": indices(setting.shape[axis], *setting.shape)},
+        lambda lib, x, at: lib.take_along_axis(x, at, axis),
+        lambda _, x, at: x.gather(axis, at),
+        f"out0 = GatherElements<axis = {axis}>(x, at)",
+        iargs=[axis],
+    )
+
+
+def coordinates(setting: Setting) -> Array:
+    flat = indices(int(np.prod(setting.shape)), max(setting.size // 4, 1))
+    return np.stack(np.unravel_index(flat, setting.shape), 1)
+
+
+def gather_nd(setting: Setting) -> Case:
+    def by_index(_: Any, x: Any, at: Any) -> Any:
+        return x[at[:, 0], at[:, 1]]
+
+    inputs = {"x": values(setting), "at": coordinates(setting)}
+    return case("gather_nd", inputs, by_index, by_index, "out0 = GatherND(x, at)")
+
+
+def copy_of(x: Any) -> Any:
+    return x.copy() if isinstance(x, np.ndarray) else x.clone()
+
+
+def scatter_nd_update(setting: Setting) -> Case:
+    def assign(_: Any, x: Any, at: Any, updates: Any) -> Any:
+        result = copy_of(x)
+        result[at[:, 0], at[:, 1]] = updates
+        return result
+
+    at = coordinates(setting)
+    inputs = {"x": values(setting), "at": at, "updates": other(setting).ravel()[: len(at)]}
+    return case("scatter_nd_update", inputs, assign, assign, "out0 = ScatterND(x, at, updates)")
+
+
+def rows_and_updates(setting: Setting) -> dict[str, Array]:
+    rows = setting.shape[0]
+    return {"x": values(setting), "at": indices(rows, rows), "updates": other(setting)}
+
+
+def scatter_upd(setting: Setting) -> Case:
+    def assign(_: Any, x: Any, at: Any, updates: Any) -> Any:
+        result = copy_of(x)
+        result[at] = updates
+        return result
+
+    torch = [assign, lambda _, x, at, updates: x.index_copy(0, at, updates)]
+    return case("scatter_upd", rows_and_updates(setting), assign, torch)
+
+
+def scatter_add(setting: Setting) -> Case:
+    def add_at(lib: Any, x: Any, at: Any, updates: Any) -> Any:
+        result = x.astype("float32" if x.dtype == "float16" else x.dtype)
+        lib.add.at(result, at, updates)
+        return result.astype(x.dtype, copy=False)
+
+    return case(
+        "scatter_add",
+        rows_and_updates(setting),
+        add_at,
+        lambda _, x, at, updates: x.index_add(0, at, updates),
+    )
+
+
+def scatter_elements(setting: Setting, axis: int) -> Case:
+    def put(lib: Any, x: Any, at: Any, updates: Any) -> Any:
+        result = x.copy()
+        lib.put_along_axis(result, at, updates, axis)
+        return result
+
+    return case(
+        "scatter_elements",
+        {"x": values(setting), "at": indices(setting.shape[axis], *setting.shape), "updates": other(setting)},
+        put,
+        lambda _, x, at, updates: x.scatter(axis, at, updates),
+        f"out0 = ScatterElements<axis = {axis}>(x, at, updates)",
+        iargs=[axis],
+    )
+
+
+def onehot(setting: Setting) -> Case:
+    rows, depth = setting.shape
+
+    def assign(lib: Any, at: Any) -> Any:
+        result = lib.zeros((rows, depth), dtype=getattr(lib, setting.dtype))
+        result[lib.arange(rows), at] = 1
+        return result
+
+    def scatter(lib: Any, at: Any) -> Any:
+        return lib.zeros((rows, depth), dtype=getattr(lib, setting.dtype)).scatter_(1, at[:, None], 1)
+
+    inputs = {"at": indices(depth, rows)}
+    return case(
+        "onehot", inputs, assign, [assign, scatter], iargs=[-1, depth], dargs=[np.dtype(setting.dtype)]
+    )
+
+
+def pad(setting: Setting, mode: Literal["constant", "reflect"]) -> Case:
+    return case(
+        "pad",
+        {"x": values(setting), "amounts": np.ones((2, 2), np.int64)},
+        lambda lib, x, _: lib.pad(x, 1, mode),
+        lambda lib, x, _: lib.nn.functional.pad(x[None], (1, 1, 1, 1), mode),
+        f'p = Constant<value_ints = [1, 1, 1, 1]>() out0 = Pad<mode = "{mode}">(x, p)',
+        iargs=[int(mode == "reflect")],
+    )
+
+
+def strided_slice(setting: Setting, steps: tuple[int, int]) -> Case:
+    def sliced(_: Any, x: Any) -> Any:
+        return copy_of(x[:: steps[0], :: steps[1]])
+
+    flipped = [axis for axis, step in enumerate(steps) if step < 0]
+    begin = [-1 if step < 0 else 0 for step in steps]
+    end = [FLIP_END if step < 0 else -FLIP_END for step in steps]
+    lists = {"b": begin, "e": end, "a": [0, 1], "s": list(steps)}
+    constants = " ".join(f"{name} = Constant<value_ints = {items}>()" for name, items in lists.items())
+    return case(
+        "strided_slice",
+        {"x": values(setting)},
+        sliced,
+        (lambda _, x: x.flip(flipped)) if flipped else sliced,
+        f"{constants} out0 = Slice(x, b, e, a, s)",
+        iargs=[0, 0, 0, 0, 0, *begin, *end, *steps],
+    )
+
+
+def permute(setting: Setting) -> Case:
+    return case(
+        "permute",
+        {"x": values(setting)},
+        lambda _, x: x.T.copy(),
+        lambda lib, x: x.T.clone(memory_format=lib.contiguous_format),
+        "out0 = Transpose(x)",
+    )
+
+
+FAMILIES = {
+    "gather_rows": Family(partial(gather, axis=0), USUAL),
+    "gather_columns": Family(partial(gather, axis=1), USUAL),
+    "gather_elements_0": Family(partial(gather_elements, axis=0), USUAL),
+    "gather_elements_1": Family(partial(gather_elements, axis=1), USUAL),
+    "gather_nd": Family(gather_nd, USUAL),
+    "scatter_upd": Family(scatter_upd, USUAL),
+    "scatter_add": Family(scatter_add, USUAL),
+    "scatter_elements_0": Family(partial(scatter_elements, axis=0), USUAL),
+    "scatter_elements_1": Family(partial(scatter_elements, axis=1), USUAL),
+    "scatter_nd_update": Family(scatter_nd_update, USUAL),
+    "onehot": Family(onehot, [setting for setting in USUAL if setting.layout == "dense"]),
+    "pad_constant": Family(partial(pad, mode="constant"), USUAL),
+    "pad_reflect": Family(partial(pad, mode="reflect"), USUAL),
+    "slice_step2": Family(partial(strided_slice, steps=(2, 2)), USUAL),
+    "slice_flip_rows": Family(partial(strided_slice, steps=(-1, 1)), USUAL),
+    "slice_flip_columns": Family(partial(strided_slice, steps=(1, -1)), USUAL),
+    "permute": Family(permute, USUAL),
+}
