@@ -17,8 +17,18 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+std::string source_of(const std::string& path) {
+  return path == "-" ? "/dev/stdin" : path;
+}
+
 Graph load_graph(const std::string& path) {
-  return Graph::load(path == "-" ? "/dev/stdin" : path);
+  return Graph::load(source_of(path));
+}
+
+void require_not_source(const std::string& graph_path, const std::string& output_path) {
+  if (std::error_code missing; std::filesystem::equivalent(source_of(graph_path), output_path, missing)) {
+    fail(ErrorCode::kInvalidArgument, output_path, ": -o would replace the source of the graph");
+  }
 }
 
 /// The position of NAME, if the word is NAME=VALUE. Both may hold '=', so it is the longest name that fits.
@@ -109,13 +119,8 @@ std::string profile_table(std::vector<NodeProfile> rows) {
 }  // namespace
 
 void compile_graph(const std::string& path, const std::string& output_path) {
-  // Nothing turns a graph file back into its source.
-  if (output_path.ends_with(".json")) {
-    fail(ErrorCode::kInvalidArgument, output_path, ": -o writes a graph file, not the JSON form");
-  }
-  if (std::error_code missing; std::filesystem::equivalent(path, output_path, missing)) {
-    fail(ErrorCode::kInvalidArgument, output_path, ": -o would replace the source");
-  }
+  require_name_for(".tpg", output_path);
+  require_not_source(path, output_path);
   load_graph(path).save(output_path == "-" ? "/dev/stdout" : output_path);
 }
 
@@ -131,6 +136,7 @@ std::string run_graph(const std::string& path, const RunRequest& request, bool w
   if (!request.output_paths.empty())
     paths = in_declared_order(request.output_paths, graph.outputs(), "output");
   check_output_paths(path, graph.outputs().size(), paths);
+  for (const std::string& output_path : paths) require_not_source(path, output_path);
   const std::vector<NDArray> inputs = read_graph_inputs(graph, request.inputs, device);
   if (!with_profile) return deliver(graph.run(inputs), graph.outputs(), paths);
 

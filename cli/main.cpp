@@ -9,6 +9,7 @@
 #include "flags.h"
 #include "graph.h"
 #include "run.h"
+#include "value_text.h"
 
 namespace tadpole::cli {
 namespace {
@@ -23,11 +24,17 @@ bool is_flag(const std::string& word) {
 // CLI11 would take -inf for a flag and split [1,2] into two words. A space in front hides both from it.
 
 std::string shielded(const std::string& word) {
+  if (word.starts_with("-o=")) return "--output" + word.substr(2);  // or the file's name would start with '='
   return word.find_first_of("[- ") == 0 && !is_flag(word) ? " " + word : word;
 }
 
 std::string unshielded(const std::string& word) {
   return word.starts_with(' ') ? word.substr(1) : word;
+}
+
+/// CLI11 would take the next flag for a file's name that was left out.
+std::string fault_in_output(const std::string& path) {
+  return is_flag(path) ? "expected a file, but got " + path + " (if it is a file, write ./" + path + ")" : "";
 }
 
 /// A bool flag that comes last, or before another flag, means true.
@@ -59,6 +66,7 @@ class CommandLine {
 
   /// Returns what to print.
   std::string execute(std::vector<std::string> words) {
+    if (!words.empty() && !words.front().starts_with('-')) require_command(words.front());
     try {
       if (!words.empty() && words.front() == "run") add_op_flags(words);
       parse(words);
@@ -94,6 +102,13 @@ class CommandLine {
   }
 
  private:
+  void require_command(const std::string& word) const {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+    if (std::ranges::count(names, word) != 0) return;
+    throw CLI::ParseError("unknown command '" + word + "'; expected " + comma_separated(names), kBadUsage);
+  }
+
   void add_run_options(CLI::App& command) {
     command
         .add_option(
@@ -105,6 +120,7 @@ class CommandLine {
                     "Save to a .npy file instead of printing; one for each output")
         ->type_name("FILE")
         ->allow_extra_args(false)
+        ->check(fault_in_output)
         ->transform(unshielded);
     command.add_option("--device", request_.device, "Where to run: cpu (default), cuda or cuda:N")
         ->type_name("DEVICE")
@@ -121,6 +137,7 @@ class CommandLine {
     graph_compile_->add_option("-o,--output", compiled_path_, "The graph file to write")
         ->type_name("FILE")
         ->required()
+        ->check(fault_in_output)
         ->transform(unshielded);
     graph_show_->add_flag("--dot", as_dot_, "Print for Graphviz");
     add_run_options(*graph_run_);
@@ -146,7 +163,15 @@ class CommandLine {
     const CLI::Option* name = run_->get_option("OP");
     if (name->empty()) return;
 
-    op_ = find_op(unshielded(name->results().front()));
+    const std::string op_name = unshielded(name->results().front());
+    if (const auto place = std::ranges::find(words, op_name); place > words.begin() && place != words.end()) {
+      const std::string& before = place[-1];
+      if (before.find('=') == std::string::npos && before != "--" &&
+          std::ranges::count(run_->remaining(), before) != 0) {
+        throw CLI::ParseError(before + " comes before the op's name; expected OP first", kBadUsage);
+      }
+    }
+    op_ = find_op(op_name);
     for (const Flag& flag : flags_of(*op_)) {
       const std::string underscored = "--" + flag.parameter->name;
       const auto store = [this, flag](const std::string& text) {

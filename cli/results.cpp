@@ -1,21 +1,27 @@
 #include "results.h"
 
+#include <algorithm>
+#include <array>
+
 #include "tadpole/io.h"
 
 namespace tadpole::cli {
+
+void require_name_for(std::string_view format, const std::string& path) {
+  const auto is_other = [&](std::string_view known) { return known != format && path.ends_with(known); };
+  if (std::ranges::any_of(std::array{".json", ".npy", ".npz", ".safetensors", ".tpg"}, is_other) ||
+      path.find(".safetensors:") != std::string::npos) {
+    fail(ErrorCode::kInvalidArgument, path, ": -o writes only ", format,
+         " files here, not what that name says");
+  }
+}
 
 void check_output_paths(const std::string& owner, size_t count, const std::vector<std::string>& paths) {
   if (!paths.empty() && paths.size() != count) {
     fail(ErrorCode::kInvalidArgument, owner, ": has ", count, " output(s), but got ", paths.size(),
          " -o; give one for each", paths.size() < count ? " (-o /dev/null drops one)" : "");
   }
-  for (const std::string& path : paths) {
-    // These hold many arrays, which one .npy under the same name would destroy.
-    if (path.ends_with(".npz") || path.ends_with(".safetensors") ||
-        path.find(".safetensors:") != std::string::npos) {
-      fail(ErrorCode::kInvalidArgument, path, ": -o writes only .npy files");
-    }
-  }
+  for (const std::string& path : paths) require_name_for(".npy", path);
 }
 
 std::string deliver(const std::vector<NDArray>& results, const std::vector<std::string>& names,

@@ -1,7 +1,6 @@
 // From a number's text, as std::from_chars reads it, to an element, rounding once.
 #pragma once
 
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -9,6 +8,8 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+
+#include "array/element_cast.h"
 
 namespace tadpole::io {
 
@@ -29,19 +30,11 @@ std::optional<T> read_integer(std::string_view text) {
   return std::in_range<T>(whole) ? std::optional(static_cast<T>(whole)) : std::nullopt;
 }
 
-/// An inexact result has an odd last bit, so that rounding it again gives what rounding once would.
-inline float round_to_odd(double value) {
-  const auto nearest = static_cast<float>(value);
-  if (nearest == value || !std::isfinite(nearest) || std::bit_cast<uint32_t>(nearest) % 2 == 1)
-    return nearest;
-  return std::nextafter(nearest, value > nearest ? HUGE_VALF : -HUGE_VALF);
-}
-
 template <typename Half>
 std::optional<Half> read_half(std::string_view text) {
   const auto value = read_whole<double>(text);
   if (!value || !read_whole<float>(text)) return std::nullopt;
-  const Half half(round_to_odd(*value));
+  const Half half(to_float_for_half(*value));
   const auto rounded = static_cast<float>(half);
   const bool kept = std::isinf(rounded) == std::isinf(*value) && (rounded == 0) == (*value == 0);
   return kept ? std::optional(half) : std::nullopt;

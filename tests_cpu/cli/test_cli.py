@@ -115,6 +115,10 @@ class Commands(CommandTest):
     def test_mistakes(self):
         for words, cause, status in [
             (("runn",), "runn", 2),
+            (("top_k", "x.npy"), "unknown command 'top_k'; expected ops, help, info, run, graph", 2),
+            (("run", "--k", "2", "top_k", "x.npy"), "--k comes before the op's name", 2),
+            (("run", "nonzero", "1", "-o", "--size=1"), "expected a file, but got --size=1", 2),
+            (("run", "nonzero", "1", "-o", "g.json"), "only .npy", 1),
             (("run",), "OP is required", 2),
             (("run", "nonzero", "1", "--axis", "0"), "tadpole help nonzero", 2),
             (("run", "nonzero", "1", "--size"), "--size", 2),
@@ -273,6 +277,10 @@ class Files(CommandTest):
             ("m.safetensors:wieght", "weight  F32 [2, 3]"),
         ]:
             self.assert_fails((*echo(word), "-o", "x.npy"), cause)
+
+    def test_an_equals_sign_is_no_part_of_an_outputs_name(self):
+        self.output(*echo("x.npy"), "-o=y.npy")
+        self.assert_same(np.load(self.folder / "y.npy"), X)
 
     def test_output_may_replace_an_input(self):
         self.assertEqual(self.output("run", "select", "[0,1]", "x.npy", "0:[2,3]", "-o", "x.npy"), b"")

@@ -104,8 +104,13 @@ class Graphs(CommandTest):
             (("graph", "compile", "g.json"), "tadpole graph compile --help", 2),
             (("graph", "show", "none.json"), "none.json", 1),
             (("graph", "show", "x.npy"), "x.npy", 1),
-            (("graph", "compile", "bad.json", "-o", "x.npy"), "valves", 1),
-            (("graph", "compile", "g.json", "-o", "bad.json"), "not the JSON form", 1),
+            (("graph", "compile", "bad.json", "-o", "g.txt"), "valves", 1),
+            (("graph", "compile", "g.json", "-o", "bad.json"), "only .tpg", 1),
+            (("graph", "compile", "g.json", "-o", "x.npy"), "only .tpg", 1),
+            (("graph", "compile", "g.json", "-o", "--help"), "expected a file", 2),
+            (("graph", "run", "g.txt", "x.npy", "1", "-o", "g.txt", "-o", "i.npy"), "replace the source", 1),
+            ((*RUN, "x.npy", "1", "-o", "g.json", "-o", "i.npy"), "only .npy", 1),
+            ((*RUN, "x.npy", "1", "-o", "v.npy", "-o", "--profile"), "expected a file", 2),
             (("graph", "compile", "g.txt", "-o", "./g.txt"), "would replace the source", 1),
             ((*RUN, "x.npy"), "input 'limit' is missing", 1),
             ((*RUN, "x.npy", "1", "2"), "the first extra one is '2'", 1),
@@ -121,6 +126,8 @@ class Graphs(CommandTest):
             ((*RUN, "x.npy", "1", "--device", "cuda:999"), "cuda:999 cannot be used", 1),
         ]:
             self.assert_fails(words, cause, status)
+        with (self.folder / "g.txt").open("rb") as source:
+            self.assert_fails(("graph", "compile", "-", "-o", "g.txt"), "replace the source", stdin=source)
 
 
 if __name__ == "__main__":
