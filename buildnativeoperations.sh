@@ -112,7 +112,8 @@ resolve_options() {
     default_dir=$root/build-selective
     examples=OFF
   fi
-  if [[ -n $sanitize ]]; then default_dir=$root/build-sanitize; fi
+  installable=ON
+  if [[ -n $sanitize ]]; then default_dir=$root/build-sanitize installable=OFF; fi
   build_dir=$(realpath -m "${build_dir:-$default_dir}")
   [[ $build_dir != "$(realpath "$root")" ]] || refuse "--build-dir must not be the checkout itself"
 }
@@ -142,6 +143,7 @@ configure() {
     "-DTADPOLE_BUILD_TESTS=$tests"
     "-DTADPOLE_CUDA=$cuda"
     "-DTADPOLE_DATATYPES=${datatypes//;/,}"
+    "-DTADPOLE_INSTALL=$installable"
     "-DTADPOLE_JAVA=$java"
     "-DTADPOLE_OPERATIONS=${operations//;/,}"
     "-DTADPOLE_SANITIZE=$sanitize"

@@ -1,4 +1,4 @@
-# Turns TADPOLE_OPERATIONS and TADPOLE_DATATYPES into tadpole/config.h.
+# Selective builds: TADPOLE_OPERATIONS and TADPOLE_DATATYPES become tadpole/config.h.
 
 function(tadpole_parse_selection variable known what)
   string(REGEX REPLACE "[, ]+" ";" chosen "${${variable}}")
@@ -49,4 +49,14 @@ function(tadpole_write_config header)
   endforeach()
 
   configure_file(${PROJECT_SOURCE_DIR}/cmake/config.h.in ${header} @ONLY)
+endfunction()
+
+# With few kernels, most of the library reads files, plans graphs or describes ops. That is optimised for size.
+function(tadpole_shrink_cold_code)
+  set(cold ${ARGN})
+  list(FILTER cold INCLUDE REGEX
+    "/((graph|io)/[^/]+|framework/(definition|registry)|c/(describe|errors|graph_builder|io)|array/spelling)\\.cpp$")
+  list(FILTER cold EXCLUDE REGEX "/graph/(device_run|fused_ops|program|workspace)\\.cpp$")
+  set_source_files_properties(${cold} PROPERTIES
+    COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 endfunction()

@@ -8,8 +8,15 @@ build_packages=(
 test_packages=(libboost-context-dev libgmock-dev libgtest-dev python3-numpy)
 java_packages=(libopenblas-pthread-dev openjdk-17-jdk-headless)
 java_test_packages=(junit5)
+consumer_packages=(dpkg-dev file git pkgconf)
 lint_packages=(clang-format-14 clang-tidy-14 git shellcheck)
 fuzz_packages=(clang-14 libclang-rt-14-dev)
+clang_packages=(clang-14)
+aarch64_packages=(g++-aarch64-linux-gnu qemu-user)
+arm64_libraries=(
+  libdlpack-dev libgfortran5 libgmock-dev libgtest-dev libhwy-dev libhwy1 libopenblas0-pthread libtbb-dev libtbb12
+  libtbbbind-2-5 libtbbmalloc2
+)
 
 # install_packages PACKAGE...: installs those that are missing.
 install_packages() {
@@ -37,3 +44,19 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install --quiet --yes --no-install-recommends "${missing[@]}"
 }
+
+# unpack_packages ARCHITECTURE DIRECTORY PACKAGE...: with package lists of its own, so that the system is left alone.
+unpack_packages() (
+  local architecture=$1 directory=$2 options archive
+  shift 2
+  downloads=$(mktemp -d)
+  trap 'rm -r "$downloads"' EXIT
+  mkdir -p "$directory" "$downloads/lists/partial"
+  options=(
+    -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture" -o "APT::Sandbox::User=$(id -un)"
+    -o "Dir::State=$downloads" -o Dir::State::status=/dev/null -o "Dir::Cache=$downloads"
+  )
+  apt-get "${options[@]}" update || true # as above
+  (cd "$downloads" && apt-get "${options[@]}" download "$@")
+  for archive in "$downloads"/*.deb; do dpkg-deb --extract "$archive" "$directory"; done
+)

@@ -11,9 +11,24 @@ function(tadpole_compile_as_one target first)
 endfunction()
 
 add_subdirectory(conformance)
+set_source_files_properties(graph_format_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS TADPOLE_GRAPH_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/graph_samples")
+
+# scripts/check_portability.sh sets this, to compile little besides the library.
+if(TADPOLE_CONFORMANCE_ONLY)
+  add_executable(tadpole_conformance_tests conformance_test.cpp graph_format_test.cpp)
+  target_compile_options(tadpole_conformance_tests PRIVATE -O0)
+  target_link_libraries(tadpole_conformance_tests PRIVATE
+    tadpole_objects tadpole_no_cuda tadpole_conformance GTest::gmock GTest::gtest_main)
+  return()
+endif()
+
 add_subdirectory(fuzz)
 add_subdirectory(op_reference)
 add_subdirectory(random_graphs)
+
+add_test(NAME exports_are_the_public_apis COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:tadpole>
+  -DHEADERS=${PROJECT_SOURCE_DIR}/include/tadpole -P ${CMAKE_CURRENT_SOURCE_DIR}/exports/check_exports.cmake)
 
 # Every test program shares this one's precompiled header.
 add_library(tadpole_test_base OBJECT sanitizer_options.cpp)
@@ -49,8 +64,6 @@ tadpole_compile_as_one(tadpole_tests
   concurrency_test.cpp conformance_test.cpp huge_test.cpp known_pitfalls_test.cpp openblas_test.cpp oracle_test.cpp)
 tadpole_compile_as_one(tadpole_tests
   fuzz_replay_test.cpp graph_execution_test.cpp graph_fusion_test.cpp graph_json_test.cpp graph_plan_test.cpp)
-set_source_files_properties(graph_format_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS TADPOLE_GRAPH_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/graph_samples")
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)

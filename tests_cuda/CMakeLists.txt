@@ -7,7 +7,6 @@ set(joined_sources
   wide_operand_test.cpp)
 
 if(TADPOLE_CUDA)
-  find_package(CUDAToolkit REQUIRED)
   tadpole_add_tests(tadpole_cuda_tests *.cpp)
   tadpole_compile_as_one(tadpole_cuda_tests ${joined_sources})
   target_link_libraries(tadpole_cuda_tests PRIVATE tadpole tadpole_conformance tadpole_random_graphs CUDA::cudart_static)
