@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 
+#include "cuda/devices.h"
 #include "cuda/runtime.h"
 #include "tadpole/error.h"
 
@@ -53,12 +54,9 @@ void check_cublas(cublasStatus_t status, const char* action) {
 
 /// A handle allocates as it is made, which a capture in progress forbids unless this thread relaxes it.
 cublasHandle_t new_handle() {
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  check(cudaThreadExchangeStreamCaptureMode(&mode), "relax the capture mode");
+  const RelaxedCapture relaxed;
   cublasHandle_t handle = nullptr;
-  const cublasStatus_t status = cublas().create(&handle);
-  check(cudaThreadExchangeStreamCaptureMode(&mode), "restore the capture mode");
-  check_cublas(status, "start");
+  check_cublas(cublas().create(&handle), "start");
   return handle;
 }
 

@@ -13,6 +13,10 @@ struct KeyedValues {
   NDArray values;
 };
 
+inline KeyedValues new_pairs(DataType type, int64_t count, Device device) {
+  return {NDArray::empty(type, {count}, device), NDArray::empty(type, {count}, device)};
+}
+
 /// Sorts by the low `key_bits` of the keys, upwards, keeping the order of equals. Both arrays are uint32, or
 /// both uint64. It overwrites them; the result may be those or new ones.
 KeyedValues sort_by_key(const KeyedValues& pairs, int key_bits);

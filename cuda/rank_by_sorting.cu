@@ -3,34 +3,12 @@
 
 #include "cuda/primitives.h"
 #include "cuda/rank_step.cuh"
+#include "cuda/words.cuh"
 
 namespace tadpole::cuda {
 namespace {
 
 constexpr int kBlockThreads = 256;
-
-/// A vector of uint32 or uint64.
-class Words {
- public:
-  explicit Words(const NDArray& array) : data_(array.bytes()), wide_(array.item_size() == 8) {}
-
-  __device__ __forceinline__ int64_t get(int64_t at) const {
-    return wide_ ? reinterpret_cast<int64_t*>(data_)[at] : reinterpret_cast<uint32_t*>(data_)[at];
-  }
-
-  template <typename T>
-  __device__ __forceinline__ void set(int64_t at, T word) const {
-    if (wide_) {
-      reinterpret_cast<uint64_t*>(data_)[at] = static_cast<uint64_t>(word);
-    } else {
-      reinterpret_cast<uint32_t*>(data_)[at] = static_cast<uint32_t>(word);
-    }
-  }
-
- private:
-  std::byte* data_;
-  bool wide_;
-};
 
 /// The best element gets the lowest key. An element's number is its position in C order.
 template <typename Bits>
@@ -59,7 +37,7 @@ struct KeyByQuotient {
   __device__ void operator()() const {
     for_each_item(count, [&](int64_t item) {
       const auto [row, place] = by_kept(item);
-      const int64_t number = ranked.get(row * length + place);
+      const int64_t number = ranked[row * length + place];
       keys.set(item, by_divisor(number).quotient);
       numbers.set(item, number);
     });
@@ -82,7 +60,7 @@ struct PutWinners {
     for_each_item(tasks.count() * tasks.k(), [&](int64_t item) {
       const auto [row, place] = by_k(item);
       const Piece<Bits> piece = tasks.piece<Bits>(row);
-      tasks.podium(piece).put(place, numbers.get(row * listed + place) - row * piece.length);
+      tasks.podium(piece).put(place, numbers[row * listed + place] - row * piece.length);
     });
   }
 
@@ -91,10 +69,6 @@ struct PutWinners {
   Words numbers;
   RankTasks tasks;
 };
-
-KeyedValues new_pairs(DataType type, int64_t count, Device device) {
-  return {NDArray::empty(type, {count}, device), NDArray::empty(type, {count}, device)};
-}
 
 KeyedValues sort_by_quotient(const RankStep& step, const NDArray& ranked, int64_t divisor,
                              const KeyedValues& to) {

@@ -13,28 +13,23 @@ namespace tadpole::cuda {
 template <typename Bits>
 using UnsignedKey = std::conditional_t<sizeof(Bits) == 8, uint64_t, uint32_t>;
 
-/// KeyRule::key_of with the sign bit flipped. Asking once what the type is halves the instructions.
-template <typename Bits, int N>
-__device__ __forceinline__ Packet<UnsignedKey<Bits>, N> unsigned_keys(const KeyRule& rule,
-                                                                      const Packet<Bits, N>& run) {
-  using Key = UnsignedKey<Bits>;
-  constexpr Key kSign = Key{1} << (8 * sizeof(Bits) - 1);
-  const Key flip = static_cast<Bits>(rule.flip) ^ kSign;
-  if (sizeof(Bits) == 1 && rule.is_bool)
-    return packet_of<Key, N>([&](int n) { return (run[n] != 0 ? 1 : 0) ^ flip; });
-  if (sizeof(Bits) == 1 || !rule.is_float()) return packet_of<Key, N>([&](int n) { return run[n] ^ flip; });
-  const auto infinity = static_cast<Key>(rule.infinity);
-  const Key nan_key = static_cast<Bits>(rule.nan_key) ^ kSign;
-  return packet_of<Key, N>([&](int n) {
-    const Key flipped = run[n] ^ (flip & kSign);
-    const Key key = flipped >= kSign ? flipped : kSign - flipped;
-    return (run[n] & (kSign - 1)) > infinity ? nan_key : key;
-  });
-}
-
 template <typename Bits>
 __device__ __forceinline__ UnsignedKey<Bits> unsigned_key(const KeyRule& rule, Bits bits) {
-  return unsigned_keys(rule, Packet<Bits, 1>{{bits}})[0];
+  constexpr auto kSign = static_cast<Bits>(Bits{1} << (8 * sizeof(Bits) - 1));
+  return static_cast<Bits>(static_cast<Bits>(rule.key_of(bits)) ^ kSign);
+}
+
+/// Asks once what the type is: each branch tells the compiler which of key_of's cases to keep.
+template <typename Bits, int N>
+__device__ __forceinline__ Packet<UnsignedKey<Bits>, N> unsigned_keys(KeyRule rule,
+                                                                      const Packet<Bits, N>& run) {
+  const auto keys = [&] {
+    return packet_of<UnsignedKey<Bits>, N>([&](int n) { return unsigned_key(rule, run[n]); });
+  };
+  if (sizeof(Bits) == 1 ? rule.is_bool : rule.is_float()) return keys();
+  rule.is_bool = false;
+  rule.infinity = 0;
+  return keys();
 }
 
 /// Evenly spaced elements.

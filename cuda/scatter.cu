@@ -6,6 +6,7 @@
 #include "cuda/launch.cuh"
 #include "cuda/pick_layout.cuh"
 #include "cuda/primitives.h"
+#include "cuda/words.cuh"
 
 namespace tadpole::cuda {
 namespace {
@@ -23,25 +24,6 @@ struct Extents {
   int64_t inner;
 };
 
-/// A vector of uint32 or uint64.
-struct Numbers {
-  explicit Numbers(const NDArray& array) : data(array.bytes()), wide(array.item_size() == 8) {}
-
-  __device__ __forceinline__ int64_t operator[](int64_t n) const {
-    return wide ? reinterpret_cast<const int64_t*>(data)[n] : reinterpret_cast<const uint32_t*>(data)[n];
-  }
-  __device__ __forceinline__ void set(int64_t n, int64_t value) const {
-    if (wide) {
-      reinterpret_cast<int64_t*>(data)[n] = value;
-    } else {
-      reinterpret_cast<uint32_t*>(data)[n] = static_cast<uint32_t>(value);
-    }
-  }
-
-  std::byte* data;
-  bool wide;
-};
-
 /// A bad pick goes to the destination past the last.
 struct ListDestinations {
   static constexpr int kThreads = 256;
@@ -56,8 +38,8 @@ struct ListDestinations {
 
   Picker picker;
   Extents extents;
-  Numbers destinations;
-  Numbers picks;
+  Words destinations;
+  Words picks;
 };
 
 template <typename Join>
@@ -157,8 +139,8 @@ struct JoinUpdates {
   Operand target;
   Operand updates;
   Extents extents;
-  Numbers destinations;  ///< Sorted.
-  Numbers picks;
+  Words destinations;  ///< Sorted.
+  Words picks;
   Divider packets;  ///< In a row of `inner`.
   int levels = 0;
   int64_t level_starts[kMostLevels + 2] = {};  ///< Rows of `partials`, within those of one outer position.
@@ -173,9 +155,8 @@ struct JoinUpdates {
 KeyedValues sort_picks(const Picker& picker, const Extents& extents, Device device) {
   const DataType type =
       std::max(extents.destinations, extents.picks) <= INT32_MAX ? DataType::kUInt32 : DataType::kUInt64;
-  const KeyedValues pairs{NDArray::empty(type, {extents.picks}, device),
-                          NDArray::empty(type, {extents.picks}, device)};
-  launch(ListDestinations{picker, extents, Numbers(pairs.keys), Numbers(pairs.values)}, extents.picks);
+  const KeyedValues pairs = new_pairs(type, extents.picks, device);
+  launch(ListDestinations{picker, extents, Words(pairs.keys), Words(pairs.values)}, extents.picks);
   return sort_by_key(pairs, static_cast<int>(std::bit_width(static_cast<uint64_t>(extents.destinations))));
 }
 
@@ -221,10 +202,10 @@ void scatter_picked(const NDArray& x, const NDArray& indices, const NDArray& upd
     const KeyedValues sorted = sort_picks(layout.picker(indices, 1, seen_bad), extents, out.device());
     with_join(x.dtype(), reduction, [&]<typename Join>(const Join& join) {
       using Kernel = JoinUpdates<Join>;
-      join_updates(Kernel{join, reduction == Reduction::kAssign, Operand(out), Operand(updates), extents,
-                          Numbers(sorted.keys), Numbers(sorted.values),
-                          Divider(ceil_div(extents.inner, Kernel::kLength))},
-                   x, out);
+      join_updates(
+          Kernel{join, reduction == Reduction::kAssign, Operand(out), Operand(updates), extents,
+                 Words(sorted.keys), Words(sorted.values), Divider(ceil_div(extents.inner, Kernel::kLength))},
+          x, out);
     });
   });
 }

@@ -77,29 +77,6 @@ TEST(Emulator, ShufflesStayWithinTheirWarp) {
                [](Long t) { return t % 32 < 3 ? t : t - 3; });
   expect_block([](Long*) -> Long { return __shfl_xor_sync(kAll, threadIdx.x, 9); },
                [](Long t) { return t ^ 9; });
-  expect_block([](Long*) -> Long { return __shfl_down_sync(kAll, threadIdx.x, 3, 8); },
-               [](Long t) { return t % 8 < 5 ? t + 3 : t; });
-}
-
-TEST(Emulator, VotesAndReductionsCoverTheLiveLanesOfTheirMask) {
-  using Long = int64_t;
-  expect_block(
-      [](Long*) -> Long { return __ballot_sync(threadIdx.x % 32 < 8 ? 0xFF : ~0xFF, threadIdx.x % 2); },
-      [](Long t) -> Long { return t % 32 < 8 ? 0xAA : 0xAAAA'AA00; });
-  expect_block([](Long*) -> Long { return __any_sync(kAll, threadIdx.x == 40); },
-               [](Long t) { return t / 32; });
-  expect_block([](Long*) -> Long { return __all_sync(kAll, threadIdx.x != 4); },
-               [](Long t) { return t / 32; });
-  expect_block([](Long*) -> Long { return __match_any_sync(kAll, threadIdx.x / 4); },
-               [](Long t) { return Long{0xF} << (t % 32 / 4 * 4); });
-  expect_block([](Long*) -> Long { return threadIdx.x < 40 ? __reduce_add_sync(kAll, 1) : 8; },
-               [](Long t) -> Long { return t < 32 ? 32 : 8; });
-  expect_block([](Long*) -> Long { return __reduce_min_sync(kAll, static_cast<int>(threadIdx.x) - 1); },
-               [](Long t) { return t / 32 * 32 - 1; });
-  expect_block([](Long*) -> Long { return __reduce_max_sync(kAll, threadIdx.x - 1); },
-               [](Long t) -> Long { return t < 32 ? UINT32_MAX : 62; });
-  expect_block([](Long*) -> Long { return __syncthreads_count(threadIdx.x % 3 == 0); },
-               [](Long) { return Long{22}; });
 }
 
 TEST(Emulator, BlocksRunInAChangingOrder) {

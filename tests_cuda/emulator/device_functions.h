@@ -1,5 +1,5 @@
-// What CUDA gives device code, for a host compiler. Threads run one at a time, so an atomic is a plain
-// update.
+// The part of CUDA's device functions that the kernels use, for a host compiler. Threads run one at a time,
+// so an atomic is a plain update.
 #pragma once
 
 #include <algorithm>
@@ -34,19 +34,11 @@ Shared& emulated_shared_memory() {
 }
 
 inline void __syncthreads(int line = __builtin_LINE()) {
-  emulator::meet_block(line, false);
-}
-
-inline int __syncthreads_count(int predicate, int line = __builtin_LINE()) {
-  return emulator::meet_block(line, predicate != 0);
-}
-
-inline int __syncthreads_or(int predicate, int line = __builtin_LINE()) {
-  return emulator::meet_block(line, predicate != 0) != 0;
+  emulator::meet_block(line);
 }
 
 inline void __syncwarp(unsigned mask = ~0U, int line = __builtin_LINE()) {
-  emulator::meet_warp({emulator::WarpOp::kBallot, mask, line}, 0);
+  emulator::meet_warp({mask, line}, 0, 0);
 }
 
 namespace emulator {
@@ -60,15 +52,9 @@ T shuffle(unsigned mask, T value, unsigned source, int line) {
   static_assert(std::is_arithmetic_v<T>);
   uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof(T));
-  bits = meet_warp({WarpOp::kShuffle, mask, line}, bits, source);
+  bits = meet_warp({mask, line}, bits, source);
   std::memcpy(&value, &bits, sizeof(T));
   return value;
-}
-
-template <typename T>
-T reduce(WarpOp op, unsigned mask, T value, int line) {
-  static_assert(std::is_integral_v<T> && sizeof(T) == 4);
-  return static_cast<T>(meet_warp({op, mask, line}, static_cast<int64_t>(value)));
 }
 
 template <typename T>
@@ -93,48 +79,9 @@ T __shfl_up_sync(unsigned mask, T value, unsigned delta, unsigned width = 32, in
 }
 
 template <typename T>
-T __shfl_down_sync(unsigned mask, T value, unsigned delta, unsigned width = 32, int line = __builtin_LINE()) {
-  const unsigned lane = emulator::lane();
-  return emulator::shuffle(mask, value, lane % width + delta < width ? lane + delta : lane, line);
-}
-
-template <typename T>
 T __shfl_xor_sync(unsigned mask, T value, int flip, unsigned width = 32, int line = __builtin_LINE()) {
   const unsigned lane = emulator::lane();
   return emulator::shuffle(mask, value, (lane ^ flip) / width <= lane / width ? lane ^ flip : lane, line);
-}
-
-inline unsigned __ballot_sync(unsigned mask, int predicate, int line = __builtin_LINE()) {
-  return static_cast<unsigned>(emulator::meet_warp({emulator::WarpOp::kBallot, mask, line}, predicate != 0));
-}
-
-inline int __any_sync(unsigned mask, int predicate, int line = __builtin_LINE()) {
-  return __ballot_sync(mask, predicate, line) != 0;
-}
-
-inline int __all_sync(unsigned mask, int predicate, int line = __builtin_LINE()) {
-  return __ballot_sync(mask, predicate == 0, line) == 0;
-}
-
-template <typename T>
-unsigned __match_any_sync(unsigned mask, T value, int line = __builtin_LINE()) {
-  static_assert(std::is_integral_v<T>);
-  return static_cast<unsigned>(emulator::meet_warp({emulator::WarpOp::kMatch, mask, line}, value));
-}
-
-template <typename T>
-T __reduce_add_sync(unsigned mask, T value, int line = __builtin_LINE()) {
-  return emulator::reduce(emulator::WarpOp::kAdd, mask, value, line);
-}
-
-template <typename T>
-T __reduce_min_sync(unsigned mask, T value, int line = __builtin_LINE()) {
-  return emulator::reduce(emulator::WarpOp::kMin, mask, value, line);
-}
-
-template <typename T>
-T __reduce_max_sync(unsigned mask, T value, int line = __builtin_LINE()) {
-  return emulator::reduce(emulator::WarpOp::kMax, mask, value, line);
 }
 
 template <typename T>
@@ -146,11 +93,6 @@ T atomicAdd(T* address, std::type_identity_t<T> value) {
 template <typename T>
 T atomicMin(T* address, std::type_identity_t<T> value) {
   return emulator::replace(address, std::min(*address, value));
-}
-
-template <typename T>
-T atomicMax(T* address, std::type_identity_t<T> value) {
-  return emulator::replace(address, std::max(*address, value));
 }
 
 template <typename T>
@@ -170,20 +112,12 @@ inline int __popc(unsigned bits) {
   return std::popcount(bits);
 }
 
-inline int __popcll(unsigned long long bits) {
-  return std::popcount(bits);
-}
-
 inline int __ffs(int bits) {
   return __builtin_ffs(bits);
 }
 
 inline int __clz(int bits) {
   return std::countl_zero(static_cast<unsigned>(bits));
-}
-
-inline int __clzll(long long bits) {
-  return std::countl_zero(static_cast<unsigned long long>(bits));
 }
 
 // NOLINTEND(readability-identifier-naming)

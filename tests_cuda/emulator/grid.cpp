@@ -89,34 +89,12 @@ void for_each_lane(unsigned lanes, const Visit& visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));
 }
 
-/// Gives each of `lanes` its result.
-void evaluate(WarpOp op, unsigned lanes, Thread* warp) {
-  if (op == WarpOp::kShuffle) {
-    for_each_lane(lanes, [&](unsigned lane) {
-      const unsigned source = warp[lane].source;
-      warp[lane].result = (lanes >> source & 1) != 0 ? warp[source].value : random.bits();
-    });
-    return;
-  }
-  if (op == WarpOp::kMatch) {
-    for (unsigned left = lanes; left != 0;) {
-      const uint64_t value = warp[std::countr_zero(left)].value;
-      unsigned equal = 0;
-      for_each_lane(left, [&](unsigned lane) { equal |= unsigned{warp[lane].value == value} << lane; });
-      for_each_lane(equal, [&](unsigned lane) { warp[lane].result = equal; });
-      left &= ~equal;
-    }
-    return;
-  }
-  int64_t result = op == WarpOp::kMin ? INT64_MAX : op == WarpOp::kMax ? INT64_MIN : 0;
+/// A lane that reads from one outside `lanes` gets garbage.
+void exchange_values(unsigned lanes, Thread* warp) {
   for_each_lane(lanes, [&](unsigned lane) {
-    const auto value = static_cast<int64_t>(warp[lane].value);
-    if (op == WarpOp::kBallot) result |= value << lane;
-    if (op == WarpOp::kAdd) result += value;
-    if (op == WarpOp::kMin) result = std::min(result, value);
-    if (op == WarpOp::kMax) result = std::max(result, value);
+    const unsigned source = warp[lane].source;
+    warp[lane].result = (lanes >> source & 1) != 0 ? warp[source].value : random.bits();
   });
-  for_each_lane(lanes, [&](unsigned lane) { warp[lane].result = result; });
 }
 
 /// The ready threads are a stack, so each warp runs as far ahead of the others as the barriers allow.
@@ -148,14 +126,12 @@ class Block {
     if (live_ != 0) die_of_deadlock();
   }
 
-  int meet_block(int line, bool vote) {
+  void meet_block(int line) {
     if (at_barrier_ != 0 && line != barrier_line_) die("threads of a block wait at different barriers");
     barrier_line_ = line;
-    votes_ += vote;
     ++at_barrier_;
     open_barrier_if_full();
     threads_[threadIdx.x].fiber->suspend();
-    return last_votes_;
   }
 
   uint64_t meet_warp(const WarpCall& call, uint64_t value, unsigned source) {
@@ -210,7 +186,6 @@ class Block {
   void open_barrier_if_full() {
     if (at_barrier_ != live_) return;
     at_barrier_ = 0;
-    last_votes_ = std::exchange(votes_, 0);
     wake_block();
   }
 
@@ -221,7 +196,7 @@ class Block {
     bool same = true;
     for_each_lane(lanes, [&](unsigned lane) { same &= first[lane].call == call; });
     if (!same) return;
-    evaluate(call.op, lanes, first);
+    exchange_values(lanes, first);
     warps_[warp].waiting &= ~lanes;
     wake_lanes(warp, lanes);
   }
@@ -266,8 +241,6 @@ class Block {
   unsigned live_ = 0;
   unsigned at_barrier_ = 0;
   int barrier_line_ = 0;
-  int votes_ = 0;
-  int last_votes_ = 0;
 };
 
 }  // namespace
@@ -285,8 +258,8 @@ void run_grid(unsigned blocks, unsigned threads, tadpole::FunctionRef<void()> ke
   }
 }
 
-int meet_block(int line, bool vote) {
-  return Block::instance().meet_block(line, vote);
+void meet_block(int line) {
+  Block::instance().meet_block(line);
 }
 
 uint64_t meet_warp(const WarpCall& call, uint64_t value, unsigned source) {

@@ -29,21 +29,18 @@ inline uint64_t blocks_started = 0;
 
 void run_grid(unsigned blocks, unsigned threads, tadpole::FunctionRef<void()> kernel);
 
-/// Waits for the block's other live threads, which must come to the same source line. Counts the votes.
-int meet_block(int line, bool vote);
-
-enum class WarpOp : uint8_t { kShuffle, kBallot, kMatch, kAdd, kMin, kMax };
+/// Waits for the block's other live threads, which must come to the same source line.
+void meet_block(int line);
 
 struct WarpCall {
-  WarpOp op;
   unsigned mask;
   int line;
 
   bool operator==(const WarpCall&) const = default;
 };
 
-/// Waits for the mask's other live lanes, which must make the same call. `source` is a shuffle's lane.
-uint64_t meet_warp(const WarpCall& call, uint64_t value, unsigned source = 0);
+/// Waits for the mask's other live lanes, which must make the same call. Gives the value of lane `source`.
+uint64_t meet_warp(const WarpCall& call, uint64_t value, unsigned source);
 
 /// Different every time.
 void fill_with_garbage(void* data, size_t bytes);
