@@ -148,6 +148,10 @@ void check_json_start(std::string_view start) {
 JsonDocument::JsonDocument(std::string_view text) {
   check_json_start(text);
   texts_.reserve(text.size());  // no value is longer than its source, so the views of texts_ stay valid
+  // One of these comes before every value but the first. Growing would copy the largest array of a load.
+  const auto separators =
+      std::ranges::count_if(text, [](char c) { return c == ',' || c == ':' || c == '[' || c == '{'; });
+  values_.reserve(std::min(static_cast<size_t>(separators), text.size() / 4) + 1);
   LineCounter counter;
   ValueCollector collector(values_, texts_, counter);
   nlohmann::json::sax_parse(CountingIterator{text.data(), &counter},

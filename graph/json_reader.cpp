@@ -51,13 +51,29 @@ auto at_line(const JsonValue& value, Action action) {
   }
 }
 
+const JsonValue* next_key(const JsonValue* key) {
+  return key->after()->after();
+}
+
+/// The first with that text, or null.
+const JsonValue* find_key(const JsonValue& object, std::string_view text) {
+  for (const JsonValue* key = &object + 1; key != object.after(); key = next_key(key)) {
+    if (key->text == text) return key;
+  }
+  return nullptr;
+}
+
 /// Calls visit(key, value) in the written order.
 template <typename Visit>
 void for_each_member(const JsonValue& object, std::string_view what, Visit visit) {
   require(object, kObject, what);
+  // A node's few keys are compared with each other, which allocates nothing.
+  constexpr uint32_t kFewKeys = 8;
   std::set<std::string_view> seen;
-  for (const JsonValue* key = &object + 1; key != object.after(); key = key->after()->after()) {
-    if (!seen.insert(key->text).second) key->reject(quote(key->text), " appears twice in ", what);
+  for (const JsonValue* key = &object + 1; key != object.after(); key = next_key(key)) {
+    const bool is_new =
+        object.children / 2 <= kFewKeys ? find_key(object, key->text) == key : seen.insert(key->text).second;
+    if (!is_new) key->reject(quote(key->text), " appears twice in ", what);
     visit(*key, *key->after());
   }
 }
@@ -76,10 +92,8 @@ class Fields {
   }
 
   const JsonValue* find(std::string_view name) const {
-    for (const JsonValue* key = &object_ + 1; key != object_.after(); key = key->after()->after()) {
-      if (key->text == name) return key->after();
-    }
-    return nullptr;
+    const JsonValue* key = find_key(object_, name);
+    return key != nullptr ? key->after() : nullptr;
   }
 
   const JsonValue& get(std::string_view name) const {
@@ -292,6 +306,7 @@ Model parse_graph_json(std::string_view text, const std::string* directory) {
   }
   if (const JsonValue* nodes = fields.find("nodes")) {
     require_at_most(require(*nodes, kList, R"("nodes")"), kMaxNodes, "nodes");
+    model.nodes.reserve(nodes->children);
     for (const JsonValue& node : *nodes) model.nodes.push_back(read_node(node));
   }
   model.outputs = read_names(fields.get("outputs"), R"("outputs")");

@@ -184,6 +184,8 @@ TEST(GraphJson, EachMistakeNamesItsLineAndCause) {
       {node(R"("op": "f", "inputs": [1])"), "a name is 1; expected a string"},
       {node(R"("op": "f", "k": 1)"), R"(unknown key "k" in a node)"},
       {argument(R"(1, "a": 2)"), R"("a" appears twice in "args")"},
+      {argument(R"(1, "b": 1, "c": 1, "d": 1, "e": 1, "f": 1, "g": 1, "h": 1, "b": 2)"),
+       R"("b" appears twice)"},
       {argument("null"), R"(argument "a" is null)"},
       {argument(R"("5")"), R"(argument "a" is "5")"},
       {argument("[1.5]"), R"(an item of argument "a" is 1.5)"},
