@@ -14,8 +14,6 @@ using kernels::kKeyPaddingBytes;
 using kernels::kPrefetchBytes;
 
 constexpr int64_t kShortestSegment = int64_t{1} << 18;
-constexpr int64_t kSingleBestBytes = 4096;
-constexpr int64_t kWidestBlockBytes = kernels::kVectorsPerBlock * kKeyPaddingBytes;
 
 // With this many groups for each of the k, a floor admits about 15% more than k elements.
 constexpr int64_t kGroupsPerWinner = 4;
@@ -43,16 +41,16 @@ SelectorPlan::SelectorPlan(DataType type, Ranking ranking, int64_t wanted, int64
       candidate_search(kernels::key_search(8)),
       k(std::min(wanted, std::max<int64_t>(length, 1))),
       block(kernels::kVectorsPerBlock * maker.lanes),
-      sparse_length(saturating_product(k, 2 * block)),
-      segment(std::min(longest_piece, std::max(kShortestSegment, saturating_product(k, 16)))),
-      limit(k + std::min(k + 64, length + 1 - k)),
-      key_bytes(0),
-      folded_length(0) {
+      sparse_length(
+          std::max(saturating_product(k, 40), std::min(saturating_product(k, 2), int64_t{16}) * block)),
+      segment(std::min(longest_piece, std::max(kShortestSegment, saturating_product(k, 16)))) {
   // Far more than can be allocated, and little enough that no size below overflows.
   if (k > INT64_MAX >> 12)
     fail(ErrorCode::kOutOfMemory, "out of memory: cannot rank ", k, " elements of a row");
+  limit = k + std::min(k + 64, length + 1 - k);
+  most_sorted = std::max(std::min(k + k / 3, limit), std::min(2 * k + 16, kernels::kMostCounted));
   const int64_t most_keys = std::max(std::min(segment, sparse_length), segment / kernels::kVectorsPerBlock);
-  key_bytes = padded(k == 1 ? kSingleBestBytes : most_keys * rule.width);
+  key_bytes = padded(k == 1 ? 0 : most_keys * rule.width);
   folded_length = round_up(std::min(kGroupsPerWinner * k, most_keys), maker.lanes);
 }
 
@@ -61,7 +59,7 @@ int64_t SelectorPlan::state_bytes() const {
 }
 
 int64_t SelectorPlan::work_bytes() const {
-  const int64_t for_sorting = 2 * column_bytes(std::max(k, kernels::kMostCounted));
+  const int64_t for_sorting = 2 * column_bytes(most_sorted);
   return std::max(key_bytes + padded(folded_length * rule.width), for_sorting);
 }
 
@@ -96,41 +94,32 @@ void RowSelector::add(const std::byte* elements, int64_t count, int64_t first_in
 }
 
 void RowSelector::add_to_single_best(const std::byte* elements, int64_t count, int64_t first_index) {
-  const SelectorPlan& plan = *plan_;
-  const int64_t step = kSingleBestBytes >> std::countr_zero(static_cast<uint64_t>(plan.rule.width));
-  for (int64_t done = 0; done < count && !settled_; done += step) {
-    const int64_t length = std::min(step, count - done);
-    const int64_t best =
-        plan.maker.make(work_, elements + done * plan.rule.width, length, plan.rule, kPrefetchBytes);
-    if (best < floor_) continue;
-    list_.count = 1;
-    list_.keys[0] = best;
-    list_.indices[0] = first_index + done + plan.search.find(work_, 0, length, best);
-    raise_floor_above(best);
-  }
+  if (settled_) return;
+  kernels::Best best{};
+  plan_->maker.first_bests(&best, {const_cast<std::byte*>(elements), 0, 0}, 1, count, plan_->rule);
+  if (best.key < floor_) return;
+  list_.count = 1;
+  list_.keys[0] = best.key;
+  list_.indices[0] = first_index + best.position;
+  raise_floor_above(best.key);
 }
 
 void RowSelector::add_blocks(const std::byte* elements, int64_t blocks, int64_t first_index) {
   const SelectorPlan& plan = *plan_;
-  const int64_t lanes = plan.maker.lanes;
-  const int64_t groups = blocks * lanes;
   plan.maker.block_maxima(work_, elements, blocks, plan.rule);
-  raise_floor(work_, groups);
-  for (int64_t group = 0; !settled_; group += lanes) {
-    group = plan.search.find(work_, group, groups, floor_);
-    if (group == groups) break;
-    group &= -lanes;
-    const int64_t first = group * kernels::kVectorsPerBlock;
-    alignas(kCacheLineBytes) std::byte keys[kWidestBlockBytes + kKeyPaddingBytes];
-    plan.maker.make(keys, elements + first * plan.rule.width, plan.block, plan.rule, 0);
-    collect(keys, plan.block, first_index + first);
+  raise_floor(work_, blocks * plan.maker.lanes);
+  const int64_t count = blocks * plan.block;
+  for (int64_t done = 0; done < count && !settled_;) {
+    done =
+        plan.maker.collect(elements, work_, plan.rule, done, count, floor_, first_index, list_, plan.limit);
+    if (list_.count >= plan.limit) keep_best();
   }
 }
 
 /// Each key stands for a different element that is still to be collected.
 void RowSelector::raise_floor(const std::byte* keys, int64_t count) {
   const SelectorPlan& plan = *plan_;
-  const int64_t slack = plan.k / 8 + 1;
+  const int64_t slack = std::min(plan.k / 8, 16 + plan.k / 64) + 1;
   if (count <= plan.k + slack) return;
   if (count >= 2 * plan.folded_length) {
     std::byte* folded = work_ + plan.key_bytes;
@@ -176,10 +165,10 @@ void RowSelector::keep_best() {
 
 Candidates RowSelector::finish(bool sorted) {
   const int64_t k = plan_->k;
-  if (list_.count > (sorted ? std::max(k, std::min(2 * k + 16, kernels::kMostCounted)) : k)) keep_best();
+  if (list_.count > (sorted ? plan_->most_sorted : k)) keep_best();
   const Candidates best{list_.keys, list_.indices, std::min(list_.count, k)};
   if (sorted && list_.count > 1) {
-    const Candidates spare = empty_list(work_, std::max(k, kernels::kMostCounted));
+    const Candidates spare = empty_list(work_, plan_->most_sorted);
     if (list_.count <= kernels::kMostCounted) {
       kernels::rank_by_counting(list_, spare);
       std::copy_n(spare.keys, best.count, best.keys);

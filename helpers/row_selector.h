@@ -22,12 +22,13 @@ struct SelectorPlan {
   kernels::KeySearch search;
   kernels::KeySearch candidate_search;
   int64_t k;
-  int64_t block;          ///< Elements under one vector of maxima.
-  int64_t sparse_length;  ///< From this many elements on, most blocks hold no candidate.
-  int64_t segment;        ///< Elements that share a threshold.
-  int64_t limit;          ///< Candidates at which all but k are dropped.
-  int64_t key_bytes;
-  int64_t folded_length;
+  int64_t block;            ///< Elements under one vector of maxima.
+  int64_t sparse_length;    ///< From this many elements on, there are enough groups for a floor.
+  int64_t segment;          ///< Elements that share a threshold.
+  int64_t limit = 0;        ///< Candidates at which all but k are dropped.
+  int64_t most_sorted = 0;  ///< Sorting so many costs less than dropping all but k first.
+  int64_t key_bytes = 0;
+  int64_t folded_length = 0;
 };
 
 /// Each segment of a row is read once for the maxima of small groups. The k-th largest of those is a floor

@@ -6,67 +6,33 @@
 #define HWY_TARGET_INCLUDE "helpers/kernels/key_search.cpp"
 #include <hwy/foreach_target.h>
 
+#include "helpers/kernels/collect-inl.h"
 #include "helpers/kernels/extremes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
 
-/// Bit n says whether keys[n] is at least `floor`, for the first 64 of `count` keys.
-template <typename Key>
-HWY_INLINE uint64_t reaching_bits(const Key* keys, int64_t count, hn::Vec<hn::ScalableTag<Key>> floor) {
-  const hn::ScalableTag<Key> d;
-  uint64_t below = 0;
-  const auto add_vector = [&](int64_t i)
-                              HWY_ATTR { below |= bits_of(d, hn::Lt(hn::LoadU(d, keys + i), floor)) << i; };
-  if (count >= 64) {
-#pragma GCC unroll 16
-    for (int64_t i = 0; i < 64; i += kLanes<Key>) add_vector(i);
-    return ~below;
-  }
-  for (int64_t i = 0; i < count; i += kLanes<Key>) add_vector(i);
-  return ~below & ((uint64_t{1} << count) - 1);
-}
-
-template <typename Key>
-int64_t find(const std::byte* keys, int64_t begin, int64_t end, int64_t floor) {
-  const hn::ScalableTag<Key> d;
-  const auto floors = hn::Set(d, static_cast<Key>(floor));
-  for (; begin + 64 < end; begin += 64) {
-    auto best = hn::LoadU(d, as<Key>(keys) + begin);
-#pragma GCC unroll 16
-    for (int64_t i = kLanes<Key>; i < 64; i += kLanes<Key>)
-      best = hn::Max(best, hn::LoadU(d, as<Key>(keys) + begin + i));
-    if (!hn::AllTrue(d, hn::Lt(best, floors))) break;
-  }
-  if (begin < end) {
-    const uint64_t bits = reaching_bits(as<Key>(keys) + begin, end - begin, floors);
-    if (bits != 0) return begin + lowest_one(bits);
-  }
-  return end;
-}
-
 template <typename Key>
 int64_t collect(const std::byte* keys, int64_t begin, int64_t end, int64_t floor, int64_t base,
-                Candidates& list, int64_t limit) {
-  const auto floors = hn::Set(hn::ScalableTag<Key>(), static_cast<Key>(floor));
-  auto [listed_keys, listed_indices, count] = list;
-  for (; begin < end && count < limit; begin += 64) {
+                Candidates& shared_list, int64_t limit) {
+  const hn::ScalableTag<Key> d;
+  const auto floors = hn::Set(d, static_cast<Key>(floor));
+  Candidates list = shared_list;
+  for (; begin < end && list.count < limit; begin += 64) {
     const Key* word = as<Key>(keys) + begin;
-    uint64_t bits = reaching_bits(word, end - begin, floors);
-    const int64_t new_count = count + count_ones(bits);
-    // Three at a time, found or not: the loop's length is then easy to predict.
-    do {
-#pragma GCC unroll 3
-      for (int step = 0; step < 3; ++step, ++count, bits &= bits - 1) {
-        const int64_t position = bits != 0 ? lowest_one(bits) : 0;
-        listed_keys[count] = word[position];  // NOLINT(bugprone-signed-char-misuse)
-        listed_indices[count] = base + begin + position;
-      }
-    } while (bits != 0);
-    count = new_count;
+    const auto keys_at = [&](int64_t i) HWY_ATTR { return hn::LoadU(d, word + i); };
+    const int64_t count = std::min<int64_t>(end - begin, 64);
+    uint64_t bits = 0;
+    if (count == 64) {
+      bits = reaching_bits<64>(d, floors, keys_at);
+    } else {
+      for (int64_t i = 0; i < count; i += kLanes<Key>) bits |= bits_of(d, hn::Lt(keys_at(i), floors)) << i;
+      bits = ~bits & ((uint64_t{1} << count) - 1);
+    }
+    append_bits(list, bits, word, count - 1, base + begin);
   }
-  list.count = count;
+  shared_list.count = list.count;
   return std::min(begin, end);
 }
 
@@ -89,6 +55,17 @@ HWY_INLINE int64_t count_above(const Key* keys, int64_t count, int64_t value) {
   const auto values = hn::Set(d, static_cast<Key>(value));
   size_t above = 0;
   int64_t i = 0;
+  if constexpr (sizeof(Key) >= 4) {
+    // Tallying in the lanes is cheaper than counting each mask.
+    constexpr int64_t kRun = 32 * kLanes<Key>;
+    for (; i + kRun < count; i += kRun) {
+      auto tallies = hn::Zero(d);
+#pragma GCC unroll 32
+      for (int64_t n = 0; n < kRun; n += kLanes<Key>)
+        tallies = hn::Sub(tallies, hn::VecFromMask(d, hn::Gt(hn::LoadU(d, keys + i + n), values)));
+      above += static_cast<size_t>(hn::GetLane(hn::SumOfLanes(d, tallies)));
+    }
+  }
 #pragma GCC unroll 4
   for (; i + kLanes<Key> < count; i += kLanes<Key>)
     above += hn::CountTrue(d, hn::Gt(hn::LoadU(d, keys + i), values));
@@ -131,7 +108,7 @@ int64_t threshold(const std::byte* bytes, int64_t count, int64_t k, int64_t slac
 KeySearch pick_key_search(int64_t width) {
   return pick_by_width(width, []<typename Bits>(Bits) -> KeySearch {
     using Key = std::make_signed_t<Bits>;
-    return {find<Key>, collect<Key>, fold<Key>, threshold<Key>};
+    return {collect<Key>, fold<Key>, threshold<Key>};
   });
 }
 

@@ -17,9 +17,6 @@ struct Candidates {
 inline constexpr int64_t kCollectOvershoot = 66;
 
 struct KeySearch {
-  /// The first position in [begin, end) whose key is at least `floor`, or `end`.
-  int64_t (*find)(const std::byte* keys, int64_t begin, int64_t end, int64_t floor);
-
   /// Appends the keys in [begin, end) that are at least `floor`, as indices `base` + position. Stops early
   /// once the list has reached `limit`, and returns where.
   int64_t (*collect)(const std::byte* keys, int64_t begin, int64_t end, int64_t floor, int64_t base,

@@ -7,44 +7,19 @@
 #define HWY_TARGET_INCLUDE "helpers/kernels/keys.cpp"
 #include <hwy/foreach_target.h>
 
+#include "helpers/kernels/collect-inl.h"
 #include "helpers/kernels/extremes-inl.h"
+#include "helpers/kernels/key_function-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
 
-template <class D>
-HWY_INLINE hn::Vec<D> with_sign_of(D /*d*/, hn::Vec<D> magnitude, hn::Vec<D> sign) {
-#if HWY_TARGET == HWY_AVX2
-  // A sign of 0 gives 0, which is right: its magnitude is 0 too.
-  if constexpr (std::is_same_v<D, hn::ScalableTag<int32_t>>)
-    return {_mm256_sign_epi32(magnitude.raw, sign.raw)};
-  if constexpr (std::is_same_v<D, hn::ScalableTag<int16_t>>)
-    return {_mm256_sign_epi16(magnitude.raw, sign.raw)};
-#endif
-  const auto negative = hn::BroadcastSignBit(sign);
-  return hn::Sub(hn::Xor(magnitude, negative), negative);
-}
-
-/// KeyRule, a vector at a time. It takes the rule by value so that stores cannot be thought to change it.
-template <bool IsFloat, class D>
-HWY_INLINE auto key_function(D d, KeyRule rule) {
-  using Key = hn::TFromD<D>;
-  const auto splat = [d](int64_t value) HWY_ATTR { return hn::Set(d, static_cast<Key>(value)); };
-  if constexpr (IsFloat) {
-    return [d, flip = splat(rule.flip & ~rule.highest), highest = splat(rule.highest),
-            infinity = splat(rule.infinity), nan_key = splat(rule.nan_key)](hn::Vec<D> bits) HWY_ATTR {
-      const auto magnitude = hn::And(bits, highest);
-      return hn::IfThenElse(hn::Gt(magnitude, infinity), nan_key,
-                            with_sign_of(d, magnitude, hn::Xor(bits, flip)));
-    };
-  } else if constexpr (sizeof(Key) == 1) {
-    const hn::RebindToUnsigned<D> bytes;
-    return [d, bytes, flip = splat(rule.flip), cap = hn::Set(bytes, rule.is_bool ? 1 : 0xFF)](hn::Vec<D> bits)
-               HWY_ATTR { return hn::Xor(hn::BitCast(d, hn::Min(hn::BitCast(bytes, bits), cap)), flip); };
-  } else {
-    return [flip = splat(rule.flip)](hn::Vec<D> bits) HWY_ATTR { return hn::Xor(bits, flip); };
-  }
+/// For a loop that takes `count` elements at each step.
+template <typename Key>
+HWY_INLINE void prefetch_ahead(const Key* in, int64_t ahead, int64_t count) {
+  for (int64_t line = 0; line < count * int64_t{sizeof(Key)}; line += 64)
+    prefetch(reinterpret_cast<uintptr_t>(in) + static_cast<uintptr_t>(ahead + line));
 }
 
 template <typename Key, bool IsFloat>
@@ -67,8 +42,7 @@ int64_t make_keys(std::byte* keys, const std::byte* elements, int64_t count, con
   auto best = last;
   int64_t i = 0;
   for (; i + 2 * kStep <= count; i += 2 * kStep) {
-    prefetch_bytes(reinterpret_cast<uintptr_t>(in + i) + static_cast<uintptr_t>(ahead),
-                   2 * kStep * sizeof(Key));
+    prefetch_ahead(in + i, ahead, 2 * kStep);
     const auto first = key_of(hn::LoadU(d, in + i));
     const auto second = key_of(hn::LoadU(d, in + i + kStep));
     hn::StoreU(first, d, out + i);
@@ -84,30 +58,153 @@ int64_t make_keys(std::byte* keys, const std::byte* elements, int64_t count, con
   return largest_lane(d, best);
 }
 
+/// The largest key in each lane of `Count` vectors.
+template <int64_t Count, bool IsFloat, class D, typename KeyOf>
+HWY_INLINE hn::Vec<D> largest_keys(D d, const KeyOf& key_of, bool nan_is_first, const hn::TFromD<D>* in) {
+  const auto load = [&](int64_t n) HWY_ATTR { return hn::LoadU(d, in + n * kLanesOf<D>); };
+  prefetch_ahead(in, kPrefetchBytes, Count * kLanesOf<D>);
+  if (IsFloat && sizeof(*in) < 8 && nan_is_first) {
+    // As integers, three extremes hold a float's largest and smallest, and a NaN of either sign.
+    const hn::RebindToUnsigned<D> du;
+    auto highest = load(0);
+    auto lowest = highest;
+    auto highest_unsigned = hn::BitCast(du, highest);
+#pragma GCC unroll 16
+    for (int64_t n = 1; n < Count; ++n) {
+      const auto bits = load(n);
+      highest = hn::Max(highest, bits);
+      lowest = hn::Min(lowest, bits);
+      highest_unsigned = hn::Max(highest_unsigned, hn::BitCast(du, bits));
+    }
+    return hn::Max(hn::Max(key_of(highest), key_of(lowest)), key_of(hn::BitCast(d, highest_unsigned)));
+  }
+  auto best = hn::Max(key_of(load(0)), key_of(load(1)));
+#pragma GCC unroll 8
+  for (int64_t n = 2; n < Count; n += 2) best = hn::Max(best, hn::Max(key_of(load(n)), key_of(load(n + 1))));
+  return best;
+}
+
 template <typename Key, bool IsFloat>
 void block_maxima(std::byte* maxima, const std::byte* elements, int64_t blocks, const KeyRule& rule) {
   const hn::ScalableTag<Key> d;
-  constexpr int64_t kStep = kLanes<Key>;
   const auto key_of = key_function<IsFloat>(d, rule);
-  const Key* in = as<Key>(elements);
-  for (int64_t block = 0; block < blocks; ++block) {
-    auto best = hn::Set(d, hwy::LimitsMin<Key>());
-#pragma GCC unroll 4
-    for (int64_t pair = 0; pair < kVectorsPerBlock / 2; ++pair, in += 2 * kStep) {
-      prefetch_bytes(reinterpret_cast<uintptr_t>(in) + kPrefetchBytes, 2 * kStep * sizeof(Key));
-      best = hn::Max(best, hn::Max(key_of(hn::LoadU(d, in)), key_of(hn::LoadU(d, in + kStep))));
+  const bool nan_is_first = rule.nan_key > 0;
+  for (int64_t group = 0; group < blocks * kLanes<Key>; group += kLanes<Key>) {
+    const Key* in = as<Key>(elements) + group * kVectorsPerBlock;
+    hn::StoreU(largest_keys<kVectorsPerBlock, IsFloat>(d, key_of, nan_is_first, in), d,
+               as<Key>(maxima) + group);
+  }
+}
+
+template <typename Key, bool IsFloat>
+int64_t collect(const std::byte* elements, const std::byte* maxima, const KeyRule& rule, int64_t begin,
+                int64_t end, int64_t floor, int64_t base, Candidates& shared_list, int64_t limit) {
+  const hn::ScalableTag<Key> d;
+  constexpr int64_t kBlock = kVectorsPerBlock * kLanes<Key>;
+  constexpr int64_t kWord = std::min<int64_t>(kBlock, 64);
+  const auto key_of = key_function<IsFloat>(d, rule);
+  const auto floors = hn::Set(d, static_cast<Key>(floor));
+  Candidates list = shared_list;
+  for (int64_t first = begin / kBlock; first < end / kBlock; first += 64) {
+    uint64_t reaching = 0;
+    for (int64_t block = std::min(first + 64, end / kBlock) - 1; block >= first; --block) {
+      const auto below = hn::Lt(hn::LoadU(d, as<Key>(maxima) + block * kLanes<Key>), floors);
+      reaching = 2 * reaching + (hn::AllTrue(d, below) ? 0 : 1);
     }
-    hn::StoreU(best, d, as<Key>(maxima) + block * kStep);
+    for (; reaching != 0; reaching &= reaching - 1) {
+      const int64_t start = (first + lowest_one(reaching)) * kBlock;
+      for (int64_t at = std::max(begin, start); at < start + kBlock; at += kWord) {
+        HWY_ALIGN Key keys[kWord];
+        const uint64_t bits = reaching_bits<kWord>(d, floors, [&](int64_t i) HWY_ATTR {
+          const auto made = key_of(hn::LoadU(d, as<Key>(elements) + at + i));
+          hn::Store(made, d, keys + i);
+          return made;
+        });
+        append_bits(list, bits, keys, kWord - 1, base + at);
+        shared_list.count = list.count;
+        if (list.count >= limit) return at + kWord;
+      }
+    }
+  }
+  return end;
+}
+
+template <typename Key>
+Best first_best_of_few(const Key* in, int64_t count, const KeyRule& rule) {
+  Best best{INT64_MIN, 0};
+  for (int64_t i = 0; i < count; ++i) {
+    const Best next{rule.key_of(static_cast<std::make_unsigned_t<Key>>(in[i])), i};
+    best = next.key > best.key ? next : best;
+  }
+  return best;
+}
+
+/// Covers `count` elements, at least `step`, in steps. The last may overlap the one before. Each lane
+/// remembers which step had its best key; the result is where the first such step starts.
+template <class D, typename KeysAt>
+HWY_INLINE Best best_step(D d, int64_t count, int64_t step, const KeysAt& keys_at) {
+  auto tops = hn::Set(d, hwy::LimitsMin<hn::TFromD<D>>());
+  auto top_steps = hn::Zero(d);
+  auto steps = hn::Zero(d);
+  for (int64_t at = 0; at < count; at += step) {
+    const auto keys = keys_at(std::min(at, count - step));
+    top_steps = hn::IfThenElse(hn::Gt(keys, tops), steps, top_steps);
+    tops = hn::Max(tops, keys);
+    steps = hn::Add(steps, hn::Set(d, 1));
+  }
+  const int64_t top = largest_lane(d, tops);
+  const auto is_top = hn::Eq(tops, hn::Set(d, static_cast<hn::TFromD<D>>(top)));
+  return {top, std::min(smallest_lane(d, hn::IfThenElse(is_top, top_steps, steps)) * step, count - step)};
+}
+
+/// A long row is read in stretches of several vectors, and only the best stretch is read again.
+template <typename Key, bool IsFloat>
+void first_bests(Best* bests, Plane rows, int64_t row_count, int64_t length, const KeyRule& rule) {
+  const hn::ScalableTag<Key> d;
+  constexpr int64_t kVectors = 8;
+  constexpr int64_t kStretch = kVectors * kLanes<Key>;
+  constexpr int64_t kSpan = 120 * kStretch;  // a byte can count its stretches
+  constexpr int64_t kWord = std::min<int64_t>(kStretch, 64);
+  const auto key_of = key_function<IsFloat>(d, rule);
+  const bool nan_is_first = rule.nan_key > 0;
+  const int64_t unbeatable =
+      rule.is_bool ? std::max(rule.key_of(uint8_t{0}), rule.key_of(uint8_t{1})) : rule.highest;
+  for (int64_t row = 0; row < row_count; ++row) {
+    const Key* in = as<Key>(rows.at(row, 0));
+    const auto keys_at = [&](int64_t at) HWY_ATTR { return key_of(hn::LoadU(d, in + at)); };
+    Best best{INT64_MIN, 0};
+    if (length < kLanes<Key>) {
+      best = first_best_of_few(in, length, rule);
+    } else if (length < 2 * kStretch) {
+      prefetch_ahead(in, kPrefetchBytes, length);
+      best = best_step(d, length, kLanes<Key>, keys_at);
+      const auto is_best = hn::Eq(keys_at(best.position), hn::Set(d, static_cast<Key>(best.key)));
+      best.position += lowest_one(bits_of(d, is_best) | uint64_t{1} << (kLanes<Key> - 1));
+    } else {
+      for (int64_t next = 0; next < length && best.key != unbeatable; next += kSpan) {
+        const int64_t first = std::min(next, length - kStretch);
+        const Best found = best_step(d, std::min(kSpan, length - first), kStretch, [&](int64_t at) HWY_ATTR {
+          return largest_keys<kVectors, IsFloat>(d, key_of, nan_is_first, in + first + at);
+        });
+        if (found.key > best.key) best = {found.key, first + found.position};
+      }
+      const auto floors = hn::Set(d, static_cast<Key>(best.key));
+      const auto bits_at = [&](int64_t at) HWY_ATTR {
+        return reaching_bits<kWord>(d, floors, [&](int64_t i) HWY_ATTR { return keys_at(at + i); });
+      };
+      uint64_t bits = 0;
+      int64_t at = best.position;
+      for (; (bits = bits_at(at)) == 0 && at + kWord < best.position + kStretch;) at += kWord;
+      best.position = at + lowest_one(bits | uint64_t{1} << (kWord - 1));
+    }
+    bests[row] = best;
   }
 }
 
 KeyMaker pick_key_maker(const KeyRule& rule) {
-  return pick_by_width(rule.width, [&]<typename Bits>(Bits) -> KeyMaker {
-    using Key = std::make_signed_t<Bits>;
-    if constexpr (sizeof(Key) > 1) {
-      if (rule.is_float()) return {make_keys<Key, true>, block_maxima<Key, true>, kLanes<Key>};
-    }
-    return {make_keys<Key, false>, block_maxima<Key, false>, kLanes<Key>};
+  return pick_by_rule(rule, []<typename Key, bool IsFloat>(Key, std::bool_constant<IsFloat>) -> KeyMaker {
+    return {make_keys<Key, IsFloat>, block_maxima<Key, IsFloat>, collect<Key, IsFloat>,
+            first_bests<Key, IsFloat>, kLanes<Key>};
   });
 }
 

@@ -1,218 +1,222 @@
 #include "helpers/kernels/podium.h"
 
+#include <bit>
+
 #include "helpers/kernels/dispatch.h"
+#include "helpers/kernels/shortlist.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "helpers/kernels/podium.cpp"
 #include <hwy/foreach_target.h>
 
-#include "helpers/kernels/vectors-inl.h"
+#include "helpers/kernels/extremes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
 
-template <typename Key>
-using EntryOf = hwy::SignedFromSize<Podium::entry_width(sizeof(Key))>;
+/// Sorting networks take this many vectors at a time.
+constexpr int64_t kRun = 8;
 
-/// One vector of rows, and the keys offered to it.
-template <typename Key>
-struct Column {
-  using Entry = EntryOf<Key>;
-  using Tag = hn::ScalableTag<Entry>;
+template <class V>
+HWY_INLINE void order(V& low, V& high) {
+  const V smaller = hn::Min(low, high);
+  high = hn::Max(low, high);
+  low = smaller;
+}
 
-  HWY_INLINE hn::Vec<Tag> offered(int64_t n) const {
-    const auto narrow = hn::LoadU(hn::Rebind<Key, Tag>(), offers + n * offer_pitch);
-    if constexpr (sizeof(Key) == sizeof(Entry)) {
-      return narrow;
-    } else {
-      return hn::PromoteTo(Tag(), narrow);
+/// Batcher's odd-even merge sort.
+template <class V>
+HWY_INLINE void sort_run(V* run) {
+  constexpr int kPairs[19][2] = {{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {1, 3}, {4, 6},
+                                 {5, 7}, {1, 2}, {5, 6}, {0, 4}, {1, 5}, {2, 6}, {3, 7},
+                                 {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}};
+#pragma GCC unroll 19
+  for (const auto& pair : kPairs) order(run[pair[0]], run[pair[1]]);
+}
+
+/// For a run that rises and then falls, or the reverse.
+template <class V>
+HWY_INLINE void sort_bitonic_run(V* run) {
+#pragma GCC unroll 3
+  for (int gap = kRun / 2; gap > 0; gap /= 2) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kRun; ++i) {
+      if ((i & gap) == 0) order(run[i], run[i + gap]);
     }
   }
+}
 
-  Column part(int64_t start, int64_t most) const {
-    return {keys,
-            positions,
-            pitch,
-            offers + start * offer_pitch,
-            offer_pitch,
-            first + start,
-            std::min(most, count - start)};
+/// A ticket is a key's distance from its row's best, with the position in its low bits: the least ticket
+/// wins, and a network needs only Min and Max. If both do not fit, the distance loses its lowest bits.
+template <typename Entry>
+class Tickets {
+ public:
+  using Tag = hn::ScalableTag<Entry>;
+  using Vector = hn::Vec<Tag>;
+  using Bits = std::make_unsigned_t<Entry>;
+
+  HWY_INLINE Tickets(const Entry* keys, int64_t length, int64_t pitch) : best_(hn::LoadU(Tag(), keys)) {
+    const Tag d;
+    auto worst = best_;
+    auto used_bits = best_;
+#pragma GCC unroll 4
+    for (int64_t n = 1; n < length; ++n) {
+      const auto key = hn::LoadU(d, keys + n * pitch);
+      best_ = hn::Max(best_, key);
+      worst = hn::Min(worst, key);
+      used_bits = hn::Or(used_bits, key);
+    }
+    const auto half_ranges =
+        hn::ShiftRight<1>(hn::BitCast(hn::RebindToUnsigned<Tag>(), hn::Sub(best_, worst)));
+    const int spare_bits =
+        std::countl_zero(static_cast<Bits>(largest_lane(d, hn::BitCast(d, half_ranges)))) - 1;
+    const auto position_bits = static_cast<int>(std::bit_width(static_cast<Bits>(length - 1)));
+    lift_ = std::min(spare_bits, position_bits);
+    position_mask_ = hn::Set(d, (Entry{1} << position_bits) - 1);
+    const auto lost_bits = hn::And(used_bits, hn::ShiftRightSame(position_mask_, lift_));
+    is_exact_ = hn::AllTrue(d, hn::Eq(lost_bits, hn::Zero(d)));
   }
 
-  Entry* keys;
-  Entry* positions;
-  int64_t pitch;
-  const Key* offers;
-  int64_t offer_pitch;
-  int64_t first;
-  int64_t count;
+  /// The top bit is set, so that signed order is the order of the unsigned distances.
+  static HWY_INLINE Vector first_stamp() {
+    return hn::Set(Tag(), hwy::LimitsMin<Entry>());
+  }
+
+  /// `stamp` is first_stamp() plus the position.
+  HWY_INLINE Vector of(Vector key, Vector stamp) const {
+    return hn::Xor(hn::AndNot(position_mask_, hn::ShiftLeftSame(hn::Sub(best_, key), lift_)), stamp);
+  }
+
+  HWY_INLINE Vector position(Vector ticket) const {
+    return hn::And(ticket, position_mask_);
+  }
+
+  /// Where lost bits may have decided the order.
+  HWY_INLINE hn::Mask<Tag> too_close(Vector a, Vector b) const {
+    return hn::Eq(hn::Or(a, position_mask_), hn::Or(b, position_mask_));
+  }
+
+  bool is_exact() const {
+    return is_exact_;
+  }
+
+ private:
+  Vector best_;
+  Vector position_mask_;
+  int lift_;
+  bool is_exact_;
 };
 
-/// One step of an insertion, from the last place up: a place that the newcomer beats takes the one above it
-/// if that is beaten too, and otherwise the newcomer.
-template <class V, class M>
-HWY_INLINE void shift_place(V& key, V& position, M beaten, V key_above, V position_above, M above_beaten,
-                            V new_key, V new_position) {
-  key = hn::Max(key, hn::Min(key_above, new_key));
-  position = hn::IfThenElse(beaten, hn::IfThenElse(above_beaten, position_above, new_position), position);
-}
-
-/// Without branches, for when most keys find a place in some lane.
-template <int Places, typename Key>
-void insert_in_registers(Column<Key> column) {
-  const typename Column<Key>::Tag d;
-  hn::Vec<decltype(d)> keys[Places];
-  hn::Vec<decltype(d)> positions[Places];
-#pragma GCC unroll 8
-  for (int place = 0; place < Places; ++place) {
-    keys[place] = hn::Load(d, column.keys + place * column.pitch);
-    positions[place] = hn::Load(d, column.positions + place * column.pitch);
-  }
-  for (int64_t n = 0; n < column.count; ++n) {
-    const auto key = column.offered(n);
-    const auto position = hn::Set(d, static_cast<EntryOf<Key>>(column.first + n));
-    auto beaten = hn::Gt(key, keys[Places - 1]);
-#pragma GCC unroll 8
-    for (int place = Places - 1; place > 0; --place) {
-      const auto above_beaten = hn::Gt(key, keys[place - 1]);
-      shift_place(keys[place], positions[place], beaten, keys[place - 1], positions[place - 1], above_beaten,
-                  key, position);
-      beaten = above_beaten;
-    }
-    keys[0] = hn::Max(keys[0], key);
-    positions[0] = hn::IfThenElse(beaten, position, positions[0]);
-  }
-#pragma GCC unroll 8
-  for (int place = 0; place < Places; ++place) {
-    hn::Store(keys[place], d, column.keys + place * column.pitch);
-    hn::Store(positions[place], d, column.positions + place * column.pitch);
-  }
-}
-
-/// Passes over a key that finds no place in any lane. Takes up to 64 positions.
-template <typename Key>
-void insert_in_memory(Column<Key> column, int64_t places) {
-  const typename Column<Key>::Tag d;
-  const auto last_keys = hn::Load(d, column.keys + (places - 1) * column.pitch);
-  uint64_t contenders = 0;
-  for (int64_t n = column.count - 1; n >= 0; --n) {
-    contenders = 2 * contenders + (hn::AllFalse(d, hn::Gt(column.offered(n), last_keys)) ? 0 : 1);
-  }
-  for (; contenders != 0; contenders &= contenders - 1) {
-    const int64_t n = lowest_one(contenders);
-    int64_t at = std::min(places - 1, column.first + n) * column.pitch;  // later places are still empty
-    const auto new_key = column.offered(n);
-    auto key = hn::Load(d, column.keys + at);
-    auto beaten = hn::Gt(new_key, key);
-    const auto new_position = hn::Set(d, static_cast<EntryOf<Key>>(column.first + n));
-    auto position = hn::Load(d, column.positions + at);
-    for (; at > 0; at -= column.pitch) {
-      const auto key_above = hn::Load(d, column.keys + at - column.pitch);
-      const auto position_above = hn::Load(d, column.positions + at - column.pitch);
-      const auto above_beaten = hn::Gt(new_key, key_above);
-      shift_place(key, position, beaten, key_above, position_above, above_beaten, new_key, new_position);
-      hn::Store(key, d, column.keys + at);
-      hn::Store(position, d, column.positions + at);
-      key = key_above;
-      position = position_above;
-      beaten = above_beaten;
-    }
-    hn::Store(hn::Max(key, new_key), d, column.keys);
-    hn::Store(hn::IfThenElse(beaten, new_position, position), d, column.positions);
-  }
-}
-
-template <typename Key>
-void offer(const Podium& podium, const std::byte* keys, int64_t first, int64_t count) {
-  using Entry = EntryOf<Key>;
-  const bool most_are_placed = podium.places <= 2 || first < 4 * podium.places * kLanes<Entry>;
-  for (int64_t row = 0; row < podium.rows; row += kLanes<Entry>) {
-    const Column<Key> column{as<Entry>(podium.keys) + row,
-                             as<Entry>(podium.positions) + row,
-                             podium.pitch,
-                             as<Key>(keys) + row,
-                             podium.rows,
-                             first,
-                             count};
-    switch (most_are_placed ? podium.places : 0) {
-      case 1:
-        insert_in_registers<1>(column);
-        break;
-      case 2:
-        insert_in_registers<2>(column);
-        break;
-      case 4:
-        insert_in_registers<4>(column);
-        break;
-      case 8:
-        insert_in_registers<8>(column);
-        break;
-      default:
-        for (int64_t done = 0; done < count; done += 64)
-          insert_in_memory(column.part(done, 64), podium.places);
-    }
-  }
-}
-
-template <typename Entry>
-void clear(const Podium& podium) {
+/// Leaves the least tickets in order in `runs` runs of the podium, and the next one after them. Each run of
+/// newcomers is sorted, and merged into one run of the podium after another.
+template <typename Entry, class V>
+HWY_INLINE void fill_podium(V* podium, int64_t runs, const Tickets<Entry>& tickets, const Entry* keys,
+                            int64_t length, int64_t pitch) {
   const hn::ScalableTag<Entry> d;
-  for (int64_t i = 0; i < podium.places * podium.pitch; i += kLanes<Entry>) {
-    hn::Store(hn::Set(d, hwy::LimitsMin<Entry>()), d, as<Entry>(podium.keys) + i);
-    hn::Store(hn::Zero(d), d, as<Entry>(podium.positions) + i);
-  }
-}
-
-/// The lowest key cannot beat an empty place. If a place is left, every other key has one, so it belongs to
-/// the first position that has none.
-template <typename Entry>
-void fill_empty_places(const Entry* keys, Entry* positions, int64_t pitch, int64_t k) {
-  const hn::ScalableTag<Entry> d;
-  for (int64_t place = 0; place < k; ++place) {
-    const auto is_empty = hn::Eq(hn::Load(d, keys + place * pitch), hn::Set(d, hwy::LimitsMin<Entry>()));
-    if (hn::AllFalse(d, is_empty)) continue;
-    auto first_free = hn::Zero(d);
-    for (int64_t position = place; position >= 0; --position) {
-      const auto candidate = hn::Set(d, static_cast<Entry>(position));
-      auto taken = hn::FirstN(d, 0);
-      for (int64_t above = 0; above < place; ++above) {
-        taken = hn::Or(taken, hn::Eq(hn::Load(d, positions + above * pitch), candidate));
+  const auto nothing = hn::Set(d, hwy::LimitsMax<Entry>());
+  auto stamp = tickets.first_stamp();
+  podium[runs * kRun] = nothing;
+  for (int64_t first = 0; first < length; first += kRun) {
+    V run[kRun];
+    const auto take = [&](int64_t count) HWY_ATTR {
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < kRun; ++i, stamp = hn::Add(stamp, hn::Set(d, 1)))
+        run[i] = i < count ? tickets.of(hn::LoadU(d, keys + (first + i) * pitch), stamp) : nothing;
+    };
+    first + kRun <= length ? take(kRun) : take(length - first);
+    sort_run(run);
+    for (int64_t place = 0;; place += kRun) {
+      V* held = podium + place;
+      if (place == first) {
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < kRun; ++i) held[i] = run[i];
+        break;
       }
-      first_free = hn::IfThenElse(taken, first_free, candidate);
+      V kept[kRun];
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < kRun; ++i) {
+        kept[i] = held[kRun - 1 - i];
+        order(kept[i], run[i]);
+      }
+      sort_bitonic_run(kept);
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < kRun; ++i) held[i] = kept[i];
+      if (place + kRun == runs * kRun) {
+#pragma GCC unroll 8
+        for (int64_t i = 1; i < kRun; ++i) run[0] = hn::Min(run[0], run[i]);
+        held[kRun] = hn::Min(held[kRun], run[0]);
+        break;
+      }
+      sort_bitonic_run(run);
     }
-    Entry* line = positions + place * pitch;
-    hn::Store(hn::IfThenElse(is_empty, first_free, hn::Load(d, line)), d, line);
   }
 }
 
+/// Orders one row's winners by their whole keys. With `rescan`, a loser may deserve a place too.
 template <typename Entry>
-void sort_positions(Entry* positions, int64_t pitch, int64_t k) {
+HWY_NOINLINE void settle_row(Entry* positions, int64_t k, const Entry* keys, int64_t length, int64_t pitch,
+                             bool rescan) {
+  Shortlist list(k);
+  for (int64_t place = 0; place < k; ++place)
+    list.offer({keys[positions[place * pitch] * pitch], positions[place * pitch]});
+  // Tickets that were too close went by position, so such a loser comes after the last winner.
+  const int64_t last_winner = positions[(k - 1) * pitch];
+  for (int64_t n = last_winner + 1; rescan && n < length; ++n) {
+    if (keys[n * pitch] <= list[k - 1].key) continue;
+    bool has_won = false;
+    for (int64_t place = 0; place < k; ++place) has_won |= positions[place * pitch] == n;
+    if (!has_won) list.offer({keys[n * pitch], n});
+  }
+  for (int64_t place = 0; place < k; ++place)
+    positions[place * pitch] = static_cast<Entry>(list[place].position);
+}
+
+template <typename Entry>
+void rank(std::byte* position_table, int64_t k, const std::byte* key_table, int64_t length,
+          TableShape shape) {
   const hn::ScalableTag<Entry> d;
-  for (int64_t place = 1; place < k; ++place) {
-    auto rising = hn::Load(d, positions + place * pitch);
-    for (int64_t at = place * pitch; at > 0; at -= pitch) {
-      const auto above = hn::Load(d, positions + at - pitch);
-      hn::Store(hn::Max(above, rising), d, positions + at);
-      rising = hn::Min(above, rising);
+  hn::Vec<decltype(d)> podium[kMostPlaces + 1];
+  for (int64_t next_row = 0; next_row < shape.rows; next_row += kLanes<Entry>) {
+    const int64_t row = std::min(next_row, shape.rows - kLanes<Entry>);
+    const Entry* keys = as<Entry>(key_table) + row;
+    Entry* positions = as<Entry>(position_table) + row;
+    const Tickets<Entry> tickets(keys, length, shape.pitch);
+    fill_podium(podium, (k + kRun - 1) / kRun, tickets, keys, length, shape.pitch);
+    auto in_doubt = hn::FirstN(d, 0);
+    for (int64_t place = 0; place < k; ++place) {
+      hn::StoreU(tickets.position(podium[place]), d, positions + place * shape.pitch);
+      in_doubt = hn::Or(in_doubt, tickets.too_close(podium[place], podium[place + 1]));
     }
-    hn::Store(rising, d, positions);
+    if (tickets.is_exact()) continue;
+    const uint64_t rescans = bits_of(d, tickets.too_close(podium[k - 1], podium[k]));
+    for (uint64_t lanes = bits_of(d, in_doubt); lanes != 0; lanes &= lanes - 1) {
+      const int64_t lane = lowest_one(lanes);
+      settle_row(positions + lane, k, keys + lane, length, shape.pitch, (rescans >> lane & 1) != 0);
+    }
   }
 }
 
 template <typename Entry>
-void finish(const Podium& podium, int64_t k, bool sorted) {
-  for (int64_t row = 0; row < podium.rows; row += kLanes<Entry>) {
-    fill_empty_places(as<Entry>(podium.keys) + row, as<Entry>(podium.positions) + row, podium.pitch, k);
-    if (!sorted) sort_positions(as<Entry>(podium.positions) + row, podium.pitch, k);
+void sort_positions(std::byte* position_table, int64_t k, TableShape shape) {
+  const hn::ScalableTag<Entry> d;
+  for (int64_t row = 0; row < shape.rows; row += kLanes<Entry>) {
+    Entry* positions = as<Entry>(position_table) + std::min(row, shape.rows - kLanes<Entry>);
+    for (int64_t place = 1; place < k; ++place) {
+      auto rising = hn::LoadU(d, positions + place * shape.pitch);
+      for (int64_t at = place * shape.pitch; at > 0; at -= shape.pitch) {
+        auto above = hn::LoadU(d, positions + at - shape.pitch);
+        order(rising, above);
+        hn::StoreU(above, d, positions + at);
+      }
+      hn::StoreU(rising, d, positions);
+    }
   }
 }
 
 PodiumKernels pick_podium_kernels(int64_t key_width) {
-  return pick_by_width(key_width, []<typename Bits>(Bits) -> PodiumKernels {
-    using Key = std::make_signed_t<Bits>;
-    return {clear<EntryOf<Key>>, offer<Key>, finish<EntryOf<Key>>, kLanes<EntryOf<Key>>};
-  });
+  if (entry_width(key_width) == 8) return {rank<int64_t>, sort_positions<int64_t>, kLanes<int64_t>};
+  return {rank<int32_t>, sort_positions<int32_t>, kLanes<int32_t>};
 }
 
 }  // namespace

@@ -1,38 +1,30 @@
-// Keeps the few best keys of many rows at once, one row in each vector lane.
+// Ranks many short rows at once, one row in each vector lane.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
 namespace tadpole::kernels {
 
-/// Two tables of `places` lines, best first, each line `pitch` entries long: int64 for 8-byte keys, and
-/// otherwise int32.
-struct Podium {
-  static constexpr int64_t kPitchMultiple = 16;
+inline constexpr int64_t kMostPlaces = 128;
 
-  /// Up to 8 places are held in registers, by kernels that exist for powers of two.
-  static constexpr int64_t places_for(int64_t k) {
-    return k <= 8 ? static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(k))) : k;
-  }
-  static constexpr int64_t entry_width(int64_t key_width) { return key_width == 8 ? 8 : 4; }
+/// The width of a table's entries, which are signed: keys or positions.
+constexpr int64_t entry_width(int64_t key_width) {
+  return key_width == 8 ? 8 : 4;
+}
 
-  std::byte* keys;
-  std::byte* positions;
-  int64_t places;
+/// Tables have an entry for each row in each line, and lines `pitch` entries apart.
+struct TableShape {
+  int64_t rows;  ///< At least a vector's lanes.
   int64_t pitch;
-  int64_t rows;
 };
 
 struct PodiumKernels {
-  void (*clear)(const Podium& podium);
+  /// From `length` lines of keys, k lines of positions: best first, and of equal keys the earlier first.
+  void (*rank)(std::byte* positions, int64_t k, const std::byte* keys, int64_t length, TableShape shape);
 
-  /// Offers positions [first, first + count) of every row. `keys` has a line of podium.rows keys for each.
-  void (*offer)(const Podium& podium, const std::byte* keys, int64_t first, int64_t count);
-
-  /// Completes the first k positions of each row; unless `sorted`, puts them in increasing order.
-  void (*finish)(const Podium& podium, int64_t k, bool sorted);
+  /// Puts each row's k positions in increasing order.
+  void (*sort_positions)(std::byte* positions, int64_t k, TableShape shape);
 
   int64_t lanes;
 };

@@ -17,6 +17,7 @@ class SelectorRanker {
   void rank(const Batch& batch, std::byte* scratch) const;
 
  private:
+  void rank_single_best(const Batch& batch) const;
   void rank_packed(const Batch& batch, std::byte* states, std::byte* work) const;
 
   const Pass& pass_;

@@ -21,6 +21,7 @@ struct Ranked {
 };
 
 constexpr int64_t kTypeCount = std::ssize(kAllTypes);
+constexpr int64_t kPairs = kPatternCount * kTypeCount;
 
 Pattern pattern_at(int64_t index) {
   return static_cast<Pattern>(index % kPatternCount);
@@ -116,6 +117,15 @@ Ranked outer_lines(Random& random, int64_t index) {
   const int64_t inner = std::max<int64_t>(2, random.between(2, 14000 / length));
   if (index % 50 == 49) return {{65536 + random.between(1, 300), 2}, 0, Pattern::kAscending};
   return {{random.between(1, 2), length, inner}, 1, pattern_at(index)};
+}
+
+/// Every pattern in every type, in enough rows to fill the lanes: short ones, then long ones along an outer
+/// axis.
+Ranked many_lines(Random& random, int64_t index) {
+  const int64_t count = random.between(16, 21);
+  if (index < kPairs)
+    return {{count, random.between(4, 300)}, 1, pattern_at(index), type_at(index / kPatternCount)};
+  return {{random.between(1025, 1500), count}, 0, pattern_at(index), type_at(index / kPatternCount)};
 }
 
 /// Long rows, short rows, one huge row, a few huge rows, and wide and narrow outer axes.
@@ -263,12 +273,12 @@ Suite suite_of(const char* name, int64_t count, Scale scale, LineShape lines, Ra
 
 std::vector<Suite> rank_suites() {
   const LineShape any = [](Random& random, int64_t /*index*/) { return any_lines(random); };
-  constexpr int64_t kPairs = kPatternCount * kTypeCount;
   return {
       suite_of("top_k", 1500, Scale::kSmall, any, top_k_of_any),
       suite_of("top_k_every_length", kEveryLengthCount, Scale::kSmall, lines_of_every_length, top_k_of_any),
       suite_of("top_k_long_rows", 3 * kPairs, Scale::kSmall, long_lines, top_k_of_few),
       suite_of("top_k_outer_axis", 100, Scale::kSmall, outer_lines, top_k_of_few),
+      suite_of("top_k_many_rows", 2 * kPairs, Scale::kSmall, many_lines, top_k_of_few),
       {"top_k_large_k", 8 * kPatternCount, Scale::kSmall, top_k_large_k},
       suite_of("top_k_threaded", 18, Scale::kThreaded, threaded_lines, top_k_of_few),
       {"top_k_threaded_one_row", kPatternCount, Scale::kThreaded, top_k_one_huge_row},
