@@ -6,8 +6,11 @@
 #include "array/parallel.h"
 #include "cuda/backend.h"
 #include "helpers/copy.h"
+#include "helpers/element_offsets.h"
 #include "helpers/kernels/gather_elements.h"
+#include "helpers/kernels/gather_rows.h"
 #include "helpers/picks.h"
+#include "helpers/streaming.h"
 
 namespace tadpole::helpers {
 namespace {
@@ -54,39 +57,74 @@ void gather_picked(const NDArray& x, const NDArray& indices, PickedAxes axes, co
   copy(packed.reshape(out.shape()), out);
 }
 
-void gather_each_element(const NDArray& x, const NDArray& indices, int axis, const NDArray& out) {
-  constexpr int64_t kTileElements = 16384;
-  constexpr int64_t kSmallTileElements = 2048;
+/// The operands of its plan are the output, the indices and their starts in x.
+class ElementGather {
+ public:
+  ElementGather(const NDArray& x, const NDArray& indices, int axis, const NDArray& out)
+      : x_(x),
+        indices_(indices),
+        out_(out),
+        plan_(plan_of(out, indices, element_starts(x, indices, axis))),
+        rule_(indices.dtype(), x.shape()[axis], x.strides()[axis] * x.item_size()),
+        width_(out.item_size()) {}
 
-  const NDArray starts = element_starts(x, indices, axis);
-  const LoopPlan plan({&out, &indices, &starts}, LoopOrder::kFastest);
-  const bool converts =
-      (indices.item_size() != 8 && indices.dtype() != DataType::kInt32) || is_across(plan, 1);
-  const TileShape shape =
-      plan.tile_shape(converts || plan.cols().length < 4 ? kSmallTileElements : kTileElements);
-  const RectangleCopier widen(indices.dtype(), DataType::kInt64);
-  const kernels::IndexRule rule(indices.dtype(), x.shape()[axis], x.strides()[axis] * x.item_size());
-  const auto kernel = kernels::gather_elements_kernel(x.item_size(), converts ? 8 : indices.item_size());
-
-  const int64_t traffic = saturating_product(out.size(), 2 * out.item_size() + 16);
-  parallel_for(split_work(plan.tile_count(shape), traffic), [&](int64_t begin, int64_t end, int /*worker*/) {
-    alignas(64) std::byte converted[kSmallTileElements * 8];
-    plan.for_each_tile(shape, begin, end, [&](const Tile& tile) {
-      kernels::ElementGather job{plane_of(plan, tile, 0, out.bytes()),
-                                 plane_of(plan, tile, 1, indices.bytes()),
-                                 plane_of(plan, tile, 2, x.bytes()),
-                                 tile.rows,
-                                 tile.cols,
-                                 rule};
-      if (converts) {
-        widen(packed_plane(converted, tile.cols, 8), job.indices, tile.rows, tile.cols);
-        job.indices = packed_plane(converted, tile.cols, 8);
-      }
-      turn_if_narrow(job.rows, job.cols, {&job.to, &job.indices, &job.from});
-      if (!kernel(job)) throw BadIndex();
+  void run() const {
+    if (picks_within_rows(plan_, 2, rule_, width_) && plan_.cols().stride[0] == width_) return within_rows();
+    const kernels::CopyRectangle unpack = kernels::copy_rectangle_kernel(width_);
+    for_each_tile(ElementOffsets::kTileElements, false, [&](const Tile& tile, ElementOffsets& offsets) {
+      alignas(64) std::byte buffer[ElementOffsets::kTileElements * 8];
+      const Plane to = plane_of(plan_, tile, 0, out_.bytes());
+      const Plane from = plane_of(plan_, tile, 2, x_.bytes());
+      const Plane run = is_one_run(to, tile) ? to : packed_plane(buffer, tile.cols, width_);
+      kernels::gather_rows({run.data, run.col_step, reinterpret_cast<uintptr_t>(from.data),
+                            offsets(plane_of(plan_, tile, 1, indices_.bytes()), from, tile), width_});
+      if (run.data == buffer) unpack(to, run, tile.rows, tile.cols, false);
     });
-  });
-}
+  }
+
+ private:
+  static LoopPlan plan_of(const NDArray& out, const NDArray& indices, const NDArray& starts) {
+    return {{&out, &indices, &starts}, LoopOrder::kFastest};
+  }
+
+  void within_rows() const {
+    constexpr int64_t kDirectTileElements = 16384;
+    const int64_t index_width = indices_.item_size();
+    const bool direct =
+        (index_width == 8 || indices_.dtype() == DataType::kInt32) && plan_.cols().stride[1] == index_width;
+    const auto kernel = kernels::gather_elements_kernel(width_, direct ? index_width : 8);
+    // A cached store reads its line, and writes it back later.
+    const bool stream = should_stream(saturating_product(out_.size(), 3 * width_ + index_width));
+    for_each_tile(
+        direct ? kDirectTileElements : ElementOffsets::kTileElements, stream,
+        [&](const Tile& tile, ElementOffsets& offsets) {
+          const Plane indices = plane_of(plan_, tile, 1, indices_.bytes());
+          if (!kernel({plane_of(plan_, tile, 0, out_.bytes()), direct ? indices : offsets.pack(indices, tile),
+                       plane_of(plan_, tile, 2, x_.bytes()), tile.rows, tile.cols, rule_, stream})) {
+            throw BadIndex();
+          }
+        });
+  }
+
+  void for_each_tile(int64_t elements, bool stream,
+                     FunctionRef<void(const Tile&, ElementOffsets&)> visit) const {
+    const TileShape shape = plan_.tile_shape(elements);
+    const int64_t traffic = saturating_product(out_.size(), 2 * width_ + 16);
+    parallel_for(split_work(plan_.tile_count(shape), traffic),
+                 [&](int64_t begin, int64_t end, int /*worker*/) {
+                   ElementOffsets offsets(indices_.dtype(), rule_);
+                   plan_.for_each_tile(shape, begin, end, [&](const Tile& tile) { visit(tile, offsets); });
+                   finish_streaming(stream);
+                 });
+  }
+
+  const NDArray& x_;
+  const NDArray& indices_;
+  const NDArray& out_;
+  LoopPlan plan_;
+  kernels::IndexRule rule_;
+  int64_t width_;
+};
 
 }  // namespace
 
@@ -95,7 +133,7 @@ void gather(const NDArray& x, const NDArray& indices, int axis, const NDArray& o
   with_checked_indices(indices, {x.shape()[axis]}, out.size(), on_failure, [&] {
     // With one vector to pick from, an offset would be used only once.
     if (x.rank() == 1 && indices.rank() == 1 && out.size() != 0)
-      return gather_each_element(x, indices, 0, out);
+      return ElementGather(x, indices, 0, out).run();
     gather_picked(x, indices, {axis}, out);
   });
 }
@@ -106,7 +144,7 @@ void gather_elements(const NDArray& x, const NDArray& indices, int axis, const N
   if (out.size() == 0) return;
   with_checked_indices(indices, {x.shape()[axis]}, out.size(), on_failure, [&] {
     const std::optional<RepeatedIndices> repeated = find_repeated_indices(indices, axis);
-    if (!repeated || repeated->slice_size == 1) return gather_each_element(x, indices, axis, out);
+    if (!repeated || repeated->slice_size == 1) return ElementGather(x, indices, axis, out).run();
     gather_picked(element_window(x, indices, axis), repeated->distinct, repeated->axes, out);
   });
 }

@@ -10,7 +10,7 @@ Picks::Picks(const NDArray& indices, const Shape& bounds, const Shape& strides, 
       copier_(indices.dtype(), DataType::kInt64),
       direct_(indices.item_size() == 8 && indices.is_contiguous()),
       count_(indices.size() / bounds.rank()),
-      batch_size_(std::min(kBatch, kBufferedIndices / bounds.rank())) {
+      batch_size_(kBufferedIndices / (bounds.rank() + 1)) {
   for (int part = 0; part < bounds.rank(); ++part) {
     rules_.push_back({indices.dtype(), bounds[part], strides[part] * item_size});
   }
@@ -42,11 +42,10 @@ void Picks::check(int64_t begin, int64_t end) const {
 
 void Picks::operator()(int64_t begin, int64_t end, OffsetSink sink) const {
   alignas(64) int64_t buffer[kBufferedIndices];
-  alignas(64) int64_t storage[kBatch];
   for (int64_t count = 0; begin < end; begin += count) {
     count = std::min(batch_size_, end - begin);
-    const int64_t* indices = read(begin, begin + count, buffer);
-    const std::span offsets(storage, static_cast<size_t>(count));
+    const int64_t* indices = read(begin, begin + count, buffer + batch_size_);
+    const std::span offsets(buffer, static_cast<size_t>(count));
     const bool admitted = rules_.size() == 1 ? kernels::index_offsets(indices, rules_[0], offsets)
                                              : kernels::tuple_offsets(indices, rules_, offsets);
     if (!admitted) throw BadIndex();

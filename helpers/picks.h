@@ -70,19 +70,6 @@ NDArray element_window(const NDArray& array, const NDArray& indices, int axis);
 /// For each of those indices, position 0 of the axis that it points into.
 NDArray element_starts(const NDArray& array, const NDArray& indices, int axis);
 
-/// Whether an operand's memory runs across the rows of the plan, so that a tile of it is best packed first.
-inline bool is_across(const LoopPlan& plan, size_t operand) {
-  const int64_t row_step = std::abs(plan.rows().stride[operand]);
-  return row_step != 0 && row_step < std::abs(plan.cols().stride[operand]);
-}
-
-/// Puts the rows of a very narrow tile in the inner loop. Both axes are still walked forwards.
-inline void turn_if_narrow(int64_t& rows, int64_t& cols, std::initializer_list<Plane*> planes) {
-  if (cols >= 4 || rows < 4 * cols) return;
-  std::swap(rows, cols);
-  for (Plane* plane : planes) std::swap(plane->row_step, plane->col_step);
-}
-
 /// Element indices that zero strides repeat along the later axes pick whole slices.
 struct RepeatedIndices {
   NDArray distinct;

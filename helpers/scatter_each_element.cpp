@@ -1,58 +1,68 @@
 #include "helpers/scatter_each_element.h"
 
+#include <cstring>
+
 #include "array/overlap.h"
 #include "array/parallel.h"
 #include "helpers/copy.h"
+#include "helpers/element_offsets.h"
 #include "helpers/index_check.h"
+#include "helpers/kernels/prefetch.h"
 #include "helpers/kernels/scatter_elements.h"
+#include "helpers/kernels/scatter_rows.h"
 #include "helpers/picks.h"
 #include "helpers/slice_copier.h"
 
 namespace tadpole::helpers {
 namespace {
 
-constexpr int64_t kTileElements = 2048;
-constexpr int64_t kSlabBytes = 16 << 10;
+constexpr int64_t kSlabBytes = 8 << 10;
+constexpr int64_t kLargestInterleavedSlab = 128 << 10;
 constexpr int64_t kSmallTraffic = 128 << 10;
+constexpr int64_t kMostLinesPerGroup = 4;
 
-/// One thread's loop over operands of one layout.
+/// One thread's loop over operands of one layout. In its plan, 1 is the indices, 2 the updates and 3 their
+/// starts in the target.
 class ElementLoop {
  public:
   ElementLoop(const NDArray& target, const NDArray& indices, int axis, const NDArray& updates,
               Reduction reduction)
       : plan_(plan_forwards(indices, updates, element_starts(target, indices, axis))),
-        shape_(plan_.tile_shape(kTileElements)),
-        tiles_(plan_.tile_count(shape_)),
         rule_(indices.dtype(), target.shape()[axis], target.strides()[axis] * target.item_size()),
-        index_copier_(indices.dtype(), DataType::kInt64),
+        offsets_(indices.dtype(), rule_),
         update_copier_(updates.dtype(), target.dtype()),
-        packs_indices_(indices.item_size() != 8 || is_across(plan_, 1)),
-        packs_updates_(updates.dtype() != target.dtype() || is_across(plan_, 2)),
         width_(target.item_size()),
-        kernel_(kernels::scatter_elements_kernel(target.dtype(), reduction)) {}
+        converts_(updates.dtype() != target.dtype()),
+        packs_indices_(indices.item_size() != 8 || plan_.cols().stride[1] != 8),
+        packs_updates_(converts_ || plan_.cols().stride[2] != width_) {
+    if (picks_within_rows(plan_, 3, rule_, width_)) {
+      within_rows_ = kernels::scatter_elements_kernel(target.dtype(), reduction);
+    } else {
+      by_offsets_ = kernels::scatter_rows_kernel(target.dtype(), reduction);
+    }
+    const bool direct = within_rows_ != nullptr && !packs_indices_ && !packs_updates_;
+    shape_ = plan_.tile_shape(direct ? INT64_MAX : ElementOffsets::kTileElements);
+    tiles_ = plan_.tile_count(shape_);
+  }
 
-  /// `upcoming` is as in ElementScatter; without it, the next row is fetched.
-  void run(std::byte* target, std::byte* indices, std::byte* updates,
-           std::optional<int64_t> upcoming = {}) const {
-    alignas(64) std::byte index_buffer[kTileElements * 8];
-    alignas(64) std::byte update_buffer[kTileElements * 8];
+  /// Leaves in `copy` what it has not done of that.
+  void run(std::byte* target, std::byte* indices, std::byte* updates, kernels::SideCopy& copy) {
     plan_.for_each_tile(shape_, 0, tiles_, [&](const Tile& tile) {
-      const auto pack = [&](Plane& plane, const RectangleCopier& copier, std::byte* buffer, int64_t width) {
-        copier(packed_plane(buffer, tile.cols, width), plane, tile.rows, tile.cols);
-        plane = packed_plane(buffer, tile.cols, width);
-      };
-      kernels::ElementScatter job{plane_of(plan_, tile, 3, target),
-                                  plane_of(plan_, tile, 1, indices),
-                                  plane_of(plan_, tile, 2, updates),
-                                  tile.rows,
-                                  tile.cols,
-                                  rule_,
-                                  upcoming.value_or(plan_.rows().stride[3])};
-      if (packs_indices_) pack(job.indices, index_copier_, index_buffer, 8);
-      if (packs_updates_) pack(job.updates, update_copier_, update_buffer, width_);
-      turn_if_narrow(job.rows, job.cols, {&job.to, &job.indices, &job.updates});
-      if (!kernel_(job)) throw BadIndex();
+      const Plane to = plane_of(plan_, tile, 3, target);
+      const Plane at = plane_of(plan_, tile, 1, indices);
+      const Plane from = plane_of(plan_, tile, 2, updates);
+      if (within_rows_ == nullptr) return apply_by_offsets(to, at, from, tile);
+      if (!within_rows_({to, packs_indices_ ? offsets_.pack(at, tile) : at,
+                         packs_updates_ ? pack_updates(from, tile) : from, tile.rows, tile.cols, rule_},
+                        copy)) {
+        throw BadIndex();
+      }
     });
+  }
+
+  void run(std::byte* target, std::byte* indices, std::byte* updates) {
+    kernels::SideCopy nothing;
+    run(target, indices, updates, nothing);
   }
 
  private:
@@ -62,16 +72,35 @@ class ElementLoop {
     return {{&forwards, &indices, &updates, &starts}, LoopOrder::kFastest};
   }
 
+  Plane pack_updates(const Plane& updates, const Tile& tile) {
+    const Plane packed = packed_plane(update_buffer_, tile.cols, width_);
+    update_copier_(packed, updates, tile.rows, tile.cols);
+    return packed;
+  }
+
+  void apply_by_offsets(const Plane& to, const Plane& indices, const Plane& updates, const Tile& tile) {
+    const Plane from = converts_ || !is_one_run(updates, tile) ? pack_updates(updates, tile) : updates;
+    const int64_t reach = saturating_product(static_cast<int64_t>(rule_.bound), std::abs(rule_.step));
+    by_offsets_({.to = to.data,
+                 .from = from.data,
+                 .to_offsets = offsets_(indices, to, tile),
+                 .from_step = from.col_step,
+                 .is_far_flung = reach > kernels::kCachedBytes});
+  }
+
+  alignas(64) std::byte update_buffer_[ElementOffsets::kTileElements * 8];
   LoopPlan plan_;
-  TileShape shape_;
-  int64_t tiles_;
   kernels::IndexRule rule_;
-  RectangleCopier index_copier_;
+  ElementOffsets offsets_;
   RectangleCopier update_copier_;
+  int64_t width_;
+  bool converts_;
   bool packs_indices_;
   bool packs_updates_;
-  int64_t width_;
-  kernels::ScatterElements kernel_;
+  kernels::ScatterElements within_rows_ = nullptr;
+  kernels::ScatterRows by_offsets_ = nullptr;
+  TileShape shape_{};
+  int64_t tiles_ = 0;
 };
 
 /// The axis to cut slabs along: the outermost in memory that gives every worker some, or else the longest.
@@ -92,16 +121,22 @@ struct SlabScatter {
     loop_for(count).run(at(out, first), at(indices, first), at(updates, first));
   }
 
-  /// Copies each slab just before its updates, which then find it in the cache.
+  /// Copies each slab during the updates of the one before, so that its own find it in the cache.
   void copy_and_update(int64_t first, int64_t thickness, int64_t slabs) const {
     if (slabs == 0 || thickness == 0) return;
-    const ElementLoop loop = loop_for(thickness);
+    ElementLoop loop = loop_for(thickness);
     const SliceCopier copier(out.slice(cut, 0, thickness), x.slice(cut, 0, thickness), false);
-    const auto address = [](const std::byte* bytes) { return reinterpret_cast<intptr_t>(bytes); };
-    for (; slabs > 0; --slabs, first += thickness) {
-      copier.copy_parts(at(out, first), at(x, first), 0, copier.parts());
-      const int64_t next_source = slabs > 1 ? address(at(x, first + thickness)) - address(at(out, first)) : 0;
-      loop.run(at(out, first), at(indices, first), at(updates, first), next_source);
+    const int64_t bytes = out.size() / out.shape()[cut] * thickness * out.item_size();
+    const int64_t groups = ceil_div(indices.size() / indices.shape()[cut] * thickness, kernels::kLoadsAhead);
+    const int64_t lines = std::min(ceil_div(bytes / 64, groups), kMostLinesPerGroup);
+    const bool interleaves = copier.is_plain() && bytes <= kLargestInterleavedSlab;
+    for (int64_t slab = 0; slab < slabs; ++slab, first += thickness) {
+      if (slab == 0 || !interleaves) copier.copy_parts(at(out, first), at(x, first), 0, copier.parts());
+      kernels::SideCopy copy;
+      if (interleaves && slab + 1 < slabs)
+        copy = {at(out, first + thickness), at(x, first + thickness), bytes, lines};
+      loop.run(at(out, first), at(indices, first), at(updates, first), copy);
+      if (copy.bytes != 0) std::memcpy(copy.to, copy.from, static_cast<size_t>(copy.bytes));
     }
   }
 

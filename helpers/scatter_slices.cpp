@@ -14,10 +14,9 @@
 namespace tadpole::helpers {
 namespace {
 
-constexpr int64_t kCachedBytes = 256 << 10;
 constexpr int64_t kUncachedBytes = 16 << 20;
 constexpr int64_t kRoundBytes = 128 << 10;
-constexpr int64_t kFewestUpdatesInTile = 4096;
+constexpr int64_t kFewestUpdatesInTile = 2048;
 constexpr int64_t kSamples = 128;
 
 // The shortest piece of a row worth a thread: as a rule, and when a few rows get most of the updates.
@@ -39,7 +38,7 @@ class SliceScatter {
     const int64_t workers = split_work(updates.size(), traffic_).workers;
     int64_t repeats = loop_.repeats();
     if (repeats > 1) {
-      const int64_t cached = kCachedBytes / (loop_.reach() + width_);
+      const int64_t cached = turns_loops() ? 0 : kernels::kCachedBytes / (loop_.reach() + width_);
       const int64_t worthwhile = ceil_div(kFewestUpdatesInTile, picks_.count() * loop_.cols());
       repeats = std::min(std::max(cached, worthwhile), ceil_div(repeats, workers == 1 ? 1 : 4 * workers));
     }
@@ -63,6 +62,11 @@ class SliceScatter {
   }
 
  private:
+  /// Whether single elements are picked so few at a time that the repeats make the better inner loop.
+  bool turns_loops() const {
+    return loop_.cols() == 1 && loop_.repeats() >= 32 && picks_.count() < (loop_.reach() < 128 ? 32 : 8);
+  }
+
   /// One thread would take longer to do the owners' shares in turn than to apply everything in one pass, so
   /// the first does that until a second comes. Returns the number of picks that were done this way.
   int64_t work_while_alone() {
@@ -123,7 +127,7 @@ class SliceScatter {
   }
 
   void apply_all(kernels::RowScatter job, int64_t begin, int64_t end) const {
-    if (job.cols == 1 && picks_.count() < 8 && job.repeats >= 32) {  // the longer loop goes inside
+    if (turns_loops()) {
       std::swap(job.cols, job.repeats);
       std::swap(job.to_col_step, job.to_repeat_step);
       std::swap(job.from_col_step, job.from_repeat_step);
@@ -138,13 +142,14 @@ class SliceScatter {
 
   void apply_owned(kernels::RowScatter job, int64_t begin, int64_t low, int64_t high) const {
     if (low == high) return;
-    int64_t to_offsets[2 * Picks::kBatch];
-    int64_t from_offsets[2 * Picks::kBatch];
+    constexpr size_t kFewestHeld = 256;
+    int64_t to_offsets[kFewestHeld + Picks::kBatch];
+    int64_t from_offsets[kFewestHeld + Picks::kBatch];
     job.from_offsets = from_offsets;
     size_t held = 0;
     picks_(begin, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
       held += keep_owned(offsets, low, high, first, job.from_step, to_offsets + held, from_offsets + held);
-      if (held < (first + std::ssize(offsets) < picks_.count() ? Picks::kBatch : 1U)) return;
+      if (held < (first + std::ssize(offsets) < picks_.count() ? kFewestHeld : 1)) return;
       job.to_offsets = {to_offsets, std::exchange(held, 0)};
       kernel_(job);
     });

@@ -1,76 +1,118 @@
-// Plain loads, built once: gather instructions are no faster, and on many CPUs much slower.
 #include "helpers/kernels/gather_elements.h"
 
 #include "helpers/kernels/dispatch.h"
 #include "helpers/kernels/prefetch.h"
 
-namespace tadpole::kernels {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "helpers/kernels/gather_elements.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/kernels/assemble-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
 
-template <typename T, typename Index>
-bool gather_strided(const ElementGather job) {
-  for (int64_t row = 0; row < job.rows; ++row) {
-    std::byte* to = job.to.at(row, 0);
-    const std::byte* indices = job.indices.at(row, 0);
-    const std::byte* from = job.from.at(row, 0);
-    for (int64_t col = 0; col < job.cols; ++col) {
-      const uint64_t position = job.rule.position(*as<Index>(indices + col * job.indices.col_step));
-      if (position >= job.rule.bound) return false;
-      *as<T>(to + col * job.to.col_step) =
-          *as<T>(from + col * job.from.col_step + static_cast<int64_t>(position) * job.rule.step);
-    }
-  }
-  return true;
-}
-
-/// Every row is contiguous, and picks from one contiguous row. Stops at a negative index unless Wraps.
+/// Without Wraps, a negative index counts as bad.
 template <typename T, typename Index, bool Wraps>
-int64_t gather_within_rows(const ElementGather job, int64_t row) {
-  constexpr int64_t kBurst = RowPrefetcher::kBurst;
-  const RowPrefetcher prefetcher(static_cast<int64_t>(job.rule.bound * sizeof(T)), job.cols,
-                                 job.from.row_step);
-  for (; row < job.rows; ++row) {
-    T* to = as<T>(job.to.at(row, 0));
-    const Index* indices = as<Index>(job.indices.at(row, 0));
-    const T* from = as<T>(job.from.at(row, 0));
-    const auto move = [&](int64_t col) {
-      const uint64_t position = Wraps ? job.rule.position(indices[col]) : static_cast<uint64_t>(indices[col]);
-      if (position >= job.rule.bound) [[unlikely]]
+struct RowPicker {
+  HWY_INLINE uint64_t position(int64_t col) const {
+    const int64_t index = read_once(indices + col);
+    return Wraps ? rule.position(index) : static_cast<uint64_t>(index);
+  }
+
+  HWY_INLINE bool move_each(int64_t begin, int64_t end) const {
+#pragma GCC unroll 1
+    for (int64_t col = begin; col < end; ++col) {
+      const uint64_t picked = position(col);
+      if (picked >= rule.bound) return false;
+      to[col] = from[picked];
+    }
+    return true;
+  }
+
+  HWY_INLINE bool move_vector(int64_t col, bool stream) const {
+    const AssembledTag<T> d;
+    constexpr int64_t kCount = kLanesOf<AssembledTag<T>>;
+    uint64_t picked[kCount];
+#pragma GCC unroll 8
+    for (int64_t n = 0; n < kCount; ++n) {
+      picked[n] = position(col + n);
+      if (picked[n] >= rule.bound) [[unlikely]]
         return false;
-      to[col] = from[position];
-      return true;
-    };
-    int64_t col = 0;
+    }
+    const auto values = assemble<T>([&](int64_t n) HWY_ATTR { return from[picked[n]]; });
+    if (stream) {
+      hn::Stream(values, d, to + col);
+    } else {
+      hn::StoreU(values, d, to + col);
+    }
+    return true;
+  }
+
+  T* to;
+  const Index* indices;
+  const T* from;
+  IndexRule rule;
+};
+
+/// Starts at `row`, and returns the first that it could not finish.
+template <typename T, typename Index, bool Wraps>
+HWY_NOINLINE int64_t gather_from_row(const ElementGather job, int64_t row) {
+  constexpr int64_t kBurst = RowPrefetcher::kBurst;
+  constexpr int64_t kWidth = sizeof(T);
+  constexpr int64_t kStep = kLanesOf<AssembledTag<T>>;
+  constexpr uintptr_t kBytesAhead = 4096;
+  const RowPrefetcher prefetcher(static_cast<int64_t>(job.rule.bound) * kWidth, job.cols, job.from.row_step);
+  // A burst of narrower elements is less than a cache line.
+  const bool stream = kWidth >= 4 && job.stream && job.cols * kWidth >= kShortestStreamedRow;
+  for (; row < job.rows; ++row) {
+    const RowPicker<T, Index, Wraps> picker{as<T>(job.to.at(row, 0)), as<Index>(job.indices.at(row, 0)),
+                                            as<T>(job.from.at(row, 0)), job.rule};
+    int64_t col = stream ? static_cast<int64_t>(-reinterpret_cast<uintptr_t>(picker.to) % 64) / kWidth : 0;
+    if (!picker.move_each(0, col)) return row;
     for (; col + kBurst <= job.cols; col += kBurst) {
-      prefetcher.fetch(reinterpret_cast<uintptr_t>(from), col);
-#pragma GCC unroll 16
-      for (int64_t n = 0; n < kBurst; ++n) {
-        if (!move(col + n)) return row;
+      prefetcher.fetch(reinterpret_cast<uintptr_t>(picker.from), col);
+      for (uintptr_t line = 0; line < kBurst * sizeof(Index); line += 64)
+        prefetch(reinterpret_cast<uintptr_t>(picker.indices + col) + kBytesAhead + line);
+#pragma GCC unroll 4
+      for (int64_t n = 0; n < kBurst; n += kStep) {
+        if (!picker.move_vector(col + n, stream)) return row;
       }
     }
-    for (; col < job.cols; ++col) {
-      if (!move(col)) return row;
+#pragma GCC unroll 1
+    for (; col + kStep <= job.cols; col += kStep) {
+      if (!picker.move_vector(col, false)) return row;
     }
+    if (!picker.move_each(col, job.cols)) return row;
   }
   return row;
 }
 
 template <typename T, typename Index>
 bool gather_elements(const ElementGather& job) {
-  if (job.to.col_step != sizeof(T) || job.indices.col_step != sizeof(Index) || job.from.col_step != 0 ||
-      job.rule.step != sizeof(T)) {
-    return gather_strided<T, Index>(job);
-  }
-  const int64_t done = gather_within_rows<T, Index, false>(job, 0);
-  return done == job.rows || gather_within_rows<T, Index, true>(job, done) == job.rows;
+  const int64_t done = gather_from_row<T, Index, false>(job, 0);
+  return done == job.rows || gather_from_row<T, Index, true>(job, done) == job.rows;
 }
 
-}  // namespace
-
-GatherElements gather_elements_kernel(int64_t width, int64_t index_width) {
+GatherElements pick_gather_elements(int64_t width, int64_t index_width) {
   return pick_by_width(width, [=]<typename T>(T) -> GatherElements {
     return index_width == 4 ? gather_elements<T, int32_t> : gather_elements<T, int64_t>;
   });
 }
 
+}  // namespace
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::kernels {
+
+HWY_EXPORT(pick_gather_elements);
+
+GatherElements gather_elements_kernel(int64_t width, int64_t index_width) {
+  return TADPOLE_DISPATCH(pick_gather_elements)(width, index_width);
+}
+
 }  // namespace tadpole::kernels
+#endif

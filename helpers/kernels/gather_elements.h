@@ -5,7 +5,7 @@
 
 namespace tadpole::kernels {
 
-/// to[row, col] is the element that indices[row, col] picks from the axis that starts at from[row, col].
+/// to[row, col] is from[row, indices[row, col]]. The rows of all three are contiguous.
 struct ElementGather {
   Plane to;
   Plane indices;
@@ -13,6 +13,7 @@ struct ElementGather {
   int64_t rows;
   int64_t cols;
   IndexRule rule;
+  bool stream;
 };
 
 /// Stops and returns false at a bad index.

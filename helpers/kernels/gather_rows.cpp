@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "helpers/kernels/gather_rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "helpers/kernels/vectors-inl.h"
+#include "helpers/kernels/assemble-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
@@ -55,25 +55,43 @@ void copy_long_rows(const RowGather job) {
 }
 #endif
 
+/// A word may be a row of narrower elements, so `to` need not be aligned to it.
+template <class D>
+HWY_INLINE void store_anywhere(hn::Vec<D> words, [[maybe_unused]] D d, std::byte* to) {
+#if TADPOLE_HAS_VECTORS
+  const hn::Repartition<uint8_t, D> bytes;
+  hn::StoreU(hn::BitCast(bytes, words), bytes, as<uint8_t>(to));
+#else
+  const auto word = hn::GetLane(words);
+  std::memcpy(to, &word, sizeof(word));
+#endif
+}
+
 /// Rows of one word, into a contiguous output.
 template <typename T>
 HWY_NOINLINE void pack_words(const RowGather job, const RowPrefetcher next_repeat) {
   constexpr int64_t kBurst = RowPrefetcher::kBurst;
+  constexpr int64_t kWidth = sizeof(T);
   const int64_t* offsets = job.offsets.data();
   const int64_t count = std::ssize(job.offsets);
   for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
     std::byte* to = job.to + repeat * job.to_repeat_step;
     const uintptr_t from = job.from + static_cast<uintptr_t>(repeat * job.from_repeat_step);
-    const auto copy = [=](int64_t row) HWY_ATTR {
-      copy_ends<sizeof(T)>(to + row * int64_t{sizeof(T)}, address(from, offsets[row]), sizeof(T));
+    const auto load = [=](int64_t row) HWY_ATTR {
+      T word;
+      std::memcpy(&word, address(from, offsets[row]), sizeof(T));
+      return word;
     };
     int64_t row = 0;
     for (; row + kBurst <= count; row += kBurst) {
       next_repeat.fetch(from, row);
-#pragma GCC unroll 16
-      for (int64_t n = 0; n < kBurst; ++n) copy(row + n);
+#pragma GCC unroll 4
+      for (int64_t part = 0; part < kBurst; part += kLanesOf<AssembledTag<T>>) {
+        const auto words = assemble<T>([=](int64_t n) HWY_ATTR { return load(row + part + n); });
+        store_anywhere(words, AssembledTag<T>(), to + (row + part) * kWidth);
+      }
     }
-    for (; row < count; ++row) copy(row);
+    for (; row < count; ++row) copy_ends<sizeof(T)>(to + row * kWidth, address(from, offsets[row]), kWidth);
   }
 }
 

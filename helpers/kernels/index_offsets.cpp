@@ -34,19 +34,26 @@ HWY_INLINE bool scaled_offsets(const int64_t* indices, IndexRule rule, std::span
   for (size_t n = 0; n < count; ++n) {
     const uint64_t position = rule.position(indices[n]);
     faults |= fault_of(position, rule.bound);
-    offsets[n] = static_cast<int64_t>(scale(position));
+    offsets[n] = static_cast<int64_t>(scale(position, n));
   }
   return faults >> 63 == 0;
 }
 
-bool index_offsets_here(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets) {
+bool index_offsets_here(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets,
+                        const int64_t* starts) {
+  const auto with = [&](auto scale) HWY_ATTR {
+    if (starts == nullptr) {
+      return scaled_offsets(indices, rule, offsets,
+                            [=](uint64_t position, size_t) HWY_ATTR { return scale(position); });
+    }
+    return scaled_offsets(indices, rule, offsets, [=](uint64_t position, size_t n) HWY_ATTR {
+      return scale(position) + static_cast<uint64_t>(starts[n]);
+    });
+  };
   const auto step = static_cast<uint64_t>(rule.step);
-  if (count_ones(step) == 1) {
-    const auto shift = static_cast<int>(lowest_one(step));
-    return scaled_offsets(indices, rule, offsets,
-                          [=](uint64_t position) HWY_ATTR { return position << shift; });
-  }
-  return scaled_offsets(indices, rule, offsets, [=](uint64_t position) HWY_ATTR { return position * step; });
+  if (count_ones(step) != 1) return with([=](uint64_t position) HWY_ATTR { return position * step; });
+  const auto shift = static_cast<int>(lowest_one(step));
+  return with([=](uint64_t position) HWY_ATTR { return position << shift; });
 }
 
 template <typename Depth>
@@ -94,8 +101,9 @@ bool all_admitted(std::span<const int64_t> indices, const IndexRule& rule) {
   return TADPOLE_DISPATCH(all_admitted_here)(indices, rule);
 }
 
-bool index_offsets(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets) {
-  return TADPOLE_DISPATCH(index_offsets_here)(indices, rule, offsets);
+bool index_offsets(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets,
+                   const int64_t* starts) {
+  return TADPOLE_DISPATCH(index_offsets_here)(indices, rule, offsets, starts);
 }
 
 bool tuple_offsets(const int64_t* tuples, std::span<const IndexRule> rules, std::span<int64_t> offsets) {

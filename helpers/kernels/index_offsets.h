@@ -24,9 +24,18 @@ struct IndexRule {
   int64_t step;
 };
 
+/// Another thread may change an index, so the value that was checked must be the one that is used.
+template <typename Index>
+[[gnu::always_inline]] inline int64_t read_once(const Index* index) {
+  return *static_cast<const volatile Index*>(index);
+}
+
 // Each is false if an index is bad, and the offsets are then of no use.
 bool all_admitted(std::span<const int64_t> indices, const IndexRule& rule);
-bool index_offsets(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets);
 bool tuple_offsets(const int64_t* tuples, std::span<const IndexRule> rules, std::span<int64_t> offsets);
+
+/// Adds `starts[n]`, if given, to offset n. The offsets may take the place of the indices.
+bool index_offsets(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets,
+                   const int64_t* starts = nullptr);
 
 }  // namespace tadpole::kernels

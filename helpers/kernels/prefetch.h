@@ -35,9 +35,9 @@ class RowPrefetcher {
     burst_bytes_ = ((row_bytes - 1) / (picks / kBurst * 64) + 1) * 64;
   }
 
-  /// `pick` is a multiple of kBurst.
+  /// Called once in each kBurst picks.
   [[gnu::always_inline]] void fetch(uintptr_t row, int64_t pick) const {
-    const int64_t done = pick / kBurst * burst_bytes_;
+    const int64_t done = static_cast<int64_t>(static_cast<uint64_t>(pick) / kBurst) * burst_bytes_;
     if (done >= row_bytes_) return;
     for (int64_t line = 0; line < burst_bytes_; line += 64)
       prefetch(row + static_cast<uintptr_t>(row_step_ + done + line));

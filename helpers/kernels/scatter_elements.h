@@ -6,8 +6,16 @@
 
 namespace tadpole::kernels {
 
-/// In C order, joins updates[row, col] to the element that indices[row, col] picks from the axis that starts
-/// at to[row, col]. The indices are int64.
+/// Bytes that are copied between a scatter's updates, which leave the memory idle.
+struct SideCopy {
+  std::byte* to = nullptr;
+  const std::byte* from = nullptr;
+  int64_t bytes = 0;
+  int64_t lines_per_group = 0;  ///< A group is kLoadsAhead updates.
+};
+
+/// In C order, joins updates[row, col] to to[row, indices[row, col]]. The rows of all three are contiguous,
+/// and the indices are int64.
 struct ElementScatter {
   Plane to;
   Plane indices;
@@ -15,11 +23,10 @@ struct ElementScatter {
   int64_t rows;
   int64_t cols;
   IndexRule rule;
-  int64_t upcoming;  ///< From a row of `to` to memory of its length that is needed soon, or 0.
 };
 
-/// Stops and returns false at a bad index.
-using ScatterElements = bool (*)(const ElementScatter& job);
+/// Stops and returns false at a bad index. Leaves in `copy` what it has not done of that.
+using ScatterElements = bool (*)(const ElementScatter& job, SideCopy& copy);
 
 /// The target and the updates both have `type`, which must not accumulate in another.
 ScatterElements scatter_elements_kernel(DataType type, Reduction reduction);

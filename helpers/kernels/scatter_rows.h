@@ -18,6 +18,7 @@ struct RowScatter {
   std::span<const int64_t> to_offsets = {};
   const int64_t* from_offsets = nullptr;  ///< Null if the updates are `from_step` apart.
   int64_t from_step = 0;
+  bool is_far_flung = false;  ///< Whether the destinations spread over more than a core's own caches hold.
 
   int64_t cols = 1;
   int64_t to_col_step = 0;
@@ -28,6 +29,9 @@ struct RowScatter {
   int64_t to_repeat_step = 0;
   int64_t from_repeat_step = 0;
 };
+
+/// What a core's own caches can be relied on to hold.
+inline constexpr int64_t kCachedBytes = 256 << 10;
 
 using ScatterRows = void (*)(const RowScatter& job);
 

@@ -43,6 +43,9 @@ template <typename Join>
   const int64_t count = std::ssize(job.to_offsets);
   const bool elements_in_step = job.cols == 1 && job.from_offsets == nullptr;
   const bool runs = elements_in_step && has_long_runs(job.to_offsets);
+  // Nothing waits for a plain store.
+  const bool fetches =
+      job.is_far_flung && !std::is_same_v<Join, ArithmeticJoin<Reduction::kAssign, typename Join::Target>>;
   for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
     std::byte* to = job.to + repeat * job.to_repeat_step;
     const std::byte* from = job.from + repeat * job.from_repeat_step;
@@ -51,6 +54,10 @@ template <typename Join>
       join_runs<Join>(to, job.to_offsets, from, job.from_step);
     } else if (elements_in_step) {
       for (; n + kLoadsAhead <= count; n += kLoadsAhead) {
+        if (constexpr int64_t kAhead = 32; fetches && n + kAhead + kLoadsAhead <= count) {
+          for (int k = 0; k < kLoadsAhead; ++k)
+            prefetch(reinterpret_cast<uintptr_t>(to + offsets[n + kAhead + k]));
+        }
         int64_t group[kLoadsAhead];
         for (int k = 0; k < kLoadsAhead; ++k) group[k] = offsets[n + k];
         for (const int64_t offset : group) join(to + offset, std::exchange(from, from + job.from_step));

@@ -284,7 +284,21 @@ Plan sparse(Random& random, int64_t index) {
           random.pick({kFloat16, kBFloat16, random.pick(kAllTypes)})};
 }
 
+/// Element indices into many rows of a contiguous x: few for each row or many, and rows of up to 160 KB.
+Plan many_rows(Random& random, int64_t index) {
+  const int64_t bound = std::array<int64_t, 4>{random.between(2, 7), 45, 1100, 20011}.at(index % 4);
+  const int64_t count = std::array<int64_t, 3>{bound / 40 + 2, bound / 4 + 9, bound}.at(index % 3);
+  return {usual_addressing(4, bound, count, 70000 / bound + 3), random.pick(kAllTypes), {}, {}, Order::kC};
+}
+
 Case gather_streaming(Random& random, int64_t index) {
+  if (index >= 2) {
+    return gather_case(random, {usual_addressing(4, 777, 1003, index == 2 ? 1100 : 2200),
+                                index == 2 ? kFloat64 : kInt32,
+                                Spread::kUniform,
+                                {},
+                                Order::kC});
+  }
   const int64_t width = index == 0 ? 385 : 3;
   return gather_case(
       random, {usual_addressing(1, 3001, 2700000 / width, width), kInt64, Spread::kUniform, {}, Order::kC});
@@ -317,7 +331,8 @@ void add_suites(std::vector<Suite>& suites, const std::string& name, MakePlan an
 
 std::vector<Suite> index_suites() {
   std::vector<Suite> suites{
-      {"gather_streaming", 2, Scale::kStreaming, gather_streaming},
+      {"gather_streaming", 4, Scale::kStreaming, gather_streaming},
+      suite_of("scatter_many_rows", 24, Scale::kSmall, many_rows, scatter_case),
       suite_of("scatter_sparse", 6 * kUses, Scale::kSmall, sparse, scatter_case),
       suite_of("scatter_threaded_duplicates", 2 * kUses, Scale::kThreaded, threaded_duplicates, scatter_case),
   };

@@ -261,6 +261,13 @@ Case streaming(Random& random, int64_t index) {
   return hardmax_case(random, {{2003, 1301}, 1, Pattern::kScores, kFloat64});
 }
 
+/// With a quarter of the output, and with all of it, past a cache of 32 MB.
+Case onehot_streaming(Random& random, int64_t index) {
+  if (index == 0) return onehot_case(random, {1601, 7}, 1, 301, kFloat32);
+  if (index == 1) return onehot_case(random, {100003}, 1, 17, kFloat64);
+  return onehot_case(random, {641}, 1, 10007, kInt64);
+}
+
 using LineShape = Ranked (*)(Random& random, int64_t index);
 using RankCall = Case (*)(Random& random, const Ranked& x);
 
@@ -295,6 +302,7 @@ std::vector<Suite> rank_suites() {
       suite_of("hardmax_threaded", 6, Scale::kThreaded, threaded_lines, hardmax_case),
       {"onehot", 1000, Scale::kSmall, onehot_any},
       {"onehot_threaded", 12, Scale::kThreaded, onehot_threaded},
+      {"onehot_streaming", 3, Scale::kStreaming, onehot_streaming},
       {"onehot_and_hardmax_streaming", 2, Scale::kStreaming, streaming},
   };
 }
