@@ -14,7 +14,7 @@ void compare(Comparison comparison, const NDArray& x, const NDArray& y, const ND
 void arithmetic(Arithmetic operation, const NDArray& x, const NDArray& y, const NDArray& out) {
   if (on_cuda(out)) return cuda_helpers()->arithmetic(operation, x, y, out);
   const DataType type = out.dtype();
-  const kernels::RunKernel kernel = kernels::arithmetic_kernel(operation, type);
+  const kernels::RowsKernel kernel = kernels::arithmetic_kernel(operation, type);
   if (type == DataType::kBool) return map_elements(kernel, out, {mask_input(x), mask_input(y)});
   map_elements(kernel, out, {{x, type}, {y, type}});
 }

@@ -7,13 +7,26 @@
 #include "helpers/streaming.h"
 
 namespace tadpole {
+namespace {
+
+constexpr int64_t kTileBytes = 64 << 10;
+
+/// The plan's transposed tiles are wide, to suit several operands that are not transposed. Here the two sides
+/// weigh the same.
+TileShape choose_tile(const LoopPlan& plan, int64_t elements) {
+  const TileShape wide = plan.tile_shape(elements);
+  if (!plan.is_transposed() || wide.cols < 16 * wide.rows) return wide;
+  const int64_t rows = std::min(plan.rows().length, 4 * wide.rows);
+  return {rows, std::min(wide.cols, elements / rows)};
+}
+
+}  // namespace
 
 void helpers::copy(const NDArray& from, const NDArray& to) {
   if (on_cuda(to)) return cuda_helpers()->copy(from, to);
   if (to.size() == 0 || (from.dtype() == to.dtype() && same_elements(from, to))) return;
-  constexpr int64_t kTileBytes = 64 << 10;
   const LoopPlan plan({&to, &from}, LoopOrder::kFastest);
-  const TileShape shape = plan.tile_shape(kTileBytes / std::max(from.item_size(), to.item_size()));
+  const TileShape shape = choose_tile(plan, kTileBytes / std::max(from.item_size(), to.item_size()));
   const RectangleCopier copier(from.dtype(), to.dtype());
   const int64_t traffic = to.size() * to.item_size() + from.size() * from.item_size();
   const bool stream = should_stream(traffic);

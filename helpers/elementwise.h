@@ -3,7 +3,7 @@
 
 #include <initializer_list>
 
-#include "helpers/kernels/run.h"
+#include "helpers/kernels/rows_kernel.h"
 #include "tadpole/ndarray.h"
 
 namespace tadpole::helpers {
@@ -21,6 +21,7 @@ inline MapInput mask_input(const NDArray& mask) {
 /// Up to three inputs broadcast to `out`. Each is disjoint from it, or the same elements. Operands that are
 /// not contiguous in the kernel's type pass through a cache-sized buffer, so scratch does not grow with the
 /// size.
+void map_elements(kernels::RowsKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs);
 void map_elements(kernels::RunKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs);
 
 }  // namespace tadpole::helpers

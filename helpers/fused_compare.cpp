@@ -87,11 +87,12 @@ void where(const Compared& cond, const NDArray& x, const NDArray& y, const NDArr
   };
   const int64_t block = is_compared(x) || is_compared(y) ? kRereadBlockElements : kBlockElements;
   const TiledOperands operands(std::array{&a, &cond.b, &x, &y},
-                               std::array{type, type, out.dtype(), out.dtype()}, LoopOrder::kLogical, block);
+                               std::array{type, type, out.dtype(), out.dtype()}, LoopOrder::kLogical,
+                               {.most_tile_elements = block});
   if (!suits_c_order(operands.plan())) return with_stored_mask(cond, blend);
 
-  const kernels::RunKernel compare_run = kernels::compare_kernel(cond.comparison, type);
-  const kernels::RunKernel blend_run = kernels::blend_kernel(out.item_size());
+  const kernels::RowsKernel compare_run = kernels::compare_kernel(cond.comparison, type);
+  const kernels::RowsKernel blend_run = kernels::blend_kernel(out.item_size());
   const bool stream = should_stream(bytes_of(cond.mask) + bytes_of(x) + bytes_of(y) + bytes_of(out));
   const WorkSplit split =
       split_work(ceil_div(out.size(), kBlockElements), operands.traffic() + bytes_of(out));
@@ -115,10 +116,10 @@ Mask pack_mask(const Compared& cond) {
   const DataType type = promote_types(cond.a.dtype(), cond.b.dtype());
   const NDArray a = cond.a.broadcast_to(cond.mask.shape());
   const TiledOperands operands(std::array{&a, &cond.b}, std::array{type, type}, LoopOrder::kLogical,
-                               kBlockElements);
+                               {.most_tile_elements = kBlockElements});
   if (!suits_c_order(operands.plan())) return with_stored_mask(cond, pack);
 
-  const kernels::RunKernel compare_run = kernels::compare_kernel(cond.comparison, type);
+  const kernels::RowsKernel compare_run = kernels::compare_kernel(cond.comparison, type);
   return {a.size(), operands.traffic(), [&](int64_t begin, int64_t end, RangeReader::Visitor visit) {
             // Runs have any length, but bits are packed in whole words: the rest waits for the next run.
             alignas(kCacheLineBytes) std::byte mask[2 * kBlockElements];

@@ -14,6 +14,7 @@ void nonzero(const MaskBits& bits, const Shape& shape, int64_t fill, const NDArr
   const int64_t rows = std::min(bits.count(), out.shape()[0]);
   const int64_t pitch = kColumnElements / shape.rank() / 8 * 8;
   const Plane to{out.bytes(), out.strides()[0] * kWidth, out.strides()[1] * kWidth};
+  const bool packed = out.is_contiguous();
   const kernels::CopyRectangle copy_rectangle = kernels::copy_rectangle_kernel(kWidth);
 
   const int64_t traffic = 2 * rows * shape.rank() * kWidth + bits.size() / 4;
@@ -21,6 +22,9 @@ void nonzero(const MaskBits& bits, const Shape& shape, int64_t fill, const NDArr
     alignas(kCacheLineBytes) int64_t columns[kColumnElements];
     const Plane from{reinterpret_cast<std::byte*>(columns), kWidth, pitch * kWidth};
     bits.for_each_batch(begin, end, [&](int64_t first, int64_t base, std::span<int32_t> distances) {
+      if (packed &&
+          kernels::unravel_to_rows(reinterpret_cast<int64_t*>(to.at(first, 0)), distances, base, shape))
+        return;
       for (int64_t done = 0; done < std::ssize(distances); done += pitch) {
         const int64_t count = std::min(pitch, std::ssize(distances) - done);
         kernels::unravel(columns, pitch,

@@ -16,6 +16,10 @@ namespace {
 
 constexpr int64_t kTileBytes = 64 << 10;
 
+// Memory idles while borders are written. Those of long rows touch few lines, so they can wait longer.
+constexpr int64_t kLongRowBytes = 512;
+constexpr int64_t kLongRowTileBytes = 256 << 10;
+
 /// Output positions that come from evenly spaced positions of x, or from the constant.
 struct Piece {
   int64_t count;
@@ -84,13 +88,16 @@ class Padder {
 
  private:
   void choose_tile() {
+    const bool long_rows = axes_.back().length * width_ >= kLongRowBytes;
+    const int64_t tile_bytes =
+        long_rows ? std::clamp(traffic_ / 64, kTileBytes, kLongRowTileBytes) : kTileBytes;
     int64_t inner_bytes = width_;
-    for (split_ = axes_.size() - 1; split_ > 0 && inner_bytes * axes_[split_].padded <= kTileBytes;
+    for (split_ = axes_.size() - 1; split_ > 0 && inner_bytes * axes_[split_].padded <= tile_bytes;
          --split_) {
       inner_bytes *= axes_[split_].padded;
     }
     const int64_t length = axes_[split_].padded;
-    tile_length_ = ceil_div(length, ceil_div(length, kTileBytes / inner_bytes));
+    tile_length_ = ceil_div(length, ceil_div(length, tile_bytes / inner_bytes));
     tiles_along_split_ = ceil_div(length, tile_length_);
   }
 

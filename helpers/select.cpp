@@ -16,6 +16,10 @@ namespace {
 
 constexpr int64_t kBatchRows = 512;
 
+// Blending rows this narrow beats picking them, and both sides' cache lines are read either way.
+constexpr int64_t kNarrowElements = 8;
+constexpr int64_t kNarrowBytes = 32;
+
 /// A vector of bytes, which is cond itself if its type and strides allow.
 NDArray mask_vector(const NDArray& cond) {
   if (cond.item_size() == 1) return cond.reshape({-1});
@@ -139,7 +143,8 @@ void select(const NDArray& cond, const NDArray& x, const NDArray& y, int axis, c
   const RowSelect rows(mask, x.permute(order), y.permute(order), ordered_axis, out.permute(order));
   const int64_t row_elements = element_count(permuted(out.shape(), order).axes(ordered_axis + 1, out.rank()));
   const bool interleaved = rows_share_lines(x, axis) || rows_share_lines(y, axis);
-  if (row_elements > 1 && (rows.has_plain_rows() || (!interleaved && row_elements >= 16))) return rows.run();
+  const bool narrow = row_elements <= kNarrowElements && row_elements * out.item_size() <= kNarrowBytes;
+  if (!narrow && (rows.has_plain_rows() || (!interleaved && row_elements >= 16))) return rows.run();
 
   Shape mask_shape = {mask.size()};
   for (int later = axis + 1; later < out.rank(); ++later) mask_shape.push_back(1);

@@ -45,53 +45,55 @@ HWY_INLINE T wrapping_product(T x, T y) {
 }
 
 template <Arithmetic Operation, typename T>
-void combine_vectors(const Run& run) {
-  const RunInput x = run.in[0];
-  const RunInput y = run.in[1];
-  write_vectors(as<T>(run.out), run.count, run.stream, [=](auto d, int64_t i) HWY_ATTR {
-    return combine<Operation>(hn::LoadU(d, x.at<T>(i)), hn::LoadU(d, y.at<T>(i)));
+void combine_vectors(const Run& run, const Rows& rows) {
+  const int64_t count = run.count;
+  const bool stream = run.stream;
+  for_each_row_pair<T>(run, rows, [=](std::byte* out, RunInput x, RunInput y) HWY_ATTR {
+    write_row(as<T>(out), count, stream, [=](auto d, int64_t i) HWY_ATTR {
+      return combine<Operation>(hn::LoadU(d, x.at<T>(i)), hn::LoadU(d, y.at<T>(i)));
+    });
   });
 }
 
 template <Arithmetic Operation>
-void combine_float16(const Run& run) {
+void combine_float16(const Run& run, const Rows& rows) {
 #if TADPOLE_HAS_F16C
-  const RunInput x = run.in[0];
-  const RunInput y = run.in[1];
-  auto* out = as<hwy::float16_t>(run.out);
-  for_each_vector<float>(run.count, [=](auto d, int64_t i) HWY_ATTR {
-    const hn::Rebind<hwy::float16_t, decltype(d)> halves;
-    const auto result = combine<Operation>(hn::PromoteTo(d, hn::LoadU(halves, x.at<hwy::float16_t>(i))),
-                                           hn::PromoteTo(d, hn::LoadU(halves, y.at<hwy::float16_t>(i))));
-    hn::StoreU(hn::DemoteTo(halves, result), halves, out + i);
+  const int64_t count = run.count;
+  for_each_row_pair<uint16_t>(run, rows, [=](std::byte* out, RunInput x, RunInput y) HWY_ATTR {
+    for_each_vector<float>(count, [=](auto d, int64_t i) HWY_ATTR {
+      const hn::Rebind<hwy::float16_t, decltype(d)> halves;
+      const auto result = combine<Operation>(hn::PromoteTo(d, hn::LoadU(halves, x.at<hwy::float16_t>(i))),
+                                             hn::PromoteTo(d, hn::LoadU(halves, y.at<hwy::float16_t>(i))));
+      hn::StoreU(hn::DemoteTo(halves, result), halves, as<hwy::float16_t>(out) + i);
+    });
   });
 #else
-  map_blocks<uint16_t, uint16_t, combine_halves<Operation, Float16>>(run);
+  map_blocks<uint16_t, uint16_t, combine_halves<Operation, Float16>>(run, rows);
 #endif
 }
 
 template <Arithmetic Operation, typename T>
-constexpr RunKernel kernel_for() {
+constexpr RowsKernel kernel_for() {
   if constexpr (std::is_same_v<T, bool>) {
-    return map_blocks<uint8_t, uint8_t, combine_bools<Operation>>;
+    return {map_blocks<uint8_t, uint8_t, combine_bools<Operation>>, kBlock};
   } else if constexpr (std::is_same_v<T, Float16>) {
-    return combine_float16<Operation>;
+    return {combine_float16<Operation>, kBlock};
   } else if constexpr (std::is_same_v<T, BFloat16>) {
-    return map_blocks<uint16_t, uint16_t, combine_halves<Operation, BFloat16>>;
+    return {map_blocks<uint16_t, uint16_t, combine_halves<Operation, BFloat16>>, kBlock};
   } else if constexpr (std::is_floating_point_v<T>) {
-    return combine_vectors<Operation, T>;
+    return {combine_vectors<Operation, T>, kShortestVectorRow<T>};
   } else {
     using Bits = hwy::UnsignedFromSize<sizeof(T)>;  // wrapping ignores the sign
     if constexpr (Operation == kMultiply && (sizeof(T) != 4 || !TADPOLE_HAS_VECTORS)) {
-      return map_blocks<Bits, Bits, wrapping_product<Bits>>;
+      return {map_blocks<Bits, Bits, wrapping_product<Bits>>, kBlock};
     } else {
-      return combine_vectors<Operation, Bits>;
+      return {combine_vectors<Operation, Bits>, kShortestVectorRow<T>};
     }
   }
 }
 
-RunKernel pick_arithmetic(Arithmetic operation, DataType type) {
-  return pick_by_type<RunKernel>(type, ALL_TYPES, [=]<typename T>(std::type_identity<T>) {
+RowsKernel pick_arithmetic(Arithmetic operation, DataType type) {
+  return pick_by_type<RowsKernel>(type, ALL_TYPES, [=]<typename T>(std::type_identity<T>) {
     constexpr std::array kKernels = {kernel_for<kAdd, T>(), kernel_for<kSubtract, T>(),
                                      kernel_for<kMultiply, T>()};
     return kKernels[static_cast<size_t>(operation)];
@@ -107,7 +109,7 @@ namespace tadpole::kernels {
 
 HWY_EXPORT(pick_arithmetic);
 
-RunKernel arithmetic_kernel(Arithmetic operation, DataType type) {
+RowsKernel arithmetic_kernel(Arithmetic operation, DataType type) {
   return TADPOLE_DISPATCH(pick_arithmetic)(operation, type);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "helpers/kernels/run.h"
+#include "helpers/kernels/rows_kernel.h"
 #include "tadpole/dtype.h"
 
 namespace tadpole::kernels {
@@ -9,6 +9,6 @@ enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply };
 
 /// out = in[0] combined with in[1], all of `type`. Integers wrap, and halves compute in float32 and round
 /// once. Bools read any non-zero byte as true; they add as or, subtract as exclusive or, and multiply as and.
-RunKernel arithmetic_kernel(Arithmetic operation, DataType type);
+RowsKernel arithmetic_kernel(Arithmetic operation, DataType type);
 
 }  // namespace tadpole::kernels

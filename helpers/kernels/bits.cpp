@@ -1,6 +1,7 @@
 #include "helpers/kernels/bits.h"
 
 #include "helpers/kernels/dispatch.h"
+#include "helpers/kernels/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "helpers/kernels/bits.cpp"
@@ -47,18 +48,28 @@ HWY_INLINE uint64_t bit_field(uint64_t word, int64_t first) {
 HWY_INLINE void list_dense_word(uint32_t* out, uint64_t word, uint32_t base) {
   const CompressTag<uint32_t> d;
   constexpr int64_t kStep = kLanesOf<decltype(d)>;
+  auto start = hn::Set(d, base);
 #pragma GCC unroll 8
   for (int64_t first = 0; first < 64; first += kStep) {
     const uint64_t bits = bit_field<kStep>(word, first);
 #if TADPOLE_HAS_AVX512
-    const auto lanes = compress_lanes(d, hn::Iota(d, static_cast<uint32_t>(first)), bits);
-    hn::StoreU(hn::Add(lanes, hn::Set(d, base)), d, out);
+    const auto lanes = compress_lanes(d, hn::Iota(d, 0), bits);
 #else
     const auto lanes = load_widened(d, kSetBitTable[bits].data());
-    hn::StoreU(hn::Add(lanes, hn::Set(d, base + static_cast<uint32_t>(first))), d, out);
 #endif
+    hn::StoreU(hn::Add(lanes, start), d, out);
+    start = hn::Add(start, hn::Set(d, kStep));
     out += count_ones(bits);
   }
+}
+
+/// Anything if there is none.
+HWY_INLINE uint32_t lowest_one_if_any(uint64_t word) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_BMI2_FMA)
+  return static_cast<uint32_t>(_tzcnt_u64(word));
+#else
+  return static_cast<uint32_t>(lowest_one(word | uint64_t{1} << 63));
+#endif
 }
 
 /// Writes `Slots` positions whatever the word holds: a loop that stopped at the last bit would be
@@ -67,39 +78,49 @@ template <int Slots>
 HWY_INLINE void list_sparse_word(uint32_t* out, uint64_t word, uint32_t base) {
 #pragma GCC unroll 8
   for (int slot = 0; slot < Slots; ++slot) {
-    out[slot] = base + static_cast<uint32_t>(lowest_one(word | uint64_t{1} << 63));
+    out[slot] = base + lowest_one_if_any(word);
     word &= word - 1;
   }
 }
 
+/// Lists the words of a group that `occupied` marks, until `out` reaches `enough`. Returns those left.
+template <int Slots>
+HWY_NOINLINE uint64_t list_group(uint32_t*& next, const uint32_t* enough, const uint64_t* words,
+                                 uint32_t base, uint64_t occupied) {
+  uint32_t* out = next;
+  for (; occupied != 0 && out < enough; occupied &= occupied - 1) {
+    const int64_t index = lowest_one(occupied);
+    const uint64_t word = words[index];
+    const uint32_t first = base + 64 * static_cast<uint32_t>(index);
+    if (Slots > 0 && count_ones(word) <= Slots) {
+      list_sparse_word<Slots>(out, word, first);
+    } else {
+      list_dense_word(out, word, first);
+    }
+    out += count_ones(word);
+  }
+  next = out;
+  return occupied;
+}
+
 ListedBits list_set_bits_here(int32_t* positions, int64_t wanted, const uint64_t* words, int64_t word_count) {
-  auto* out = reinterpret_cast<uint32_t*>(positions);
-  int64_t listed = 0;
+  auto* const start = reinterpret_cast<uint32_t*>(positions);
+  uint32_t* out = start;
   int64_t index = 0;
-  while (index < word_count && listed < wanted) {
+  while (index < word_count && out - start < wanted) {
     // Which words of a group are worth a visit is itself a mask, so empty ones cost no branch.
     const int64_t group = std::min<int64_t>(64, word_count - index);
     uint64_t occupied = 0;
     const int64_t visits = pack_bits<uint64_t>(&occupied, reinterpret_cast<const std::byte*>(words + index),
                                                group, ~uint64_t{0});
-    const bool crowded = visits > 56;
-    for (; occupied != 0; occupied &= occupied - 1) {
-      const int64_t current = index + lowest_one(occupied);
-      if (listed >= wanted) return {listed, current};
-      const uint64_t word = words[current];
-      const auto base = static_cast<uint32_t>(64 * current);
-      if (!crowded && count_ones(word) <= 3) {
-        list_sparse_word<3>(out + listed, word, base);
-      } else if (!TADPOLE_HAS_AVX512 && count_ones(word) <= 8) {
-        list_sparse_word<8>(out + listed, word, base);
-      } else {
-        list_dense_word(out + listed, word, base);
-      }
-      listed += count_ones(word);
-    }
-    index += group;
+    // The share of empty words tells how many bits the others are likely to have.
+    const auto list = visits <= 40                          ? list_group<3>
+                      : visits <= 60 && !TADPOLE_HAS_AVX512 ? list_group<6>
+                                                            : list_group<0>;
+    occupied = list(out, start + wanted, words + index, static_cast<uint32_t>(64 * index), occupied);
+    index += occupied != 0 ? lowest_one(occupied) : group;
   }
-  return {listed, index};
+  return {out - start, index};
 }
 
 template <typename T>
@@ -107,6 +128,7 @@ int64_t compress(std::byte* to, int64_t room, const std::byte* from, const uint6
                  int64_t end) {
   const CompressTag<T> d;
   constexpr int64_t kStep = kLanesOf<decltype(d)>;
+  constexpr uintptr_t kBytesAhead = 4096;
   T* out = as<T>(to);
   const T* const out_end = out + room;
   for (int64_t position = begin; position < end;) {
@@ -116,6 +138,8 @@ int64_t compress(std::byte* to, int64_t room, const std::byte* from, const uint6
     // A vector store runs past its valid lanes, so near the end of the room another thread's elements are at
     // risk.
     if (length == 64 && out_end - out >= 64) {
+      for (uintptr_t line = 0; line < 64 * sizeof(T); line += 64)
+        prefetch(reinterpret_cast<uintptr_t>(in) + kBytesAhead + line);
 #pragma GCC unroll 8
       for (int64_t first = 0; first < 64; first += kStep) {
         const uint64_t bits = bit_field<kStep>(word, first);

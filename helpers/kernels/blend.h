@@ -1,10 +1,10 @@
 #pragma once
 
-#include "helpers/kernels/run.h"
+#include "helpers/kernels/rows_kernel.h"
 
 namespace tadpole::kernels {
 
 /// out = in[0] ? in[1] : in[2], for mask bytes and values of `width` bytes.
-RunKernel blend_kernel(int64_t width);
+RowsKernel blend_kernel(int64_t width);
 
 }  // namespace tadpole::kernels

@@ -7,8 +7,7 @@
 #define TADPOLE_KERNELS_BLOCKS_INL_H
 #endif
 
-#include "helpers/kernels/run.h"
-#include "helpers/kernels/vectors-inl.h"
+#include "helpers/kernels/rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
@@ -31,7 +30,7 @@ HWY_NOINLINE void block_loop(std::byte* out, RunInput x, RunInput y, int64_t beg
 
 /// Covers a run of any length with whole blocks, so that no loop needs a tail of its own.
 template <size_t OutWidth, size_t InWidth>
-HWY_NOINLINE void run_blocks(const Run& run, BlockLoop loop) {
+HWY_INLINE void run_blocks(const Run& run, BlockLoop loop) {
   const auto count = static_cast<size_t>(run.count);
   if (count % kBlock == 0) return loop(run.out, run.in[0], run.in[1], 0, run.count);
   HWY_ALIGN std::byte last[kBlock * OutWidth];
@@ -48,10 +47,19 @@ HWY_NOINLINE void run_blocks(const Run& run, BlockLoop loop) {
   std::memcpy(run.out, last, count * OutWidth);
 }
 
-/// The RunKernel for out = Function(in[0], in[1]).
+template <size_t OutWidth, size_t InWidth>
+HWY_NOINLINE void run_rows_in_blocks(const Run& run, const Rows& rows, BlockLoop loop) {
+  const int64_t count = run.count;
+  for_each_row_pair<hwy::UnsignedFromSize<InWidth>, kBlock>(
+      run, rows, [=](std::byte* out, RunInput x, RunInput y) HWY_ATTR {
+        run_blocks<OutWidth, InWidth>({out, {x, y}, count, false}, loop);
+      });
+}
+
+/// out = Function(in[0], in[1]).
 template <typename Out, typename In, Out (*Function)(In, In)>
-void map_blocks(const Run& run) {
-  run_blocks<sizeof(Out), sizeof(In)>(run, block_loop<Out, In, Function>);
+void map_blocks(const Run& run, const Rows& rows) {
+  run_rows_in_blocks<sizeof(Out), sizeof(In)>(run, rows, block_loop<Out, In, Function>);
 }
 
 }  // namespace tadpole::kernels::HWY_NAMESPACE

@@ -49,23 +49,24 @@ HWY_INLINE uint8_t compare(Stored<T> x, Stored<T> y) {
 }
 
 template <Comparison Kind, typename T>
-void compare_run(const Run& run) {
+void compare_run(const Run& run, const Rows& rows) {
   if constexpr (Kind == kGreater || Kind == kGreaterEqual) {
     constexpr Comparison kMirror = Kind == kGreater ? kLess : kLessEqual;
-    compare_run<kMirror, T>({run.out, {run.in[1], run.in[0]}, run.count, run.stream});
+    compare_run<kMirror, T>({run.out, {run.in[1], run.in[0]}, run.count, run.stream},
+                            {rows.count, rows.out_step, {rows.in_steps[1], rows.in_steps[0]}});
   } else if constexpr ((Kind == kEqual || Kind == kNotEqual) && is_signed_integer(dtype_of<T>())) {
-    compare_run<Kind, std::make_unsigned_t<T>>(run);
+    compare_run<Kind, std::make_unsigned_t<T>>(run, rows);
   } else {
-    map_blocks<uint8_t, Stored<T>, compare<Kind, T>>(run);
+    map_blocks<uint8_t, Stored<T>, compare<Kind, T>>(run, rows);
   }
 }
 
-RunKernel pick_compare(Comparison comparison, DataType type) {
-  return pick_by_type<RunKernel>(type, ALL_TYPES, [=]<typename T>(std::type_identity<T>) {
-    constexpr std::array<RunKernel, 6> kKernels = {compare_run<kGreater, T>, compare_run<kGreaterEqual, T>,
-                                                   compare_run<kLess, T>,    compare_run<kLessEqual, T>,
-                                                   compare_run<kEqual, T>,   compare_run<kNotEqual, T>};
-    return kKernels[static_cast<size_t>(comparison)];
+RowsKernel pick_compare(Comparison comparison, DataType type) {
+  return pick_by_type<RowsKernel>(type, ALL_TYPES, [=]<typename T>(std::type_identity<T>) {
+    constexpr std::array kLoops = {compare_run<kGreater, T>, compare_run<kGreaterEqual, T>,
+                                   compare_run<kLess, T>,    compare_run<kLessEqual, T>,
+                                   compare_run<kEqual, T>,   compare_run<kNotEqual, T>};
+    return RowsKernel{kLoops[static_cast<size_t>(comparison)], kBlock};
   });
 }
 
@@ -78,7 +79,7 @@ namespace tadpole::kernels {
 
 HWY_EXPORT(pick_compare);
 
-RunKernel compare_kernel(Comparison comparison, DataType type) {
+RowsKernel compare_kernel(Comparison comparison, DataType type) {
   return TADPOLE_DISPATCH(pick_compare)(comparison, type);
 }
 

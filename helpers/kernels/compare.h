@@ -1,6 +1,6 @@
 #pragma once
 
-#include "helpers/kernels/run.h"
+#include "helpers/kernels/rows_kernel.h"
 #include "tadpole/dtype.h"
 
 namespace tadpole::kernels {
@@ -8,6 +8,6 @@ namespace tadpole::kernels {
 enum class Comparison : uint8_t { kGreater, kGreaterEqual, kLess, kLessEqual, kEqual, kNotEqual };
 
 /// out = in[0] compared with in[1] as IEEE 754 does, in bytes of 0 or 1. Both inputs hold `type`.
-RunKernel compare_kernel(Comparison comparison, DataType type);
+RowsKernel compare_kernel(Comparison comparison, DataType type);
 
 }  // namespace tadpole::kernels

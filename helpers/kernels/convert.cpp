@@ -26,13 +26,71 @@ void convert_plain(std::byte* to, const std::byte* from, int64_t count) {
 
 template <typename To, typename From>
 void convert_saturating(std::byte* to, const std::byte* from, int64_t count) {
-  transform<To, From>(to, from, count, [](From value) HWY_ATTR { return saturating_cast<To>(value); });
+  using Limits = std::numeric_limits<To>;
+  // Where both limits are exact as floats, a value can be clamped before it changes width.
+  if constexpr (TADPOLE_HAS_VECTORS && Limits::digits <= std::min(31, std::numeric_limits<From>::digits)) {
+    for_each_vector<From>(count, [=](auto d, int64_t i) HWY_ATTR {
+      const hn::Rebind<int32_t, decltype(d)> words;
+      const hn::Rebind<To, decltype(d)> results;
+      auto values = hn::LoadU(d, as<From>(from) + i);
+      values = hn::IfThenElseZero(hn::Eq(values, values), values);
+      values = hn::Min(hn::Max(values, hn::Set(d, Limits::min())), hn::Set(d, Limits::max()));
+      if constexpr (sizeof(To) == 4) {
+        hn::StoreU(hn::DemoteTo(words, values), results, as<To>(to) + i);
+      } else if constexpr (sizeof(From) == 8) {
+        hn::StoreU(hn::DemoteTo(results, hn::DemoteTo(words, values)), results, as<To>(to) + i);
+      } else {
+        hn::StoreU(hn::DemoteTo(results, hn::ConvertTo(words, values)), results, as<To>(to) + i);
+      }
+    });
+  } else {
+    transform<To, From>(to, from, count, [](From value) HWY_ATTR { return saturating_cast<To>(value); });
+  }
 }
 
 template <typename From>
 void convert_for_half(std::byte* to, const std::byte* from, int64_t count) {
   transform<float, From>(to, from, count, [](From value) HWY_ATTR { return to_float_for_half(value); });
 }
+
+/// Whether every magnitude is below about 2^Digits, and no value is negative unless `Signed`.
+template <typename From, int Digits, bool Signed>
+bool are_small(const std::byte* from, int64_t count) {
+  using Bits = hwy::UnsignedFromSize<sizeof(From)>;
+  constexpr Bits kLimit = Bits{1} << Digits;
+  constexpr Bits kSign = Bits{1} << (8 * sizeof(From) - 1);
+  Bits excess = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const Bits bits = as<Bits>(from)[i];
+    if constexpr (std::is_floating_point_v<From>) {
+      excess |= (std::bit_cast<Bits>(static_cast<From>(kLimit)) - 1 - (bits & ~kSign)) | (Signed ? 0 : bits);
+    } else {
+      excess |= Signed ? bits + kLimit : bits;
+    }
+  }
+  return (std::is_floating_point_v<From> ? excess & kSign : excess >> (Digits + (Signed ? 1 : 0))) == 0;
+}
+
+/// For a conversion that takes many instructions. Most data is small enough to go through int32, which takes
+/// two; a block with a value of more than `Digits` bits takes the general way.
+template <typename To, typename From, int Digits, ConvertStep General>
+void convert_small_first(std::byte* to, const std::byte* from, int64_t count) {
+  constexpr int64_t kBlock = 256;
+  for (int64_t done = 0; done < count; done += kBlock) {
+    const int64_t length = std::min(kBlock, count - done);
+    std::byte* const out = to + done * int64_t{sizeof(To)};
+    const std::byte* const in = from + done * int64_t{sizeof(From)};
+    if (!are_small < From, Digits, std::is_signed_v<To> && std::is_signed_v < From >> (in, length)) {
+      General(out, in, length);
+      continue;
+    }
+    transform<To, From>(out, in, length,
+                        [](From value) HWY_ATTR { return static_cast<To>(static_cast<int32_t>(value)); });
+  }
+}
+
+/// Before AVX-512, x86 has no vector conversions between floats and 64-bit integers.
+constexpr bool kLacksLongConversions = HWY_ARCH_X86 && !TADPOLE_HAS_AVX512 && TADPOLE_HAS_VECTORS;
 
 template <typename Bits, uint64_t Magnitude>
 void convert_to_bool(std::byte* to, const std::byte* from, int64_t count) {
@@ -73,7 +131,13 @@ constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat1
 /// The step for a pair with neither a half nor bool in it.
 template <typename To, typename From>
 ConvertStep direct_step() {
-  if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
+  if constexpr (kLacksLongConversions && std::is_integral_v<To> && sizeof(To) == 8 &&
+                std::is_floating_point_v<From>) {
+    return convert_small_first<To, From, 31, convert_saturating<To, From>>;
+  } else if constexpr (kLacksLongConversions && std::is_floating_point_v<To> && std::is_integral_v<From> &&
+                       sizeof(From) == 8) {
+    return convert_small_first<To, From, 31, convert_plain<To, From>>;
+  } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     return convert_saturating<To, From>;
   } else if constexpr (std::is_integral_v<To>) {
     // Wrapping ignores the signedness of the result, and narrowing that of the source too.
@@ -93,6 +157,8 @@ void add_numeric_steps(ConvertStep*& step) {
   } else if constexpr (kIsHalf<To>) {
     if constexpr (sizeof(From) <= 2) {
       *step++ = direct_step<float, From>();
+    } else if constexpr (std::is_integral_v<From>) {
+      *step++ = convert_small_first<float, From, std::numeric_limits<float>::digits, convert_for_half<From>>;
     } else if constexpr (!std::is_same_v<From, float>) {
       *step++ = convert_for_half<From>;
     }

@@ -1,12 +1,15 @@
 #include "helpers/kernels/copy_rectangle.h"
 
 #include "helpers/kernels/dispatch.h"
+#include "helpers/kernels/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "helpers/kernels/copy_rectangle.cpp"
 #include <hwy/foreach_target.h>
 
-#include "helpers/kernels/transpose-inl.h"
+#include "helpers/kernels/rows-inl.h"
+#include "helpers/kernels/short_rows-inl.h"
+#include "helpers/kernels/transposed_copy-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
@@ -37,23 +40,37 @@ void fill_rows(Plane to, Plane from, int64_t rows, int64_t cols, bool stream) {
   const hn::CappedTag<T, 32 / sizeof(T)> narrow;
   constexpr int64_t kNarrow = kLanesOf<decltype(narrow)>;
   int64_t row = 0;
-  if (cols < kNarrow && to.row_step == cols * int64_t{sizeof(T)}) {
-    // One store a row: what spills over is overwritten by the rows after it.
-    for (; (rows - row) * cols >= kNarrow; ++row) {
-      hn::StoreU(hn::Set(narrow, *as<T>(from.at(row, 0))), narrow, as<T>(to.at(row, 0)));
+  if (cols <= 4 * kNarrow && to.row_step == cols * int64_t{sizeof(T)}) {
+    // Whole stores only: what spills over is overwritten by the rows after it.
+    for (const int64_t safe_rows = rows - (kNarrow + cols - 1) / cols; row < safe_rows; ++row) {
+      const auto value = hn::Set(narrow, *as<T>(from.at(row, 0)));
+      T* out = as<T>(to.at(row, 0));
+      hn::StoreU(value, narrow, out);
+      if (cols <= kNarrow) continue;
+      for (int64_t i = kNarrow; i < cols; i += kNarrow) hn::StoreU(value, narrow, out + i);
     }
   }
   for (; row < rows; ++row) {
     const T value = *as<T>(from.at(row, 0));
-    write_vectors(as<T>(to.at(row, 0)), cols, stream,
-                  [=](auto d, int64_t) HWY_ATTR { return hn::Set(d, value); });
+    write_row(as<T>(to.at(row, 0)), cols, stream,
+              [=](auto d, int64_t) HWY_ATTR { return hn::Set(d, value); });
   }
 }
 
-/// Covers [0, count) with whole steps, the last of which may overlap the one before.
-template <int64_t Step, typename Body>
-HWY_INLINE void overlapping_steps(int64_t count, const Body& body) {
-  for (int64_t i = 0; i < count; i += Step) body(std::min(i, count - Step));
+template <class D>
+HWY_INLINE hn::Vec<D> reversed(D d, hn::Vec<D> values) {
+  using T = hn::TFromD<D>;
+  if constexpr (sizeof(T) >= 4) {
+    return hn::Reverse(d, values);
+  } else {
+    // Highway 1.0.3 cannot reverse bytes. Each word is turned round in itself, and then the words are.
+    const hn::Repartition<uint64_t, D> words;
+    const hn::Repartition<uint8_t, D> bytes;
+    const auto order =
+        hn::Xor(hn::And(hn::Iota(bytes, 0), hn::Set(bytes, 15)), hn::Set(bytes, 8 - sizeof(T)));
+    const auto turned = hn::TableLookupBytes(hn::BitCast(bytes, values), order);
+    return hn::BitCast(d, hn::Reverse(words, hn::BitCast(words, turned)));
+  }
 }
 
 /// Vector copies of rows that are read backwards or at every other element. Returns false if they are too
@@ -62,31 +79,37 @@ template <class D>
 bool copy_reversed_or_alternate(D d, Plane to, Plane from, int64_t rows, int64_t cols) {
   using T = hn::TFromD<D>;
   constexpr int64_t kStep = kLanesOf<D>;
-  if (cols <= kStep) {
-    if constexpr (kStep * sizeof(T) > 16)
-      return copy_reversed_or_alternate(hn::Half<D>(), to, from, rows, cols);
+  constexpr int64_t kWidth = sizeof(T);
+  if (cols < kStep + (from.col_step > 0 ? 1 : 0)) {
+    if constexpr (kStep * kWidth > 16) return copy_reversed_or_alternate(hn::Half<D>(), to, from, rows, cols);
     return false;
   }
+  // The hardware does not foresee jumps between rows.
+  constexpr int64_t kBytesAhead = 4096;
+  const int64_t row_bytes = cols * std::abs(from.col_step);
+  const auto ahead = static_cast<uintptr_t>(row_bytes < 2 * kBytesAhead
+                                                ? std::min(rows, kBytesAhead / row_bytes + 1) * from.row_step
+                                                : (from.col_step > 0 ? kBytesAhead : -kBytesAhead));
+  const int64_t last = cols - kStep;
   for (int64_t row = 0; row < rows; ++row) {
     T* out = as<T>(to.at(row, 0));
     const T* in = as<T>(from.at(row, 0));
     if (from.col_step > 0) {
-      for (int64_t i = 0; i + kStep < cols; i += kStep) {
+      for (int64_t i = 0; i < last; i += kStep) {
+        prefetch(reinterpret_cast<uintptr_t>(in + 2 * i) + ahead);
         hn::StoreU(hn::ConcatEven(d, hn::LoadU(d, in + 2 * i + kStep), hn::LoadU(d, in + 2 * i)), d, out + i);
       }
       // The last pair starts one element early, so that it ends with the row.
-      const T* last = in + 2 * (cols - kStep) - 1;
-      hn::StoreU(hn::ConcatOdd(d, hn::LoadU(d, last + kStep), hn::LoadU(d, last)), d, out + cols - kStep);
-    } else if constexpr (sizeof(T) > 1) {
-      overlapping_steps<kStep>(cols, [&](int64_t i) HWY_ATTR {
-        hn::StoreU(hn::Reverse(d, hn::LoadU(d, in - i - (kStep - 1))), d, out + i);
-      });
+      const T* pair = in + 2 * last - 1;
+      prefetch(reinterpret_cast<uintptr_t>(pair + kStep) + ahead);
+      hn::StoreU(hn::ConcatOdd(d, hn::LoadU(d, pair + kStep), hn::LoadU(d, pair)), d, out + last);
     } else {
-      const hn::Repartition<uint16_t, D> pairs;  // Highway 1.0.3 cannot reverse bytes
-      overlapping_steps<kStep>(cols, [&](int64_t i) HWY_ATTR {
-        const auto swapped = hn::Reverse(pairs, hn::BitCast(pairs, hn::LoadU(d, in - i - (kStep - 1))));
-        hn::StoreU(hn::BitCast(d, hn::Or(hn::ShiftLeft<8>(swapped), hn::ShiftRight<8>(swapped))), d, out + i);
-      });
+      const auto copy = [=](int64_t i) HWY_ATTR {
+        prefetch(reinterpret_cast<uintptr_t>(in - i) + ahead);
+        hn::StoreU(reversed(d, hn::LoadU(d, in - i - (kStep - 1))), d, out + i);
+      };
+      for (int64_t i = 0; i < last; i += kStep) copy(i);
+      copy(last);
     }
   }
   return true;
@@ -123,31 +146,6 @@ void deinterleave(Plane to, const T* in, int64_t rows, int64_t cols) {
   });
 }
 
-/// `from` is contiguous down its columns. Returns false if the rectangle is too thin for a square of vectors.
-template <class D>
-bool transpose(D d, Plane to, Plane from, int64_t rows, int64_t cols) {
-  using T = hn::TFromD<D>;
-  constexpr int64_t kSide = kLanesOf<D>;
-  if (rows < kSide || cols < kSide) {
-    if constexpr (kSide > 4) return transpose(hn::Half<D>(), to, from, rows, cols);
-    return false;
-  }
-  overlapping_steps<kSide>(cols, [&](int64_t col) HWY_ATTR {
-    overlapping_steps<kSide>(rows, [&](int64_t row) HWY_ATTR {
-      hn::Vec<D> square[kSide];
-#pragma GCC unroll 16
-      for (int64_t i = 0; i < kSide; ++i) square[i] = hn::LoadU(d, as<T>(from.at(row, col + i)));
-#pragma GCC unroll 16
-      for (int64_t i = 0; i < kSide; ++i)
-        __builtin_prefetch(from.at(row, std::min(col + kSide, cols - kSide) + i), 0, 2);
-      transpose_square(d, square);
-#pragma GCC unroll 16
-      for (int64_t i = 0; i < kSide; ++i) hn::StoreU(square[i], d, as<T>(to.at(row + i, col)));
-    });
-  });
-  return true;
-}
-
 /// `to` is contiguous along its rows and `from` is not. Returns false if no vector path applies.
 template <typename T>
 bool copy_with_vectors(Plane to, Plane from, int64_t rows, int64_t cols, bool stream) {
@@ -165,10 +163,21 @@ bool copy_with_vectors(Plane to, Plane from, int64_t rows, int64_t cols, bool st
       deinterleave(to, as<T>(from.data), rows, cols);
       return true;
     }
-    if (transpose(hn::CappedTag < T, sizeof(T) == 2 ? 8 : 16 > (), to, from, rows, cols)) return true;
+    if (copy_transposed<T>(to, from, rows, cols)) return true;
   }
   return (from.col_step == -kWidth || from.col_step == 2 * kWidth) &&
          copy_reversed_or_alternate(hn::ScalableTag<T>(), to, from, rows, cols);
+}
+
+/// Long rows with a small step, each as a column of one-element rows. Returns false if they are not such.
+template <typename T>
+bool copy_close_elements(Plane to, Plane from, int64_t rows, int64_t cols) {
+  for (int64_t row = 0; row < rows; ++row) {
+    const int64_t done = shuffle_rows(to.at(row, 0), {from.at(row, 0), from.col_step, 0}, cols, 1, sizeof(T));
+    if (done == 0) return false;
+    if (done < cols) copy_elements<T>(to.from(row, done), from.from(row, done), 1, cols - done);
+  }
+  return true;
 }
 
 #endif
@@ -186,9 +195,18 @@ void copy_rectangle(Plane to, Plane from, int64_t rows, int64_t cols, bool strea
     cols *= std::exchange(rows, 1);
   }
   if (to.col_step == kWidth && cols > 1) {
+#if TADPOLE_HAS_VECTORS
+    if (to.row_step == cols * kWidth) {
+      const int64_t done = shuffle_rows(to.data, from, rows, cols, kWidth);
+      if ((rows -= done) == 0) return;
+      to = to.from(done, 0);
+      from = from.from(done, 0);
+    }
+#endif
     if (from.col_step == kWidth) return copy_rows(to, from, rows, cols * kWidth, stream);
 #if TADPOLE_HAS_VECTORS
     if (copy_with_vectors<T>(to, from, rows, cols, stream)) return;
+    if (kWidth <= 2 && copy_close_elements<T>(to, from, rows, cols)) return;
 #endif
   }
   if (cols < 8 && rows > cols) flip();

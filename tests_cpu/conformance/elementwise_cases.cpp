@@ -124,6 +124,20 @@ Case binary_near_blocks(Random& random, int64_t index) {
   return binary_case(random, index, {{2, length}, type}, {y_shape, random_partner(random, type)});
 }
 
+/// A matrix with a column, a row or a matrix with gaps, on both sides of the lengths where rows are joined.
+Case binary_rows(Random& random, int64_t index) {
+  const Type type = kAllTypes.at(index % kTypeCount);
+  const int64_t cols = random.pick({random.between(2, 9), random.between(2, 70), random.between(60, 300)});
+  const int64_t rows = cols < 70 && random.one_in(2) ? random.between(64, 270) : random.between(2, 9);
+  const Type other = random.one_in(4) ? random_partner(random, type) : type;
+  std::array sides{
+      Spec{{rows, cols}, type, Order::kC},
+      random.pick<Spec>(
+          {{{rows, 1}, other}, {{rows, 1}, other}, {{cols}, other}, {{rows, cols}, other, Order::kPadded}})};
+  random.shuffle(sides);
+  return binary_case(random, index, sides[0], sides[1]);
+}
+
 Case binary_threaded(Random& random, int64_t index) {
   const Type type = random.pick({kInt16, kFloat16, kFloat32, kFloat32, kInt64, kFloat64});
   const Dims shape{random.between(2000, 2400) / type.width, 401};
@@ -158,6 +172,36 @@ Case cast_at_the_limits(Random& random, int64_t index) {
                    kAllTypes.at(index / 4));
 }
 
+/// Blocks of small values take a short cut through int32, so one value lies on either side of its limits.
+Case cast_small_values(Random& random, int64_t index) {
+  constexpr std::array<std::array<Type, 2>, 12> kPairs{{{kFloat32, kInt64},
+                                                        {kFloat64, kInt64},
+                                                        {kFloat32, kUInt64},
+                                                        {kFloat64, kUInt64},
+                                                        {kInt64, kFloat32},
+                                                        {kInt64, kFloat64},
+                                                        {kUInt64, kFloat32},
+                                                        {kUInt64, kFloat64},
+                                                        {kInt32, kBFloat16},
+                                                        {kUInt32, kBFloat16},
+                                                        {kInt64, kBFloat16},
+                                                        {kUInt64, kFloat16}}};
+  const auto [from, to] = kPairs.at(index % kPairs.size());
+  const bool is_float = from.kind == Kind::kFloat;
+  const auto bits_of = [=](int64_t value) {
+    return is_float ? static_cast<int64_t>(encode(from, value)) : value;
+  };
+  const int64_t least = random.pick({0, -70000});
+  Dims patterns(random.between(1, 600));
+  for (int64_t& pattern : patterns) pattern = bits_of(random.between(least, 70000));
+  // The third rounds to the wrong bfloat16 if it is rounded to float32 first.
+  const auto edge =
+      random.pick<int64_t>({0, 1 << 24, (1 << 24) + (1 << 16), int64_t{1} << 31, int64_t{1} << 32});
+  patterns[random.below(std::ssize(patterns))] =
+      bits_of(random.one_in(2) ? edge : -edge) + random.between(-1, 1);
+  return cast_case(lay_out(random, integers(from, {std::ssize(patterns)}, patterns), Order::kC), to);
+}
+
 Case cast_threaded(Random& random, int64_t index) {
   constexpr std::array<std::array<Type, 2>, 4> kPairs{
       {{kFloat32, kFloat16}, {kFloat64, kInt32}, {kInt64, kBool}, {kBFloat16, kFloat64}}};
@@ -178,6 +222,7 @@ std::vector<Suite> elementwise_suites() {
       {"binary_promotion", kBinaryOpCount * kTypeCount * kTypeCount, Scale::kSmall, binary_promotion},
       {"binary_every_length", 135 * kTypeCount, Scale::kSmall, binary_every_length},
       {"binary_near_blocks", 6 * kBinaryOpCount, Scale::kSmall, binary_near_blocks},
+      {"binary_rows", 3 * kBinaryOpCount * kTypeCount, Scale::kSmall, binary_rows},
       {"binary_threaded", kBinaryOpCount, Scale::kThreaded, binary_threaded},
       {"binary_streaming", 2, Scale::kStreaming, streaming},
       {"boolean_ops", 900, Scale::kSmall, boolean_any},
@@ -187,6 +232,7 @@ std::vector<Suite> elementwise_suites() {
        }},
       {"cast", 6 * kTypeCount * kTypeCount, Scale::kSmall, cast_pairs},
       {"cast_at_the_limits", 4 * kTypeCount, Scale::kSmall, cast_at_the_limits},
+      {"cast_small_values", 720, Scale::kSmall, cast_small_values},
       {"cast_threaded", 4, Scale::kThreaded, cast_threaded},
   };
 }

@@ -292,6 +292,12 @@ Case threaded_high_rank(Random& random, int64_t index) {
   }
 }
 
+/// Rows about as long as the window in which coordinates are computed as floats, and longer.
+Case nonzero_long_rows(Random& random, int64_t index) {
+  const int64_t length = (1 << 20) + std::array{-1, 1, 700001}.at(index);
+  return nonzero_case(random, {{2, length}, kBool, Order::kC, Density::kSparse});
+}
+
 /// Over 40 MB of traffic each, which takes the path that bypasses the caches.
 Case streaming(Random& random, int64_t index) {
   const auto dense = [](Dims shape, Type type) {
@@ -337,6 +343,7 @@ std::vector<Suite> mask_suites() {
       {"mask_threaded_vectors", kVectorForms * 4, Scale::kThreaded, threaded_vectors},
       {"mask_threaded_matrices", kMatrixForms * 4, Scale::kThreaded, threaded_matrices},
       {"mask_threaded_high_rank", 12, Scale::kThreaded, threaded_high_rank},
+      {"nonzero_long_rows", 3, Scale::kStreaming, nonzero_long_rows},
       {"mask_streaming", 6, Scale::kStreaming, streaming},
   };
 }

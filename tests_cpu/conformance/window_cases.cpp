@@ -227,6 +227,35 @@ Case slice_threaded(Random& random, int64_t index) {
                             {every(1), every(random.pick({1, -1})), every(random.pick({2, -1, -2}))});
 }
 
+/// Many short rows, or single elements, a few bytes apart in either direction.
+Case slice_close_rows(Random& random, int64_t index) {
+  const Type type = kTypeOfEachWidth.at(index % 4);
+  const auto stepping = [&](std::initializer_list<int64_t> steps) {
+    const int64_t step = random.pick(steps);
+    return Subscript{Subscript::Kind::kRange,
+                     random.one_in(3) ? std::optional(step > 0 ? 1 : -2) : std::nullopt,
+                     {},
+                     step};
+  };
+  if (index % 5 == 0) {
+    return strided_slice_case(random, {random.between(1, 2), random.between(300, 700)}, type,
+                              {{Subscript::Kind::kEllipsis}, stepping({-8, -3, -2, -1, 2, 3, 4, 5, 8})});
+  }
+  const Dims shape{random.between(64, 200), random.between(1, 18 / type.width)};
+  return strided_slice_case(random, shape, type,
+                            {stepping({1, 1, -1, -1, 2, -2}), stepping({1, 1, -1, -1, 2, -3})});
+}
+
+/// Sides of a power of two take another loop.
+Case transposed_matrix(Random& random, int64_t index) {
+  const Type type = kTypeOfEachWidth.at(index % 4);
+  Dims shape{random.pick<int64_t>({1024 / type.width, random.between(60, 300)}), random.between(4, 150)};
+  random.shuffle(shape);
+  Case test{"permute", {lay_out(random, random_values(random, type, shape), Order::kC)}};
+  test.outputs = {oracle::permute(test.inputs[0].values, {1, 0})};
+  return test;
+}
+
 Case streaming(Random& random, int64_t /*index*/) {
   return pad_case(random, {1301, 2003}, kInt64, {3, 2, 5, 1}, PadMode::kReflect);
 }
@@ -241,6 +270,7 @@ std::vector<Suite> window_suites() {
          return slice_case(random, random_shape(random), type, INT64_MAX);
        }},
       {"strided_slice", 1500, Scale::kSmall, strided_slice_any},
+      {"slice_close_rows", 600, Scale::kSmall, slice_close_rows},
       {"slice_threaded", 6, Scale::kThreaded, slice_threaded},
       {"pad", 1500, Scale::kSmall, pad_any},
       {"pad_every_width", int64_t{20} * 70, Scale::kSmall, pad_every_width},
@@ -252,6 +282,7 @@ std::vector<Suite> window_suites() {
        [](Random& random, int64_t index) {
          return permute_case(random, {index + 2, index + 2}, random.pick(kAllTypes));
        }},
+      {"views_transposed", 80, Scale::kSmall, transposed_matrix},
       {"views_threaded", 6, Scale::kThreaded,
        [](Random& random, int64_t index) {
          return view_case(random, index, {5, 301, 307});
