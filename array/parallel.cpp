@@ -1,8 +1,5 @@
 #include "array/parallel.h"
 
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/info.h>
-#include <oneapi/tbb/task_arena.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -11,18 +8,19 @@
 #include <cfenv>
 #include <cstdlib>
 #include <exception>
-#include <memory>
 #include <thread>
 
 #include "array/allocation.h"
+#include "array/cpu_set.h"
+#include "array/lazy.h"
 #include "array/shape_math.h"
+#include "array/worker_pool.h"
 #include "tadpole/error.h"
 #include "tadpole/runtime.h"
 
 namespace tadpole {
 namespace {
 
-constexpr int kMaxThreads = 1024;
 constexpr int64_t kMinBytesPerWorker = int64_t{256} << 10;  // less does not repay waking a thread
 constexpr int64_t kMinBytesPerChunk = int64_t{128} << 10;
 constexpr int64_t kMaxChunksPerWorker = 16;
@@ -33,33 +31,24 @@ std::atomic<bool> forked{false};
 // A forked child has none of the pool's threads, and its locks may be held for ever.
 [[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
-int default_limit() {
-  static const int limit = [] {
+/// Negative if the limit is the number of the caller's CPUs.
+int stated_limit() {
+  if (forked) return 1;
+  if (const int chosen = chosen_limit; chosen > 0) return chosen;
+  static std::atomic<int> from_environment;
+  return lazily(from_environment, [] {
     const char* text = std::getenv("TADPOLE_THREADS");  // NOLINT(concurrency-mt-unsafe)
     const int64_t asked = text != nullptr ? std::strtoll(text, nullptr, 10) : 0;
-    return static_cast<int>(
-        std::min<int64_t>(asked > 0 ? asked : tbb::info::default_concurrency(), kMaxThreads));
-  }();
-  return limit;
-}
-
-/// All callers share the arena for the current limit. It is never destroyed: its tasks may outlive main.
-tbb::task_arena& arena_of(int helpers) {
-  static std::array<std::atomic<tbb::task_arena*>, kMaxThreads> arenas{};
-  auto& slot = arenas[static_cast<size_t>(helpers)];
-  tbb::task_arena* arena = slot.load();
-  if (arena != nullptr) return *arena;
-  auto created = std::make_unique<tbb::task_arena>(helpers, 0);
-  created->initialize();
-  return slot.compare_exchange_strong(arena, created.get()) ? *created.release() : *arena;
+    return asked > 0 ? static_cast<int>(std::min<int64_t>(asked, kMaxThreads)) : -1;
+  });
 }
 
 /// One parallel_for. Each worker starts on its own share, which keeps repeated calls in the same caches, and
 /// then helps with the others.
 class Job {
  public:
-  Job(const WorkSplit& split, RangeBody body)
-      : split_(split), body_(body), share_count_(std::min(split.workers, kMostShares)) {
+  Job(const WorkSplit& split, RangeBody body, const CpuSet& cpus)
+      : split_(split), body_(body), callers_cpus_(cpus), share_count_(std::min(split.workers, kMostShares)) {
     const int64_t chunks = ceil_div(split.count, split.chunk);
     for (int index = 0; index < share_count_; ++index) {
       shares_[index].next.store(chunks * index / share_count_, std::memory_order_relaxed);
@@ -71,7 +60,7 @@ class Job {
   void work(int worker) {
     for (int turn = 0; turn < share_count_; ++turn) {
       Share& share = shares_[(worker + turn) % share_count_];
-      for (int64_t chunk = share.next++; chunk < share.end; chunk = share.next++) {
+      for (int64_t chunk = share.take(); chunk < share.end; chunk = share.take()) {
         run_chunk(chunk * split_.chunk, worker);
       }
     }
@@ -79,13 +68,17 @@ class Job {
 
   /// Rounding and flush-to-zero follow the caller, so that results do not depend on who computes them.
   void help() {
-    const int worker = next_worker_++;
+    const int worker = next_worker_.fetch_add(1, std::memory_order_relaxed);
     if (worker >= split_.workers) return;
+    const bool moves = CpuSet::of_this_thread() != callers_cpus_;
+    if (moves) callers_cpus_.confine_this_thread();
     std::fenv_t own_float_mode;
     std::fegetenv(&own_float_mode);
     std::fesetenv(&callers_float_mode_);
     work(worker);
     std::fesetenv(&own_float_mode);
+    // The host may use oneTBB too, so one pinned caller must not keep a worker pinned.
+    if (moves) (CpuSet::of_process() | callers_cpus_).confine_this_thread();
   }
 
   void rethrow_failure() const {
@@ -96,6 +89,9 @@ class Job {
   static constexpr int kMostShares = 32;
 
   struct alignas(kCacheLineBytes) Share {
+    /// Relaxed, or ThreadSanitizer would take chunks for ordered, and miss a race between them.
+    int64_t take() { return next.fetch_add(1, std::memory_order_relaxed); }
+
     std::atomic<int64_t> next;
     int64_t end;
   };
@@ -111,6 +107,7 @@ class Job {
   Share shares_[kMostShares];
   WorkSplit split_;
   RangeBody body_;
+  const CpuSet& callers_cpus_;
   int share_count_;
   std::atomic<int> next_worker_{1};
   std::atomic<bool> failed_{false};
@@ -128,14 +125,13 @@ class alignas(kCacheLineBytes) Gate {
     return true;
   }
 
-  void invite(int helpers, int threads) noexcept {
-    try {
-      tbb::task_arena& arena = arena_of(threads - 1);
-      for (int missing = helpers - queued_; missing > 0; --missing) {
-        arena.enqueue([this] { visit(); });
-        ++queued_;
-      }
-    } catch (...) {  // the caller does the share of any helper that did not start
+  /// The caller does the share of any helper that does not come.
+  void invite(int helpers, int pool_size) noexcept {
+    for (int missing = helpers - queued_; missing > 0; --missing) {
+      if (!summon_worker(
+              pool_size, [](void* gate) { static_cast<Gate*>(gate)->visit(); }, this))
+        return;
+      ++queued_;
     }
   }
 
@@ -171,20 +167,11 @@ Gate* open_gate(Job& job) {
   return nullptr;
 }
 
-/// Asking oneTBB for more threads than the process allows makes it print a warning.
-int usable_threads() {
-  const auto limit = static_cast<size_t>(thread_limit());
-  if (limit == 1) return 1;
-  return static_cast<int>(
-      std::min(limit, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)));
-}
-
 }  // namespace
 
 int thread_limit() {
-  if (forked) return 1;
-  const int chosen = chosen_limit;
-  return chosen > 0 ? chosen : default_limit();
+  const int stated = stated_limit();
+  return stated > 0 ? stated : std::min(CpuSet::of_this_thread().count(), kMaxThreads);
 }
 
 void set_thread_limit(int threads) {
@@ -205,12 +192,16 @@ WorkSplit split_work(int64_t count, int64_t total_bytes) {
 
 void parallel_for(const WorkSplit& split, RangeBody body) {
   if (split.count <= 0) return;
-  const int threads = split.workers > 1 ? usable_threads() : 1;
-  if (threads == 1) return body(0, split.count, 0);
+  const int stated = split.workers > 1 ? stated_limit() : 1;
+  if (stated == 1) return body(0, split.count, 0);
+  const CpuSet cpus = CpuSet::of_this_thread();
+  const int cpu_count = cpus.count();
+  const int pool_size = prepare_workers(stated > 0 ? stated : cpu_count, cpu_count);
+  if (pool_size == 0) return body(0, split.count, 0);
 
-  Job job(split, body);
+  Job job(split, body, cpus);
   Gate* gate = open_gate(job);
-  if (gate != nullptr) gate->invite(std::min(split.workers, threads) - 1, threads);
+  if (gate != nullptr) gate->invite(std::min(split.workers - 1, pool_size), pool_size);
   job.work(0);
   if (gate != nullptr) gate->close();
   job.rethrow_failure();

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "array/lazy.h"
 #include "tadpole/error.h"
 #include "tadpole/runtime.h"
 
@@ -25,8 +26,8 @@ int64_t best_of(int64_t targets) {
 }
 
 int64_t usable_targets() {
-  static const int64_t targets = (hwy::SupportedTargets() & (HWY_TARGETS)) | HWY_STATIC_TARGET;
-  return targets;
+  static std::atomic<int64_t> targets;
+  return lazily(targets, [] { return (hwy::SupportedTargets() & (HWY_TARGETS)) | HWY_STATIC_TARGET; });
 }
 
 /// 0 if the name is not that of a usable target.
@@ -36,38 +37,33 @@ int64_t find_target(std::string_view name) {
   return best_of(targets);
 }
 
-struct Choice {
-  Choice() {
+std::atomic<int64_t> chosen_target;
+std::atomic<size_t> chosen_position;
+
+int64_t current_target() {
+  return lazily(chosen_target, [] {
     const char* asked = std::getenv("TADPOLE_SIMD");  // NOLINT(concurrency-mt-unsafe)
     const int64_t found = asked != nullptr ? find_target(asked) : 0;
-    set(found != 0 ? found : best_of(usable_targets()));
-  }
+    return found != 0 ? found : best_of(usable_targets());
+  });
+}
 
-  void set(int64_t chosen) {
-    hwy::ChosenTarget table_position;
-    table_position.Update(chosen);
-    constexpr bool kOneTarget = ((HWY_TARGETS) & ((HWY_TARGETS)-1)) == 0;
-    index = kOneTarget ? 0 : table_position.GetIndex();
-    target = chosen;
-  }
-
-  std::atomic<size_t> index;
-  std::atomic<int64_t> target;
-};
-
-Choice& choice() {
-  static Choice current;
-  return current;
+/// In a dispatch table, counted from 1.
+size_t position_of(int64_t target) {
+  hwy::ChosenTarget table_position;
+  table_position.Update(target);
+  constexpr bool kOneTarget = ((HWY_TARGETS) & ((HWY_TARGETS)-1)) == 0;
+  return 1 + (kOneTarget ? 0 : table_position.GetIndex());
 }
 
 }  // namespace
 
 const char* simd_target() {
-  return name_of(choice().target);
+  return name_of(current_target());
 }
 
 size_t simd_dispatch_index() {
-  return choice().index.load(std::memory_order_relaxed);
+  return lazily(chosen_position, [] { return position_of(current_target()); }) - 1;
 }
 
 std::vector<std::string> supported_simd_targets() {
@@ -82,7 +78,8 @@ std::vector<std::string> supported_simd_targets() {
 void set_simd_target(std::string_view name) {
   const int64_t target = find_target(name);
   if (target == 0) fail(ErrorCode::kUnsupported, "SIMD target '", name, "' is not available here");
-  choice().set(target);
+  chosen_target = target;
+  chosen_position = position_of(target);
 }
 
 }  // namespace tadpole

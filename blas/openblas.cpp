@@ -8,12 +8,14 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <string>
 #include <thread>
 
+#include "array/lazy.h"
 #include "tadpole/error.h"
 
 namespace tadpole::blas {
@@ -60,7 +62,9 @@ const char* kernels_for_this_cpu() {
 /// All that the copy sees of the environment. It is never freed, as the copy is never unloaded.
 char** private_environment() {
   constexpr size_t kMostSettings = 4;
-  static auto& settings = *new std::array<std::string, kMostSettings>;
+  using Settings = std::array<std::string, kMostSettings>;
+  static std::atomic<Settings*> kept;
+  Settings& settings = *lazily(kept, [] { return new Settings; });
   static std::array<char*, kMostSettings + 1> pointers;
   size_t count = 0;
   const auto set = [&](const char* name, const char* value) {
@@ -82,8 +86,10 @@ char** private_environment() {
 template <typename Pointer>
 Pointer loaded(Pointer pointer) {
   if (pointer != nullptr) return pointer;
-  const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): it is thread-local
-    const std::string_view why = cause != nullptr ? cause : openblas_file();
+  const bool lacks_memory = errno == ENOMEM;  // the loader's own message may blame something else
+  const char* cause = dlerror();              // NOLINT(concurrency-mt-unsafe): it is thread-local
+  if (lacks_memory) fail(ErrorCode::kOutOfMemory, "out of memory: cannot load OpenBLAS");
+  const std::string_view why = cause != nullptr ? cause : openblas_file();
   fail(ErrorCode::kUnsupported, "cannot load OpenBLAS: ", why,
        why.ends_with("No such file or directory") ? " (on Debian, it is in libopenblas0-pthread)" : "");
 }
@@ -111,7 +117,9 @@ int most_callers_of(void* handle) {
 /// and an environment that the host does not share.
 Library load_library() {
   // Kept across failures: a process has few namespaces to give.
-  static void* const c_library = loaded(dlmopen(LM_ID_NEWLM, "libc.so.6", RTLD_NOW));
+  static std::atomic<void*> kept;
+  errno = 0;
+  void* c_library = lazily(kept, [] { return loaded(dlmopen(LM_ID_NEWLM, "libc.so.6", RTLD_NOW)); });
   Lmid_t space = 0;
   if (dlinfo(c_library, RTLD_DI_LMID, &space) != 0) loaded<void*>(nullptr);
   *symbol<char***>(c_library, "environ") = private_environment();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "array/lazy.h"
 #include "array/shape_math.h"
 #include "helpers/fused_compare.h"
 #include "ops/shape_rules.h"
@@ -110,9 +111,14 @@ struct FusedBooleanMask {
 /// Never destroyed: a graph may run during exit.
 template <typename Fused>
 const detail::OpDefinition* definition_of() {
-  static const auto* const op = new detail::OpDefinition(detail::define_op(
-      {Fused::kName, Fused::kInputs, 1, false, 0, 1, Fused::declare, Fused::shape, Fused::body, true}));
-  return op;
+  static std::atomic<const detail::OpDefinition*> kept;
+  std::unique_ptr<const detail::OpDefinition> made;
+  const detail::OpDefinition* op = lazily(kept, [&] {
+    made = std::make_unique<detail::OpDefinition>(detail::define_op(
+        {Fused::kName, Fused::kInputs, 1, false, 0, 1, Fused::declare, Fused::shape, Fused::body, true}));
+    return made.get();
+  });
+  return op == made.get() ? made.release() : op;
 }
 
 }  // namespace

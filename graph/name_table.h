@@ -5,6 +5,8 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "array/lazy.h"
+
 namespace tadpole::graph {
 
 /// A name as a polynomial, taken at a random point modulo a prime. With a fixed hash, a file could be written
@@ -12,10 +14,11 @@ namespace tadpole::graph {
 struct NameHash {
   size_t operator()(std::string_view name) const {
     constexpr uint64_t kPrime = (uint64_t{1} << 61) - 1;
-    static const uint64_t point = [] {
+    static std::atomic<uint64_t> drawn;
+    const uint64_t point = lazily(drawn, [] {
       std::random_device source;
       return std::uniform_int_distribution<uint64_t>(256, kPrime - 1)(source);
-    }();
+    });
     uint64_t hash = 1;
     for (const char letter : name) {
       const __uint128_t next = __uint128_t{hash + static_cast<unsigned char>(letter)} * point;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "array/lazy.h"
+
 namespace tadpole::helpers {
 namespace {
 
@@ -21,8 +23,8 @@ int64_t cache_bytes() {
 }  // namespace
 
 bool should_stream(int64_t traffic) {
-  static const int64_t threshold = cache_bytes();
-  return traffic > threshold;
+  static std::atomic<int64_t> threshold;
+  return traffic > lazily(threshold, cache_bytes);
 }
 
 void finish_streaming(bool streamed) {

@@ -35,7 +35,8 @@ class Descriptor {
 template <typename... Parts>
 [[noreturn]] void fail_with_errno(const Parts&... parts) {
   const int cause = errno;
-  fail(ErrorCode::kFile, parts..., ": ", std::generic_category().message(cause));
+  fail(cause == ENOMEM ? ErrorCode::kOutOfMemory : ErrorCode::kFile, parts..., ": ",
+       std::generic_category().message(cause));
 }
 
 }  // namespace tadpole::io

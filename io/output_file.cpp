@@ -21,7 +21,9 @@ constexpr const char* kOwnDescriptors = "/proc/self/fd/";
 /// The N of /dev/fd/N, for a path whose directory has no links left in it.
 std::optional<int> descriptor_number(const fs::path& path) {
   std::error_code error;
-  if (path.parent_path() != fs::canonical(kOwnDescriptors, error)) return std::nullopt;
+  const fs::path descriptors = fs::canonical(kOwnDescriptors, error);
+  if (error == std::errc::not_enough_memory) throw std::bad_alloc();
+  if (path.parent_path() != descriptors) return std::nullopt;
   const std::string name = path.filename();
   int number = 0;
   const auto parsed = std::from_chars(name.data(), name.data() + name.size(), number);
@@ -56,7 +58,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   }
   std::error_code error;
   const fs::path target = follow_links(path_, error);
-  if (error) fail(ErrorCode::kFile, path_, ": cannot create: ", error.message());
+  errno = error.value();
+  if (error) fail_to("create");
 
   struct stat existing {};
   const bool exists = stat(target.c_str(), &existing) == 0;

@@ -16,18 +16,12 @@ static_assert(static_cast<int>(ParameterKind::kType) == TP_PARAM_DARG &&
 // tp_param as first released.
 constexpr size_t kFirstParamSize = offsetof(tp_param, broadcasts) + sizeof(uint8_t);
 
-/// For functions that have no error to return: zero or null if `query` throws.
-template <typename Query>
-auto or_nothing(Query query) -> decltype(query()) {
-  try {
-    return query();
-  } catch (const std::exception&) {
-    return {};
-  }
+bool is_kind(int32_t kind) {
+  return kind >= TP_PARAM_INPUT && kind <= TP_PARAM_DARG;
 }
 
 const std::vector<Parameter>& parameters_of(const tp_op* op, int32_t kind) {
-  if (kind < TP_PARAM_INPUT || kind > TP_PARAM_DARG) {
+  if (!is_kind(kind)) {
     fail(ErrorCode::kInvalidArgument, "kind is ", kind, "; expected TP_PARAM_INPUT to TP_PARAM_DARG");
   }
   return definition_of(op).parameters(static_cast<ParameterKind>(kind));
@@ -56,11 +50,14 @@ tp_error* tp_op_find_hash(uint64_t hash, const tp_op** op) {
 }
 
 size_t tp_op_count() {
-  return or_nothing([] { return detail::registered_ops().size(); });
+  size_t count = 0;
+  while (detail::registered_op(count) != nullptr) ++count;
+  return count;
 }
 
 const tp_op* tp_op_at(size_t index) {
-  return or_nothing([&] { return handle_of(*detail::registered_ops().at(index)); });
+  const detail::OpDefinition* op = detail::registered_op(index);
+  return op != nullptr ? handle_of(*op) : nullptr;
 }
 
 const char* tp_op_name(const tp_op* op) {
@@ -76,11 +73,11 @@ uint64_t tp_op_hash(const tp_op* op) {
 }
 
 const char* tp_op_synonym(const tp_op* op, size_t index) {
-  return or_nothing([&] { return detail::synonyms_of(definition_of(op)).at(index); });
+  return op != nullptr ? detail::synonym_of(definition_of(op), index) : nullptr;
 }
 
 size_t tp_op_param_count(const tp_op* op, int32_t kind) {
-  return or_nothing([&] { return parameters_of(op, kind).size(); });
+  return op != nullptr && is_kind(kind) ? parameters_of(op, kind).size() : 0;
 }
 
 tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, tp_param* param) {

@@ -1,5 +1,6 @@
 #include "tadpole/runtime.h"
 
+#include "array/device.h"
 #include "bindings/c/errors.h"
 #include "bindings/c/tensors.h"
 
@@ -27,9 +28,8 @@ size_t tp_allocated_bytes() {
 }
 
 size_t tp_device_count() {
-  size_t count = 1;
-  tp_error_free(guarded([&] { count = devices().size(); }));
-  return count;
+  // Without devices(), which allocates: there is no way to report a failure here.
+  return 1 + static_cast<size_t>(cuda_runtime() != nullptr ? cuda_runtime()->device_count() : 0);
 }
 
 tp_error* tp_device_at(size_t index, DLDevice* device) {

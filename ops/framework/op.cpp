@@ -45,8 +45,9 @@ uint64_t Op::hash() const {
 }
 
 std::vector<std::string> Op::synonyms() const {
-  const std::vector<const char*> names = detail::synonyms_of(*definition_);
-  return {names.begin(), names.end()};
+  std::vector<std::string> names;
+  while (const char* name = detail::synonym_of(*definition_, names.size())) names.emplace_back(name);
+  return names;
 }
 
 const std::vector<Parameter>& Op::parameters(ParameterKind kind) const {

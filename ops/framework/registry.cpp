@@ -1,13 +1,16 @@
 #include "ops/framework/registry.h"
 
-#include <algorithm>
+#include <pthread.h>
+
 #include <array>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <shared_mutex>
 #include <string>
 
+#include "array/lazy.h"
 #include "array/spelling.h"
 #include "tadpole/config.h"
 
@@ -56,21 +59,26 @@ using Entries = std::map<std::string, Entry, std::less<>>;
 struct Registry {
   std::shared_mutex mutex;
   Entries built_in;
-  Entries custom;  // searched first
-  std::map<uint64_t, std::string> name_by_hash;
+  Entries custom;               // searched first
+  std::set<std::string> names;  // of both, with the synonyms
+  std::map<uint64_t, std::string_view> name_by_hash;
 };
 
 Registry& registry() {
-  static auto* const instance = new Registry;  // never destroyed: ops may run during exit
-  return *instance;
+  static std::atomic<Registry*> instance;  // never destroyed: ops may run during exit
+  return *lazily(instance, [] { return new Registry; });
 }
+
+// A forked child would otherwise wait for readers that it does not have.
+[[maybe_unused]] const int kForkHandler =
+    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&registry().mutex); });
 
 void add_entry(const char* name, bool built_in, Entry entry) {
   Registry& all = registry();
   const std::unique_lock lock(all.mutex);
   const auto [position, added] = (built_in ? all.built_in : all.custom).try_emplace(name, std::move(entry));
   if (!added) position->second.fault = "it is declared twice";
-  all.name_by_hash.try_emplace(op_hash(name), name);
+  all.name_by_hash.try_emplace(op_hash(name), *all.names.emplace(name).first);
 }
 
 const Entry* find_in(const Entries& entries, std::string_view name) {
@@ -93,14 +101,6 @@ const Entry* resolve(const Registry& all, std::string_view name) {
 
 const OpDefinition* usable_op(const Entry* entry) {
   return entry != nullptr && entry->fault.empty() ? entry->op.get() : nullptr;
-}
-
-/// Every name and synonym once, in order. The strings live as long as the registry.
-std::vector<std::string_view> all_names(const Registry& all) {
-  std::vector<std::string_view> names;
-  for (const auto& [hash, name] : all.name_by_hash) names.emplace_back(name);
-  std::ranges::sort(names);
-  return names;
 }
 
 [[noreturn]] void fail_excluded(std::string_view name) {
@@ -127,7 +127,7 @@ const OpDefinition& lookup_locked(const Registry& all, std::string_view name) {
   }
   require_not_excluded(op_hash(name));
   fail(ErrorCode::kUnknownOp, "unknown op '", name, "'; the nearest names are ",
-       nearest_names(name, all_names(all)));
+       nearest_names(name, std::vector<std::string_view>(all.names.begin(), all.names.end())));
 }
 
 }  // namespace
@@ -178,24 +178,29 @@ const OpDefinition& lookup_built_in_op(std::string_view name) {
   return *op;
 }
 
-std::vector<const OpDefinition*> registered_ops() {
+const OpDefinition* registered_op(size_t index) noexcept {
   Registry& all = registry();
   const std::shared_lock lock(all.mutex);
-  std::vector<const OpDefinition*> ops;
-  for (const std::string_view name : all_names(all)) {
-    if (const OpDefinition* op = usable_op(find_entry(all, name))) ops.push_back(op);
+  for (const std::string& name : all.names) {
+    const OpDefinition* op = usable_op(find_entry(all, name));
+    if (op != nullptr && index-- == 0) return op;
   }
-  return ops;
+  return nullptr;
 }
 
-std::vector<const char*> synonyms_of(const OpDefinition& op) {
+const char* synonym_of(const OpDefinition& op, size_t index) noexcept {
   Registry& all = registry();
   const std::shared_lock lock(all.mutex);
-  std::vector<const char*> synonyms;
-  for (const std::string_view name : all_names(all)) {
-    if (name != op.name && usable_op(resolve(all, name)) == &op) synonyms.push_back(name.data());
+  for (const std::string& name : all.names) {
+    if (name != op.name && usable_op(resolve(all, name)) == &op && index-- == 0) return name.c_str();
   }
-  return synonyms;
+  return nullptr;
+}
+
+std::vector<const OpDefinition*> registered_ops() {
+  std::vector<const OpDefinition*> ops;
+  while (const OpDefinition* op = registered_op(ops.size())) ops.push_back(op);
+  return ops;
 }
 
 }  // namespace detail

@@ -15,8 +15,10 @@ const OpDefinition& lookup_op(uint64_t hash);
 /// Passes over a program's own ops. Only a selective build lacks a name that the library asks for.
 const OpDefinition& lookup_built_in_op(std::string_view name);
 
-/// In order of name.
+/// In order of name; null past the end. They cannot fail, since the C API has no way to say so.
+const OpDefinition* registered_op(size_t index) noexcept;
+const char* synonym_of(const OpDefinition& op, size_t index) noexcept;
+
 std::vector<const OpDefinition*> registered_ops();
-std::vector<const char*> synonyms_of(const OpDefinition& op);
 
 }  // namespace tadpole::detail
