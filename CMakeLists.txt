@@ -95,6 +95,11 @@ include(cmake/GraphSchema.cmake)
 if(TADPOLE_OPERATIONS OR TADPOLE_DATATYPES)
   tadpole_shrink_cold_code(${library_sources})
 endif()
+if(TADPOLE_SANITIZE MATCHES "thread")
+  # The sanitizer cannot see into oneTBB's library, so it must not see the half of each hand-over that is inline.
+  set_source_files_properties(array/worker_pool.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 add_library(tadpole_no_cuda OBJECT cuda/absent/backend.cpp)
 tadpole_compile_as_library(tadpole_no_cuda)

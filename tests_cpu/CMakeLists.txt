@@ -38,6 +38,7 @@ tadpole_precompile(tadpole_test_base gmock/gmock.h)
 if(TADPOLE_SANITIZE)
   # Each test is a process, and relocating the sanitizers' tables would slow its start.
   target_link_options(tadpole_test_base INTERFACE -no-pie)
+  target_compile_definitions(tadpole_test_base PUBLIC TADPOLE_SANITIZED)
 endif()
 
 function(tadpole_add_tests target)
@@ -61,16 +62,27 @@ target_link_libraries(tadpole_tests PRIVATE
 tadpole_compile_as_one(tadpole_tests
   array_test.cpp block_cache_test.cpp cpp_api_test.cpp custom_op_test.cpp no_cuda_test.cpp)
 tadpole_compile_as_one(tadpole_tests
-  concurrency_test.cpp conformance_test.cpp huge_test.cpp known_pitfalls_test.cpp openblas_test.cpp oracle_test.cpp)
+  concurrency_test.cpp conformance_test.cpp huge_test.cpp known_pitfalls_test.cpp openblas_test.cpp oracle_test.cpp
+  malformed_call.cpp malformed_calls_test.cpp)
 tadpole_compile_as_one(tadpole_tests
   fuzz_replay_test.cpp graph_execution_test.cpp graph_fusion_test.cpp graph_json_test.cpp graph_plan_test.cpp)
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)
-target_link_libraries(tadpole_heap_tests PRIVATE tadpole_random_graphs tadpole)
-tadpole_compile_as_one(tadpole_heap_tests heap/graph_heap_test.cpp heap/heap_test.cpp heap/matmul_heap_test.cpp)
-if(TADPOLE_SANITIZE)
-  target_compile_definitions(tadpole_heap_tests PRIVATE TADPOLE_SANITIZED)
+target_link_libraries(tadpole_heap_tests PRIVATE tadpole_conformance tadpole_random_graphs tadpole ${CMAKE_DL_LIBS})
+target_include_directories(tadpole_heap_tests PRIVATE ${PROJECT_SOURCE_DIR})
+tadpole_compile_as_one(tadpole_heap_tests
+  heap/graph_heap_test.cpp heap/heap_test.cpp heap/matmul_heap_test.cpp heap/out_of_memory_test.cpp)
+
+if(TADPOLE_SANITIZE STREQUAL "thread")
+  # All that scripts/check_threads.sh builds.
+  add_executable(tadpole_thread_tests concurrency_test.cpp)
+  target_include_directories(tadpole_thread_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(tadpole_thread_tests PRIVATE TADPOLE_THREAD_SANITIZER)
+  target_link_libraries(tadpole_thread_tests PRIVATE
+    tadpole_test_base tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_random_graphs)
+  target_compile_options(tadpole_conformance PRIVATE -fno-sanitize=thread)
+  target_compile_options(tadpole_conformance_cases PRIVATE -fno-sanitize=thread)
 endif()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt AND TADPOLE_BUILD_CLI)

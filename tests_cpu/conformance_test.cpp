@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cpu_settings.h"
+#include "process_support.h"
 
 namespace {
 
@@ -18,10 +19,12 @@ class Conformance : public support::UnderEverySetting, public testing::WithParam
 TEST_P(Conformance, MatchesTheOracle) {
   const conformance::Suite& suite = suites().at(GetParam());
   const auto backend = conformance::make_cpu_backend();
-  for (const std::string& failure :
-       conformance::run_suite(suite, *backend, support::settings_for(suite.scale))) {
-    ADD_FAILURE() << failure;
-  }
+  support::expect_on_a_small_stack([&] {
+    for (const std::string& failure :
+         conformance::run_suite(suite, *backend, support::settings_for(suite.scale))) {
+      ADD_FAILURE() << failure;
+    }
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpu, Conformance, testing::Range<size_t>(0, suites().size()),

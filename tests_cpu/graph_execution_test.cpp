@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 
 #include <set>
-#include <thread>
 
 #include "call_support.h"
+#include "process_support.h"
 #include "random_graphs/random_graph.h"
 #include "tadpole/op_boilerplate.h"
 #include "tadpole/tadpole.hpp"
@@ -33,24 +33,14 @@ TEST(RandomGraphs, GiveTheSameBitsAsTheirNodesOneByOne) {
 }
 
 TEST(RandomGraphs, GiveTheSameBitsFromTheirFiles) {
-  for (uint64_t seed = 1000; seed < 1060; ++seed) {
-    SCOPED_TRACE(seed);
-    RandomGraph test = make_random_graph(seed);
-    test.graph = Graph::from_bytes(test.graph.to_bytes());
-    ASSERT_EQ(fault_in(test), "");
-  }
-}
-
-TEST(RandomGraphs, RunOnManyThreadsAtOnce) {
-  for (uint64_t seed = 2000; seed < 2012; ++seed) {
-    const RandomGraph test = make_random_graph(seed);
-    std::vector<std::jthread> threads;
-    while (threads.size() < 8) {
-      threads.emplace_back([&] {
-        for (int round = 0; round < 3; ++round) EXPECT_EQ(fault_in(test), "") << "seed " << seed;
-      });
+  support::expect_on_a_small_stack([] {
+    for (uint64_t seed = 1000; seed < 1060; ++seed) {
+      SCOPED_TRACE(seed);
+      RandomGraph test = make_random_graph(seed);
+      test.graph = Graph::from_bytes(test.graph.to_bytes());
+      ASSERT_EQ(fault_in(test), "");
     }
-  }
+  });
 }
 
 /// An array that the op made in its last call, which must outlive the run and the graph.

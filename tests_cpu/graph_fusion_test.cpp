@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "call_support.h"
+#include "case_support.h"
 #include "cpu_settings.h"
 #include "random_graphs/sample.h"
 
@@ -90,6 +91,33 @@ TEST_F(GraphFusion, GivesTheSameBitsAsTheTwoOps) {
       SCOPED_TRACE(++seed);
       Random random(seed);
       try_random_fusions(random, elements);
+    }
+  }
+}
+
+TEST_F(GraphFusion, StaysInsideInputsThatStartOrEndAtAGuardPage) {
+  Random random(1);
+  const std::array fusions{Fused{"less", "where", {"mask", "x", "y"}}, Fused{"less", "nonzero", {"mask"}},
+                           Fused{"equals", "boolean_mask", {"x", "mask"}}};
+  const std::vector<conformance::Setting> settings = support::settings_for(conformance::Scale::kSmall);
+  for (int64_t length = 1; length < 20000; length += length < 130 ? 1 : length) {
+    for (const conformance::Guard guard : {conformance::Guard::kBefore, conformance::Guard::kAfter}) {
+      const std::array types{random_type(random), random_type(random)};
+      Arrays inputs;
+      while (inputs.size() < 4) {
+        const bool is_scalar = inputs.size() % 2 == 1 && random.one_in(3);
+        const NDArray values = random_values(random, types[inputs.size() / 2], {is_scalar ? 1 : length});
+        const auto copy = support::guarded_copy(values.bytes(), values.size() * values.item_size(), guard);
+        inputs.push_back(NDArray::wrap(copy.get(), values.dtype(), values.shape(), {}, {}, copy));
+      }
+      for (const Fused& fused : fusions) {
+        const Graph graph = fused.graph(inputs);
+        const Arrays expected = fused.one_by_one(inputs);
+        for (const conformance::Setting& setting : settings) {
+          setting.apply();
+          EXPECT_EQ(difference(graph.run(inputs), expected), "") << setting.name << ", length " << length;
+        }
+      }
     }
   }
 }

@@ -1,19 +1,19 @@
 // How OpenBLAS comes into a process. Each test runs in a new one, which has not multiplied yet.
 #include <dlfcn.h>
 #include <gtest/gtest.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <iostream>
 #include <sstream>
 #include <string>
 #include <vector>
 
 #include "call_support.h"
+#include "process_support.h"
 #include "tadpole/op.h"
+#include "tadpole/runtime.h"
 
 namespace tadpole {
 namespace {
@@ -32,22 +32,13 @@ bool has_openblas() {
   return maps.str().find("libopenblas") != std::string::npos;
 }
 
-int64_t thread_count() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
-}
+using support::thread_count;
 
 void expect_in_a_new_process(void (*checks)()) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");  // runs the program again instead of only forking
-  EXPECT_EXIT(
-      {
-        alarm(60);
-        set_thread_limit(1);
-        checks();
-        const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
-        for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
-        _exit(result.Failed() ? 1 : 0);
-      },
-      testing::ExitedWithCode(0), "^$");
+  support::expect_in_a_new_process([=] {
+    set_thread_limit(1);
+    checks();
+  });
 }
 
 TEST(OpenBlas, LoadsOnTheFirstProductAndStartsNoThread) {
@@ -77,17 +68,9 @@ TEST(OpenBlas, TheHostsCopyKeepsItsThreads) {
 
 TEST(OpenBlas, TooLittleAddressSpaceIsAnErrorThatPasses) {
   expect_in_a_new_process([] {
-    rlim_t pages = 0;
-    std::ifstream("/proc/self/statm") >> pages;
-    rlimit limit{};
-    ASSERT_EQ(getrlimit(RLIMIT_AS, &limit), 0);
-    const auto leave_room = [&](rlim_t megabytes) {
-      limit.rlim_cur = pages * getpagesize() + (megabytes << 20);
-      ASSERT_EQ(setrlimit(RLIMIT_AS, &limit), 0);
-    };
-    leave_room(120);
+    support::leave_address_space(120 << 20);
     EXPECT_TRUE(support::throws(multiplies, {"matmul", "OpenBLAS"}, ErrorCode::kOutOfMemory));
-    leave_room(1000);
+    support::leave_address_space(1000 << 20);
     EXPECT_TRUE(multiplies());
   });
 }

@@ -1,4 +1,4 @@
-// Measures what the whole process asks of malloc and its relatives.
+// Measures what the process asks of malloc and its relatives, and refuses some of it.
 #pragma once
 
 #include <cstdint>
@@ -14,5 +14,18 @@ struct Use {
 bool is_metered();
 
 Use used_so_far();
+
+/// Blocks and mappings that it has taken, less those that it has freed.
+int64_t blocks_held_by_this_thread();
+
+/// This thread's next `spared` allocations and mappings succeed. The one after them fails, and if the
+/// shortage `lasts`, all later ones.
+void start_shortage(int64_t spared, bool lasts);
+
+/// Whether anything was refused.
+bool end_shortage();
+
+/// How often libtadpole.so has taken the lock of a function's static variable.
+int64_t statics_locked_by_library();
 
 }  // namespace heap
