@@ -5,7 +5,9 @@
 # priority, so that they run before the program's own, as a shared library's do.
 
 set(joined ${PROJECT_BINARY_DIR}/tadpole.o)
-set(parts $<TARGET_OBJECTS:tadpole_objects> $<TARGET_OBJECTS:${back_end}>)
+set(parts
+  "$<FILTER:$<TARGET_OBJECTS:tadpole_objects>,EXCLUDE,cmake_pch>" # a precompiled header is no object
+  $<TARGET_OBJECTS:${back_end}>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(finish_lto -flinker-output=nolto-rel) # with -flto, there would be no section to rename yet
 endif()

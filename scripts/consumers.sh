@@ -13,10 +13,10 @@ fail() {
   exit 1
 }
 
-# quietly COMMAND...: shows its output only if it fails.
+# quietly COMMAND...: shows the end of its output, only if it fails.
 quietly() {
   local output
-  output=$("$@" 2>&1) || fail "'$*' failed:"$'\n'"$output"
+  output=$("$@" 2>&1) || fail "'$*' failed:"$'\n'"$(tail -n 60 <<<"$output" | cut -c -400)"
 }
 
 # build_project DIRECTORY [CMAKE_OPTION]...: into DIRECTORY/build.
