@@ -12,7 +12,7 @@ namespace tadpole::helpers {
 /// enough for a loop of their own. Other plans go through offsets.
 inline bool picks_within_rows(const LoopPlan& plan, size_t starts, const kernels::IndexRule& rule,
                               int64_t width) {
-  return plan.cols().stride[starts] == 0 && rule.step == width && plan.cols().length >= 8;
+  return plan.cols().stride[starts] == 0 && rule.step == width && plan.cols().length >= 4;
 }
 
 /// Whether a tile's elements are all `plane.col_step` apart, in C order.

@@ -15,6 +15,13 @@
 namespace tadpole::helpers {
 namespace {
 
+/// Whether the memory of x runs along a long axis `outer`, with a line or more between the elements of
+/// `inner`.
+bool runs_across(const NDArray& x, int outer, int inner) {
+  return x.shape()[outer] >= 16 && std::abs(x.strides()[outer]) == 1 && x.shape()[inner] >= 16 &&
+         std::abs(x.strides()[inner]) * x.item_size() >= kCacheLineBytes;
+}
+
 /// Whether x is transposed, with many picks close together but each element of a slice in a line of its own.
 bool has_scattered_slices(const NDArray& x, PickedAxes axes, int64_t picks) {
   const int64_t pick_stride = std::abs(x.strides()[axes.last() - 1]);
@@ -25,18 +32,28 @@ bool has_scattered_slices(const NDArray& x, PickedAxes axes, int64_t picks) {
   return element_count(x.shape().axes(axes.last(), x.rank())) > 16;
 }
 
-/// Gathers with the axes of the slices outermost, and transposes the result.
-void gather_transposed(const NDArray& x, PickedAxes axes, const Picks& picks, const NDArray& out) {
+/// Whether x is transposed, with single elements to pick that are each in a line of their own, which they
+/// share with many outer positions.
+bool has_scattered_picks(const NDArray& x, PickedAxes axes, int64_t picks) {
+  return axes.first > 0 && axes.last() == x.rank() && picks >= 16 &&
+         runs_across(x, axes.first - 1, x.rank() - 1);
+}
+
+/// Gathers with the axes of the slices outermost, or else those of the picks, and transposes the result.
+void gather_transposed(const NDArray& x, PickedAxes axes, const Picks& picks, const NDArray& out,
+                       bool slices_first) {
   const int slice_rank = x.rank() - axes.last();
-  const auto slices_first = [slice_rank](const NDArray& array) {
+  const auto rotated = [&](const NDArray& array) {
     Shape order = array.shape();
     std::iota(order.begin(), order.end(), 0);
-    std::rotate(order.begin(), order.end() - slice_rank, order.end());
+    std::rotate(order.begin(), slices_first ? order.end() - slice_rank : order.begin() + axes.first,
+                order.end());
     return array.permute(order);
   };
-  const NDArray to = slices_first(out);
+  const NDArray to = rotated(out);
   const NDArray packed = NDArray::empty(out.dtype(), to.shape());
-  gather_slices(slices_first(x), slice_rank + axes.first, x.rank(), picks, packed);
+  const int first = slices_first ? slice_rank + axes.first : 0;
+  gather_slices(rotated(x), first, first + axes.last() - axes.first, picks, packed);
   copy(packed, to);
 }
 
@@ -45,7 +62,8 @@ void gather_picked(const NDArray& x, const NDArray& indices, PickedAxes axes, co
   const Picks picks(indices, x, axes);
   const Shape shape = axes.moved_shape(x, indices);
   const auto gather_into = [&](const NDArray& to) {
-    if (has_scattered_slices(x, axes, picks.count())) return gather_transposed(x, axes, picks, to);
+    if (has_scattered_slices(x, axes, picks.count())) return gather_transposed(x, axes, picks, to, true);
+    if (has_scattered_picks(x, axes, picks.count())) return gather_transposed(x, axes, picks, to, false);
     gather_slices(x, axes.first, axes.last(), picks, to);
   };
   if (shape == out.shape()) return gather_into(out);
@@ -126,6 +144,15 @@ class ElementGather {
   int64_t width_;
 };
 
+void gather_each_element(const NDArray& x, const NDArray& indices, int axis, const NDArray& out) {
+  // Transposing x costs less than reading all of it at random against its grain.
+  if (axis > 0 && axis == x.rank() - 1 && indices.shape()[axis] >= x.shape()[axis]) {
+    const NDArray window = element_window(x, indices, axis);
+    if (runs_across(window, axis - 1, axis)) return ElementGather(window.copy(), indices, axis, out).run();
+  }
+  ElementGather(x, indices, axis, out).run();
+}
+
 }  // namespace
 
 void gather(const NDArray& x, const NDArray& indices, int axis, const NDArray& out, OnFailure on_failure) {
@@ -144,7 +171,7 @@ void gather_elements(const NDArray& x, const NDArray& indices, int axis, const N
   if (out.size() == 0) return;
   with_checked_indices(indices, {x.shape()[axis]}, out.size(), on_failure, [&] {
     const std::optional<RepeatedIndices> repeated = find_repeated_indices(indices, axis);
-    if (!repeated || repeated->slice_size == 1) return ElementGather(x, indices, axis, out).run();
+    if (!repeated || repeated->slice_size == 1) return gather_each_element(x, indices, axis, out);
     gather_picked(element_window(x, indices, axis), repeated->distinct, repeated->axes, out);
   });
 }

@@ -50,8 +50,8 @@ void scatter_picked(const NDArray& x, const Shape& window, const NDArray& indice
 }
 
 /// For halves that get few updates for their number.
-void scatter_few_elements(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
-                          Reduction reduction, const NDArray& out) {
+[[gnu::noinline]] void scatter_few_elements(const NDArray& x, const NDArray& indices, const NDArray& updates,
+                                            int axis, Reduction reduction, const NDArray& out) {
   const NDArray listed = updates.reshape({updates.size()});
   const Picks picks(indices, out, {axis});
   const OffsetGrid starts(element_starts(out, indices, axis), axis_range(0, out.rank()));

@@ -16,10 +16,10 @@
 namespace tadpole::helpers {
 namespace {
 
-constexpr int64_t kSlabBytes = 8 << 10;
+constexpr int64_t kSlabBytes = 16 << 10;
 constexpr int64_t kLargestInterleavedSlab = 128 << 10;
 constexpr int64_t kSmallTraffic = 128 << 10;
-constexpr int64_t kMostLinesPerGroup = 4;
+constexpr int64_t kMostLinesPerBurst = 8;
 
 /// One thread's loop over operands of one layout. In its plan, 1 is the indices, 2 the updates and 3 their
 /// starts in the target.
@@ -45,7 +45,7 @@ class ElementLoop {
     tiles_ = plan_.tile_count(shape_);
   }
 
-  /// Leaves in `copy` what it has not done of that.
+  /// Moves `copy` on past what it has copied.
   void run(std::byte* target, std::byte* indices, std::byte* updates, kernels::SideCopy& copy) {
     plan_.for_each_tile(shape_, 0, tiles_, [&](const Tile& tile) {
       const Plane to = plane_of(plan_, tile, 3, target);
@@ -58,11 +58,6 @@ class ElementLoop {
         throw BadIndex();
       }
     });
-  }
-
-  void run(std::byte* target, std::byte* indices, std::byte* updates) {
-    kernels::SideCopy nothing;
-    run(target, indices, updates, nothing);
   }
 
  private:
@@ -103,6 +98,14 @@ class ElementLoop {
   int64_t tiles_ = 0;
 };
 
+/// Not inlined, so that the other paths do not have its buffers on their stack.
+[[gnu::noinline]] void update_all(const NDArray& target, const NDArray& indices, int axis,
+                                  const NDArray& updates, Reduction reduction) {
+  kernels::SideCopy nothing;
+  ElementLoop(target, indices, axis, updates, reduction)
+      .run(target.bytes(), indices.bytes(), updates.bytes(), nothing);
+}
+
 /// The axis to cut slabs along: the outermost in memory that gives every worker some, or else the longest.
 int slab_axis(const NDArray& out, const Shape& shape, int indexed, int64_t workers) {
   const auto merit = [&](int axis) {
@@ -118,7 +121,8 @@ int slab_axis(const NDArray& out, const Shape& shape, int indexed, int64_t worke
 /// Slabs across an axis that is not indexed share no element of the target.
 struct SlabScatter {
   void update(int64_t first, int64_t count) const {
-    loop_for(count).run(at(out, first), at(indices, first), at(updates, first));
+    kernels::SideCopy nothing;
+    loop_for(count).run(at(out, first), at(indices, first), at(updates, first), nothing);
   }
 
   /// Copies each slab during the updates of the one before, so that its own find it in the cache.
@@ -127,16 +131,18 @@ struct SlabScatter {
     ElementLoop loop = loop_for(thickness);
     const SliceCopier copier(out.slice(cut, 0, thickness), x.slice(cut, 0, thickness), false);
     const int64_t bytes = out.size() / out.shape()[cut] * thickness * out.item_size();
-    const int64_t groups = ceil_div(indices.size() / indices.shape()[cut] * thickness, kernels::kLoadsAhead);
-    const int64_t lines = std::min(ceil_div(bytes / 64, groups), kMostLinesPerGroup);
+    const int64_t bursts =
+        ceil_div(indices.size() / indices.shape()[cut] * thickness, kernels::RowPrefetcher::kBurst);
+    const int64_t burst_bytes = std::min(bytes / 64 / bursts, kMostLinesPerBurst) * 64;
     const bool interleaves = copier.is_plain() && bytes <= kLargestInterleavedSlab;
     for (int64_t slab = 0; slab < slabs; ++slab, first += thickness) {
       if (slab == 0 || !interleaves) copier.copy_parts(at(out, first), at(x, first), 0, copier.parts());
+      const bool copies_next = interleaves && slab + 1 < slabs;
       kernels::SideCopy copy;
-      if (interleaves && slab + 1 < slabs)
-        copy = {at(out, first + thickness), at(x, first + thickness), bytes, lines};
+      if (copies_next) copy = {at(out, first + thickness), at(x, first + thickness), burst_bytes};
       loop.run(at(out, first), at(indices, first), at(updates, first), copy);
-      if (copy.bytes != 0) std::memcpy(copy.to, copy.from, static_cast<size_t>(copy.bytes));
+      if (copies_next)
+        std::memcpy(copy.to, copy.from, static_cast<size_t>(at(out, first + thickness) + bytes - copy.to));
     }
   }
 
@@ -166,8 +172,7 @@ void scatter_each_element(const NDArray& x, const NDArray& indices, int axis, co
       std::max(update_traffic, in_place ? 0 : saturating_product(out.size(), 2 * out.item_size()));
   if (traffic <= kSmallTraffic) {
     copy(x, out);
-    return ElementLoop(out, indices, axis, updates, reduction)
-        .run(out.bytes(), indices.bytes(), updates.bytes());
+    return update_all(out, indices, axis, updates, reduction);
   }
   const int64_t workers = split_work(traffic, traffic).workers;
   const int cut = slab_axis(out, indices.shape(), axis, workers);

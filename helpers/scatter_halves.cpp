@@ -37,6 +37,14 @@ void keep_old_nans(const kernels::Run& run) {
   }
 }
 
+[[gnu::noinline]] void update_whole(const NDArray& x, const NDArray& out, kernels::RunKernel merge,
+                                    WideUpdate update) {
+  const NDArray wide = NDArray::empty(DataType::kFloat32, x.shape());
+  copy(x, wide);
+  update(wide, [](const NDArray& operand) { return operand; });
+  map_elements(merge, out, {{x, x.dtype()}, {wide, x.dtype()}});
+}
+
 /// The job that moves the same elements the other way.
 kernels::RowScatter reversed(kernels::RowScatter job, std::byte* from) {
   job.from = std::exchange(job.to, from);
@@ -56,21 +64,16 @@ bool can_widen_in_blocks(const NDArray& x, const NDArray& out) {
 void update_widened(const NDArray& x, const NDArray& out, bool in_blocks, WideUpdate update) {
   const kernels::RunKernel merge =
       x.dtype() == DataType::kFloat16 ? keep_old_nans<0x7C00> : keep_old_nans<0x7F80>;
-  if (!in_blocks) {
-    const NDArray wide = NDArray::empty(DataType::kFloat32, x.shape());
-    copy(x, wide);
-    update(wide, [](const NDArray& operand) { return operand; });
-    return map_elements(merge, out, {{x, x.dtype()}, {wide, x.dtype()}});
-  }
+  if (!in_blocks) return update_whole(x, out, merge, update);
   const kernels::Converter widen(x.dtype(), DataType::kFloat32);
   const kernels::Converter round(DataType::kFloat32, x.dtype());
   const int64_t row_size = x.size() / x.shape()[0];
   const int64_t block_rows = ceil_div(kWidenedElements, row_size);
   const WorkSplit split = split_work(x.shape()[0], saturating_product(x.size(), 12));
-  WorkerScratch scratch(split.workers, block_rows * row_size * 4);
+  WorkerScratch scratch(split.workers, kBlockElements * 2 + block_rows * row_size * 4);
   parallel_for(split, [&](int64_t begin, int64_t end, int worker) {
-    alignas(kCacheLineBytes) std::byte rounded[kBlockElements * 2];
-    std::byte* floats = scratch.block(worker);
+    std::byte* rounded = scratch.block(worker);
+    std::byte* floats = rounded + kBlockElements * 2;
     for (Shape shape = x.shape(); begin < end; begin += shape[0]) {
       shape[0] = std::min(block_rows, end - begin);
       const int64_t size = shape[0] * row_size;

@@ -10,8 +10,7 @@ namespace tadpole::kernels {
 struct SideCopy {
   std::byte* to = nullptr;
   const std::byte* from = nullptr;
-  int64_t bytes = 0;
-  int64_t lines_per_group = 0;  ///< A group is kLoadsAhead updates.
+  int64_t burst_bytes = 0;  ///< Whole cache lines, for at most each RowPrefetcher::kBurst updates.
 };
 
 /// In C order, joins updates[row, col] to to[row, indices[row, col]]. The rows of all three are contiguous,
@@ -25,7 +24,7 @@ struct ElementScatter {
   IndexRule rule;
 };
 
-/// Stops and returns false at a bad index. Leaves in `copy` what it has not done of that.
+/// Stops and returns false at a bad index. Moves `copy` on past what it has copied.
 using ScatterElements = bool (*)(const ElementScatter& job, SideCopy& copy);
 
 /// The target and the updates both have `type`, which must not accumulate in another.

@@ -291,6 +291,16 @@ Plan many_rows(Random& random, int64_t index) {
   return {usual_addressing(4, bound, count, 70000 / bound + 3), random.pick(kAllTypes), {}, {}, Order::kC};
 }
 
+/// Picks along the last axis, which is the outermost in memory.
+Plan transposed(Random& random, int64_t index) {
+  return {usual_addressing(index % 2 == 0 ? 2 : 4, random.between(14, 40), random.between(14, 70),
+                           random.between(14, 90)),
+          random.pick(kAllTypes),
+          {},
+          {},
+          Order::kFortran};
+}
+
 Case gather_streaming(Random& random, int64_t index) {
   if (index >= 2) {
     return gather_case(random, {usual_addressing(4, 777, 1003, index == 2 ? 1100 : 2200),
@@ -332,6 +342,7 @@ void add_suites(std::vector<Suite>& suites, const std::string& name, MakePlan an
 std::vector<Suite> index_suites() {
   std::vector<Suite> suites{
       {"gather_streaming", 4, Scale::kStreaming, gather_streaming},
+      suite_of("gather_transposed", 40, Scale::kSmall, transposed, gather_case),
       suite_of("scatter_many_rows", 24, Scale::kSmall, many_rows, scatter_case),
       suite_of("scatter_sparse", 6 * kUses, Scale::kSmall, sparse, scatter_case),
       suite_of("scatter_threaded_duplicates", 2 * kUses, Scale::kThreaded, threaded_duplicates, scatter_case),
