@@ -43,7 +43,7 @@ HWY_INLINE void run_blocks(const Run& run, BlockLoop loop) {
   }
   HWY_ALIGN std::byte padded[2][kBlock * InWidth] = {};
   for (size_t side = 0; side < 2; ++side) std::memcpy(padded[side], run.in[side].data, count * InWidth);
-  loop(last, {padded[0], 0}, {padded[1], 0}, 0, kBlock);
+  loop(last, {padded[0], -1}, {padded[1], -1}, 0, kBlock);
   std::memcpy(run.out, last, count * OutWidth);
 }
 

@@ -48,6 +48,41 @@ HWY_INLINE uint8_t compare(Stored<T> x, Stored<T> y) {
   }
 }
 
+/// The BlockLoop for 4-byte types on x86 without mask registers, where narrowing four results one by one
+/// takes twice the shuffles. Here each takes one byte of every word, and two shuffles put the bytes in order.
+template <Comparison Kind, typename T>
+HWY_NOINLINE void compare_words(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end) {
+#if HWY_ARCH_X86 && TADPOLE_HAS_VECTORS && !TADPOLE_HAS_AVX512
+  const hn::ScalableTag<T> d;
+  const hn::ScalableTag<uint32_t> words;
+  const hn::ScalableTag<uint8_t> bytes;
+  constexpr int64_t kStep = kLanes<T>;
+  alignas(16) static constexpr uint8_t kByteOrder[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  static constexpr uint32_t kWordOrder[] = {0, 4, 1, 5, 2, 6, 3, 7};
+  constexpr bool kNegated = Kind == kNotEqual || (Kind == kLessEqual && std::is_integral_v<T>);
+  for (int64_t first = begin; first < end; first += 4 * kStep) {
+    auto results = hn::Set(words, kNegated ? 0x01010101 : 0);
+#pragma GCC unroll 4
+    for (int64_t part = 0; part < 4; ++part) {
+      const auto left = hn::LoadU(d, x.at<T>(first) + part * kStep);
+      const auto right = hn::LoadU(d, y.at<T>(first) + part * kStep);
+      auto mask = Kind == kLess        ? hn::Lt(left, right)
+                  : Kind == kLessEqual ? hn::Lt(right, left)
+                                       : hn::Eq(left, right);
+      if constexpr (Kind == kLessEqual && !kNegated) mask = hn::Le(left, right);
+      const auto bit = hn::Set(words, uint32_t{1} << 8 * part);
+      results = hn::Xor(results, hn::And(hn::BitCast(words, hn::VecFromMask(d, mask)), bit));
+    }
+    results = hn::BitCast(
+        words, hn::TableLookupBytes(hn::BitCast(bytes, results), hn::LoadDup128(bytes, kByteOrder)));
+    if constexpr (kStep == 8) results = hn::TableLookupLanes(results, hn::SetTableIndices(words, kWordOrder));
+    hn::StoreU(hn::BitCast(bytes, results), bytes, as<uint8_t>(out) + (first - begin));
+  }
+#else
+  block_loop<uint8_t, T, compare<Kind, T>>(out, x, y, begin, end);
+#endif
+}
+
 template <Comparison Kind, typename T>
 void compare_run(const Run& run, const Rows& rows) {
   if constexpr (Kind == kGreater || Kind == kGreaterEqual) {
@@ -56,6 +91,8 @@ void compare_run(const Run& run, const Rows& rows) {
                             {rows.count, rows.out_step, {rows.in_steps[1], rows.in_steps[0]}});
   } else if constexpr ((Kind == kEqual || Kind == kNotEqual) && is_signed_integer(dtype_of<T>())) {
     compare_run<Kind, std::make_unsigned_t<T>>(run, rows);
+  } else if constexpr (sizeof(T) == 4) {
+    run_rows_in_blocks<1, 4>(run, rows, compare_words<Kind, T>);
   } else {
     map_blocks<uint8_t, Stored<T>, compare<Kind, T>>(run, rows);
   }

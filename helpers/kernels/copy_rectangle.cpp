@@ -16,6 +16,9 @@ namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
 
 template <typename T>
+void copy_rectangle(Plane to, Plane from, int64_t rows, int64_t cols, bool stream);
+
+template <typename T>
 void copy_elements(Plane to, Plane from, int64_t rows, int64_t cols) {
   for (int64_t row = 0; row < rows; ++row) {
     std::byte* out = to.at(row, 0);
@@ -146,6 +149,25 @@ void deinterleave(Plane to, const T* in, int64_t rows, int64_t cols) {
   });
 }
 
+/// `from` runs down its columns, but with gaps or backwards. Its blocks are packed, and then transposed.
+template <typename T>
+HWY_NOINLINE void pack_and_transpose(Plane to, Plane from, int64_t rows, int64_t cols) {
+  constexpr int64_t kWidth = sizeof(T);
+  constexpr int64_t kElements = 8192 / kWidth;
+  alignas(64) std::byte buffer[kElements * kWidth];
+  const int64_t block_cols = std::min<int64_t>(cols, 32);
+  const int64_t block_rows = kElements / block_cols;
+  const Plane packed{buffer, kWidth, block_rows * kWidth};
+  for (int64_t col = 0; col < cols; col += block_cols) {
+    for (int64_t row = 0; row < rows; row += block_rows) {
+      const int64_t height = std::min(block_rows, rows - row);
+      const int64_t width = std::min(block_cols, cols - col);
+      copy_rectangle<T>(packed, from.from(row, col), height, width, false);
+      copy_rectangle<T>(to.from(row, col), packed, height, width, false);
+    }
+  }
+}
+
 /// `to` is contiguous along its rows and `from` is not. Returns false if no vector path applies.
 template <typename T>
 bool copy_with_vectors(Plane to, Plane from, int64_t rows, int64_t cols, bool stream) {
@@ -156,6 +178,15 @@ bool copy_with_vectors(Plane to, Plane from, int64_t rows, int64_t cols, bool st
   }
   if (from.col_step == 0) {
     fill_rows<T>(to, from, rows, cols, stream);
+    return true;
+  }
+  if (from.row_step == -kWidth && cols > 4) {
+    to = {to.at(rows - 1, 0), -to.row_step, kWidth};
+    from = {from.at(rows - 1, 0), kWidth, from.col_step};
+  }
+  const bool runs_down = from.row_step != 0 && std::abs(from.row_step) < std::abs(from.col_step);
+  if (runs_down && from.row_step != kWidth && rows >= 32) {
+    pack_and_transpose<T>(to, from, rows, cols);
     return true;
   }
   if (from.row_step == kWidth && rows > 1) {

@@ -27,7 +27,9 @@ HWY_NOINLINE inline int64_t shuffle_rows(std::byte* to, Plane from, int64_t rows
   const int64_t span = (cols - 1) * std::abs(from.col_step) + width;
   if (span > kWindow) return 0;
   const int64_t group = std::min(kWindow / row_bytes, (kWindow - span) / pitch + 1);
-  if (group == 1 && (cols == 1 || from.col_step == 0 || from.col_step == width)) return 0;
+  const bool is_one_move =
+      from.col_step == 0 || (from.col_step == width && (row_bytes & (row_bytes - 1)) == 0);
+  if (group == 1 && (cols == 1 || is_one_move)) return 0;
 
   // The window starts at a group's lowest byte, or ends at its highest if the rows run backwards.
   const int64_t start =

@@ -64,10 +64,16 @@ HWY_NOINLINE bool transpose_patches(D d, Plane to, Plane from, int64_t rows, int
     return false;
   }
   to.col_step = from.row_step = sizeof(hn::TFromD<D>);
-  overlapping_steps<kLanesOf<D>>(cols, [=](int64_t col) HWY_ATTR {
-    overlapping_steps<kPatchRows<D>>(
-        rows, [=](int64_t row) HWY_ATTR { transpose_patch(d, to.from(row, col), from.from(row, col)); });
-  });
+  // Of a few long rows, whole cache lines are written at once.
+  const int64_t strip = std::min(cols, rows < cols ? 2 * kLanesOf<D> : kLanesOf<D>);
+  for (int64_t next = 0; next < cols; next += strip) {
+    const int64_t first = std::min(next, cols - strip);
+    overlapping_steps<kPatchRows<D>>(rows, [=](int64_t row) HWY_ATTR {
+      overlapping_steps<kLanesOf<D>>(strip, [=](int64_t col) HWY_ATTR {
+        transpose_patch(d, to.from(row, first + col), from.from(row, first + col));
+      });
+    });
+  }
   return true;
 }
 

@@ -246,12 +246,14 @@ Case slice_close_rows(Random& random, int64_t index) {
                             {stepping({1, 1, -1, -1, 2, -2}), stepping({1, 1, -1, -1, 2, -3})});
 }
 
-/// Sides of a power of two take another loop.
+/// Sides of a power of two take another loop, and so do columns that are reversed or have gaps.
 Case transposed_matrix(Random& random, int64_t index) {
   const Type type = kTypeOfEachWidth.at(index % 4);
-  Dims shape{random.pick<int64_t>({1024 / type.width, random.between(60, 300)}), random.between(4, 150)};
+  Dims shape{random.pick<int64_t>({1024 / type.width, random.between(60, 300)}),
+             random.pick({random.between(2, 9), random.between(4, 150), random.between(128, 150)})};
   random.shuffle(shape);
-  Case test{"permute", {lay_out(random, random_values(random, type, shape), Order::kC)}};
+  const Order order = index % 8 < 4 ? Order::kC : random.pick({Order::kReversed, Order::kStepped});
+  Case test{"permute", {lay_out(random, random_values(random, type, shape), order)}};
   test.outputs = {oracle::permute(test.inputs[0].values, {1, 0})};
   return test;
 }
@@ -282,7 +284,7 @@ std::vector<Suite> window_suites() {
        [](Random& random, int64_t index) {
          return permute_case(random, {index + 2, index + 2}, random.pick(kAllTypes));
        }},
-      {"views_transposed", 80, Scale::kSmall, transposed_matrix},
+      {"views_transposed", 160, Scale::kSmall, transposed_matrix},
       {"views_threaded", 6, Scale::kThreaded,
        [](Random& random, int64_t index) {
          return view_case(random, index, {5, 301, 307});
