@@ -10,9 +10,13 @@
 #include "array/tad.h"
 #include "blas/tile_multiplier.h"
 #include "cuda/backend.h"
+#include "helpers/copy.h"
 
 namespace tadpole::blas {
 namespace {
+
+constexpr int64_t kFewTiles = 8;
+constexpr int64_t kLeastSharedTraffic = 512 << 10;
 
 /// How each matrix of the output is cut. It follows from the shape alone, so the order of every sum is the
 /// same at any thread count.
@@ -23,23 +27,35 @@ struct TileGrid {
       const int64_t longest = std::min<int64_t>(side * side / std::min(other, side), 1024);
       return even_share(length, longest, 16);
     };
-    rows = cut(matrix_rows, matrix_cols);
-    cols = cut(matrix_cols, matrix_rows);
+    resize(matrix_rows, matrix_cols, cut(matrix_rows, matrix_cols), cut(matrix_cols, matrix_rows));
+  }
+
+  void resize(int64_t matrix_rows, int64_t matrix_cols, int64_t tile_rows, int64_t tile_cols) {
+    rows = tile_rows;
+    cols = tile_cols;
     across = ceil_div(matrix_cols, cols);
     count = ceil_div(matrix_rows, rows) * across;
   }
 
-  int64_t rows;
-  int64_t cols;
-  int64_t across;
-  int64_t count;
+  int64_t rows = 0;
+  int64_t cols = 0;
+  int64_t across = 0;
+  int64_t count = 0;
 };
 
 /// BLAS packs both factors for each tile, so large tiles cost less, as long as there are enough to share out.
-TileGrid choose_grid(int64_t matrices, int64_t rows, int64_t cols) {
+TileGrid choose_grid(int64_t matrices, int64_t rows, int64_t cols, int64_t depth, int64_t width) {
   if (const TileGrid grid(rows, cols, 512); matrices * grid.count >= 64) return grid;
   if (const TileGrid grid(rows, cols, 256); matrices * grid.count >= 8) return grid;
-  return {rows, cols, 128};
+  TileGrid grid(rows, cols, 128);
+  // A thin tile of a deep product is worth sharing too.
+  const auto half = [](int64_t length) { return even_share(length, ceil_div(length, 2), 16); };
+  while (matrices * grid.count < kFewTiles && std::max(grid.rows, grid.cols) >= 128 &&
+         tile_traffic(grid.rows, grid.cols, depth, width) >= 2 * kLeastSharedTraffic) {
+    const bool tall = grid.rows >= grid.cols;
+    grid.resize(rows, cols, tall ? half(grid.rows) : grid.rows, tall ? grid.cols : half(grid.cols));
+  }
+  return grid;
 }
 
 /// out = a times the transpose of b.
@@ -52,10 +68,10 @@ void multiply_in_tiles(const NDArray& a, const NDArray& b, const NDArray& out) {
   const OffsetGrid a_batch(depth > 0 ? a : out, axis_range(0, row_axis));
   const OffsetGrid b_batch(depth > 0 ? b : out, axis_range(0, row_axis));
   const OffsetGrid out_batch(out, axis_range(0, row_axis));
-  const TileGrid grid = choose_grid(out_batch.count(), rows, cols);
 
   const DataType accumulator = accumulator_of(out.dtype());
   const int64_t width = size_of(accumulator);
+  const TileGrid grid = choose_grid(out_batch.count(), rows, cols, depth, width);
   const TileMultiplier multiply(accumulator, {a, grid.rows}, {b, grid.cols});
   const std::optional<BlasMatrix> layout = blas_layout(out, accumulator, grid.rows, grid.cols);
   const int64_t pitch_in_place = layout && !layout->by_columns ? layout->pitch : 0;
@@ -94,6 +110,48 @@ void multiply_in_tiles(const NDArray& a, const NDArray& b, const NDArray& out) {
   });
 }
 
+/// A small output has too few tiles to share, so a great depth is cut as well: its pieces are a batch of
+/// products, added up in order. Returns false if that would not pay.
+bool multiply_in_depth_pieces(const NDArray& a, const NDArray& b, const NDArray& out) {
+  constexpr int64_t kLargestSide = 64;
+  constexpr int64_t kMostPieces = 16;
+  const int rank = out.rank();
+  const int64_t rows = out.shape()[rank - 2];
+  const int64_t cols = out.shape()[rank - 1];
+  const int64_t depth = a.shape()[rank - 1];
+  if (out.size() != rows * cols || out.size() > kLargestSide * kLargestSide) return false;
+  // A long factor is better cut across its lines than along them.
+  const Plane longer = matrix_plane(rows > cols ? a : b);
+  if (std::max(rows, cols) > kLargestSide && std::abs(longer.col_step) < std::abs(longer.row_step))
+    return false;
+  const DataType accumulator = accumulator_of(out.dtype());
+  const int64_t traffic = tile_traffic(rows, cols, depth, size_of(accumulator));
+  const int64_t pieces = std::min(
+      {traffic / kLeastSharedTraffic, depth / std::max<int64_t>(8 * std::min(rows, cols), 32), kMostPieces});
+  if (pieces < 2) return false;
+
+  const int64_t piece_depth = depth / pieces;
+  const int64_t rest = depth % pieces;
+  const auto cut = [&](const NDArray& factor, int64_t first, int64_t count, int64_t length) {
+    const Shape& strides = factor.strides();
+    return factor.slice(rank - 1, first, length)
+        .view({count, factor.shape()[rank - 2], length},
+              {length * strides[rank - 1], strides[rank - 2], strides[rank - 1]});
+  };
+  const NDArray sums = NDArray::empty(accumulator, {pieces + 1, rows, cols});
+  multiply_in_tiles(cut(a, 0, pieces, piece_depth), cut(b, 0, pieces, piece_depth), sums.slice(0, 0, pieces));
+  if (rest > 0)
+    multiply_in_tiles(cut(a, depth - rest, 1, rest), cut(b, depth - rest, 1, rest), sums.slice(0, pieces, 1));
+  const auto add_up = [&](auto* total) {
+    for (int64_t piece = 1; piece < pieces + (rest > 0 ? 1 : 0); ++piece) {
+      for (int64_t i = 0; i < rows * cols; ++i) total[i] += total[piece * rows * cols + i];
+    }
+  };
+  accumulator == DataType::kFloat64 ? add_up(sums.data<double>()) : add_up(sums.data<float>());
+  helpers::copy(sums.view({rows, cols}, {cols, 1}), out);
+  return true;
+}
+
 /// A stack of matrices as one tall matrix, if its strides allow.
 std::optional<NDArray> stacked(const NDArray& matrices) {
   const int last = matrices.rank() - 1;
@@ -126,6 +184,7 @@ void matmul(const NDArray& a, const NDArray& b, const NDArray& out, bool allow_t
     }
   }
   if (on_cuda(out)) return cuda_helpers()->matmul(a, b, out, allow_tf32);
+  if (multiply_in_depth_pieces(a, transposed(b), out)) return;
   const Plane plane = matrix_plane(out);
   if (plane.row_step != 0 && std::abs(plane.row_step) < std::abs(plane.col_step)) {
     return multiply_in_tiles(transposed(b), a, transposed(out));

@@ -32,6 +32,7 @@ struct Routines {
                const T* b, int ldb, T beta, T* c, int ldc);
   void (*gemv)(int order, int form_a, int m, int n, T alpha, const T* a, int lda, const T* x, int incx,
                T beta, T* y, int incy);
+  T (*dot)(int n, const T* x, int incx, const T* y, int incy);
 };
 
 struct Library {
@@ -131,6 +132,8 @@ Library load_library() {
   };
   bind(library.floats.gemm, "cblas_sgemm");
   bind(library.floats.gemv, "cblas_sgemv");
+  bind(library.floats.dot, "cblas_sdot");
+  bind(library.doubles.dot, "cblas_ddot");
   bind(library.doubles.gemm, "cblas_dgemm");
   bind(library.doubles.gemv, "cblas_dgemv");
   // Builds that hide these two map their buffers when they first need them.
@@ -226,6 +229,13 @@ void multiply_by_vector(const Routines<T>& routines, const BlasProduct& product)
   const int64_t length = one_row ? product.cols : product.rows;
   const int64_t out_step = one_row ? 1 : product.out.pitch;
   T* out = reinterpret_cast<T*>(product.out.data);
+  const auto step_of = [](const BlasMatrix& line) { return narrow(line.by_columns ? line.pitch : 1); };
+  if (length == 1) {
+    const T sum = routines.dot(narrow(product.depth), reinterpret_cast<T*>(matrix.data), step_of(matrix),
+                               reinterpret_cast<T*>(vector.data), step_of(vector));
+    *out = (product.adds_to_out ? *out : 0) + sum;
+    return;
+  }
   if (!product.adds_to_out) {
     // Some releases apply a beta of 0 by multiplying, which keeps a NaN.
     for (int64_t i = 0; i < length; ++i) out[i * out_step] = 0;
@@ -233,8 +243,8 @@ void multiply_by_vector(const Routines<T>& routines, const BlasProduct& product)
   routines.gemv(kRowMajor, matrix.by_columns ? kTransposed : kAsStored,
                 narrow(matrix.by_columns ? product.depth : length),
                 narrow(matrix.by_columns ? length : product.depth), 1, reinterpret_cast<T*>(matrix.data),
-                narrow(matrix.pitch), reinterpret_cast<T*>(vector.data),
-                narrow(vector.by_columns ? vector.pitch : 1), 1, out, narrow(out_step));
+                narrow(matrix.pitch), reinterpret_cast<T*>(vector.data), step_of(vector), 1, out,
+                narrow(out_step));
 }
 
 template <typename T>

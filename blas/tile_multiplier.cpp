@@ -1,6 +1,7 @@
 #include "blas/tile_multiplier.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -38,7 +39,22 @@ void multiply_tiny(const BlasProduct& product) {
   for (int64_t row = 0; row < product.rows; ++row) {
     const T* a = reinterpret_cast<const T*>(product.a.data) + row * a_row_step;
     T* out = reinterpret_cast<T*>(product.out.data) + row * product.out.pitch;
-    for (int64_t col = 0; col < product.cols; ++col) {
+    int64_t col = 0;
+    // Where b's columns lie side by side, a few sums at a time become vectors.
+    const auto sum_columns = [&]<size_t Count>(std::array<T, Count> zeros) {
+      for (; b_row_step == 1 && col + int64_t{Count} <= product.cols; col += Count) {
+        std::array<T, Count> sums = zeros;
+        if (product.adds_to_out) std::copy_n(out + col, Count, sums.begin());
+        const T* b = reinterpret_cast<const T*>(product.b.data) + col;
+        for (int64_t i = 0; i < product.depth; ++i) {
+          for (size_t n = 0; n < Count; ++n) sums[n] += a[i * a_step] * (b + i * b_step)[n];
+        }
+        std::copy_n(sums.begin(), Count, out + col);
+      }
+    };
+    sum_columns(std::array<T, 8>{});
+    sum_columns(std::array<T, 4>{});
+    for (; col < product.cols; ++col) {
       const T* b = reinterpret_cast<const T*>(product.b.data) + col * b_row_step;
       T sum = product.adds_to_out ? out[col] : 0;
       for (int64_t i = 0; i < product.depth; ++i) sum += a[i * a_step] * b[i * b_step];

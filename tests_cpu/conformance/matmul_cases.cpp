@@ -102,10 +102,11 @@ Case matmul_tiled(Random& random, int64_t index) {
 }
 
 Case matmul_threaded(Random& random, int64_t index) {
-  const std::vector<std::pair<Dims, Dims>> shapes{{{270, 60}, {60, 300}},
-                                                  {{20, 1, 20, 40}, {3, 40, 30}},
-                                                  {{4000, 4, 4}, {4000, 4, 4}},
-                                                  {{70}, {70, 3000}}};
+  const std::vector<std::pair<Dims, Dims>> shapes{
+      {{270, 60}, {60, 300}},       {{20, 1, 20, 40}, {3, 40, 30}},
+      {{4000, 4, 4}, {4000, 4, 4}}, {{70}, {70, 3000}},
+      {{500, 600}, {600}},          {{601}, {601, 500}},
+      {{1, 3, 50001}, {50001, 2}}};
   const auto& [a, b] = shapes[index % shapes.size()];
   return matmul_case(random, a, b);
 }
@@ -176,7 +177,7 @@ std::vector<Suite> matmul_suites() {
   return {
       {"matmul", 500, Scale::kSmall, matmul_any},
       {"matmul_tiled", 48, Scale::kSmall, matmul_tiled},
-      {"matmul_threaded", 8, Scale::kThreaded, matmul_threaded},
+      {"matmul_threaded", 14, Scale::kThreaded, matmul_threaded},
       {"matmul_top_k", 450, Scale::kSmall, search_any},
       {"matmul_top_k_threaded", 12, Scale::kThreaded, search_threaded},
       refusal_suite("matmul_errors", refusals()),
