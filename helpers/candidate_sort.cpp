@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <span>
 
 #include "array/shape_math.h"
 
@@ -41,20 +42,39 @@ uint64_t distance(int64_t best, int64_t key, int64_t shift) {
   return (static_cast<uint64_t>(best) - static_cast<uint64_t>(key)) >> shift;
 }
 
-// Not inlined, to keep its table out of the recursion's frames.
-[[gnu::noinline]] void sort_by_digit(Candidates to, Candidates from, int64_t best, int64_t shift,
-                                     int64_t bits) {
-  int64_t starts[int64_t{1} << kWidestDigit];
-  const uint64_t mask = (uint64_t{1} << bits) - 1;
-  std::fill_n(starts, mask + 1, 0);
-  for (int64_t n = 0; n < from.count; ++n) ++starts[distance(best, from.keys[n], shift) & mask];
-  std::exclusive_scan(starts, starts + mask + 1, starts, int64_t{0});
-  for (int64_t n = 0; n < from.count; ++n) {
-    const int64_t key = from.keys[n];
-    const int64_t at = starts[distance(best, key, shift) & mask]++;
-    to.keys[at] = key;
-    to.indices[at] = from.indices[n];
+/// Sorts by `bits` bits of each distance. Only tickets move: those bits, and below them a place in the list.
+/// Not inlined, to keep its table out of the recursion's frames.
+[[gnu::noinline]] void sort_by_leading_bits(Candidates list, Candidates spare, int64_t best, int64_t shift,
+                                            int64_t bits) {
+  const int64_t count = list.count;
+  const int64_t place_bits = bit_width(static_cast<uint64_t>(count));
+  const int64_t digit_bits = ceil_div(bits, ceil_div(bits, std::min(kWidestDigit, place_bits + 1)));
+  const int64_t digits = int64_t{1} << digit_bits;
+  int64_t* tickets = spare.keys;
+  int64_t* other = spare.indices;
+  for (int64_t n = 0; n < count; ++n)
+    tickets[n] = static_cast<int64_t>(distance(best, list.keys[n], shift)) << place_bits | n;
+  for (int64_t lowest = place_bits; lowest < place_bits + bits; lowest += digit_bits) {
+    int64_t starts[int64_t{1} << kWidestDigit];
+    std::fill_n(starts, digits, 0);
+    const auto start_of = [&](int64_t ticket) -> int64_t& {
+      return starts[(ticket >> lowest) & (digits - 1)];
+    };
+#pragma GCC unroll 4
+    for (const int64_t ticket : std::span(tickets, tickets + count)) ++start_of(ticket);
+    std::exclusive_scan(starts, starts + digits, starts, int64_t{0});
+#pragma GCC unroll 4
+    for (const int64_t ticket : std::span(tickets, tickets + count)) other[start_of(ticket)++] = ticket;
+    std::swap(tickets, other);
   }
+#pragma GCC unroll 4
+  for (int64_t n = 0; n < count; ++n) {
+    const int64_t place = tickets[n] & ((int64_t{1} << place_bits) - 1);
+    other[n] = list.keys[place];
+    tickets[n] = list.indices[place];
+  }
+  std::copy_n(other, count, list.keys);
+  std::copy_n(tickets, count, list.indices);
 }
 
 }  // namespace
@@ -76,20 +96,9 @@ void sort_candidates(const Candidates& list, const Candidates& spare) {
 
   const int64_t count_bits = bit_width(static_cast<uint64_t>(count));
   const int64_t range_bits = bit_width(distance(best, worst, 0));
-  const int64_t sorted_bits = std::min(range_bits, count_bits + kSpareBits);
-  const int64_t passes = ceil_div(sorted_bits, std::min(kWidestDigit, count_bits + 1));
-  const int64_t digit_bits = ceil_div(sorted_bits, passes);
-  const int64_t unsorted_bits = std::max<int64_t>(range_bits - passes * digit_bits, 0);
-  Candidates from = list;
-  Candidates to{spare.keys, spare.indices, count};
-  for (int64_t pass = 0; pass < passes; ++pass) {
-    sort_by_digit(to, from, best, unsorted_bits + pass * digit_bits, digit_bits);
-    std::swap(from, to);
-  }
-  if (from.keys != list.keys) {
-    std::copy_n(from.keys, count, list.keys);
-    std::copy_n(from.indices, count, list.indices);
-  }
+  const int64_t sorted_bits = std::min({range_bits, count_bits + kSpareBits, 63 - count_bits});
+  const int64_t unsorted_bits = range_bits - sorted_bits;
+  sort_by_leading_bits(list, spare, best, unsorted_bits, sorted_bits);
 
   for (int64_t n = 1; unsorted_bits != 0 && n < count; ++n) {
     if (list.keys[n] <= list.keys[n - 1]) continue;

@@ -1,5 +1,6 @@
 #include "helpers/hardmax.h"
 
+#include "array/allocation.h"
 #include "array/shape_math.h"
 #include "cuda/backend.h"
 #include "helpers/elementwise.h"
@@ -13,8 +14,9 @@ void hardmax(const NDArray& x, int axis, bool all_ties, const NDArray& one, cons
   if (on_cuda(out)) return cuda_helpers()->hardmax(x, axis, all_ties, one, out);
   if (out.size() == 0) return;
   const DataType type = x.dtype();
-  const NDArray best =
-      NDArray::empty(all_ties ? type : DataType::kInt64, splice(x.shape(), axis, axis + 1, {1}));
+  const DataType best_type = all_ties ? type : DataType::kInt64;
+  WorkerScratch scratch(1, std::min(x.size() / x.shape()[axis], INT64_MAX >> 4) * size_of(best_type));
+  const NDArray best = NDArray::wrap(scratch.block(0), best_type, splice(x.shape(), axis, axis + 1, {1}));
   if (all_ties) {
     rank_rows(x, {axis, Ranking::kLargest}, &best, nullptr);
     return map_elements(kernels::mark_ties_kernel(type), out, {{x, type}, {best, type}, {one, type}});

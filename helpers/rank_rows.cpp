@@ -2,6 +2,7 @@
 
 #include "array/allocation.h"
 #include "array/parallel.h"
+#include "helpers/copy.h"
 #include "helpers/rank/podium_ranker.h"
 #include "helpers/rank/selector_ranker.h"
 #include "helpers/slice_copier.h"
@@ -83,12 +84,19 @@ void rank_forwards(const NDArray& x, const RowRanking& how, const NDArray* value
   });
 }
 
+void rank_single_elements(const NDArray& x, const NDArray* values, const NDArray* indices) {
+  int64_t zero = 0;
+  if (values != nullptr) copy(x, *values);
+  if (indices != nullptr) copy(NDArray::wrap(&zero, DataType::kInt64, {}), *indices);
+}
+
 }  // namespace
 
 void rank_rows(const NDArray& x, const RowRanking& how, const NDArray* values, const NDArray* indices) {
   if ((values != nullptr ? values : indices)->size() == 0) return;
-  if (!how.last_tie) return rank_forwards(x, how, values, indices);
   const int64_t length = x.shape()[how.axis];
+  if (length == 1) return rank_single_elements(x, values, indices);
+  if (!how.last_tie) return rank_forwards(x, how, values, indices);
   rank_forwards(x.slice(how.axis, length - 1, length, -1), how, values, indices);
 }
 

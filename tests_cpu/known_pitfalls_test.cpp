@@ -1,6 +1,9 @@
 // Calls that are easy to get wrong, with their results written out. Each runs in every type that it suits, in
 // several layouts, and on every SIMD target.
 #include <gtest/gtest.h>
+#ifdef __x86_64__
+#include <pmmintrin.h>
+#endif
 
 #include <cmath>
 #include <numeric>
@@ -107,6 +110,24 @@ TEST_F(KnownPitfalls, TheSmallestAreNotFoundByNegating) {
     EXPECT_TRUE(finds("argmax", row(type, {highest - 1, highest}), 1));
   }
 }
+
+#ifdef __x86_64__
+TEST_F(KnownPitfalls, DenormalsRankEvenIfTheHostTreatsThemAsZero) {
+  for (const Type type : {kFloat32, kFloat64}) {
+    Tensor x(type, {5000});
+    x.set_bits(700, 1);
+    x.set_bits(1900, 2);
+    Tensor values(type, {2});
+    values.set_bits(0, 2);
+    values.set_bits(1, 1);
+    const unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_DENORMALS_ZERO_ON);
+    EXPECT_TRUE(finds("argmax", x, 1900));
+    EXPECT_TRUE(gives({"top_k", {x}, {2}}, {values, row(kInt64, {1900, 700})}));
+    _mm_setcsr(mode);
+  }
+}
+#endif
 
 TEST_F(KnownPitfalls, ArgmaxOfEqualValuesIsTheFirst) {
   for (const char* op : {"argmax", "argmin"}) {

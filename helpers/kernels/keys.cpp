@@ -58,41 +58,68 @@ int64_t make_keys(std::byte* keys, const std::byte* elements, int64_t count, con
   return largest_lane(d, best);
 }
 
-/// The largest key in each lane of `Count` vectors.
-template <int64_t Count, bool IsFloat, class D, typename KeyOf>
-HWY_INLINE hn::Vec<D> largest_keys(D d, const KeyOf& key_of, bool nan_is_first, const hn::TFromD<D>* in) {
-  const auto load = [&](int64_t n) HWY_ATTR { return hn::LoadU(d, in + n * kLanesOf<D>); };
-  prefetch_ahead(in, kPrefetchBytes, Count * kLanesOf<D>);
-  if (IsFloat && sizeof(*in) < 8 && nan_is_first) {
-    // As integers, three extremes hold a float's largest and smallest, and a NaN of either sign.
-    const hn::RebindToUnsigned<D> du;
-    auto highest = load(0);
-    auto lowest = highest;
-    auto highest_unsigned = hn::BitCast(du, highest);
-#pragma GCC unroll 16
-    for (int64_t n = 1; n < Count; ++n) {
-      const auto bits = load(n);
-      highest = hn::Max(highest, bits);
-      lowest = hn::Min(lowest, bits);
-      highest_unsigned = hn::Max(highest_unsigned, hn::BitCast(du, bits));
-    }
-    return hn::Max(hn::Max(key_of(highest), key_of(lowest)), key_of(hn::BitCast(d, highest_unsigned)));
+/// Whether float instructions keep denormals and cannot trap, as is the default.
+HWY_INLINE bool floats_are_plain() {
+#if HWY_ARCH_X86 && TADPOLE_HAS_VECTORS && HWY_TARGET != HWY_EMU128
+  return (_mm_getcsr() & (_MM_MASK_MASK | _MM_DENORMALS_ZERO_MASK)) == _MM_MASK_MASK;
+#else
+  return false;
+#endif
+}
+
+template <int64_t Count, typename Load, typename Join>
+HWY_INLINE auto join_vectors(const Load& load, const Join& join, int64_t first = 0) {
+  if constexpr (Count == 1) {
+    return load(first);
+  } else {
+    return join(join_vectors<Count / 2>(load, join, first),
+                join_vectors<Count / 2>(load, join, first + Count / 2));
   }
-  auto best = hn::Max(key_of(load(0)), key_of(load(1)));
-#pragma GCC unroll 8
-  for (int64_t n = 2; n < Count; n += 2) best = hn::Max(best, hn::Max(key_of(load(n)), key_of(load(n + 1))));
-  return best;
+}
+
+/// Gives the largest key in each lane of the `Count` vectors at an address. A float's key takes five
+/// instructions, so where it can, this finds the extreme element first.
+template <int64_t Count, bool IsFloat, class D>
+HWY_INLINE auto largest_keys_function(D d, const KeyRule& rule) {
+  using Key = hn::TFromD<D>;
+  [[maybe_unused]] const bool in_hardware = IsFloat && floats_are_plain();
+  [[maybe_unused]] const bool descends = rule.flip == 0;
+  [[maybe_unused]] const bool nan_is_first = rule.nan_key > 0;
+  return [=, key_of = key_function<IsFloat>(d, rule)](const Key* in) HWY_ATTR {
+    const auto bits = [&](int64_t n) HWY_ATTR { return hn::LoadU(d, in + n * kLanes<Key>); };
+    const auto max = [](auto a, auto b) HWY_ATTR { return hn::Max(a, b); };
+    [[maybe_unused]] const auto min = [](auto a, auto b) HWY_ATTR { return hn::Min(a, b); };
+    prefetch_ahead(in, kPrefetchBytes, Count * kLanes<Key>);
+    if constexpr (IsFloat && sizeof(Key) >= 4) {
+      const hn::Rebind<hwy::FloatFromSize<sizeof(Key)>, D> df;
+      const auto floats = [&](int64_t n) HWY_ATTR { return hn::BitCast(df, bits(n)); };
+      const auto add = [](auto a, auto b) HWY_ATTR { return hn::Add(a, b); };
+      if (in_hardware && hn::AllFalse(df, hn::IsNaN(join_vectors<Count>(floats, add))))
+        return key_of(
+            hn::BitCast(d, descends ? join_vectors<Count>(floats, max) : join_vectors<Count>(floats, min)));
+    } else if constexpr (IsFloat) {
+      // As integers, three extremes hold the largest and smallest half, and a NaN of either sign.
+      const auto unsigned_bits = [&](int64_t n)
+                                     HWY_ATTR { return hn::BitCast(hn::RebindToUnsigned<D>(), bits(n)); };
+      if (nan_is_first) {
+        return hn::Max(
+            hn::Max(key_of(join_vectors<Count>(bits, max)), key_of(join_vectors<Count>(bits, min))),
+            key_of(hn::BitCast(d, join_vectors<Count>(unsigned_bits, max))));
+      }
+    }
+    auto best = key_of(bits(0));
+#pragma GCC unroll 16
+    for (int64_t n = 1; n < Count; ++n) best = hn::Max(best, key_of(bits(n)));
+    return best;
+  };
 }
 
 template <typename Key, bool IsFloat>
 void block_maxima(std::byte* maxima, const std::byte* elements, int64_t blocks, const KeyRule& rule) {
   const hn::ScalableTag<Key> d;
-  const auto key_of = key_function<IsFloat>(d, rule);
-  const bool nan_is_first = rule.nan_key > 0;
+  const auto largest_keys = largest_keys_function<kVectorsPerBlock, IsFloat>(d, rule);
   for (int64_t group = 0; group < blocks * kLanes<Key>; group += kLanes<Key>) {
-    const Key* in = as<Key>(elements) + group * kVectorsPerBlock;
-    hn::StoreU(largest_keys<kVectorsPerBlock, IsFloat>(d, key_of, nan_is_first, in), d,
-               as<Key>(maxima) + group);
+    hn::StoreU(largest_keys(as<Key>(elements) + group * kVectorsPerBlock), d, as<Key>(maxima) + group);
   }
 }
 
@@ -166,7 +193,7 @@ void first_bests(Best* bests, Plane rows, int64_t row_count, int64_t length, con
   constexpr int64_t kSpan = 120 * kStretch;  // a byte can count its stretches
   constexpr int64_t kWord = std::min<int64_t>(kStretch, 64);
   const auto key_of = key_function<IsFloat>(d, rule);
-  const bool nan_is_first = rule.nan_key > 0;
+  const auto largest_keys = largest_keys_function<kVectors, IsFloat>(d, rule);
   const int64_t unbeatable =
       rule.is_bool ? std::max(rule.key_of(uint8_t{0}), rule.key_of(uint8_t{1})) : rule.highest;
   for (int64_t row = 0; row < row_count; ++row) {
@@ -183,21 +210,24 @@ void first_bests(Best* bests, Plane rows, int64_t row_count, int64_t length, con
     } else {
       for (int64_t next = 0; next < length && best.key != unbeatable; next += kSpan) {
         const int64_t first = std::min(next, length - kStretch);
-        const Best found = best_step(d, std::min(kSpan, length - first), kStretch, [&](int64_t at) HWY_ATTR {
-          return largest_keys<kVectors, IsFloat>(d, key_of, nan_is_first, in + first + at);
-        });
+        const Best found = best_step(d, std::min(kSpan, length - first), kStretch,
+                                     [&](int64_t at) HWY_ATTR { return largest_keys(in + first + at); });
         if (found.key > best.key) best = {found.key, first + found.position};
       }
-      const auto floors = hn::Set(d, static_cast<Key>(best.key));
-      const auto bits_at = [&](int64_t at) HWY_ATTR {
-        return reaching_bits<kWord>(d, floors, [&](int64_t i) HWY_ATTR { return keys_at(at + i); });
-      };
-      uint64_t bits = 0;
-      int64_t at = best.position;
-      for (; (bits = bits_at(at)) == 0 && at + kWord < best.position + kStretch;) at += kWord;
-      best.position = at + lowest_one(bits | uint64_t{1} << (kWord - 1));
     }
     bests[row] = best;
+  }
+  // In a loop of its own, this need not wait for the row's reductions.
+  for (int64_t row = 0; length >= 2 * kStretch && row < row_count; ++row) {
+    const Key* stretch = as<Key>(rows.at(row, 0)) + bests[row].position;
+    const auto floors = hn::Set(d, static_cast<Key>(bests[row].key));
+    for (int64_t at = 0;; at += kWord) {
+      const uint64_t bits = reaching_bits<kWord>(
+          d, floors, [&](int64_t i) HWY_ATTR { return key_of(hn::LoadU(d, stretch + at + i)); });
+      if (bits == 0 && at + kWord < kStretch) continue;
+      bests[row].position += at + lowest_one(bits | uint64_t{1} << (kWord - 1));
+      break;
+    }
   }
 }
 

@@ -173,6 +173,21 @@ HWY_NOINLINE void settle_row(Entry* positions, int64_t k, const Entry* keys, int
 }
 
 template <typename Entry>
+HWY_INLINE void find_first_best(Entry* positions, const Entry* keys, int64_t length, int64_t pitch) {
+  const hn::ScalableTag<Entry> d;
+  auto best = hn::LoadU(d, keys);
+  auto best_position = hn::Zero(d);
+  auto position = hn::Zero(d);
+  for (int64_t n = 1; n < length; ++n) {
+    const auto key = hn::LoadU(d, keys + n * pitch);
+    position = hn::Add(position, hn::Set(d, 1));
+    best_position = hn::IfThenElse(hn::Gt(key, best), position, best_position);
+    best = hn::Max(best, key);
+  }
+  hn::StoreU(best_position, d, positions);
+}
+
+template <typename Entry>
 void rank(std::byte* position_table, int64_t k, const std::byte* key_table, int64_t length,
           TableShape shape) {
   const hn::ScalableTag<Entry> d;
@@ -181,6 +196,10 @@ void rank(std::byte* position_table, int64_t k, const std::byte* key_table, int6
     const int64_t row = std::min(next_row, shape.rows - kLanes<Entry>);
     const Entry* keys = as<Entry>(key_table) + row;
     Entry* positions = as<Entry>(position_table) + row;
+    if (k == 1) {
+      find_first_best(positions, keys, length, shape.pitch);
+      continue;
+    }
     const Tickets<Entry> tickets(keys, length, shape.pitch);
     fill_podium(podium, (k + kRun - 1) / kRun, tickets, keys, length, shape.pitch);
     auto in_doubt = hn::FirstN(d, 0);

@@ -18,8 +18,8 @@ constexpr int64_t kRowMultiple = 16;
 constexpr int64_t kMostGroups = 1024;
 
 /// With 16 groups for each winner, about one in 32 of the best groups is read again.
-int64_t group_length_for(int64_t k, int64_t length) {
-  if (k == 1) return length;
+int64_t group_length_for(int64_t k, int64_t length, bool is_across) {
+  if (k == 1) return is_across ? length : 1;
   return length <= kMostGroups ? 1 : round_up(ceil_div(length, std::min(16 * k, kMostGroups)), 4);
 }
 
@@ -31,7 +31,7 @@ bool PodiumRanker::suits(const Pass& pass, const RowGrid& grid, int64_t length) 
   const int64_t lanes = kernels::podium_kernels(pass.x.item_size()).lanes;
   const int64_t lanes_used = std::min(grid.batched_axis().length, lanes);
   if (grid.is_across() && lanes_used == lanes) return pass.k <= 8 * lanes || length <= kMostGroups;
-  return length < (pass.k == 1 ? 4 : 41 + std::min<int64_t>(pass.k, 24)) * lanes_used;
+  return length <= (pass.k == 1 ? 6 : 40 + std::min<int64_t>(pass.k, 24)) * lanes_used;
 }
 
 PodiumRanker::PodiumRanker(const Pass& pass, const RowGrid& grid, int64_t length)
@@ -40,7 +40,7 @@ PodiumRanker::PodiumRanker(const Pass& pass, const RowGrid& grid, int64_t length
       lane_keys_(kernels::lane_keys(rule_)),
       podium_(kernels::podium_kernels(rule_.width)),
       copy_(kernels::copy_rectangle_kernel(rule_.width)),
-      group_length_(group_length_for(pass.k, length)),
+      group_length_(group_length_for(pass.k, length, grid.is_across())),
       groups_(ceil_div(length, group_length_)) {
   const int64_t entry_width = kernels::entry_width(rule_.width);
   // Across rows, memory is read fastest in long lines. Along them, tables should stay in the first cache.
