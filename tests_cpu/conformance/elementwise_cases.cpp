@@ -186,7 +186,8 @@ Case cast_small_values(Random& random, int64_t index) {
                                                         {kUInt32, kBFloat16},
                                                         {kInt64, kBFloat16},
                                                         {kUInt64, kFloat16}}};
-  const auto [from, to] = kPairs.at(index % kPairs.size());
+  const Type from = kPairs.at(index % kPairs.size())[0];
+  const Type to = kPairs.at(index % kPairs.size())[1];
   const bool is_float = from.kind == Kind::kFloat;
   const auto bits_of = [=](int64_t value) {
     return is_float ? static_cast<int64_t>(encode(from, value)) : value;
