@@ -20,7 +20,7 @@ int64_t cost_of(const NDArray& array) {
 
 /// A product's time grows faster than its operands: at worst with each pair of their elements.
 int64_t extra_cost(const Step& step, const InputList& inputs) {
-  if (!step.op->name.starts_with("matmul")) return 0;
+  if (!step.op->traits.is_product) return 0;
   constexpr int64_t kPairsPerByte = 16;
   return saturating_product(inputs[0]->size(), inputs[1]->size()) / kPairsPerByte;
 }
@@ -59,13 +59,10 @@ void fold_constants(const Model& model, Plan& plan) {
     if (constant.value.size() == 0 || !counted.insert(constant.value.bytes()).second) continue;
     budget += kBytesPerConstantByte * constant.value.size() * constant.value.item_size();
   }
-  std::vector<Step> kept;
-  kept.reserve(plan.steps.size());
   for (Step& step : plan.steps) {
-    if (!naming_step(step, [&] { return fold(step, plan, budget); })) kept.push_back(std::move(step));
+    if (naming_step(step, [&] { return fold(step, plan, budget); })) step.op = nullptr;
   }
-  plan.folded_nodes = plan.steps.size() - kept.size();
-  plan.steps = std::move(kept);
+  plan.folded_nodes = remove_marked_steps(plan);
 }
 
 }  // namespace tadpole::graph

@@ -28,7 +28,7 @@ void fuse_comparisons(Plan& plan) {
       break;
     }
   }
-  std::erase_if(plan.steps, [](const Step& step) { return step.op == nullptr; });
+  remove_marked_steps(plan);
 }
 
 }  // namespace tadpole::graph

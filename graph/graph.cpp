@@ -7,26 +7,28 @@
 
 namespace tadpole {
 
-Graph::Graph(graph::Model model) : program_(std::make_shared<graph::Program>(std::move(model))) {}
+// The public header cannot name namespace `graph`: it would clash with a user's variable.
+struct detail::GraphModel : graph::Model {};
+struct detail::GraphProgram : graph::Program {
+  using Program::Program;
+};
+
+Graph::Graph(detail::GraphModel model) : program_(std::make_shared<detail::GraphProgram>(std::move(model))) {}
 
 Graph Graph::load(const std::string& path) {
-  graph::Model model = graph::load_model(path);
-  try {
-    return Graph(std::move(model));
-  } catch (...) {
-    detail::rethrow_prefixed(path);
-  }
+  detail::GraphModel model{graph::load_model(path)};
+  return graph::naming([&] { return path; }, [&] { return Graph(std::move(model)); });
 }
 
 Graph Graph::from_bytes(std::span<const std::byte> bytes) {
-  return Graph(graph::model_from_bytes(bytes));
+  return Graph(detail::GraphModel{graph::model_from_bytes(bytes)});
 }
 
 Graph Graph::from_json(std::string_view text) {
-  return Graph(graph::parse_graph_json(text, nullptr));
+  return Graph(detail::GraphModel{graph::parse_graph_json(text, nullptr)});
 }
 
-const graph::Program& Graph::program() const {
+const detail::GraphProgram& Graph::program() const {
   if (!program_) fail(ErrorCode::kInvalidArgument, "the graph has been moved from");
   return *program_;
 }
@@ -64,8 +66,8 @@ GraphBuilder::GraphBuilder(GraphBuilder&& other) noexcept = default;
 GraphBuilder& GraphBuilder::operator=(GraphBuilder&& other) noexcept = default;
 GraphBuilder::~GraphBuilder() = default;
 
-graph::Model& GraphBuilder::model() {
-  if (!model_) model_ = std::make_unique<graph::Model>();
+detail::GraphModel& GraphBuilder::model() {
+  if (!model_) model_ = std::make_unique<detail::GraphModel>();
   return *model_;
 }
 
@@ -91,7 +93,7 @@ GraphBuilder& GraphBuilder::output(std::string name) {
 }
 
 Graph GraphBuilder::build() const {
-  return Graph(model_ ? *model_ : graph::Model());
+  return Graph(model_ ? *model_ : detail::GraphModel());
 }
 
 }  // namespace tadpole

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "array/parallel.h"
-#include "array/shape_math.h"
 #include "graph/plan.h"
 
 namespace tadpole::graph {
@@ -24,10 +23,10 @@ int64_t trial_length(size_t symbol, size_t trial) {
 
 struct Trials {
   DataType dtype;
-  std::array<std::vector<int64_t>, kTrials> shapes;
-  bool is_certain = true;  ///< Whether a length that stayed the same would at any lengths.
-
-  bool is_fixed() const { return is_certain && shapes[0] == shapes[1]; }
+  bool is_certain;  ///< Whether a length that stayed the same would at any lengths.
+  bool is_fixed;    ///< Certain, and the same in both trials.
+  uint32_t rank;
+  size_t first_length;  ///< Where its shapes lie, one after the other, in the list of all.
 };
 
 class Inference {
@@ -36,9 +35,7 @@ class Inference {
     for (size_t id = 0; id < model.inputs.size(); ++id) add_input(model.inputs[id], id);
     for (size_t id = 0; id < plan.values.size(); ++id) {
       const NDArray* constant = plan.values[id].constant;
-      if (constant == nullptr) continue;
-      const std::vector<int64_t> shape(constant->shape().begin(), constant->shape().end());
-      trials_[id] = {constant->dtype(), {shape, shape}};
+      if (constant != nullptr) record(id, constant->dtype(), constant->shape(), constant->shape(), true);
     }
   }
 
@@ -50,15 +47,27 @@ class Inference {
   }
 
  private:
+  void record(size_t id, DataType dtype, const Shape& first, const Shape& second, bool is_certain) {
+    trials_[id] = {dtype, is_certain, is_certain && first == second, static_cast<uint32_t>(first.rank()),
+                   lengths_.size()};
+    lengths_.insert(lengths_.end(), first.begin(), first.end());
+    lengths_.insert(lengths_.end(), second.begin(), second.end());
+  }
+
+  std::span<const int64_t> lengths_of(const Trials& known, size_t trial) const {
+    return std::span(lengths_).subspan(known.first_length + trial * known.rank, known.rank);
+  }
+
   void add_input(const GraphInput& input, size_t id) {
-    Trials& found = trials_[id].emplace(Trials{input.dtype, {}});
+    std::array<Shape, kTrials> shapes;
     for (size_t trial = 0; trial < kTrials; ++trial) {
       for (size_t axis = 0; axis < input.shape.size(); ++axis) {
         const size_t symbol = plan_.input_symbols[id][axis];
-        found.shapes[trial].push_back(symbol == kNone ? std::get<int64_t>(input.shape[axis])
-                                                      : trial_length(symbol, trial));
+        shapes[trial].push_back(symbol == kNone ? std::get<int64_t>(input.shape[axis])
+                                                : trial_length(symbol, trial));
       }
     }
+    record(id, input.dtype, shapes[0], shapes[1], true);
   }
 
   void infer(const Step& step) {
@@ -68,14 +77,19 @@ class Inference {
       const std::optional<Trials>& known = trials_[input];
       if (!known) return;
       is_certain = is_certain && known->is_certain;
-      is_fixed = is_fixed && known->is_fixed();
+      is_fixed = is_fixed && known->is_fixed;
     }
     std::array<OutputShapes, kTrials> outputs;
     std::array<std::optional<Error>, kTrials> errors;
+    // What is counted in an input is a symbol of that input. Even a constant is not counted: doing so for
+    // each node that uses it would not take linear time.
+    const size_t count_symbol = plan_.symbols.size() + (step.inputs.empty() ? 0 : step.inputs.back());
+    detail::AssumedCount count{};
     for (size_t trial = 0; trial < kTrials; ++trial) {
+      count.value = trial_length(count_symbol, trial);
       try {
-        outputs[trial] =
-            trial > 0 && is_fixed && !errors[0] && !counts_hits(step) ? outputs[0] : try_step(step, trial);
+        const bool is_as_before = trial > 0 && is_fixed && !errors[0] && !count.was_used;
+        outputs[trial] = is_as_before ? outputs[0] : try_step(step, trial, count);
       } catch (const Error& error) {
         if (error.code() == ErrorCode::kNeedsValues) return;
         errors[trial].emplace(error);
@@ -86,64 +100,42 @@ class Inference {
     }
     if (errors[0] || errors[1]) return;
 
-    // strided_slice clamps, and a program's own op may.
-    is_certain =
-        is_certain && (is_fixed || (step.op->signature.built_in && step.op->name != "strided_slice"));
+    // A program's own op may clamp too.
+    is_certain = is_certain && (is_fixed || (step.op->signature.built_in && !step.op->traits.clamps_lengths));
     for (size_t n = 0; n < step.outputs.size(); ++n) {
       const Shape& first = outputs[0][n].shape;
       const Shape& second = outputs[1][n].shape;
       if (first.rank() != second.rank() || outputs[0][n].dtype != outputs[1][n].dtype) continue;
-      trials_[step.outputs[n]] = {
-          outputs[0][n].dtype, {{{first.begin(), first.end()}, {second.begin(), second.end()}}}, is_certain};
+      record(step.outputs[n], outputs[0][n].dtype, first, second, is_certain);
     }
   }
 
-  static bool counts_hits(const Step& step) {
-    return is_built_in(step, "boolean_mask") || (is_built_in(step, "Where") && step.inputs.size() == 1) ||
-           (is_built_in(step, "nonzero") && (step.arguments.ints.empty() || step.arguments.ints[0] < 0));
-  }
-
-  OutputShapes try_step(const Step& step, size_t trial) const {
-    detail::InlineVector<NDArray, kMaxInputs> arrays;
+  OutputShapes try_step(const Step& step, size_t trial, detail::AssumedCount& count) const {
+    detail::InlineVector<NDArray, detail::kMaxInputs> arrays;
     InputList inputs;
     for (const size_t input : step.inputs) {
-      // Counting a constant mask for each node that uses it would not take linear time.
-      const NDArray* constant = counts_hits(step) ? nullptr : plan_.values[input].constant;
+      const NDArray* constant = plan_.values[input].constant;
       const Trials& known = trials_[input].value();
       inputs.push_back(constant != nullptr ? constant : &arrays.push_result([&] {
-        return NDArray::placeholder(known.dtype, Shape(known.shapes[trial]));
+        return NDArray::placeholder(known.dtype, Shape(lengths_of(known, trial)));
       }));
     }
-    const detail::Call call = step.arguments.call(inputs);
+    detail::Call call = step.arguments.call(inputs);
+    call.assumed_count = &count;
+    const detail::Execution execution(*step.op, call);
     OutputShapes shapes;
-    try {
-      const detail::Execution execution(*step.op, call);
-      for (const NDArray& output : execution.placeholders())
-        shapes.push_back({output.dtype(), output.shape()});
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kNeedsValues || !counts_hits(step)) throw;
-      shapes.push_back(shape_of_hits(step, inputs, trial));
-    }
+    for (const NDArray& output : execution.placeholders()) shapes.push_back({output.dtype(), output.shape()});
     return shapes;
-  }
-
-  /// The op has passed its checks, and lacks only the count, which is a symbol of the mask.
-  OutputShape shape_of_hits(const Step& step, const InputList& inputs, size_t trial) const {
-    const int64_t hits = trial_length(plan_.symbols.size() + step.inputs.back(), trial);
-    const NDArray& x = *inputs[0];
-    if (inputs.size() == 1) return {DataType::kInt64, {hits, x.rank()}};
-    const int first =
-        step.arguments.ints.empty() || x.rank() == 0 ? 0 : normalize_axis(step.arguments.ints[0], x.rank());
-    return {x.dtype(), splice(x.shape(), first, first + inputs[1]->rank(), {hits})};
   }
 
   InferredType type_of(const Trials& found) const {
     InferredType type{found.dtype, {}, size_of(found.dtype)};
-    for (size_t axis = 0; axis < found.shapes[0].size(); ++axis) {
-      const int64_t length = found.shapes[0][axis];
-      type.typical_bytes = saturating_product(type.typical_bytes, length);
-      type.shape.push_back(length == found.shapes[1][axis] ? InferredType::Length(length)
-                                                           : symbol_of(length, found.shapes[1][axis]));
+    type.shape.reserve(found.rank);
+    for (size_t axis = 0; axis < found.rank; ++axis) {
+      const int64_t first = lengths_of(found, 0)[axis];
+      const int64_t second = lengths_of(found, 1)[axis];
+      type.typical_bytes = saturating_product(type.typical_bytes, first);
+      type.shape.push_back(first == second ? InferredType::Length(first) : symbol_of(first, second));
     }
     return type;
   }
@@ -157,6 +149,7 @@ class Inference {
 
   Plan& plan_;
   std::vector<std::optional<Trials>> trials_;
+  std::vector<int64_t> lengths_;
 };
 
 }  // namespace

@@ -1,34 +1,39 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <random>
+#include <optional>
 #include <string_view>
-#include <unordered_map>
-
-#include "array/lazy.h"
+#include <utility>
+#include <vector>
 
 namespace tadpole::graph {
 
-/// A name as a polynomial, taken at a random point modulo a prime. With a fixed hash, a file could be written
-/// so that all its names collide.
-struct NameHash {
-  size_t operator()(std::string_view name) const {
-    constexpr uint64_t kPrime = (uint64_t{1} << 61) - 1;
-    static std::atomic<uint64_t> drawn;
-    const uint64_t point = lazily(drawn, [] {
-      std::random_device source;
-      return std::uniform_int_distribution<uint64_t>(256, kPrime - 1)(source);
-    });
-    uint64_t hash = 1;
-    for (const char letter : name) {
-      const __uint128_t next = __uint128_t{hash + static_cast<unsigned char>(letter)} * point;
-      hash = static_cast<uint64_t>(next & kPrime) + static_cast<uint64_t>(next >> 61);
-      hash = (hash & kPrime) + (hash >> 61);
-    }
-    return hash;
-  }
-};
+/// Numbers names in the order in which they first come. It is one flat array, since a node for each name
+/// would miss the cache several times a look-up in a large graph.
+class NameTable {
+ public:
+  /// It holds up to `most` names, which must outlive it.
+  explicit NameTable(size_t most);
 
-using NameTable = std::unordered_map<std::string_view, size_t, NameHash>;
+  /// The name's number, and whether it is new.
+  std::pair<size_t, bool> add(std::string_view name);
+
+  std::optional<size_t> find(std::string_view name) const;
+
+ private:
+  static constexpr uint32_t kEmpty = UINT32_MAX;
+
+  struct Slot {
+    uint32_t hash = 0;
+    uint32_t number = kEmpty;
+  };
+
+  /// That of the name, or the empty one that it would take.
+  size_t slot_of(std::string_view name, uint32_t hash) const;
+
+  std::vector<Slot> slots_;
+  std::vector<std::string_view> names_;
+};
 
 }  // namespace tadpole::graph

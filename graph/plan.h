@@ -80,20 +80,26 @@ void plan_memory(Plan& plan);
 /// Such as "node 'scores' (line 4)".
 std::string mention(const Node& node);
 
-/// Makes every error of `work` name the node and its op.
-template <typename Work>
-decltype(auto) naming_step(const Step& step, Work&& work) {
+/// Starts every error of `work` with what mention_of() gives.
+template <typename Mention, typename Work>
+decltype(auto) naming(const Mention& mention_of, Work&& work) {
   try {
     return work();
   } catch (...) {
-    detail::rethrow_prefixed(mention(*step.node) + ": " + step.label);
+    detail::rethrow_prefixed(mention_of());
   }
 }
 
-inline bool is_built_in(const Step& step, std::string_view name) {
-  return step.op->signature.built_in && step.op->name == name;
+template <typename Work>
+decltype(auto) naming_step(const Step& step, Work&& work) {
+  return naming([&] { return mention(*step.node) + ": " + step.label; }, work);
 }
 
-using InputList = detail::InlineVector<const NDArray*, kMaxInputs>;
+/// Returns how many steps had been marked for removal, by a null `op`.
+inline size_t remove_marked_steps(Plan& plan) {
+  return std::erase_if(plan.steps, [](const Step& step) { return step.op == nullptr; });
+}
+
+using InputList = detail::InlineVector<const NDArray*, detail::kMaxInputs>;
 
 }  // namespace tadpole::graph

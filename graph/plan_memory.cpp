@@ -15,12 +15,10 @@ void choose_views(Plan& plan) {
   // The last bits of a product depend on its factors' layout, which must be what running op by op gives.
   std::vector<bool> must_be_dense(plan.values.size());
   for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
-    if (step->op->name.starts_with("matmul")) {
+    if (step->op->traits.is_product) {
       for (const size_t input : step->inputs) must_be_dense[input] = true;
     }
-    if (step->op->view == nullptr || !step->op->signature.built_in ||
-        plan.values[step->outputs[0]].result != kNone)
-      continue;
+    if (step->op->traits.view == nullptr || plan.values[step->outputs[0]].result != kNone) continue;
     step->placement = must_be_dense[step->outputs[0]] ? Placement::kDenseView : Placement::kView;
   }
 }
@@ -48,7 +46,7 @@ void choose_in_place(Plan& plan, const std::vector<size_t>& last_use) {
     Step& step = plan.steps[index];
     for (const size_t output : step.outputs) is_made[output] = !is_view(step);
     if (is_view(step)) base[step.outputs[0]] = base[step.inputs[0]];
-    if (!step.op->signature.built_in || !step.op->name.starts_with("scatter_")) continue;
+    if (!step.op->traits.updates_input) continue;
     const size_t target = step.inputs[0];
     const auto readers =
         std::ranges::count_if(step.inputs, [&](size_t input) { return base[input] == target; });
@@ -88,7 +86,7 @@ void assign_buffers(Plan& plan) {
   Buffers buffers;
   for (const Step& step : plan.steps) {
     const bool in_place = step.placement == Placement::kInPlace;
-    const bool is_always_view = step.placement == Placement::kView && step.op->name != "reshape";
+    const bool is_always_view = step.placement == Placement::kView && !step.op->traits.view_may_fail;
     for (const size_t output : step.outputs) {
       Value& value = plan.values[output];
       if (value.result != kNone || is_always_view) continue;

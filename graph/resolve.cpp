@@ -32,25 +32,26 @@ void require_few(size_t count, const char* things) {
   if (count > kMaxNodes) refuse("the graph has ", count, " ", things, "; expected at most ", kMaxNodes);
 }
 
-template <typename Mention, typename Work>
-void naming(const Mention& mention_of, const Work& work) {
-  try {
-    work();
-  } catch (...) {
-    detail::rethrow_prefixed(mention_of());
-  }
+size_t count_values(const Model& model) {
+  size_t count = model.inputs.size() + model.constants.size();
+  for (const Node& node : model.nodes) count += node.outputs.size();
+  return count;
+}
+
+size_t count_axes(const Model& model) {
+  size_t count = 0;
+  for (const GraphInput& input : model.inputs) count += input.shape.size();
+  return count;
 }
 
 class Resolver {
  public:
-  explicit Resolver(const Model& model) : model_(model) {}
+  Resolver(const Model& model, size_t values) : model_(model), ids_(values), symbol_ids_(count_axes(model)) {
+    plan_.values.reserve(values);
+    producers_.reserve(values);
+  }
 
   Plan resolve() && {
-    require_few(model_.nodes.size(), "nodes");
-    require_few(model_.inputs.size(), "inputs");
-    require_few(model_.constants.size(), "constants");
-    require_few(model_.outputs.size(), "outputs");
-    ids_.reserve(model_.inputs.size() + model_.constants.size() + model_.nodes.size());
     for (const GraphInput& input : model_.inputs) {
       naming([&] { return "input " + quote(input.name); }, [&] { add_input(input); });
     }
@@ -60,7 +61,7 @@ class Resolver {
     }
     steps_.reserve(model_.nodes.size());
     for (const Node& node : model_.nodes) naming([&] { return mention(node); }, [&] { add_step(node); });
-    for (Step& step : steps_) naming_step(step, [&] { connect(step); });
+    for (const size_t index : unconnected_) naming_step(steps_[index], [&] { connect(steps_[index]); });
     add_outputs();
     order_steps();
     return std::move(plan_);
@@ -71,24 +72,22 @@ class Resolver {
 
   size_t define(std::string_view name, size_t producer) {
     require_name(name);
-    const auto [entry, is_new] = ids_.emplace(name, plan_.values.size());
+    const auto [id, is_new] = ids_.add(name);
     if (!is_new) {
-      const size_t other = producers_[entry->second];
+      const size_t other = producers_[id];
       refuse("the name ", quote(name), " is a duplicate of ",
-             other != kNone                         ? "an output of " + mention(model_.nodes[other])
-             : entry->second < model_.inputs.size() ? "an input"
-                                                    : "a constant");
+             other != kNone              ? "an output of " + mention(model_.nodes[other])
+             : id < model_.inputs.size() ? "an input"
+                                         : "a constant");
     }
     plan_.values.push_back({name});
     producers_.push_back(producer);
-    return entry->second;
+    return id;
   }
 
   size_t find(std::string_view name, const char* role) const {
-    const auto entry = ids_.find(name);
-    if (entry == ids_.end())
-      refuse(role, " ", quote(name), " is not defined: no input, constant or node's output has that name");
-    return entry->second;
+    if (const std::optional<size_t> id = ids_.find(name)) return *id;
+    refuse(role, " ", quote(name), " is not defined: no input, constant or node's output has that name");
   }
 
   void add_input(const GraphInput& input) {
@@ -107,25 +106,33 @@ class Resolver {
 
   size_t number_of_symbol(std::string_view symbol) {
     require_name(symbol);
-    const auto [entry, is_new] = symbol_ids_.emplace(symbol, plan_.symbols.size());
+    const auto [id, is_new] = symbol_ids_.add(symbol);
     if (is_new) plan_.symbols.push_back(symbol);
-    return entry->second;
+    return id;
   }
 
   void add_step(const Node& node) {
     const detail::OpDefinition& op =
-        node.op.empty() ? detail::lookup_op(node.op_hash) : detail::lookup_op(node.op);
+        node.op.empty() && node.op_hash != 0 ? detail::lookup_op(node.op_hash) : detail::lookup_op(node.op);
     detail::naming_op(op, [&] {
       detail::require_count(op, kInput, node.inputs.size());
       detail::require_count(op, kOutput, node.outputs.size());
       steps_.push_back({.node = &node, .op = &op, .arguments = {op, node.arguments}, .label = op.name});
     });
-    for (const std::string& name : node.outputs)
-      steps_.back().outputs.push_back(define(name, steps_.size() - 1));
+    const size_t index = steps_.size() - 1;
+    Step& step = steps_.back();
+    for (const std::string& name : node.outputs) step.outputs.push_back(define(name, index));
+
+    // Most inputs come from the nodes just before, whose names are still in the cache.
+    step.inputs.reserve(node.inputs.size());
+    for (const std::string& name : node.inputs) step.inputs.push_back(ids_.find(name).value_or(kNone));
+    if (std::ranges::count(step.inputs, kNone) != 0) unconnected_.push_back(index);
   }
 
   void connect(Step& step) const {
-    for (const std::string& name : step.node->inputs) step.inputs.push_back(find(name, "input"));
+    for (size_t n = 0; n < step.inputs.size(); ++n) {
+      if (step.inputs[n] == kNone) step.inputs[n] = find(step.node->inputs[n], "input");
+    }
   }
 
   void add_outputs() {
@@ -146,8 +153,17 @@ class Resolver {
     for (size_t step = 0; step < steps_.size(); ++step)
       visit(step);  // a cycle is an error even if it is dead
     plan_.dead_nodes = steps_.size() - needed;
-    plan_.steps.reserve(needed);
-    for (size_t place = 0; place < needed; ++place) plan_.steps.push_back(std::move(steps_[order_[place]]));
+    // In place, a cycle of the permutation at a time: most steps are where they belong.
+    for (size_t start = 0; start < order_.size(); ++start) {
+      size_t place = start;
+      while (order_[place] != start) {
+        std::swap(steps_[place], steps_[order_[place]]);
+        place = std::exchange(order_[place], place);
+      }
+      order_[place] = place;
+    }
+    steps_.erase(steps_.begin() + static_cast<ptrdiff_t>(needed), steps_.end());
+    plan_.steps = std::move(steps_);
   }
 
   void visit(size_t root) {
@@ -176,6 +192,7 @@ class Resolver {
   Plan plan_;
   std::vector<Step> steps_;  ///< In the order of the nodes.
   std::vector<size_t> producers_;
+  std::vector<size_t> unconnected_;  ///< The steps that name a later node's output.
   NameTable ids_;
   NameTable symbol_ids_;
   std::vector<Visit> visits_;
@@ -192,7 +209,11 @@ std::string mention(const Node& node) {
 }
 
 Plan resolve(const Model& model) {
-  return Resolver(model).resolve();
+  require_few(model.nodes.size(), "nodes");
+  require_few(model.inputs.size(), "inputs");
+  require_few(model.constants.size(), "constants");
+  require_few(model.outputs.size(), "outputs");
+  return Resolver(model, count_values(model)).resolve();
 }
 
 }  // namespace tadpole::graph

@@ -3,7 +3,7 @@
 namespace tadpole::graph {
 namespace {
 
-using OutputList = detail::InlineVector<const NDArray*, kMaxOutputs>;
+using OutputList = detail::InlineVector<const NDArray*, detail::kMaxOutputs>;
 
 NDArray moved_to(std::byte* data, const NDArray& like) {
   return NDArray::wrap(data, like.dtype(), like.shape(), like.strides());

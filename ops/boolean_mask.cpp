@@ -24,7 +24,8 @@ DECLARE_SHAPE_FN(boolean_mask) {
   const NDArray& mask = INPUT_VARIABLE(1);
   const int first = block.axis_arg("axis", x.rank());
   require_mask_fits(mask.shape(), x.shape(), first);
-  return {{x.dtype(), splice(x.shape(), first, first + mask.rank(), {kept_positions(block).count()})}};
+  const int64_t kept = counted_length(block, [&] { return kept_positions(block).count(); });
+  return {{x.dtype(), splice(x.shape(), first, first + mask.rank(), {kept})}};
 }
 
 CUSTOM_OP_IMPL(boolean_mask, 2, 1, false, 0, 0) {

@@ -2,6 +2,7 @@
 
 #include "array/shape_math.h"
 #include "blas/matmul_top_k.h"
+#include "ops/framework/traits.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -36,6 +37,7 @@ DECLARE_TYPES(matmul) {
                 "Lets a GPU round float32 factors to TF32, for speed. The CPU ignores it.")
       .output("out", "[..., m, n] without the axis of a vector, in the promoted type. Halves sum in float32.")
       .strides(Strides::kAny);
+  detail::declare_traits(op, {.is_product = true});
 }
 
 DECLARE_SHAPE_FN(matmul) {
@@ -79,6 +81,7 @@ DECLARE_TYPES(matmul_top_k) {
       .output("scores", "[q, k] in the promoted type, best first. A row short of k items ends in -inf.")
       .output("indices", "int64 [q, k]: the row of items behind each score, or -1.")
       .strides(Strides::kAny);
+  detail::declare_traits(op, {.is_product = true});
 }
 
 DECLARE_SHAPE_FN(matmul_top_k) {

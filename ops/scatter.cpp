@@ -1,5 +1,6 @@
 #include "helpers/scatter.h"
 
+#include "ops/framework/traits.h"
 #include "ops/index_rules.h"
 #include "tadpole/op_boilerplate.h"
 
@@ -10,6 +11,7 @@ namespace {
 
 [[maybe_unused]] OpBuilder& declare_operands(OpBuilder& op, TypeSet types, const char* indices,
                                              const char* updates) {
+  detail::declare_traits(op, {.updates_input = true});
   return op.input("x", types, "The values before the updates.")
       .input("indices", INTEGER_TYPES, indices)
       .input("updates", types, updates)
@@ -17,7 +19,7 @@ namespace {
       .strides(Strides::kAny);
 }
 
-[[maybe_unused]] void declare_slices(OpBuilder& op, const char* summary, TypeSet types = ALL_TYPES) {
+[[maybe_unused]] void declare_slices(OpBuilder& op, const char* summary, TypeSet types) {
   declare_operands(op.summary(summary), types,
                    "Positions along the axis, in any shape. Negative ones count from the end.",
                    "The type of x, and the shape that gather would give.")
@@ -68,88 +70,42 @@ namespace {
 
 }  // namespace
 
+#define SLICE_SCATTER_OP(NAME, REDUCTION, TYPES, SUMMARY) \
+  DECLARE_TYPES(NAME) {                                   \
+    declare_slices(op, SUMMARY, TYPES);                   \
+  }                                                       \
+  DECLARE_SHAPE_FN(NAME) {                                \
+    return updated_x(block, slices_shape(block));         \
+  }                                                       \
+  CUSTOM_OP_IMPL(NAME, 3, 1, true, 0, 0) {                \
+    update_slices(block, Reduction::REDUCTION);           \
+  }
+
 #if NOT_EXCLUDED(OP_scatter_upd)
-DECLARE_TYPES(scatter_upd) {
-  declare_slices(op, "Replaces slices of x. Of several updates to one slice, the last stays.");
-}
-
-DECLARE_SHAPE_FN(scatter_upd) {
-  return updated_x(block, slices_shape(block));
-}
-
-CUSTOM_OP_IMPL(scatter_upd, 3, 1, true, 0, 0) {
-  update_slices(block, Reduction::kAssign);
-}
+SLICE_SCATTER_OP(scatter_upd, kAssign, ALL_TYPES,
+                 "Replaces slices of x. Of several updates to one slice, the last stays.")
 #endif
 
 #if NOT_EXCLUDED(OP_scatter_add)
-DECLARE_TYPES(scatter_add) {
-  declare_slices(op, "Adds updates to slices of x.");
-}
-
-DECLARE_SHAPE_FN(scatter_add) {
-  return updated_x(block, slices_shape(block));
-}
-
-CUSTOM_OP_IMPL(scatter_add, 3, 1, true, 0, 0) {
-  update_slices(block, Reduction::kAdd);
-}
+SLICE_SCATTER_OP(scatter_add, kAdd, ALL_TYPES, "Adds updates to slices of x.")
 #endif
 
 #if NOT_EXCLUDED(OP_scatter_sub)
-DECLARE_TYPES(scatter_sub) {
-  declare_slices(op, "Subtracts updates from slices of x.", NUMERIC_TYPES);
-}
-
-DECLARE_SHAPE_FN(scatter_sub) {
-  return updated_x(block, slices_shape(block));
-}
-
-CUSTOM_OP_IMPL(scatter_sub, 3, 1, true, 0, 0) {
-  update_slices(block, Reduction::kSub);
-}
+SLICE_SCATTER_OP(scatter_sub, kSub, NUMERIC_TYPES, "Subtracts updates from slices of x.")
 #endif
 
 #if NOT_EXCLUDED(OP_scatter_mul)
-DECLARE_TYPES(scatter_mul) {
-  declare_slices(op, "Multiplies slices of x by updates.");
-}
-
-DECLARE_SHAPE_FN(scatter_mul) {
-  return updated_x(block, slices_shape(block));
-}
-
-CUSTOM_OP_IMPL(scatter_mul, 3, 1, true, 0, 0) {
-  update_slices(block, Reduction::kMul);
-}
+SLICE_SCATTER_OP(scatter_mul, kMul, ALL_TYPES, "Multiplies slices of x by updates.")
 #endif
 
 #if NOT_EXCLUDED(OP_scatter_min)
-DECLARE_TYPES(scatter_min) {
-  declare_slices(op, "Lowers slices of x to the updates that are smaller. A NaN wins.");
-}
-
-DECLARE_SHAPE_FN(scatter_min) {
-  return updated_x(block, slices_shape(block));
-}
-
-CUSTOM_OP_IMPL(scatter_min, 3, 1, true, 0, 0) {
-  update_slices(block, Reduction::kMin);
-}
+SLICE_SCATTER_OP(scatter_min, kMin, ALL_TYPES,
+                 "Lowers slices of x to the updates that are smaller. A NaN wins.")
 #endif
 
 #if NOT_EXCLUDED(OP_scatter_max)
-DECLARE_TYPES(scatter_max) {
-  declare_slices(op, "Raises slices of x to the updates that are larger. A NaN wins.");
-}
-
-DECLARE_SHAPE_FN(scatter_max) {
-  return updated_x(block, slices_shape(block));
-}
-
-CUSTOM_OP_IMPL(scatter_max, 3, 1, true, 0, 0) {
-  update_slices(block, Reduction::kMax);
-}
+SLICE_SCATTER_OP(scatter_max, kMax, ALL_TYPES,
+                 "Raises slices of x to the updates that are larger. A NaN wins.")
 #endif
 
 #if NOT_EXCLUDED(OP_scatter_elements)

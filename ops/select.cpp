@@ -2,6 +2,7 @@
 #include "helpers/select.h"
 
 #include "helpers/mask.h"
+#include "ops/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -24,7 +25,8 @@ namespace {
 }
 
 [[maybe_unused]] OutputShapes nonzero_shape(Context& block, int64_t size) {
-  return {{DataType::kInt64, {size >= 0 ? size : true_elements(block).count(), INPUT_VARIABLE(0).rank()}}};
+  if (size < 0) size = counted_length(block, [&] { return true_elements(block).count(); });
+  return {{DataType::kInt64, {size, INPUT_VARIABLE(0).rank()}}};
 }
 
 }  // namespace

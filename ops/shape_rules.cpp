@@ -3,6 +3,7 @@
 #include <string>
 
 #include "array/shape_math.h"
+#include "ops/framework/execution.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -29,6 +30,13 @@ OutputShape common_shape(const NDArray& x, const NDArray& y) {
 
 OutputShape where_shape(const NDArray& cond, const NDArray& x, const NDArray& y) {
   return {promote_types(x.dtype(), y.dtype()), broadcast_shape({{"cond", cond}, {"x", x}, {"y", y}})};
+}
+
+int64_t counted_length(const Context& block, FunctionRef<int64_t()> count) {
+  detail::AssumedCount* assumed = detail::Execution::assumed_count(block);
+  if (assumed == nullptr) return count();
+  assumed->was_used = true;
+  return assumed->value;
 }
 
 void require_mask_fits(const Shape& mask, const Shape& x, int first) {

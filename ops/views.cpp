@@ -4,6 +4,7 @@
 #include "array/shape_math.h"
 #include "array/slicing.h"
 #include "helpers/copy.h"
+#include "ops/framework/traits.h"
 #include "ops/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
@@ -64,8 +65,8 @@ DECLARE_TYPES(identity) {
   op.summary("Gives x as it is.")
       .input("x", ALL_TYPES, "The values.")
       .output("out", "The type, shape and values of x.")
-      .strides(Strides::kAny)
-      .view(identity_view);
+      .strides(Strides::kAny);
+  detail::declare_traits(op, {.view = identity_view});
 }
 
 VIEW_OP_IMPL(identity)
@@ -86,8 +87,8 @@ DECLARE_TYPES(permute) {
       .input("x", ALL_TYPES, "The values.")
       .arg(ParameterKind::kInt, "axes", Presence::kList, "Each axis of x once; none reverses them.")
       .output("out", "Its axis n is axis `axes[n]` of x.")
-      .strides(Strides::kAny)
-      .view(permute_view);
+      .strides(Strides::kAny);
+  detail::declare_traits(op, {.view = permute_view});
 }
 
 VIEW_OP_IMPL(permute)
@@ -109,8 +110,8 @@ DECLARE_TYPES(slice) {
       .arg(ParameterKind::kInt, "begin", Presence::kList, "The first position on each axis, 0 or more.")
       .arg(ParameterKind::kInt, "size", Presence::kList, "The length on each axis; -1 runs to the end.")
       .output("out", "The window.")
-      .strides(Strides::kAny)
-      .view(slice_view);
+      .strides(Strides::kAny);
+  detail::declare_traits(op, {.view = slice_view});
 }
 
 VIEW_OP_IMPL(slice)
@@ -144,8 +145,8 @@ DECLARE_TYPES(strided_slice) {
       .arg(ParameterKind::kInt, "strides", Presence::kList,
            "The step of each entry, not 0; negative goes backwards.")
       .output("out", "The slice.")
-      .strides(Strides::kAny)
-      .view(strided_slice_view);
+      .strides(Strides::kAny);
+  detail::declare_traits(op, {.view = strided_slice_view, .clamps_lengths = true});
 }
 
 VIEW_OP_IMPL(strided_slice)
@@ -161,13 +162,17 @@ static View reshaped(const NDArray& array, const Shape& shape) {
   return strides ? View(array.view(shape, *strides)) : std::nullopt;
 }
 
+static View reshape_view(Context& block) {
+  return reshaped(INPUT_VARIABLE(0), new_shape(block));
+}
+
 DECLARE_TYPES(reshape) {
   op.summary("Gives the elements of x, in C order, another shape.")
       .input("x", ALL_TYPES, "The values.")
       .arg(ParameterKind::kInt, "shape", Presence::kList, "The new shape; one -1 stands for what is left.")
       .output("out", "The type of x, in that shape.")
-      .strides(Strides::kAny)
-      .view([](Context& block) { return reshaped(INPUT_VARIABLE(0), new_shape(block)); });
+      .strides(Strides::kAny);
+  detail::declare_traits(op, {.view = reshape_view, .view_may_fail = true});
 }
 
 DECLARE_SHAPE_FN(reshape) {

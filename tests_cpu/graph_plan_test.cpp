@@ -41,6 +41,11 @@ TEST(GraphChecks, NameTheNodeAtFault) {
                      {"node 'y'", "unknown argument 'k'"}));
 }
 
+TEST(GraphChecks, TakeAnEmptyOpNameForANameNotAHash) {
+  EXPECT_TRUE(throws(building(with_x().node("", {"x"}, {"y"}).output("y")), {"node 'y'", "unknown op ''"},
+                     ErrorCode::kUnknownOp));
+}
+
 TEST(GraphChecks, CoverInputsAndOutputs) {
   EXPECT_TRUE(throws(building(with_x()), {"no outputs"}));
   EXPECT_TRUE(throws(building(with_x().output("y")), {"output 'y' is not defined"}));
@@ -124,6 +129,21 @@ TEST(GraphPlan, ShowsShapesAndChoices) {
     EXPECT_THAT(text, HasSubstr(line));
   }
   EXPECT_THAT(text, Not(HasSubstr("unused")));
+}
+
+TEST(GraphPlan, InfersShapesPastACount) {
+  const Graph graph = with_x({3, 4})
+                          .input("keep", DataType::kBool, {3})
+                          .node("boolean_mask", {"x", "keep"}, {"rows"})
+                          .node("Where", {"keep"}, {"places"})
+                          .node("add", {"rows", "places"}, {"sums"})
+                          .node("nonzero", {"sums"}, {"five"}, {{"size", 5}})
+                          .output("five")
+                          .build();
+  for (const char* line :
+       {"rows: float32 [?, 4]", "places: int64 [?, 1]", "sums: float32 [?, 4]", "five: int64 [5, 2]"}) {
+    EXPECT_THAT(graph.describe(), HasSubstr(line));
+  }
 }
 
 TEST(GraphPlan, QuotesNamesForGraphviz) {

@@ -42,7 +42,7 @@ class Operands {
   detail::InlineVector<const NDArray*, Capacity> addresses_;
 };
 
-using Outputs = Operands<ParameterKind::kOutput, kMaxOutputs>;
+using Outputs = Operands<ParameterKind::kOutput, detail::kMaxOutputs>;
 
 /// Calls finish(definition, execution) once the call is checked and its shapes are known.
 template <typename Finish>
@@ -51,7 +51,7 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
     const OpDefinition& definition = definition_of(op);
     detail::naming_op(definition, [&] {
       require_call(call);
-      Operands<ParameterKind::kInput, kMaxInputs> inputs(definition);
+      Operands<ParameterKind::kInput, detail::kMaxInputs> inputs(definition);
       inputs.add_all(call->inputs, call->num_inputs, "inputs");
       // Guards `types`. A required one that is not listed may still come by name.
       if (call->num_dargs != 0) detail::require_count(definition, ParameterKind::kType, call->num_dargs);

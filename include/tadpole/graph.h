@@ -33,10 +33,10 @@ struct NodeProfile {
   int64_t bytes;  ///< Of its inputs and outputs; 0 for a view.
 };
 
-namespace graph {
-struct Model;
-class Program;
-}  // namespace graph
+namespace detail {
+struct GraphModel;
+struct GraphProgram;
+}  // namespace detail
 
 /// A checked and planned graph. It is immutable, cheap to copy, and may run on many threads at once.
 class TADPOLE_API Graph {
@@ -70,10 +70,10 @@ class TADPOLE_API Graph {
  private:
   friend class GraphBuilder;
 
-  explicit Graph(graph::Model model);
-  const graph::Program& program() const;
+  explicit Graph(detail::GraphModel model);
+  const detail::GraphProgram& program() const;
 
-  std::shared_ptr<const graph::Program> program_;
+  std::shared_ptr<const detail::GraphProgram> program_;
 };
 
 /// Inputs, constants and nodes' outputs share one set of names, and may be added in any order. Nothing is
@@ -101,9 +101,9 @@ class TADPOLE_API GraphBuilder {
   Graph build() const;
 
  private:
-  graph::Model& model();
+  detail::GraphModel& model();
 
-  std::unique_ptr<graph::Model> model_;
+  std::unique_ptr<detail::GraphModel> model_;
 };
 
 }  // namespace tadpole

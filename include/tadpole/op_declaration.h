@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -15,22 +14,19 @@
 
 namespace tadpole {
 
+namespace detail {
+
 inline constexpr size_t kMaxInputs = 16;
 inline constexpr size_t kMaxOutputs = 8;
+
+}  // namespace detail
 
 /// What an op's body can take beyond operands in C order. The rest is copied for it.
 enum class Strides : uint8_t { kNone, kAnyOnInputs, kAny };
 
-class Context;
-
-/// An op's one result as a view of input 0, or nothing if the strides do not allow one.
-using ViewFunction = std::optional<NDArray> (*)(Context&);
-
 /// Names and documents an op's parameters, in the order of each list. It is `op` in DECLARE_TYPES.
 class TADPOLE_API OpBuilder {
  public:
-  explicit OpBuilder(detail::OpDefinition& definition) : definition_(definition) {}
-
   OpBuilder& summary(std::string_view text);
   OpBuilder& input(std::string_view name, TypeSet types, std::string_view help);
   OpBuilder& optional_input(std::string_view name, TypeSet types, std::string_view help);
@@ -39,7 +35,7 @@ class TADPOLE_API OpBuilder {
   /// The input just declared is a parameter, such as a length: the op always sees it on the CPU.
   OpBuilder& read_on_cpu();
 
-  /// The input just declared broadcasts and promotes with the others so marked. Java takes a number for it.
+  /// The input just declared broadcasts and promotes with the others so marked: a binding may take a number.
   OpBuilder& broadcasts();
 
   OpBuilder& int_arg(std::string_view name, int64_t default_value, std::string_view help);
@@ -58,10 +54,11 @@ class TADPOLE_API OpBuilder {
   /// An in-place op's output may be its first input; after this, any input.
   OpBuilder& in_place_on_any_input();
 
-  /// Lets callers that can share memory with the input skip the body. Op::run still gives a new array.
-  OpBuilder& view(ViewFunction function);
-
  private:
+  friend struct detail::OpDefinition;
+
+  explicit OpBuilder(detail::OpDefinition& definition) : definition_(definition) {}
+
   OpBuilder& add(ParameterKind kind, Parameter parameter);
   Parameter& last_input(const char* marker);
 
@@ -74,7 +71,7 @@ struct OutputShape {
 };
 
 /// What a shape function returns, such as {{x.dtype(), x.shape()}}.
-using OutputShapes = detail::InlineVector<OutputShape, kMaxOutputs>;
+using OutputShapes = detail::InlineVector<OutputShape, detail::kMaxOutputs>;
 
 namespace detail {
 
@@ -95,10 +92,11 @@ struct ParameterKey {
 }  // namespace detail
 
 /// One call of an op: `block` in the shape function and the body. Counts and input types are already checked.
+/// An argument's key is its position in its list, or its name.
 class TADPOLE_API Context {
- public:
   using Key = detail::ParameterKey;
 
+ public:
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context() = default;
@@ -154,8 +152,8 @@ class TADPOLE_API Context {
 
   const detail::OpDefinition& op_;
   const detail::Call& call_;
-  detail::InlineVector<const NDArray*, kMaxInputs> inputs_;
-  detail::InlineVector<const NDArray*, kMaxOutputs> outputs_;
+  detail::InlineVector<const NDArray*, detail::kMaxInputs> inputs_;
+  detail::InlineVector<const NDArray*, detail::kMaxOutputs> outputs_;
   std::shared_ptr<void> shared_;
   bool owns_outputs_ = false;
 };

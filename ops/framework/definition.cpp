@@ -37,7 +37,7 @@ OpDefinition define_op(const OpSignature& signature) {
   op.signature = signature;
   op.name = signature.name;
   op.runs_on_cuda = signature.built_in;
-  OpBuilder builder(op);
+  OpBuilder builder = op.builder();
   signature.declare(builder);
   require_count(op, ParameterKind::kInput, signature.required_inputs, kMaxInputs);
   require_count(op, ParameterKind::kOutput, signature.outputs, kMaxOutputs);
@@ -46,6 +46,10 @@ OpDefinition define_op(const OpSignature& signature) {
   for (const Parameter& input : op.parameters(ParameterKind::kInput))
     op.input_types.push_back(to_string(input.types));
   return op;
+}
+
+void declare_traits(OpBuilder& op, const OpTraits& traits) {
+  OpDefinition::of(op).traits = traits;
 }
 
 const char* noun_for(ParameterKind kind) {
@@ -164,11 +168,6 @@ OpBuilder& OpBuilder::runs_on_cuda() {
 
 OpBuilder& OpBuilder::in_place_on_any_input() {
   definition_.in_place_on_any_input = true;
-  return *this;
-}
-
-OpBuilder& OpBuilder::view(ViewFunction function) {
-  definition_.view = function;
   return *this;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ops/framework/traits.h"
 #include "tadpole/op_declaration.h"
 #include "tadpole/stream.h"
 
@@ -27,6 +28,9 @@ struct OpDefinition {
   }
   const Arity& arity(ParameterKind kind) const { return arities[static_cast<size_t>(kind)]; }
 
+  OpBuilder builder() { return OpBuilder(*this); }
+  static OpDefinition& of(OpBuilder& builder) { return builder.definition_; }
+
   OpSignature signature;
   std::string name;
   std::string summary;
@@ -36,7 +40,7 @@ struct OpDefinition {
   Strides strides = Strides::kNone;
   bool in_place_on_any_input = false;
   bool runs_on_cuda = false;
-  ViewFunction view = nullptr;
+  OpTraits traits;
 };
 
 /// Runs the op's DECLARE_TYPES and checks it against its CUSTOM_OP_IMPL.
@@ -53,6 +57,12 @@ struct StreamChoice {
   DeferredErrors* deferred;
 };
 
+/// During inference in a graph, what stands for a count that only the data could tell.
+struct AssumedCount {
+  int64_t value;
+  bool was_used = false;
+};
+
 struct Call {
   size_t count(ParameterKind kind) const;
 
@@ -63,6 +73,7 @@ struct Call {
   std::span<const DataType> types{};
   const StreamChoice* stream = nullptr;  ///< Null keeps that of the thread's StreamScope.
   uint32_t* values_read = nullptr;  ///< If given, bit n is set when the op asks for the values of input n.
+  AssumedCount* assumed_count = nullptr;
 };
 
 }  // namespace tadpole::detail

@@ -40,7 +40,9 @@ class Execution {
   void require_values() const;
 
   /// The result as a view of input 0, if the op and the strides allow one. Nothing need then be run.
-  std::optional<NDArray> view() { return op_.view != nullptr ? op_.view(context_) : std::nullopt; }
+  std::optional<NDArray> view() {
+    return op_.traits.view != nullptr ? op_.traits.view(context_) : std::nullopt;
+  }
 
   /// Allocates the outputs and fills them.
   const OutputArrays& run();
@@ -56,6 +58,8 @@ class Execution {
 
   /// Whether run() allocated the outputs, so that nobody sees what a body writes before it fails.
   static bool owns_outputs(const Context& context) { return context.owns_outputs_; }
+
+  static AssumedCount* assumed_count(const Context& context) { return context.call_.assumed_count; }
 
  private:
   const std::string& name_of(ParameterKind kind, size_t index) const {

@@ -1,0 +1,32 @@
+// What the graph planner must know of a built-in op besides its declaration. A program's own op has no
+// traits, and the planner assumes nothing of it.
+#pragma once
+
+#include <optional>
+
+#include "tadpole/op_declaration.h"
+
+namespace tadpole::detail {
+
+struct OpTraits {
+  /// Its one result as a view of input 0. Graphs and the functions of tadpole/ops.h then skip the body.
+  std::optional<NDArray> (*view)(Context&) = nullptr;
+
+  /// Some strides allow no view, so the result needs a buffer too.
+  bool view_may_fail = false;
+
+  /// A length of its result stops following the input's at some bound, so two trials do not show it is fixed.
+  bool clamps_lengths = false;
+
+  /// Over input 0 it costs only what its updates do.
+  bool updates_input = false;
+
+  /// Its time grows with the product of the sizes of inputs 0 and 1, and its last bits depend on their
+  /// layout.
+  bool is_product = false;
+};
+
+/// For DECLARE_TYPES.
+void declare_traits(OpBuilder& op, const OpTraits& traits);
+
+}  // namespace tadpole::detail
