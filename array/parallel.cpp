@@ -7,7 +7,9 @@
 #include <atomic>
 #include <cfenv>
 #include <cstdlib>
+#include <ctime>
 #include <exception>
+#include <optional>
 #include <thread>
 
 #include "array/allocation.h"
@@ -31,16 +33,38 @@ std::atomic<bool> forked{false};
 // A forked child has none of the pool's threads, and its locks may be held for ever.
 [[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
-/// Negative if the limit is the number of the caller's CPUs.
-int stated_limit() {
-  if (forked) return 1;
-  if (const int chosen = chosen_limit; chosen > 0) return chosen;
+struct KnownCpus {
+  CpuSet set;
+  int count;
+  int64_t tick;
+};
+
+thread_local std::optional<KnownCpus> known_cpus;
+
+/// This thread's, read at most once in a tick of the kernel's clock: a system call would add a tenth to the
+/// smallest threaded call.
+const KnownCpus& recent_cpus() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  const int64_t tick = now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  if (known_cpus && known_cpus->tick == tick) return *known_cpus;
+  const CpuSet set = CpuSet::of_this_thread();
+  return known_cpus.emplace(KnownCpus{set, std::min(set.count(), kMaxThreads), tick});
+}
+
+void move_to(const CpuSet& cpus) {
+  cpus.confine_this_thread();
+  known_cpus.reset();
+}
+
+int default_limit() {
   static std::atomic<int> from_environment;
-  return lazily(from_environment, [] {
+  const int stated = lazily(from_environment, [] {
     const char* text = std::getenv("TADPOLE_THREADS");  // NOLINT(concurrency-mt-unsafe)
     const int64_t asked = text != nullptr ? std::strtoll(text, nullptr, 10) : 0;
     return asked > 0 ? static_cast<int>(std::min<int64_t>(asked, kMaxThreads)) : -1;
   });
+  return stated > 0 ? stated : recent_cpus().count;
 }
 
 /// One parallel_for. Each worker starts on its own share, which keeps repeated calls in the same caches, and
@@ -70,15 +94,15 @@ class Job {
   void help() {
     const int worker = next_worker_.fetch_add(1, std::memory_order_relaxed);
     if (worker >= split_.workers) return;
-    const bool moves = CpuSet::of_this_thread() != callers_cpus_;
-    if (moves) callers_cpus_.confine_this_thread();
+    const bool moves = recent_cpus().set != callers_cpus_;
+    if (moves) move_to(callers_cpus_);
     std::fenv_t own_float_mode;
     std::fegetenv(&own_float_mode);
     std::fesetenv(&callers_float_mode_);
     work(worker);
     std::fesetenv(&own_float_mode);
     // The host may use oneTBB too, so one pinned caller must not keep a worker pinned.
-    if (moves) (CpuSet::of_process() | callers_cpus_).confine_this_thread();
+    if (moves) move_to(CpuSet::of_process() | callers_cpus_);
   }
 
   void rethrow_failure() const {
@@ -107,7 +131,7 @@ class Job {
   Share shares_[kMostShares];
   WorkSplit split_;
   RangeBody body_;
-  const CpuSet& callers_cpus_;
+  CpuSet callers_cpus_;
   int share_count_;
   std::atomic<int> next_worker_{1};
   std::atomic<bool> failed_{false};
@@ -170,8 +194,9 @@ Gate* open_gate(Job& job) {
 }  // namespace
 
 int thread_limit() {
-  const int stated = stated_limit();
-  return stated > 0 ? stated : std::min(CpuSet::of_this_thread().count(), kMaxThreads);
+  if (forked) return 1;
+  const int chosen = chosen_limit;
+  return chosen > 0 ? chosen : default_limit();
 }
 
 void set_thread_limit(int threads) {
@@ -192,14 +217,13 @@ WorkSplit split_work(int64_t count, int64_t total_bytes) {
 
 void parallel_for(const WorkSplit& split, RangeBody body) {
   if (split.count <= 0) return;
-  const int stated = split.workers > 1 ? stated_limit() : 1;
-  if (stated == 1) return body(0, split.count, 0);
-  const CpuSet cpus = CpuSet::of_this_thread();
-  const int cpu_count = cpus.count();
-  const int pool_size = prepare_workers(stated > 0 ? stated : cpu_count, cpu_count);
+  const int threads = split.workers > 1 ? thread_limit() : 1;
+  if (threads == 1) return body(0, split.count, 0);
+  const KnownCpus& cpus = recent_cpus();
+  const int pool_size = prepare_workers(threads, cpus.count);
   if (pool_size == 0) return body(0, split.count, 0);
 
-  Job job(split, body, cpus);
+  Job job(split, body, cpus.set);
   Gate* gate = open_gate(job);
   if (gate != nullptr) gate->invite(std::min(split.workers - 1, pool_size), pool_size);
   job.work(0);

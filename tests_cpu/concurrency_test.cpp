@@ -128,7 +128,7 @@ TEST_F(Concurrency, TheSanitizerSeesARaceBetweenWorkers) {
   const auto race = [] {
     int unguarded = 0;
     meet_in_parallel_for(4, [&] {
-      for (int i = 0; i < 1000; ++i) ++*static_cast<volatile int*>(&unguarded);
+      for (int i = 0; i < 1000; ++i) ++unguarded;
     });
   };
   EXPECT_DEATH(race(), "data race");
@@ -205,11 +205,15 @@ TEST_F(Concurrency, WhenThreadsCannotStartFewerDoTheWork) {
   }
 }
 
-/// To the CPU that the calling thread is on. 0 stands for that thread.
-void pin(pid_t thread) {
+void wait_for_a_tick_of_the_kernels_clock() {
+  std::this_thread::sleep_for(std::chrono::milliseconds(25));
+}
+
+/// To the CPU that it is on.
+void pin_this_thread() {
   cpu_set_t one{};
   CPU_SET(sched_getcpu(), &one);
-  ASSERT_EQ(sched_setaffinity(thread, sizeof(one), &one), 0);
+  ASSERT_EQ(sched_setaffinity(0, sizeof(one), &one), 0);
 }
 
 void expect_workers_on_the_callers_cpus() {
@@ -242,7 +246,7 @@ TEST_F(Affinity, APinnedCallerWorksAlone) {
   support::expect_in_a_new_process([&] {
     meet_in_parallel_for(2, [] {});
     std::jthread([] {
-      pin(0);
+      pin_this_thread();
       EXPECT_EQ(thread_limit(), 1);
       EXPECT_EQ(most_threads_at_once(), 1);
       set_thread_limit(4);
@@ -261,15 +265,17 @@ TEST_F(Affinity, WorkersFollowTheCallerAndThenTheProcess) {
     set_thread_limit(4);
     expect_workers_on_the_callers_cpus();
     std::jthread([] {
-      pin(0);
+      pin_this_thread();
       expect_workers_on_the_callers_cpus();
       EXPECT_EQ(std::ranges::count(cpu_counts(), 1), 1) << "a worker stayed pinned";
     }).join();
 
-    pin(0);  // the process, after the workers have started
+    pin_this_thread();  // the process, after the workers have started
+    wait_for_a_tick_of_the_kernels_clock();
     expect_workers_on_the_callers_cpus();
     EXPECT_GE(std::ranges::count(cpu_counts(), 1), 4) << "a worker left the process's CPUs";
     all_.confine_this_thread();
+    wait_for_a_tick_of_the_kernels_clock();
     expect_workers_on_the_callers_cpus();
   });
 }
