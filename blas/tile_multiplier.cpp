@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <utility>
 
 #include "array/allocation.h"
 #include "array/parallel.h"
@@ -31,11 +30,10 @@ int64_t depth_step_for(DataType accumulator, const TileMultiplier::Factor& a,
 /// For products that take less time than OpenBLAS's locks do.
 template <typename T>
 void multiply_tiny(const BlasProduct& product) {
-  const auto steps_of = [](const BlasMatrix& matrix) {
-    return matrix.by_columns ? std::pair(int64_t{1}, matrix.pitch) : std::pair(matrix.pitch, int64_t{1});
-  };
-  const auto [a_row_step, a_step] = steps_of(product.a);
-  const auto [b_row_step, b_step] = steps_of(product.b);
+  const int64_t a_row_step = product.a.by_columns ? 1 : product.a.pitch;
+  const int64_t a_step = product.a.by_columns ? product.a.pitch : 1;
+  const int64_t b_row_step = product.b.by_columns ? 1 : product.b.pitch;
+  const int64_t b_step = product.b.by_columns ? product.b.pitch : 1;
   for (int64_t row = 0; row < product.rows; ++row) {
     const T* a = reinterpret_cast<const T*>(product.a.data) + row * a_row_step;
     T* out = reinterpret_cast<T*>(product.out.data) + row * product.out.pitch;

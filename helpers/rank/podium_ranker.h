@@ -30,7 +30,7 @@ class PodiumRanker {
 
   /// Turns the numbers of each row's best groups into the positions of its winners.
   template <typename Bits>
-  void open_groups(const Batch& batch, const kernels::Leaders& tables, std::byte* winners) const;
+  void open_groups(const Batch& batch, const kernels::Leaders& tables, std::byte* winner_table) const;
 
   const Pass& pass_;
   KeyRule rule_;
