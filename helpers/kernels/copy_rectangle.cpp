@@ -240,8 +240,12 @@ void copy_rectangle(Plane to, Plane from, int64_t rows, int64_t cols, bool strea
     if (kWidth <= 2 && copy_close_elements<T>(to, from, rows, cols)) return;
 #endif
   }
-  if (cols < 8 && rows > cols) flip();
-  copy_elements<T>(to, from, rows, cols);
+  if (cols >= 8 || rows <= cols) return copy_elements<T>(to, from, rows, cols);
+  // Short rows go a column at a time, only as many as stay in the first-level cache between columns.
+  constexpr int64_t kStretch = 128;
+  flip();
+  for (int64_t col = 0; col < cols; col += kStretch)
+    copy_elements<T>(to.from(0, col), from.from(0, col), rows, std::min(kStretch, cols - col));
 }
 
 CopyRectangle pick_copy_rectangle(int64_t width) {
