@@ -9,7 +9,7 @@ from . import report
 from .contender import BenchError, Party
 from .measure import measure
 from .native import PlainCopy, Tadpole
-from .options import SEED, chosen_workloads, exit_on_failure, parse_with_common_options
+from .options import SEED, chosen_workloads, exit_on_failure, file_to_write, parse_with_common_options
 from .workloads import WORKLOADS
 
 
@@ -17,8 +17,9 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run.sh", description="Time Tadpole beside NumPy, PyTorch and ONNX Runtime."
     )
-    add = parser.add_argument
+    add = parser.add_mutually_exclusive_group().add_argument
     add("--quick", action="store_true", help="time only Tadpole and the copy")
+    add("--chart", type=file_to_write, metavar="FILE", help="also draw the ratios, as .svg or .png")
     return parse_with_common_options(parser)
 
 
@@ -53,6 +54,10 @@ def run(options: argparse.Namespace) -> None:
 
     if options.json:
         report.write_json(options.json, setup, rows)
+    if options.chart:
+        from .chart import draw  # here, because it is slow to import
+
+        draw(options.chart, rows, peer_names, f"{setup['CPU']}, {options.threads} threads.")
 
 
 if __name__ == "__main__":
