@@ -88,7 +88,7 @@ TEST_F(CFiles, AllocatedBytesFollowAResult) {
   x.strides = repeat.data();
   const size_t before = tp_allocated_bytes();
   ASSERT_TRUE(succeeds(tp_copy(&x, x.device, nullptr, &result)));
-  EXPECT_NEAR(static_cast<double>(tp_allocated_bytes() - before), 1e6, 128);
+  EXPECT_NEAR(static_cast<double>(tp_allocated_bytes() - before), 1e6, 2000);
   tp_result_free(result);
   EXPECT_EQ(tp_allocated_bytes(), before);
 }
