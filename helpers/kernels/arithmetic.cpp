@@ -44,10 +44,35 @@ HWY_INLINE T wrapping_product(T x, T y) {
   return static_cast<T>(uint64_t{x} * y);
 }
 
+/// Each row of x meets one value of y, which stays in a register. Rows are at least a vector long.
+template <Arithmetic Operation, typename T>
+HWY_INLINE void combine_with_column(const Run& run, const Rows& rows) {
+  const hn::ScalableTag<T> d;
+  const int64_t last = run.count - kLanes<T>;
+  const Rows steps = rows;
+  std::byte* out = run.out;
+  const std::byte* x = run.in[0].data;
+  const std::byte* y = run.in[1].data;
+  for (int64_t row = 0; row < steps.count; ++row) {
+    const T* in = as<T>(x + row * steps.in_steps[0]);
+    T* results = as<T>(out + row * steps.out_step);
+    const auto value = hn::Set(d, *as<T>(y + row * steps.in_steps[1]));
+    const auto tail = combine<Operation>(hn::LoadU(d, in + last), value);  // first: the output may be x
+    for (int64_t i = 0; i < last; i += kLanes<T>) {
+      hn::StoreU(combine<Operation>(hn::LoadU(d, in + i), value), d, results + i);
+    }
+    hn::StoreU(tail, d, results + last);
+  }
+}
+
 template <Arithmetic Operation, typename T>
 void combine_vectors(const Run& run, const Rows& rows) {
   const int64_t count = run.count;
   const bool stream = run.stream;
+  if (!stream && rows.count > 1 && count >= kLanes<T> && !run.in[0].is_repeated() &&
+      run.in[1].is_repeated()) {
+    return combine_with_column<Operation, T>(run, rows);
+  }
   for_each_row_pair<T>(run, rows, [=](std::byte* out, RunInput x, RunInput y) HWY_ATTR {
     write_row(as<T>(out), count, stream, [=](auto d, int64_t i) HWY_ATTR {
       return combine<Operation>(hn::LoadU(d, x.at<T>(i)), hn::LoadU(d, y.at<T>(i)));
