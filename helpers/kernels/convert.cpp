@@ -27,8 +27,10 @@ void convert_plain(std::byte* to, const std::byte* from, int64_t count) {
 template <typename To, typename From>
 void convert_saturating(std::byte* to, const std::byte* from, int64_t count) {
   using Limits = std::numeric_limits<To>;
+  // Highway's emulated vectors saturate -2147483647.5 instead of truncating it.
+  constexpr bool kHasRealVectors = TADPOLE_HAS_VECTORS && HWY_TARGET != HWY_EMU128;
   // Where both limits are exact as floats, a value can be clamped before it changes width.
-  if constexpr (TADPOLE_HAS_VECTORS && Limits::digits <= std::min(31, std::numeric_limits<From>::digits)) {
+  if constexpr (kHasRealVectors && Limits::digits <= std::min(31, std::numeric_limits<From>::digits)) {
     for_each_vector<From>(count, [=](auto d, int64_t i) HWY_ATTR {
       const hn::Rebind<int32_t, decltype(d)> words;
       const hn::Rebind<To, decltype(d)> results;
