@@ -10,6 +10,7 @@
 #include <hwy/foreach_target.h>
 
 #include "helpers/kernels/key_function-inl.h"
+#include "helpers/kernels/transposed_copy-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
@@ -99,17 +100,7 @@ void make_turned(std::byte* keys, TableShape shape, Plane rows, int64_t length, 
         square[i] = widened<Key>(
             key_of(load_from_rows<kSide>(KeyTag<Key>(), rows.at(row + i, first), rows.row_step)));
 #if TADPOLE_HAS_VECTORS
-#pragma GCC unroll 2
-      for (int64_t round = 1; round < kSide; round *= 2) {
-        hn::Vec<decltype(d)> mixed[kSide];
-#pragma GCC unroll 2
-        for (int64_t i = 0; i < kSide / 2; ++i) {
-          mixed[2 * i] = hn::InterleaveLower(d, square[i], square[i + kSide / 2]);
-          mixed[2 * i + 1] = hn::InterleaveUpper(d, square[i], square[i + kSide / 2]);
-        }
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < kSide; ++i) square[i] = mixed[i];
-      }
+      transpose_squares<kSide>(d, square);
 #endif
 #pragma GCC unroll 4
       for (int64_t i = 0; i < kSide; ++i)

@@ -24,8 +24,24 @@ HWY_INLINE void overlapping_steps(int64_t count, const Body& body) {
 template <class D>
 inline constexpr int64_t kPatchRows = std::min<int64_t>(kLanesOf<D>, 16 / sizeof(hn::TFromD<D>));
 
-/// kPatchRows rows of one vector. A perfect shuffle of a square's elements rotates the bits of their indices
-/// by one, so log2(side) of them swap row and column.
+/// Transposes the square in each 16-byte block of `lines`. A perfect shuffle of a square's elements rotates
+/// the bits of their indices by one, so log2(Side) of them swap row and column.
+template <int64_t Side, class D>
+HWY_INLINE void transpose_squares(D d, hn::Vec<D>* lines) {
+#pragma GCC unroll 4
+  for (int64_t round = 1; round < Side; round *= 2) {
+    hn::Vec<D> next[Side];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < Side / 2; ++i) {
+      next[2 * i] = hn::InterleaveLower(d, lines[i], lines[i + Side / 2]);
+      next[2 * i + 1] = hn::InterleaveUpper(d, lines[i], lines[i + Side / 2]);
+    }
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < Side; ++i) lines[i] = next[i];
+  }
+}
+
+/// kPatchRows rows of one vector.
 template <class D>
 HWY_INLINE void transpose_patch(D d, Plane to, Plane from) {
   using T = hn::TFromD<D>;
@@ -41,17 +57,7 @@ HWY_INLINE void transpose_patch(D d, Plane to, Plane from) {
                              hn::LoadU(half, as<T>(from.at(0, i))));
     }
   }
-#pragma GCC unroll 4
-  for (int64_t round = 1; round < kSide; round *= 2) {
-    hn::Vec<D> next[kSide];
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kSide / 2; ++i) {
-      next[2 * i] = hn::InterleaveLower(d, lines[i], lines[i + kSide / 2]);
-      next[2 * i + 1] = hn::InterleaveUpper(d, lines[i], lines[i + kSide / 2]);
-    }
-#pragma GCC unroll 16
-    for (int64_t i = 0; i < kSide; ++i) lines[i] = next[i];
-  }
+  transpose_squares<kSide>(d, lines);
 #pragma GCC unroll 16
   for (int64_t i = 0; i < kSide; ++i) hn::StoreU(lines[i], d, as<T>(to.at(i, 0)));
 }
