@@ -10,7 +10,7 @@
 namespace tadpole::jni {
 namespace {
 
-// A third more than the hungriest call, a threaded scatter, was measured to use.
+// The conformance suites check that every call fits in this.
 constexpr uintptr_t kNeededStackBytes = 160 * 1024;
 constexpr uintptr_t kJvmGuardPages = 4;
 
