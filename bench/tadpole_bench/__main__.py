@@ -3,14 +3,13 @@
 import argparse
 import gc
 
-import numpy as np
-
 from . import report
 from .contender import BenchError, Party
 from .measure import measure
 from .native import PlainCopy, Tadpole
 from .options import SEED, chosen_workloads, exit_on_failure, file_to_write, parse_with_common_options
 from .workloads import WORKLOADS
+from .workloads.data import HostSource
 
 
 def parse_options() -> argparse.Namespace:
@@ -44,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
     rows = []
     for name in chosen:
         try:
-            timings = measure(WORKLOADS[name](np.random.default_rng(SEED), 1), parties, options.rounds)
+            timings = measure(WORKLOADS[name](HostSource(SEED), 1), parties, options.rounds)
         except BenchError as error:
             raise BenchError(f"{name}: {error}") from error
         rows.append(report.Row(name, timings))

@@ -47,7 +47,6 @@ class Case:
     targs: Sequence[float] = field(default_factory=tuple)
     bargs: Sequence[bool] = field(default_factory=tuple)
     dargs: Sequence[np.dtype[Any]] = field(default_factory=tuple)
-    parameter_inputs: Sequence[str] = ()  # those that stay on the CPU beside GPU tensors
     bytes_read: int | None = None  # where the work needs less than every input
     # Where a peer may differ from `expected`, as in the order of ties or of a sum.
     accepts_from_peer: Callable[[Sequence[Array]], bool] | None = None
@@ -55,7 +54,3 @@ class Case:
     def bytes_moved(self) -> int:
         read = sum(x.nbytes for x in self.inputs.values()) if self.bytes_read is None else self.bytes_read
         return read + sum(x.nbytes for x in self.expected)
-
-
-# The float scales the amount of work, as a rule along the batch axis; 1 gives the stated shapes.
-Workload = Callable[[np.random.Generator, float], Case]

@@ -1,6 +1,6 @@
 """The peers that run a `Spelling`: NumPy and PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from types import ModuleType
 from typing import Any
@@ -12,16 +12,14 @@ from .case import Array, Case, Spelling
 from .contender import Contender
 
 
-def to_numpy(result: Any) -> Array:
-    return np.asarray(result.cpu() if torch.is_tensor(result) else result)
-
-
-def eager_contender(spelling: Spelling, module: ModuleType, inputs: Sequence[Any]) -> Contender:
+def eager_contender(
+    spelling: Spelling, module: ModuleType, inputs: Sequence[Any], read: Callable[[Any], Array] = np.asarray
+) -> Contender:
     call = partial(spelling.run, module, *inputs)
 
     def outputs() -> list[Array]:
         result = call()
-        return spelling.arrange([to_numpy(x) for x in (result if isinstance(result, tuple) else [result])])
+        return spelling.arrange([read(x) for x in (result if isinstance(result, tuple) else [result])])
 
     return Contender(spelling.name, call, outputs)
 

@@ -111,14 +111,18 @@ def audition(contenders: Sequence[Contender], take_turn: TakeTurn) -> dict[str, 
 
 
 def measure(
-    case: Case, parties: Sequence[Party], rounds: int, take_turn: TakeTurn = take_cpu_turn
+    case: Case,
+    parties: Sequence[Party],
+    rounds: int,
+    take_turn: TakeTurn = take_cpu_turn,
+    check: Callable[[Party, Contender, Case], bool] = passes_check,
 ) -> dict[str, Timing]:
     fastest: dict[str, Contender] = {}
     auditions: dict[str, dict[str, float]] = {}
     raced: dict[str, list[str]] = {}
     for party in parties:
         offered = party.contenders(case)
-        contenders = [contender for contender in offered if passes_check(party, contender, case)]
+        contenders = [contender for contender in offered if check(party, contender, case)]
         raced[party.name] = [contender.name for contender in offered if contender not in contenders]
         times = auditions[party.name] = audition(contenders, take_turn)
         fastest[party.name] = min(contenders, key=lambda c: times.get(c.name, 0.0))

@@ -1,6 +1,7 @@
 """Tadpole through its C API, and the plain copy, both by ctypes."""
 
 import ctypes as ct
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -76,32 +77,39 @@ def load_library(path: Path) -> ct.CDLL:
         raise BenchError(str(error)) from error
 
 
-def describe(array: Array) -> DLTensor:
-    extents = ct.c_int64 * array.ndim
+def dl_tensor(
+    data: int, device_type: int, dtype: np.dtype[Any], shape: Sequence[int], strides: Sequence[int]
+) -> DLTensor:
+    extents = ct.c_int64 * len(shape)
     return DLTensor(
-        data=array.ctypes.data,
-        device_type=DLPACK_CPU,
-        ndim=array.ndim,
-        code=DLPACK_CODES[array.dtype.kind],
-        bits=8 * array.itemsize,
+        data=data,
+        device_type=device_type,
+        ndim=len(shape),
+        code=DLPACK_CODES[dtype.kind],
+        bits=8 * dtype.itemsize,
         lanes=1,
-        shape=extents(*array.shape),
-        strides=extents(*(stride // array.itemsize for stride in array.strides)),
+        shape=extents(*shape),
+        strides=extents(*strides),
     )
 
 
-def empty_like(tensor: DLTensor) -> Array:
-    return np.empty(tensor.shape[: tensor.ndim], f"{NUMPY_KINDS[tensor.code]}{tensor.bits // 8}")
+def describe(array: Array) -> DLTensor:
+    strides = [stride // array.itemsize for stride in array.strides]
+    return dl_tensor(array.ctypes.data, DLPACK_CPU, array.dtype, array.shape, strides)
+
+
+def dtype_of(tensor: DLTensor) -> np.dtype[Any]:
+    return np.dtype(f"{NUMPY_KINDS[tensor.code]}{tensor.bits // 8}")
 
 
 def copy_to_numpy(tensor: DLTensor) -> Array:
-    array = empty_like(tensor)
+    array = np.empty(tensor.shape[: tensor.ndim], dtype_of(tensor))
     if array.size:
         ct.memmove(array.ctypes.data, tensor.data + tensor.byte_offset, array.nbytes)
     return array
 
 
-def build_call(case: Case) -> Call:
+def build_call(case: Case, describe: Callable[[Array], DLTensor] = describe) -> Call:
     call = Call(struct_size=ct.sizeof(Call))
     lists: dict[str, tuple[Any, Any]] = {
         "inputs": (DLTensor, [describe(array) for array in case.inputs.values()]),

@@ -4,14 +4,13 @@ import argparse
 import threading
 from dataclasses import astuple, dataclass
 
-import numpy as np
-
 from .case import Case
 from .measure import measure
 from .native import PlainCopy, Tadpole
 from .options import SEED, chosen_workloads, exit_on_failure, parse_with_common_options
 from .report import table_line
 from .workloads import WORKLOADS
+from .workloads.data import HostSource
 
 CALLS_WATCHED = 10
 
@@ -44,7 +43,7 @@ def main() -> None:
     copy = PlainCopy(options.copy_library, options.threads)
 
     def cost(name: str, scale: float) -> Cost:
-        case = WORKLOADS[name](np.random.default_rng(SEED), scale)
+        case = WORKLOADS[name](HostSource(SEED), scale)
         timings = measure(case, [tadpole, copy], options.rounds)
         return Cost(
             case.bytes_moved(), timings[tadpole.name].ms, timings[copy.name].ms, peak_bytes(tadpole, case)

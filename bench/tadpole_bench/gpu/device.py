@@ -1,5 +1,6 @@
 """The device that every party runs on: its memory, its stream and its clock."""
 
+import gc
 import math
 import time
 from collections.abc import Callable
@@ -7,7 +8,6 @@ from typing import Any
 
 import torch
 
-from ..case import Case
 from ..contender import BenchError, Contender
 from ..measure import MIN_CALLS, Turn
 
@@ -22,12 +22,11 @@ class Device:
             torch.cuda.set_stream(torch.cuda.Stream())
             self.name, self.stream = torch.cuda.get_device_name(), torch.cuda.current_stream().cuda_stream
 
-    def upload(self, case: Case) -> list[Any]:
-        """The inputs as PyTorch tensors, with their strides kept."""
-        return [
-            torch.from_numpy(array).to("cpu" if name in case.parameter_inputs else self.kind, copy=True)
-            for name, array in case.inputs.items()
-        ]
+    def release_memory(self) -> None:
+        """What PyTorch has cached is lost to Tadpole's pool."""
+        gc.collect()
+        if self.is_gpu:
+            torch.cuda.empty_cache()
 
     def take_turn(self, contender: Contender, seconds: float) -> Turn:
         """Queues the calls back to back, so a call's host time counts only where the GPU waits for it."""

@@ -1,17 +1,32 @@
 """Tadpole, PyTorch and the copy, on the device. PyTorch owns the inputs and the stream."""
 
 import ctypes as ct
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 
-from ..case import Array, Case
+from ..case import Case
 from ..contender import Contender
-from ..eager import PyTorch, eager_contender
-from ..native import DLPACK_CPU, DLPACK_CUDA, Call, DLTensor, Signatures, Tadpole, describe, empty_like
+from ..eager import eager_contender
+from ..native import (
+    DLPACK_CPU,
+    DLPACK_CUDA,
+    Call,
+    DLTensor,
+    Signatures,
+    Tadpole,
+    build_call,
+    describe,
+    dl_tensor,
+    dtype_of,
+)
 from .device import Device
-
-DEFERRED = "Tadpole, deferred"
+from .report import COPY, DEFERRED, DETERMINISTIC, PYTORCH
 
 
 class DLDevice(ct.Structure):
@@ -25,8 +40,12 @@ SIGNATURES: Signatures = {
 }
 
 
-def takes_indices(case: Case) -> bool:
-    return case.op.startswith(("gather", "scatter"))
+def describe_operand(x: Any) -> DLTensor:
+    """Parameter inputs, such as `paddings`, stay NumPy arrays on the CPU."""
+    if isinstance(x, np.ndarray):
+        return describe(x)
+    dtype = np.dtype(str(x.dtype).removeprefix("torch."))
+    return dl_tensor(x.data_ptr(), DLPACK_CUDA if x.is_cuda else DLPACK_CPU, dtype, x.shape, x.stride())
 
 
 class DeviceTadpole(Tadpole):
@@ -40,45 +59,58 @@ class DeviceTadpole(Tadpole):
             self._check(self._library.tp_deferred_create(where, ct.byref(self._deferred)))
 
     def _build_call(self, case: Case) -> Call:
-        call = super()._build_call(case)
+        call = build_call(case, describe_operand)
         call.stream, call.deferred = self._device.stream, self._deferred
-        call.kept_alive = self._device.upload(case)
-        for i, tensor in enumerate(call.kept_alive):
-            described = call.inputs[i]
-            described.data = tensor.data_ptr()
-            described.device_type = DLPACK_CUDA if tensor.is_cuda else DLPACK_CPU
-            for axis, stride in enumerate(tensor.stride()):
-                described.strides[axis] = stride
         return call
 
-    def _read_output(self, tensor: DLTensor) -> Array:
+    def _read_output(self, tensor: DLTensor) -> Any:
         if self._deferred:
             self._check(self._library.tp_deferred_check(self._deferred, self._device.stream))
-        array = empty_like(tensor)
-        self._check(self._library.tp_copy_into(tensor, describe(array), self._device.stream))
-        return array
+        dtype = getattr(torch, dtype_of(tensor).name)
+        copy = torch.zeros(tensor.shape[: tensor.ndim], dtype=dtype, device=self._device.kind)
+        self._check(self._library.tp_copy_into(tensor, describe_operand(copy), self._device.stream))
+        return copy
 
 
 class DeviceTorch:
-    name = PyTorch.name
-    version = PyTorch.version
+    name = PYTORCH
+    version = str(torch.__version__)
 
-    def __init__(self, device: Device) -> None:
-        self._device = device
+    def __init__(self) -> None:
         torch.set_grad_enabled(False)
-        # Deterministic mode would also fill every new tensor, which its results do not need.
+
+    def contenders(self, case: Case) -> list[Contender]:
+        inputs = list(case.inputs.values())
+        return [eager_contender(spelling, torch, inputs, read=lambda x: x) for spelling in case.torch]
+
+
+def deterministically(run: Callable[..., Any], *arguments: Any) -> Any:
+    torch.use_deterministic_algorithms(True)
+    try:
+        return run(*arguments)
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
+class DeterministicTorch(DeviceTorch):
+    """PyTorch in the mode where its scatters, like Tadpole's, give the same result on every run."""
+
+    name = DETERMINISTIC
+
+    def __init__(self) -> None:
+        super().__init__()
+        # This mode would also fill every new tensor, which its results do not need.
         torch.utils.deterministic.fill_uninitialized_memory = False
 
     def contenders(self, case: Case) -> list[Contender]:
-        torch.use_deterministic_algorithms(case.op.startswith("scatter"))  # holds until the next case
-        tensors = self._device.upload(case)
-        return [eager_contender(spelling, torch, tensors) for spelling in case.torch]
+        spellings = [replace(each, run=partial(deterministically, each.run)) for each in case.torch]
+        return super().contenders(replace(case, torch=spellings))
 
 
 class DeviceCopy:
     """Reads half of the bytes that the work must move, and writes the other half."""
 
-    name = "Copy"
+    name = COPY
     version = "Tensor.copy_"
 
     def __init__(self, device: Device) -> None:

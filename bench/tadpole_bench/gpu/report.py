@@ -4,11 +4,33 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
+from ..measure import Timing
+from ..native import Tadpole
 from ..report import Row, table_line
 from ..workloads import GROUPS, WORKLOADS
-from .parties import DEFERRED, DeviceCopy, DeviceTadpole, DeviceTorch
+from .plan import as_stated
 
-CHECKED, PYTORCH, COPY = DeviceTadpole.name, DeviceTorch.name, DeviceCopy.name
+CHECKED, DEFERRED = Tadpole.name, "Tadpole, deferred"
+PYTORCH, DETERMINISTIC = "PyTorch", "PyTorch, deterministic"
+COPY = "Copy"
+TIME_COLUMNS = {
+    CHECKED: CHECKED,
+    DEFERRED: "Deferred",
+    PYTORCH: PYTORCH,
+    DETERMINISTIC: "Deterministic",
+    COPY: COPY,
+}
+FIGURES = [
+    "Traffic, MB",
+    *(f"{title}, ms" for title in TIME_COLUMNS.values()),
+    "Copy / Tadpole",
+    "PyTorch / Tadpole",
+]
+
+
+@dataclass(frozen=True)
+class DeviceRow(Row):
+    traffic: int
 
 
 @dataclass(frozen=True)
@@ -18,10 +40,6 @@ class Target:
     rival: str
     least: float  # of the rival's time over Tadpole's
     on_average: bool = False
-
-
-def as_stated(workload: str) -> str:
-    return f"{workload}, stated shape"
 
 
 def starting_with(*prefixes: str) -> list[str]:
@@ -43,42 +61,58 @@ TARGETS = (
 
 
 def table_header() -> str:
-    times = [f"{name}, ms" for name in (CHECKED, "Deferred", PYTORCH, COPY)]
-    figures = ["Traffic, MB", *times, "Copy / Tadpole", "PyTorch / Tadpole"]
-    rule = ["---", *["---:"] * len(figures), "---"]
-    return "\n".join(map(table_line, (["Workload", *figures, "PyTorch's spelling"], rule)))
+    rule = ["---", *["---:"] * len(FIGURES), "---"]
+    return "\n".join(map(table_line, (["Workload", *FIGURES, "PyTorch's spelling"], rule)))
+
+
+def rival_timing(row: Row, rival: str) -> Timing:
+    """PyTorch counts in the faster of its modes."""
+    modes = [PYTORCH, DETERMINISTIC] if rival == PYTORCH else [rival]
+    return row.timings[row.best_peer([mode for mode in modes if mode in row.timings])]
 
 
 def speedup(row: Row, rival: str, mode: str) -> float:
     """Deferred mode is timed only where it makes a difference."""
-    return row.timings[rival].ms / row.timings.get(mode, row.timings[CHECKED]).ms
+    return rival_timing(row, rival).ms / row.timings.get(mode, row.timings[CHECKED]).ms
 
 
-def table_row(row: Row, traffic: int) -> str:
-    parties = (CHECKED, DEFERRED, PYTORCH, COPY)
-    times = [f"{row.timings[name].ms:.3g}" if name in row.timings else "" for name in parties]
+def table_row(row: DeviceRow) -> str:
+    times = [f"{row.timings[name].ms:.3g}" if name in row.timings else "" for name in TIME_COLUMNS]
     ratios = [f"{speedup(row, rival, CHECKED):.2f}" for rival in (COPY, PYTORCH)]
-    return table_line([row.workload, f"{traffic / 1e6:.1f}", *times, *ratios, row.timings[PYTORCH].spelling])
+    spelling = rival_timing(row, PYTORCH).spelling
+    return table_line([row.workload, f"{row.traffic / 1e6:.1f}", *times, *ratios, spelling])
+
+
+def failed_row(name: str, cause: str) -> str:
+    return table_line([name, *[""] * len(FIGURES), f"FAILED: {cause}"])
 
 
 def verdict(target: Target, rows: Sequence[Row], mode: str, judge: bool) -> str:
     goal = f"{target.subject} at {target.least:g}x {target.rival}'s speed"
     if mode == DEFERRED:
         goal += ", in deferred mode"
-    if len(rows) < len(target.workloads):
-        return f"- not measured: {goal} ({len(rows)} of {len(target.workloads)} workloads ran)"
+    if not rows:
+        return f"- not measured: {goal}"
     ratios = {row.workload: speedup(row, target.rival, mode) for row in rows}
     figure = geometric_mean(ratios.values()) if target.on_average else min(ratios.values())
-    outcome = ("met" if figure >= target.least else "MISSED") if judge else "not judged"
-    line = f"- {outcome}: {goal}; {'geometric mean' if target.on_average else 'lowest'} {figure:.3f}"
+    met = figure >= target.least
+    outcome = "met" if met else "MISSED"
+    if len(rows) < len(target.workloads):
+        goal += f" ({len(rows)} of {len(target.workloads)} workloads ran)"
+        if met or target.on_average:  # the other rows could still change the outcome
+            outcome += " so far"
+    statistic = "geometric mean" if target.on_average else "lowest"
+    line = f"- {outcome if judge else 'not judged'}: {goal}; {statistic} {figure:.3f}"
     short = [name for name, ratio in ratios.items() if ratio < target.least]
     return f"{line}; below it: {'; '.join(short)}" if short else line
 
 
+def heading(judge: bool) -> str:
+    return "Targets, as set for an H100:" if judge else "Targets (only full-sized rows on a GPU are judged):"
+
+
 def verdicts(rows: Sequence[Row], judge: bool) -> list[str]:
-    lines = [
-        "Targets, as set for an H100:" if judge else "Targets (these CPU times say nothing about a GPU):"
-    ]
+    lines = []
     for target in TARGETS:
         members = [row for row in rows if row.workload in target.workloads]
         modes = [CHECKED, DEFERRED] if any(DEFERRED in row.timings for row in members) else [CHECKED]

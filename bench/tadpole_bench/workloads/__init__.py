@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from ..case import Workload
 from . import mask, move, rank, top_k
+from .data import Workload
 
 WORKLOADS: dict[str, Workload] = mask.WORKLOADS | move.WORKLOADS | top_k.WORKLOADS | rank.WORKLOADS
 

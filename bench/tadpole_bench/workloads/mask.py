@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from ..case import Array, Case, Graph, Spelling, Workload
-from .data import mask, normal, scaled
+from ..case import Array, Case, Graph, Spelling
+from .data import Source, Workload, scaled
 
 WHERE = Spelling("where", lambda lib, cond, x, y: lib.where(cond, x, y))
 ONNX_WHERE = Graph("Where", "out0 = Where(cond, x, y)")
@@ -37,29 +36,32 @@ def onnx_xor_blend(cond: Array, x: Array, y: Array) -> Graph:
     )
 
 
-def where_case(cond: Array, x: Array, y: Array) -> Case:
+def where_case(source: Source, cond: Array, x: Array, y: Array) -> Case:
     return Case(
         op="where",
         inputs={"cond": cond, "x": x, "y": y},
-        expected=[np.where(cond, x, y)],
+        expected=source.host_only(lambda: [np.where(cond, x, y)]),
         numpy=[WHERE, XOR_BLEND],
         torch=[WHERE, XOR_BLEND],
-        onnx=[ONNX_WHERE, onnx_xor_blend(cond, x, y)] if x.dtype == y.dtype else [ONNX_WHERE],
+        onnx=source.host_only(
+            lambda: [ONNX_WHERE, onnx_xor_blend(cond, x, y)] if x.dtype == y.dtype else [ONNX_WHERE]
+        ),
     )
 
 
-def where_flat(rng: Generator, size: int) -> Case:
-    return where_case(mask(rng, size), normal(rng, size), normal(rng, size))
+def where_flat(source: Source, size: int) -> Case:
+    return where_case(source, source.mask(size), source.normal(size), source.normal(size))
 
 
-def where_attention(rng: Generator, scale: float) -> Case:
+def where_attention(source: Source, scale: float) -> Case:
     def copy_then_fill(lib: Any, cond: Any, x: Any, y: Any) -> Any:
         result = x.copy()
         lib.copyto(result, y, where=~cond)
         return result
 
-    scores = normal(rng, scaled(2, scale), 12, 512, 512)
-    case = where_case(np.tri(512, dtype=bool), scores, np.array(-np.inf, np.float32))
+    scores = source.normal(scaled(2, scale), 12, 512, 512)
+    causal, fill = source.constant(np.tri(512, dtype=bool)), source.constant(np.array(-np.inf, np.float32))
+    case = where_case(source, causal, scores, fill)
     return replace(
         case,
         numpy=[*case.numpy, Spelling("copy, copyto", copy_then_fill)],
@@ -67,9 +69,9 @@ def where_attention(rng: Generator, scale: float) -> Case:
     )
 
 
-def where_transposed(rng: Generator, side: int) -> Case:
-    stored = normal(rng, side, side)
-    case = where_case(mask(rng, side, side), stored.T, normal(rng, side, side))
+def where_transposed(source: Source, side: int) -> Case:
+    stored = source.normal(side, side)
+    case = where_case(source, source.mask(side, side), stored.T, source.normal(side, side))
     return replace(
         case,
         numpy=[
@@ -93,14 +95,14 @@ def where_transposed(rng: Generator, side: int) -> Case:
     )
 
 
-def where_u8(rng: Generator, size: int) -> Case:
-    x, y = (rng.integers(0, 256, size, dtype=np.uint8) for _ in range(2))
-    return where_case(mask(rng, size), x, y)
+def where_u8(source: Source, size: int) -> Case:
+    x, y = (source.integers(256, size, dtype="uint8") for _ in range(2))
+    return where_case(source, source.mask(size), x, y)
 
 
-def where_mixed(rng: Generator, size: int) -> Case:
+def where_mixed(source: Source, size: int) -> Case:
     return replace(
-        where_case(mask(rng, size), normal(rng, size).astype(np.float16), normal(rng, size)),
+        where_case(source, source.mask(size), source.half(source.normal(size)), source.normal(size)),
         numpy=[
             WHERE,
             Spelling("astype, xor blend", lambda lib, cond, x, y: xor_blend(lib, cond, x.astype(y.dtype), y)),
@@ -113,7 +115,7 @@ def where_mixed(rng: Generator, size: int) -> Case:
     )
 
 
-def select_rows(rng: Generator, rows: int, width: int) -> Case:
+def select_rows(source: Source, rows: int, width: int) -> Case:
     def where_on_whole_rows(lib: Any, cond: Any, x: Any, y: Any) -> Any:
         row = f"V{width * x.itemsize}"
         return lib.where(cond[:, None], x.view(row), y.view(row)).view(x.dtype)
@@ -130,7 +132,7 @@ def select_rows(rng: Generator, rows: int, width: int) -> Case:
         chosen = cond.nonzero().view(-1)
         return y.index_copy(0, chosen, x.index_select(0, chosen))
 
-    cond, x, y = mask(rng, rows), normal(rng, rows, width), normal(rng, rows, width)
+    cond, x, y = source.mask(rows), source.normal(rows, width), source.normal(rows, width)
     common = [
         Spelling("where", lambda lib, cond, x, y: lib.where(cond[:, None], x, y)),
         Spelling("where on complex128 views", where_on_complex),
@@ -139,7 +141,7 @@ def select_rows(rng: Generator, rows: int, width: int) -> Case:
     return Case(
         op="select",
         inputs={"cond": cond, "x": x, "y": y},
-        expected=[np.where(cond[:, None], x, y)],
+        expected=source.host_only(lambda: [np.where(cond[:, None], x, y)]),
         bytes_read=cond.nbytes + x.nbytes,  # one side of each row
         numpy=[
             *common,
@@ -147,14 +149,16 @@ def select_rows(rng: Generator, rows: int, width: int) -> Case:
             Spelling("copy, take, assign", copy_then_assign),
         ],
         torch=[*common, Spelling("index_select, index_copy", index_copy)],
-        onnx=[
-            replace(ONNX_WHERE, inputs={"cond": cond[:, None], "x": x, "y": y}),
-            onnx_xor_blend(cond[:, None], x, y),
-        ],
+        onnx=source.host_only(
+            lambda: [
+                replace(ONNX_WHERE, inputs={"cond": cond[:, None], "x": x, "y": y}),
+                onnx_xor_blend(cond[:, None], x, y),
+            ]
+        ),
     )
 
 
-def nonzero(rng: Generator, height: int, density: float) -> Case:
+def nonzero(source: Source, height: int, density: float) -> Case:
     def stack_columns(columns: list[Array]) -> list[Array]:
         return [np.stack(columns, axis=1)]
 
@@ -164,11 +168,11 @@ def nonzero(rng: Generator, height: int, density: float) -> Case:
         flat -= rows * x.shape[1]
         return rows, flat
 
-    x = mask(rng, height, 2048, density=density)
+    x = source.mask(height, 2048, density=density)
     return Case(
         op="nonzero",
         inputs={"x": x},
-        expected=[np.argwhere(x)],
+        expected=source.host_only(lambda: [np.argwhere(x)]),
         numpy=[
             Spelling("nonzero", lambda lib, x: lib.nonzero(x), stack_columns),
             Spelling(
@@ -183,13 +187,13 @@ def nonzero(rng: Generator, height: int, density: float) -> Case:
     )
 
 
-def boolean_mask(rng: Generator, size: int) -> Case:
-    x, keep = normal(rng, size), mask(rng, size)
+def boolean_mask(source: Source, size: int) -> Case:
+    x, keep = source.normal(size), source.mask(size)
     index = Spelling("x[mask]", lambda _, x, keep: x[keep])
     return Case(
         op="boolean_mask",
         inputs={"x": x, "keep": keep},
-        expected=[x[keep]],
+        expected=source.host_only(lambda: [x[keep]]),
         numpy=[
             index,
             Spelling("compress", lambda lib, x, keep: lib.compress(keep, x)),
@@ -211,15 +215,15 @@ def boolean_mask(rng: Generator, size: int) -> Case:
 
 
 WORKLOADS: dict[str, Workload] = {
-    "where_64k": lambda rng, scale: where_flat(rng, scaled(2**16, scale)),
-    "where_16m": lambda rng, scale: where_flat(rng, scaled(2**24, scale)),
+    "where_64k": lambda source, scale: where_flat(source, scaled(2**16, scale)),
+    "where_16m": lambda source, scale: where_flat(source, scaled(2**24, scale)),
     "where_attention": where_attention,
-    "where_transposed": lambda rng, scale: where_transposed(rng, 64 * scaled(32, scale**0.5)),
-    "where_u8": lambda rng, scale: where_u8(rng, scaled(2**22, scale)),
-    "where_mixed": lambda rng, scale: where_mixed(rng, scaled(2**22, scale)),
-    "select_rows": lambda rng, scale: select_rows(rng, scaled(8192, scale), 768),
-    "select_narrow": lambda rng, scale: select_rows(rng, scaled(2**20, scale), 4),
-    "nonzero_sparse": lambda rng, scale: nonzero(rng, scaled(2048, scale), density=0.01),
-    "nonzero_dense": lambda rng, scale: nonzero(rng, scaled(2048, scale), density=0.5),
-    "boolean_mask": lambda rng, scale: boolean_mask(rng, scaled(2**22, scale)),
+    "where_transposed": lambda source, scale: where_transposed(source, 64 * scaled(32, scale**0.5)),
+    "where_u8": lambda source, scale: where_u8(source, scaled(2**22, scale)),
+    "where_mixed": lambda source, scale: where_mixed(source, scaled(2**22, scale)),
+    "select_rows": lambda source, scale: select_rows(source, scaled(8192, scale), 768),
+    "select_narrow": lambda source, scale: select_rows(source, scaled(2**20, scale), 4),
+    "nonzero_sparse": lambda source, scale: nonzero(source, scaled(2048, scale), density=0.01),
+    "nonzero_dense": lambda source, scale: nonzero(source, scaled(2048, scale), density=0.5),
+    "boolean_mask": lambda source, scale: boolean_mask(source, scaled(2**22, scale)),
 }

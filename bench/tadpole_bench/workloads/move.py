@@ -1,33 +1,33 @@
 """The workloads that move data by index: gather, scatter, pad and slice."""
 
+import math
 from typing import Any, Literal
 
 import numpy as np
-from numpy.random import Generator
 
-from ..case import Array, Case, Graph, Spelling, Workload
-from .data import normal, scaled
+from ..case import Array, Case, Graph, Spelling
+from .data import Source, Workload, scaled
 
 BORDER = 3
 
 
-def images(rng: Generator, scale: float) -> Array:
-    return normal(rng, scaled(32, scale), 3, 224, 224)
+def images(source: Source, scale: float) -> Array:
+    return source.normal(scaled(32, scale), 3, 224, 224)
 
 
-def gather(rng: Generator, shape: tuple[int, int], count: int, axis: int) -> Case:
+def gather(source: Source, shape: tuple[int, int], count: int, axis: int) -> Case:
     def expand_then_gather(_: Any, x: Any, at: Any) -> Any:
-        return x.gather(axis, at.unsqueeze(1 - axis).expand(expected.shape))
+        return x.gather(axis, at.unsqueeze(1 - axis).expand(result_shape))
 
-    x, at = normal(rng, *shape), rng.integers(0, shape[axis], count)
-    expected = x.take(at, axis)
+    x, at = source.normal(*shape), source.integers(shape[axis], count)
+    result_shape = (*shape[:axis], count, *shape[axis + 1 :])
     rows_only = [Spelling("embedding", lambda lib, x, at: lib.embedding(x, at))] if axis == 0 else []
     return Case(
         op="gather",
         inputs={"x": x, "at": at},
         iargs=[axis],
-        expected=[expected],
-        bytes_read=at.nbytes + expected.nbytes,
+        expected=source.host_only(lambda: [x.take(at, axis)]),
+        bytes_read=at.nbytes + math.prod(result_shape) * x.itemsize,
         numpy=[
             Spelling("take", lambda _, x, at: x.take(at, axis)),
             Spelling("take, unchecked", lambda _, x, at: x.take(at, axis, mode="wrap")),
@@ -46,14 +46,14 @@ def flat_positions(x: Array, columns: Array) -> Array:
     return columns + np.arange(0, x.size, x.shape[1])[:, None]
 
 
-def gather_elements(rng: Generator, scale: float) -> Case:
-    x = normal(rng, scaled(2048, scale), 1024)
-    at = rng.integers(0, x.shape[1], x.shape)
+def gather_elements(source: Source, scale: float) -> Case:
+    x = source.normal(scaled(2048, scale), 1024)
+    at = source.integers(x.shape[1], *x.shape)
     return Case(
         op="gather_elements",
         inputs={"x": x, "at": at},
         iargs=[1],
-        expected=[np.take_along_axis(x, at, 1)],
+        expected=source.host_only(lambda: [np.take_along_axis(x, at, 1)]),
         numpy=[
             Spelling("take_along_axis", lambda lib, x, at: lib.take_along_axis(x, at, 1)),
             Spelling("flat take", lambda _, x, at: x.take(flat_positions(x, at), mode="wrap")),
@@ -63,7 +63,7 @@ def gather_elements(rng: Generator, scale: float) -> Case:
     )
 
 
-def scatter_elements(rng: Generator, scale: float) -> Case:
+def scatter_elements(source: Source, scale: float) -> Case:
     def copy_then_put(lib: Any, x: Any, at: Any, updates: Any) -> Any:
         result = x.copy()
         lib.put_along_axis(result, at, updates, 1)
@@ -74,21 +74,21 @@ def scatter_elements(rng: Generator, scale: float) -> Case:
         result.ravel()[flat_positions(x, at)] = updates
         return result
 
-    x, updates = normal(rng, scaled(2048, scale), 1024), normal(rng, scaled(2048, scale), 256)
+    x, updates = source.normal(scaled(2048, scale), 1024), source.normal(scaled(2048, scale), 256)
     # Distinct within a row, because the peers do not say which duplicate wins.
-    at = rng.random(x.shape).argsort(1)[:, : updates.shape[1]].copy()
+    at = source.distinct(x.shape[1], *updates.shape)
     return Case(
         op="scatter_elements",
         inputs={"x": x, "at": at, "updates": updates},
         iargs=[1],
-        expected=[copy_then_put(np, x, at, updates)],
+        expected=source.host_only(lambda: [copy_then_put(np, x, at, updates)]),
         numpy=[Spelling("put_along_axis", copy_then_put), Spelling("flat assign", copy_then_assign)],
         torch=[Spelling("scatter", lambda _, x, at, updates: x.scatter(1, at, updates))],
         onnx=[Graph("ScatterElements", "out0 = ScatterElements<axis = 1>(x, at, updates)")],
     )
 
 
-def scatter_add_rows(rng: Generator, scale: float) -> Case:
+def scatter_add_rows(source: Source, scale: float) -> Case:
     def add_at(lib: Any, x: Any, at: Any, updates: Any) -> Any:
         result = x.copy()
         lib.add.at(result, at, updates)
@@ -106,39 +106,41 @@ def scatter_add_rows(rng: Generator, scale: float) -> Case:
     def index_put(_: Any, x: Any, at: Any, updates: Any) -> Any:
         return x.index_put((at,), updates, accumulate=True)
 
-    x, updates = normal(rng, scaled(20_000, scale), 64), normal(rng, scaled(200_000, scale), 64)
-    at = rng.integers(0, len(x), len(updates))
-    expected = add_at(np, x, at, updates)
+    x, updates = source.addends(scaled(20_000, scale), 64), source.addends(scaled(200_000, scale), 64)
+    at = source.integers(len(x), len(updates))
+    expected = source.host_only(lambda: [add_at(np, x, at, updates)])
     return Case(
         op="scatter_add",
         inputs={"x": x, "at": at, "updates": updates},
-        expected=[expected],
-        accepts_from_peer=lambda outputs: np.allclose(outputs[0], expected, rtol=0, atol=1e-4),
+        expected=expected,
+        accepts_from_peer=lambda outputs: np.allclose(outputs[0], expected[0], rtol=0, atol=1e-4),
         numpy=[Spelling("add.at", add_at), Spelling("flat add.at", flat_add_at)],
         torch=[
             Spelling("index_add", lambda _, x, at, updates: x.index_add(0, at, updates)),
             Spelling("expand, scatter_add", expand_then_scatter),
             Spelling("index_put", index_put),
         ],
-        onnx=[
-            Graph(
-                "ScatterND",
-                'out0 = ScatterND<reduction = "add">(x, at, updates)',
-                inputs={"x": x, "at": at[:, None], "updates": updates},
-                may_race=True,
-            ),
-            Graph(
-                "ScatterElements",
-                'out0 = ScatterElements<reduction = "add">(x, at, updates)',
-                inputs={"x": x, "at": at[:, None].repeat(x.shape[1], 1), "updates": updates},
-            ),
-        ],
+        onnx=source.host_only(
+            lambda: [
+                Graph(
+                    "ScatterND",
+                    'out0 = ScatterND<reduction = "add">(x, at, updates)',
+                    inputs={"x": x, "at": at[:, None], "updates": updates},
+                    may_race=True,
+                ),
+                Graph(
+                    "ScatterElements",
+                    'out0 = ScatterElements<reduction = "add">(x, at, updates)',
+                    inputs={"x": x, "at": at[:, None].repeat(x.shape[1], 1), "updates": updates},
+                ),
+            ]
+        ),
     )
 
 
-def pad_images(rng: Generator, scale: float, mode: Literal["constant", "reflect"]) -> Case:
+def pad_images(source: Source, scale: float, mode: Literal["constant", "reflect"]) -> Case:
     def pad_by_hand(lib: Any, x: Any, _: Any) -> Any:
-        result = lib.empty(expected.shape, dtype=x.dtype, device=x.device)
+        result = lib.empty(result_shape, dtype=x.dtype, device=x.device)
         result[..., BORDER:-BORDER, BORDER:-BORDER] = x
         for view in (result.swapaxes(-1, -2), result):
             for i in range(1, BORDER + 1):
@@ -146,15 +148,14 @@ def pad_images(rng: Generator, scale: float, mode: Literal["constant", "reflect"
                 view[..., i - BORDER - 1, :] = 0 if mode == "constant" else view[..., -i - BORDER - 1, :]
         return result
 
-    x, paddings = images(rng, scale), np.array([[0, 0], [0, 0], [BORDER, BORDER], [BORDER, BORDER]])
-    expected = np.pad(x, paddings, mode)
+    x, paddings = images(source, scale), np.array([[0, 0], [0, 0], [BORDER, BORDER], [BORDER, BORDER]])
+    result_shape = (*x.shape[:2], *(side + 2 * BORDER for side in x.shape[2:]))
     by_hand = Spelling("empty, assign", pad_by_hand)
     return Case(
         op="pad",
         inputs={"x": x, "paddings": paddings},
-        parameter_inputs=["paddings"],
         iargs=[["constant", "reflect"].index(mode)],
-        expected=[expected],
+        expected=source.host_only(lambda: [np.pad(x, paddings, mode)]),
         numpy=[Spelling("pad", lambda lib, x, paddings: lib.pad(x, paddings, mode)), by_hand],
         torch=[Spelling("pad", lambda lib, x, _: lib.nn.functional.pad(x, [BORDER] * 4, mode)), by_hand],
         onnx=[
@@ -163,15 +164,15 @@ def pad_images(rng: Generator, scale: float, mode: Literal["constant", "reflect"
     )
 
 
-def slice_step2(rng: Generator, scale: float) -> Case:
-    x = images(rng, scale)
+def slice_step2(source: Source, scale: float) -> Case:
+    x = images(source, scale)
     begin, steps, masks = [0, 0, 0, 0], [1, 1, 2, 2], [0] * 5
     bounds = {"begin": begin, "end": x.shape, "axes": range(x.ndim), "steps": steps}
     return Case(
         op="strided_slice",
         inputs={"x": x},
         iargs=[*masks, *begin, *x.shape, *steps],
-        expected=[x[..., ::2, ::2].copy()],
+        expected=source.host_only(lambda: [x[..., ::2, ::2].copy()]),
         bytes_read=x.nbytes // 2,  # every other row
         numpy=[Spelling("slice, copy", lambda _, x: x[..., ::2, ::2].copy())],
         torch=[Spelling("slice, contiguous", lambda _, x: x[..., ::2, ::2].contiguous())],
@@ -186,14 +187,14 @@ def slice_step2(rng: Generator, scale: float) -> Case:
 
 
 WORKLOADS: dict[str, Workload] = {
-    "gather_embedding": lambda rng, scale: gather(
-        rng, (scaled(50257, scale), 768), scaled(8192, scale), axis=0
+    "gather_embedding": lambda source, scale: gather(
+        source, (scaled(50257, scale), 768), scaled(8192, scale), axis=0
     ),
-    "gather_columns": lambda rng, scale: gather(rng, (scaled(2048, scale), 2048), count=512, axis=1),
+    "gather_columns": lambda source, scale: gather(source, (scaled(2048, scale), 2048), count=512, axis=1),
     "gather_elements": gather_elements,
     "scatter_elements": scatter_elements,
     "scatter_add_rows": scatter_add_rows,
-    "pad_constant": lambda rng, scale: pad_images(rng, scale, "constant"),
-    "pad_reflect": lambda rng, scale: pad_images(rng, scale, "reflect"),
+    "pad_constant": lambda source, scale: pad_images(source, scale, "constant"),
+    "pad_reflect": lambda source, scale: pad_images(source, scale, "reflect"),
     "slice_step2": slice_step2,
 }

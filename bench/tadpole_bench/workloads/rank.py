@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from ..case import Case, Graph, Spelling, Workload
-from .data import normal, scaled
+from ..case import Case, Graph, Spelling
+from .data import Source, Workload, scaled
 
 ROWS = 4096
 CLASSES = 1000
@@ -22,14 +21,14 @@ def zeros_then_scatter(lib: Any, at: Any) -> Any:
     return lib.zeros(len(at), CLASSES, device=at.device).scatter_(1, at[:, None], 1.0)
 
 
-def argmax(rng: Generator, scale: float) -> Case:
-    x = normal(rng, scaled(ROWS, scale), CLASSES)
+def argmax(source: Source, scale: float) -> Case:
+    x = source.normal(scaled(ROWS, scale), CLASSES)
     plain = Spelling("argmax", lambda _, x: x.argmax(1))
     return Case(
         op="argmax",
         inputs={"x": x},
         iargs=[1],
-        expected=[x.argmax(1)],
+        expected=source.host_only(lambda: [x.argmax(1)]),
         numpy=[plain],
         torch=[plain, Spelling("max", lambda _, x: x.max(1).indices)],
         onnx=[
@@ -43,25 +42,25 @@ def argmax(rng: Generator, scale: float) -> Case:
     )
 
 
-def hardmax(rng: Generator, scale: float) -> Case:
-    x = normal(rng, scaled(ROWS, scale), CLASSES)
+def hardmax(source: Source, scale: float) -> Case:
+    x = source.normal(scaled(ROWS, scale), CLASSES)
     return Case(
         op="hardmax",
         inputs={"x": x},
-        expected=[zeros_then_assign(np, x.argmax(1))],
+        expected=source.host_only(lambda: [zeros_then_assign(np, x.argmax(1))]),
         numpy=[Spelling("argmax, zeros, assign", lambda lib, x: zeros_then_assign(lib, x.argmax(1)))],
         torch=[Spelling("max, zeros, scatter", lambda lib, x: zeros_then_scatter(lib, x.max(1).indices))],
         onnx=[Graph("Hardmax", "out0 = Hardmax(x)")],
     )
 
 
-def onehot(rng: Generator, scale: float) -> Case:
-    at = rng.integers(0, CLASSES, scaled(ROWS, scale))
+def onehot(source: Source, scale: float) -> Case:
+    at = source.integers(CLASSES, scaled(ROWS, scale))
     return Case(
         op="onehot",
         inputs={"at": at},
         iargs=[-1, CLASSES],
-        expected=[zeros_then_assign(np, at)],
+        expected=source.host_only(lambda: [zeros_then_assign(np, at)]),
         numpy=[Spelling("zeros, assign", zeros_then_assign)],
         torch=[Spelling("zeros, scatter", zeros_then_scatter), Spelling("zeros, assign", zeros_then_assign)],
         onnx=[

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..case import Array, Case, Graph, Spelling, Workload
-from .data import normal, scaled
+from ..case import Array, Case, Graph, Spelling
+from .data import Source, Workload, scaled
 
 
 def numpy_spellings(k: int) -> list[Spelling]:
@@ -37,18 +37,20 @@ def transpose_each(outputs: list[Array]) -> list[Array]:
     return [output.T for output in outputs]
 
 
-def top_k(x: Array, k: int, axis: int = 1) -> Case:
+def top_k(source: Source, x: Array, k: int, axis: int = 1) -> Case:
     def any_tie_order(outputs: Sequence[Array]) -> bool:
-        their_values, their_indices = outputs
+        (their_values, their_indices), values = outputs, expected[0]
         return (
             np.array_equal(their_values, values)
             and np.array_equal(np.take_along_axis(x, their_indices, axis), values)
             and bool(np.diff(np.sort(their_indices, axis), axis=axis).all())
         )
 
-    indices = np.argsort(-x, axis, kind="stable").take(range(k), axis)
-    values = np.take_along_axis(x, indices, axis)
+    def by_stable_sort() -> list[Array]:
+        indices = np.argsort(-x, axis, kind="stable").take(range(k), axis)
+        return [np.take_along_axis(x, indices, axis), indices]
 
+    expected = source.host_only(by_stable_sort)
     constant_k = f"k = Constant<value_ints = [{k}]>()"
     numpy = numpy_spellings(k)
     torch = [Spelling("topk", lambda _, x: x.topk(k, axis))]
@@ -63,7 +65,7 @@ def top_k(x: Array, k: int, axis: int = 1) -> Case:
         op="top_k",
         inputs={"x": x},
         iargs=[k, axis],
-        expected=[values, indices],
+        expected=expected,
         accepts_from_peer=any_tie_order,
         numpy=numpy,
         torch=torch,
@@ -72,10 +74,14 @@ def top_k(x: Array, k: int, axis: int = 1) -> Case:
 
 
 WORKLOADS: dict[str, Workload] = {
-    "top_k_logits": lambda rng, scale: top_k(normal(rng, scaled(32, scale), 128256), k=50),
-    "top_k_one_row": lambda rng, scale: top_k(normal(rng, 1, scaled(2**22, scale)), k=100),
-    "top_k_router": lambda rng, scale: top_k(normal(rng, scaled(16384, scale), 64), k=8),
-    "top_k_large_k": lambda rng, scale: top_k(normal(rng, scaled(16, scale), 100_000), k=2048),
-    "top_k_axis0": lambda rng, scale: top_k(normal(rng, 4096, scaled(1024, scale)), k=10, axis=0),
-    "top_k_ascending": lambda rng, scale: top_k(np.sort(normal(rng, scaled(32, scale), 128256)), k=50),
+    "top_k_logits": lambda source, scale: top_k(source, source.normal(scaled(32, scale), 128256), k=50),
+    "top_k_one_row": lambda source, scale: top_k(source, source.normal(1, scaled(2**22, scale)), k=100),
+    "top_k_router": lambda source, scale: top_k(source, source.normal(scaled(16384, scale), 64), k=8),
+    "top_k_large_k": lambda source, scale: top_k(source, source.normal(scaled(16, scale), 100_000), k=2048),
+    "top_k_axis0": lambda source, scale: top_k(
+        source, source.normal(4096, scaled(1024, scale)), k=10, axis=0
+    ),
+    "top_k_ascending": lambda source, scale: top_k(
+        source, source.sort(source.normal(scaled(32, scale), 128256)), k=50
+    ),
 }

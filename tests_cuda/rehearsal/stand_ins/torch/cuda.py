@@ -1,0 +1,79 @@
+"""Memory, streams and events, over the emulator in libtadpole_emulated."""
+
+import ctypes as ct
+import time
+import weakref
+from functools import cache
+
+_current_stream = None
+
+
+@cache
+def _runtime():
+    """The loader knows the library by this soname once the benchmark has loaded it, from any path."""
+    return ct.CDLL("libtadpole_emulated.so")
+
+
+def _check(status):
+    if status:
+        raise RuntimeError(f"CUDA error {status}")
+
+
+def allocate(size):
+    """A buffer in the emulator's device memory, which is freed with its last view."""
+    address = ct.c_void_p()
+    _check(_runtime().emulated_malloc(ct.byref(address), ct.c_size_t(size)))
+    buffer = (ct.c_char * size).from_address(address.value)
+    weakref.finalize(buffer, _runtime().emulated_free, address)
+    return buffer
+
+
+def wait():
+    """Runs only the current stream, so work that the benchmark queues on another gives a wrong result."""
+    stream = _current_stream.cuda_stream if _current_stream else None
+    _check(_runtime().emulated_stream_synchronize(ct.c_void_p(stream)))
+
+
+def is_available():
+    return True
+
+
+def get_device_name():
+    return "the CUDA emulator"
+
+
+def empty_cache():
+    wait()
+
+
+class Stream:
+    def __init__(self):
+        handle = ct.c_void_p()
+        _check(_runtime().emulated_stream_create(ct.byref(handle)))
+        self.cuda_stream = handle.value
+
+
+def set_stream(stream):
+    global _current_stream
+    _current_stream = stream
+
+
+def current_stream():
+    return _current_stream
+
+
+class Event:
+    def __init__(self, enable_timing=False):
+        self._timed, self._complete = enable_timing, False
+
+    def record(self):
+        wait()
+        self._seconds = time.perf_counter()
+
+    def synchronize(self):
+        self._complete = True
+
+    def elapsed_time(self, end):
+        if not (self._timed and end._timed and end._complete):
+            raise RuntimeError("both events must be timed, and complete")
+        return 1e3 * (end._seconds - self._seconds)
