@@ -46,6 +46,7 @@ build() {
   cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole tadpole_cli tadpole_cuda_tests
 }
 
+# Stripping leaves the kernels' line tables, which lie inside the loaded section .nv_fatbin.
 add_programs() {
   local needed soname path
   install -s -D -t "$bundle/bin" "$build_dir"/bin/{tadpole,tadpole_cuda_tests}
@@ -58,6 +59,11 @@ add_programs() {
 
 add_benchmark() {
   (cd "$root" && find bench/tadpole_bench -name '*.py' -exec cp --parents -t "$bundle" {} +)
+}
+
+add_runner() {
+  install "$root/scripts/gpu_bundle_run.sh" "$bundle/run"
+  install -m 644 -D -t "$bundle/gpu_run" "$root"/scripts/gpu_run/*.py
 }
 
 add_sanitizer() {
@@ -101,7 +107,7 @@ bundle=$staging/$name
 add_programs
 add_benchmark
 if $with_sanitizer; then add_sanitizer; fi
-install "$root/scripts/gpu_bundle_run.sh" "$bundle/run"
+add_runner
 describe >"$bundle/ABOUT"
 
 tar -C "$staging" --owner 0 --group 0 -czf "$staging/archive" "$name"

@@ -6,13 +6,12 @@ namespace {
 
 using conformance::Scale;
 
-std::vector<Suites> each_suite() {
+std::vector<Suites> each_suite(bool streaming) {
   std::vector<Suites> each;
   for (const conformance::Suite& suite : conformance::all_suites()) {
-    // The streaming cases are sized for a CPU's caches, and reach nothing new on the small emulated device.
-    if (!kEmulated || suite.scale != Scale::kStreaming) each.push_back({suite.name, {suite}});
+    if ((suite.scale == Scale::kStreaming) == streaming) each.push_back({suite.name, {suite}});
   }
-  return each;
+  return sharded(each, 1500);
 }
 
 class Conformance : public SuitesTest {};
@@ -32,7 +31,12 @@ TEST_P(Conformance, MatchesTheOracle) {
   run_on(1, 23);
 }
 
-INSTANTIATE_TEST_SUITE_P(Gpu, Conformance, testing::ValuesIn(each_suite()),
+INSTANTIATE_TEST_SUITE_P(Gpu, Conformance, testing::ValuesIn(each_suite(false)),
+                         testing::PrintToStringParamName());
+
+// The streaming cases are sized for a CPU's caches, and reach nothing new on the small emulated device.
+INSTANTIATE_TEST_SUITE_P(Streaming, Conformance,
+                         testing::ValuesIn(kEmulated ? std::vector<Suites>{} : each_suite(true)),
                          testing::PrintToStringParamName());
 
 }  // namespace

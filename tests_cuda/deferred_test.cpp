@@ -41,7 +41,8 @@ TEST_P(Captured, ReplaysEveryCaseOfStaticShape) {
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(Gpu, Captured, testing::ValuesIn(op_families()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Gpu, Captured, testing::ValuesIn(sharded(op_families(), 6000)),
+                         testing::PrintToStringParamName());
 
 class DeferredMode : public Test {};
 

@@ -1,4 +1,5 @@
 // Graphs of ops on a GPU's tensors.
+#include "conformance/arena.h"
 #include "random_graphs/random_graph.h"
 #include "suites.h"
 
@@ -7,22 +8,28 @@ namespace {
 
 using namespace random_graphs;
 
-constexpr uint64_t kSeeds = kEmulated ? 30 : 100;
+constexpr int64_t kGraphs = kEmulated ? 30 : 100;
+
+/// `fault_of` is empty if all is well.
+void try_graphs(bool is_static, const std::function<std::string(const RandomGraph&)>& fault_of) {
+  const Options options{kDevice, is_static, has_cublas()};
+  const auto attempt = [&](int64_t seed, int64_t index, const auto& /*describe*/) {
+    const std::string fault = fault_of(make_random_graph((seed - 1) * kGraphs + index, options));
+    if (!fault.empty()) throw conformance::Mismatch(fault);
+  };
+  for (const std::string& failure : conformance::try_each("random_graphs", kGraphs, 1, attempt))
+    ADD_FAILURE() << failure;
+}
 
 class RandomGraphs : public Test {};
 
 TEST_F(RandomGraphs, GiveTheSameBitsAsTheirNodesOneByOne) {
-  for (uint64_t seed = 0; seed < kSeeds; ++seed) {
-    SCOPED_TRACE(seed);
-    ASSERT_EQ(fault_in(make_random_graph(seed, {kDevice, false, has_cublas()})), "");
-  }
+  try_graphs(false, fault_in);
 }
 
 // A capture fails if anything waits for the stream.
 TEST_F(RandomGraphs, OfStaticShapeNeverSynchroniseInDeferredMode) {
-  for (uint64_t seed = 0; seed < kSeeds; ++seed) {
-    SCOPED_TRACE(seed);
-    const RandomGraph test = make_random_graph(seed, {kDevice, true, has_cublas()});
+  try_graphs(true, [](const RandomGraph& test) {
     const Sample& sample = test.samples[1];
     const Arrays copies = test.graph.run(test.samples[0].inputs);  // the first run uploads the constants
     tadpole::synchronize(kDevice);
@@ -39,8 +46,8 @@ TEST_F(RandomGraphs, OfStaticShapeNeverSynchroniseInDeferredMode) {
       captured.launch();
       errors.check();
     }
-    ASSERT_EQ(difference(copies, sample.expected), "");
-  }
+    return difference(copies, sample.expected);
+  });
 }
 
 }  // namespace

@@ -19,12 +19,16 @@ inline constexpr bool kEmulated = false;
 struct Suites {
   std::string name;
   std::vector<conformance::Suite> suites;
+  conformance::Shard shard = {};
 
   friend std::ostream& operator<<(std::ostream& stream, const Suites& self) { return stream << self.name; }
 };
 
 /// The small suites of each op family.
 std::vector<Suites> op_families();
+
+/// Splits each entry of more than `most_cases` into shards, which can run side by side.
+std::vector<Suites> sharded(const std::vector<Suites>& whole, int64_t most_cases);
 
 /// Skips matrix products without cuBLAS.
 class SuitesTest : public Test, public testing::WithParamInterface<Suites> {

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cstdlib>
+#include <exception>
 #include <iostream>
+#include <optional>
 
-#include "conformance/arena.h"
 #include "conformance/runner.h"
 
 namespace conformance {
@@ -22,9 +23,21 @@ Random random_for(const Suite& suite, int64_t seed, int64_t index) {
   return Random(Random(state + index).bits());
 }
 
+std::optional<std::string> thrown_by(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an exception of unknown type";
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::vector<std::string> try_cases(const Suite& suite, Backend& backend, int64_t one_in, const Trial& trial) {
+std::vector<std::string> try_each(const std::string& name, int64_t case_count, int64_t one_in,
+                                  const Attempt& attempt, Shard shard) {
   const int64_t first_seed = from_environment("TADPOLE_TEST_SEED", 1);
   const int64_t rounds = from_environment("TADPOLE_TEST_ROUNDS", 1);
   const int64_t only_case = from_environment("TADPOLE_TEST_CASE", -1);
@@ -33,25 +46,38 @@ std::vector<std::string> try_cases(const Suite& suite, Backend& backend, int64_t
 
   std::vector<std::string> failures;
   for (int64_t seed = first_seed; seed < first_seed + rounds; ++seed) {
-    for (int64_t index = 0; index < suite.case_count && failures.size() < kMostFailures; ++index) {
+    for (int64_t index = shard.remainder; index < case_count && failures.size() < kMostFailures;
+         index += shard.count) {
       if (only_case >= 0 && index != only_case) continue;
-      if (only_case < 0 && index != 0 && !Random(seed + index).one_in(one_in)) continue;
-      Random random = random_for(suite, seed, index);
-      Case test = suite.make(random, index);
-      const auto describe = [&] {
-        return suite.name + " with TADPOLE_TEST_SEED=" + std::to_string(seed) +
-               " TADPOLE_TEST_CASE=" + std::to_string(index) + ": " + to_string(test) + "\n";
+      if (only_case < 0 && index != shard.remainder && !Random(seed + index).one_in(one_in)) continue;
+      std::string report = name + " with TADPOLE_TEST_SEED=" + std::to_string(seed) +
+                           " TADPOLE_TEST_CASE=" + std::to_string(index) + "\n";
+      // The GPU bundle's runner reads these lines: see scripts/gpu_run/gtest_log.py.
+      if (trace) std::cerr << "Trying " + report;
+      const auto describe = [&](const std::string& description) {
+        const std::string line = "  " + description + "\n";
+        report += line;
+        if (trace) std::cerr << line;
       };
-      if (trace) std::cerr << describe();
-      try {
-        adapt_case(test, backend, random);
-        trial(test, random);
-      } catch (const Mismatch& mismatch) {
-        failures.push_back(describe() + mismatch.what());
-      }
+      const std::optional<std::string> error = thrown_by([&] { attempt(seed, index, describe); });
+      if (!error) continue;
+      if (trace) std::cerr << "Failed: " + *error + "\n";
+      failures.push_back(report + *error);
     }
   }
   return failures;
+}
+
+std::vector<std::string> try_cases(const Suite& suite, Backend& backend, int64_t one_in, const Trial& trial,
+                                   Shard shard) {
+  const auto attempt = [&](int64_t seed, int64_t index, const auto& describe) {
+    Random random = random_for(suite, seed, index);
+    Case test = suite.make(random, index);
+    describe(to_string(test));
+    adapt_case(test, backend, random);
+    trial(test, random);
+  };
+  return try_each(suite.name, suite.case_count, one_in, attempt, shard);
 }
 
 std::vector<std::string> run_suite(const Suite& suite, Backend& backend,

@@ -1,0 +1,1 @@
+"""The GPU bundle's `run`. It needs only the standard library."""
