@@ -31,7 +31,7 @@ set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TADPOLE_WARNINGS_AS_ERRORS})
 set(host_compiler $<COMPILE_LANGUAGE:C,CXX>)
-add_compile_options("$<${host_compiler}:-Wall;-Wextra;-Wpedantic;-Wshadow>")
+add_compile_options("$<${host_compiler}:-Wall;-Wextra;-Wpedantic;-Wshadow;-Werror=switch>")
 if(TADPOLE_SANITIZE)
   add_compile_options(
     "$<${host_compiler}:-fsanitize=${TADPOLE_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")

@@ -46,10 +46,10 @@ struct Compare {
   }
 
   KeyRule rule;
-  bool if_less;
-  bool if_equal;
-  bool if_greater;
-  bool if_unordered;
+  bool if_less = false;
+  bool if_equal = false;
+  bool if_greater = false;
+  bool if_unordered = false;
 };
 
 template <typename Join>
@@ -77,32 +77,54 @@ struct IsZero {
   __device__ __forceinline__ uint8_t operator()(uint8_t a, uint8_t /*b*/) const { return a == 0 ? 1 : 0; }
 };
 
+Compare function_for(helpers::Comparison comparison, DataType type) {
+  const KeyRule rule(type, Ranking::kLargest);
+  switch (comparison) {
+    case helpers::Comparison::kGreater:
+      return {.rule = rule, .if_greater = true};
+    case helpers::Comparison::kGreaterEqual:
+      return {.rule = rule, .if_equal = true, .if_greater = true};
+    case helpers::Comparison::kLess:
+      return {.rule = rule, .if_less = true};
+    case helpers::Comparison::kLessEqual:
+      return {.rule = rule, .if_less = true, .if_equal = true};
+    case helpers::Comparison::kEqual:
+      return {.rule = rule, .if_equal = true};
+    case helpers::Comparison::kNotEqual:
+      return {.rule = rule, .if_less = true, .if_greater = true, .if_unordered = true};
+  }
+  __builtin_unreachable();
+}
+
+Reduction reduction_for(helpers::Arithmetic operation) {
+  switch (operation) {
+    case helpers::Arithmetic::kAdd:
+      return Reduction::kAdd;
+    case helpers::Arithmetic::kSubtract:
+      return Reduction::kSub;
+    case helpers::Arithmetic::kMultiply:
+      return Reduction::kMul;
+  }
+  __builtin_unreachable();
+}
+
 }  // namespace
 
 void compare(helpers::Comparison comparison, const NDArray& x, const NDArray& y, const NDArray& out) {
   if (out.size() == 0) return;
-  using enum helpers::Comparison;
   const DataType type = promote_types(x.dtype(), y.dtype());
-  const auto is = [comparison](auto... any) { return ((comparison == any) || ...); };
-  const Compare function{{type, Ranking::kLargest},
-                         is(kLess, kLessEqual, kNotEqual),
-                         is(kEqual, kLessEqual, kGreaterEqual),
-                         is(kGreater, kGreaterEqual, kNotEqual),
-                         is(kNotEqual)};
-  with_width(size_of(type),
-             [&]<typename T>(T) { apply<T>(function, converted(x, type), converted(y, type), out); });
+  with_width(size_of(type), [&]<typename T>(T) {
+    apply<T>(function_for(comparison, type), converted(x, type), converted(y, type), out);
+  });
 }
 
 void arithmetic(helpers::Arithmetic operation, const NDArray& x, const NDArray& y, const NDArray& out) {
   if (out.size() == 0) return;
   const DataType type = out.dtype();
-  const Reduction reduction = operation == helpers::Arithmetic::kAdd        ? Reduction::kAdd
-                              : operation == helpers::Arithmetic::kSubtract ? Reduction::kSub
-                                                                            : Reduction::kMul;
   const auto input = [type](const NDArray& array) {
     return type == DataType::kBool ? as_mask(array) : converted(array, type);
   };
-  with_join(type, reduction, [&]<typename Join>(const Join& join) {
+  with_join(type, reduction_for(operation), [&]<typename Join>(const Join& join) {
     apply<typename Join::Stored>(Combine<Join>{join}, input(x), input(y), out);
   });
 }

@@ -26,11 +26,19 @@ class BitsJoin {
     return reduction_ == Reduction::kSub ? static_cast<T>(0U - bits) : start(bits);
   }
   __device__ __forceinline__ T operator()(T old, T next) const {
-    if (reduction_ == Reduction::kAssign) return next;
-    if (reduction_ == Reduction::kMul) return static_cast<T>((old + 0U) * next);
-    if (reduction_ == Reduction::kAdd || reduction_ == Reduction::kSub)
-      return start(static_cast<T>(old + next));
-    return rule_.key_of(next) > rule_.key_of(old) ? next : old;
+    switch (reduction_) {
+      case Reduction::kAssign:
+        return next;
+      case Reduction::kAdd:
+      case Reduction::kSub:
+        return start(static_cast<T>(old + next));
+      case Reduction::kMul:
+        return static_cast<T>((old + 0U) * next);
+      case Reduction::kMin:
+      case Reduction::kMax:
+        return rule_.key_of(next) > rule_.key_of(old) ? next : old;
+    }
+    __builtin_unreachable();
   }
   __device__ __forceinline__ T finish(T value) const { return value; }
 
@@ -61,7 +69,18 @@ class FloatJoin {
     return reduction_ == Reduction::kSub ? -start(bits) : start(bits);
   }
   __device__ __forceinline__ Running operator()(Running old, Running next) const {
-    return reduction_ == Reduction::kMul ? old * next : old + next;
+    switch (reduction_) {
+      case Reduction::kAdd:
+      case Reduction::kSub:
+        return old + next;
+      case Reduction::kMul:
+        return old * next;
+      case Reduction::kAssign:
+      case Reduction::kMin:
+      case Reduction::kMax:
+        break;  // BitsJoin does these
+    }
+    __builtin_unreachable();
   }
   __device__ __forceinline__ T finish(Running value) const {
     if constexpr (sizeof(T) == 2) {
@@ -81,8 +100,7 @@ class FloatJoin {
 /// Calls use(join).
 template <typename Use>
 void with_join(DataType type, Reduction reduction, const Use& use) {
-  const bool rounds = is_float(type) && (reduction == Reduction::kAdd || reduction == Reduction::kSub ||
-                                         reduction == Reduction::kMul);
+  const bool rounds = is_float(type) && is_arithmetic(reduction);
   with_width(size_of(type), [&]<typename T>(T) {
     if constexpr (sizeof(T) > 1) {
       if (rounds) return use(FloatJoin<T>(type, reduction));

@@ -12,8 +12,16 @@ struct PadAxis {
   __device__ __forceinline__ int64_t source(int64_t position, Padding padding) const {
     const int64_t at = position - before;
     if (static_cast<uint64_t>(at) < static_cast<uint64_t>(length)) return at;
-    if (padding == Padding::kConstant) return -1;
-    if (padding == Padding::kEdge) return at < 0 ? 0 : length - 1;
+    switch (padding) {
+      case Padding::kConstant:
+        return -1;
+      case Padding::kEdge:
+        return at < 0 ? 0 : length - 1;
+      case Padding::kReflect:
+      case Padding::kSymmetric:
+      case Padding::kWrap:
+        break;
+    }
     const int64_t phase = period(at < 0 ? -at - 1 : at).remainder;
     const int64_t forward = at < 0 ? period.divisor() - 1 - phase : phase;
     return forward < length ? forward : period.divisor() - forward - (padding == Padding::kSymmetric ? 1 : 0);
@@ -85,11 +93,6 @@ struct Pad {
   PadAxis axes[kMaxRank] = {};  ///< The innermost is first.
 };
 
-int64_t period_of(Padding padding, int64_t length) {
-  if (padding == Padding::kReflect) return std::max<int64_t>(2 * (length - 1), 1);
-  return padding == Padding::kSymmetric ? 2 * length : length;
-}
-
 }  // namespace
 
 void pad(const NDArray& x, const Shape& before, Padding padding, const NDArray& value, const NDArray& out) {
@@ -111,7 +114,8 @@ void pad(const NDArray& x, const Shape& before, Padding padding, const NDArray& 
           --kernel.rank;
         }
       }
-      kernel.axes[kernel.rank++] = {Divider(padded), Divider(period_of(padding, length)), before[axis],
+      kernel.axes[kernel.rank++] = {Divider(padded),
+                                    Divider(std::max<int64_t>(period_of(padding, length), 1)), before[axis],
                                     length, step};
     }
     launch(kernel, kernel.grid.packets());

@@ -32,10 +32,7 @@ struct PadAxis {
   bool is_middle(int64_t position) const { return position >= before && position < before + length; }
 
   /// After this many positions the output repeats; 0 if every border is one piece anyway.
-  int64_t period(Padding padding) const {
-    if (padding == Padding::kConstant || padding == Padding::kEdge || length == 1) return 0;
-    return padding == Padding::kWrap ? length : 2 * (padding == Padding::kReflect ? length - 1 : length);
-  }
+  int64_t period(Padding padding) const { return length == 1 ? 0 : period_of(padding, length); }
 
   /// The longest piece that starts at a position of the output.
   Piece piece_at(int64_t position, Padding padding) const {

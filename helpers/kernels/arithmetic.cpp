@@ -22,14 +22,21 @@ HWY_INLINE Value combine(Value x, Value y) {
   } else if constexpr (Operation == kSubtract) {
     return x - y;
   } else {
+    static_assert(Operation == kMultiply);
     return x * y;
   }
 }
 
 template <Arithmetic Operation>
 HWY_INLINE uint8_t combine_bools(uint8_t x, uint8_t y) {
-  if constexpr (Operation == kAdd) return (x | y) != 0;
-  return Operation == kSubtract ? (x != 0) ^ (y != 0) : (x != 0) & (y != 0);
+  switch (Operation) {
+    case kAdd:
+      return (x | y) != 0;
+    case kSubtract:
+      return (x != 0) ^ (y != 0);
+    case kMultiply:
+      return (x != 0) & (y != 0);
+  }
 }
 
 template <Arithmetic Operation, typename Half>
@@ -119,9 +126,15 @@ constexpr RowsKernel kernel_for() {
 
 RowsKernel pick_arithmetic(Arithmetic operation, DataType type) {
   return pick_by_type<RowsKernel>(type, ALL_TYPES, [=]<typename T>(std::type_identity<T>) {
-    constexpr std::array kKernels = {kernel_for<kAdd, T>(), kernel_for<kSubtract, T>(),
-                                     kernel_for<kMultiply, T>()};
-    return kKernels[static_cast<size_t>(operation)];
+    switch (operation) {
+      case kAdd:
+        return kernel_for<kAdd, T>();
+      case kSubtract:
+        return kernel_for<kSubtract, T>();
+      case kMultiply:
+        return kernel_for<kMultiply, T>();
+    }
+    __builtin_unreachable();
   });
 }
 

@@ -20,6 +20,7 @@ using Stored = std::conditional_t<std::is_arithmetic_v<T> && !std::is_same_v<T, 
 
 template <Comparison Kind, typename T>
 HWY_INLINE bool holds(T x, T y) {
+  static_assert(Kind == kLess || Kind == kLessEqual || Kind == kEqual || Kind == kNotEqual);
   if constexpr (Kind == kLess) return x < y;
   if constexpr (Kind == kLessEqual) return x <= y;
   return Kind == kEqual ? x == y : x != y;
@@ -100,10 +101,21 @@ void compare_run(const Run& run, const Rows& rows) {
 
 RowsKernel pick_compare(Comparison comparison, DataType type) {
   return pick_by_type<RowsKernel>(type, ALL_TYPES, [=]<typename T>(std::type_identity<T>) {
-    constexpr std::array kLoops = {compare_run<kGreater, T>, compare_run<kGreaterEqual, T>,
-                                   compare_run<kLess, T>,    compare_run<kLessEqual, T>,
-                                   compare_run<kEqual, T>,   compare_run<kNotEqual, T>};
-    return RowsKernel{kLoops[static_cast<size_t>(comparison)], kBlock};
+    switch (comparison) {
+      case kGreater:
+        return RowsKernel{compare_run<kGreater, T>, kBlock};
+      case kGreaterEqual:
+        return RowsKernel{compare_run<kGreaterEqual, T>, kBlock};
+      case kLess:
+        return RowsKernel{compare_run<kLess, T>, kBlock};
+      case kLessEqual:
+        return RowsKernel{compare_run<kLessEqual, T>, kBlock};
+      case kEqual:
+        return RowsKernel{compare_run<kEqual, T>, kBlock};
+      case kNotEqual:
+        return RowsKernel{compare_run<kNotEqual, T>, kBlock};
+    }
+    __builtin_unreachable();
   });
 }
 

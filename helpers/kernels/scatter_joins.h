@@ -16,6 +16,8 @@ template <Reduction Kind, typename TargetType, typename UpdateType = TargetType>
 struct ArithmeticJoin {
   using Target = TargetType;
   using Update = UpdateType;
+  static_assert(Kind == Reduction::kAssign || Kind == Reduction::kAdd || Kind == Reduction::kSub ||
+                Kind == Reduction::kMul);
 
   static Target join(Target old, Update update) {
     using Wide = decltype(old + 0U);
@@ -95,12 +97,21 @@ Result pick_join(DataType type, Reduction reduction, Pick pick) {
     return pick_by_type<Result>(type, types,
                                 [&]<typename T>(std::type_identity<T>) { return pick(join_for<T, Kind>()); });
   };
-  if (reduction == kAdd) return among(std::integral_constant<Reduction, kAdd>(), ALL_TYPES);
-  if (reduction == kSub) return among(std::integral_constant<Reduction, kSub>(), NUMERIC_TYPES);
-  if (reduction == kMul) return among(std::integral_constant<Reduction, kMul>(), ALL_TYPES);
-  if (reduction == kMin) return among(std::integral_constant<Reduction, kMin>(), ALL_TYPES);
-  if (reduction == kMax) return among(std::integral_constant<Reduction, kMax>(), ALL_TYPES);
-  return pick_by_width(size_of(type), [&]<typename T>(T) { return pick(ArithmeticJoin<kAssign, T>()); });
+  switch (reduction) {
+    case kAssign:
+      return pick_by_width(size_of(type), [&]<typename T>(T) { return pick(ArithmeticJoin<kAssign, T>()); });
+    case kAdd:
+      return among(std::integral_constant<Reduction, kAdd>(), ALL_TYPES);
+    case kSub:
+      return among(std::integral_constant<Reduction, kSub>(), NUMERIC_TYPES);
+    case kMul:
+      return among(std::integral_constant<Reduction, kMul>(), ALL_TYPES);
+    case kMin:
+      return among(std::integral_constant<Reduction, kMin>(), ALL_TYPES);
+    case kMax:
+      return among(std::integral_constant<Reduction, kMax>(), ALL_TYPES);
+  }
+  __builtin_unreachable();
 }
 
 }  // namespace tadpole::kernels
