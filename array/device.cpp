@@ -45,14 +45,15 @@ ThreadState& thread_state() {
 
 void DeviceScope::enter(Device device, std::string_view op) {
   require_usable(device);
-  callers_device_ = cuda_runtime()->select(device.id);
+  callers_context_ = cuda_runtime()->select(device.id);
+  entered_ = true;
   ThreadState& state = thread_state();
   outer_device_ = std::exchange(state.device, device.id);
   outer_op_ = std::exchange(state.op, op.empty() ? state.op : op);
 }
 
 void DeviceScope::leave() noexcept {
-  cuda_runtime()->restore(callers_device_);
+  cuda_runtime()->restore(callers_context_);
   thread_state().device = outer_device_;
   thread_state().op = outer_op_;
 }
@@ -65,6 +66,13 @@ StreamScope::StreamScope(void* stream, DeferredErrors* deferred)
 StreamScope::~StreamScope() {
   thread_state().stream = outer_stream_;
   thread_state().deferred_record = outer_record_;
+}
+
+void NDArray::share_with_stream(void* stream) const {
+  if (!on_cuda(*this) || data_ == nullptr) return;
+  const DeviceScope on_device(device_);
+  const StreamScope on_stream(stream);
+  cuda_runtime()->share_with_stream(owner_);
 }
 
 void synchronize(Device device) {

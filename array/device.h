@@ -13,11 +13,14 @@ struct DeviceRuntime {
   int (*device_count)();
   void (*require_device)(int id);
 
-  /// Returns the device that was current.
-  int (*select)(int id);
-  void (*restore)(int id) noexcept;
+  /// Returns the context that was current, or null if the thread had none.
+  void* (*select)(int id);
+  void (*restore)(void* context) noexcept;
 
   std::shared_ptr<void> (*allocate)(int64_t bytes);
+
+  /// Throws unless `memory` came from `allocate`.
+  void (*share_with_stream)(const std::shared_ptr<void>& memory);
 
   /// Throws unless kernels can reach `address`. The message follows the name of an array.
   void (*require_reachable)(const void* address);
@@ -60,14 +63,15 @@ class DeviceScope {
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
   ~DeviceScope() {
-    if (callers_device_ >= 0) leave();
+    if (entered_) leave();
   }
 
  private:
   void enter(Device device, std::string_view op);
   void leave() noexcept;
 
-  int callers_device_ = -1;
+  bool entered_ = false;
+  void* callers_context_ = nullptr;
   int outer_device_ = 0;
   std::string_view outer_op_;
 };

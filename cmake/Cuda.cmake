@@ -5,7 +5,7 @@ if(NOT CMAKE_CUDA_ARCHITECTURES)
   unset(ENV{CUDAARCHS}) # or CMake would cache it for later runs
 endif()
 if(NOT CMAKE_CUDA_ARCHITECTURES)
-  set(CMAKE_CUDA_ARCHITECTURES 80-real 90) # 90 brings PTX too, for later GPUs
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90) # 90 brings PTX too, for later GPUs
 endif()
 include(CheckLanguage)
 check_language(CUDA)
@@ -31,8 +31,9 @@ tadpole_compile_as_library(tadpole_cuda)
 target_include_directories(tadpole_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 set(nvcc_options
   --expt-relaxed-constexpr
+  -lineinfo # lets compute-sanitizer and profilers name source lines
   --fmad=false # the same bits as on the CPU
-  -Xcompiler=-Wall,-Wextra,-Wshadow,-ffp-contract=off,-fno-strict-aliasing,-fvisibility=hidden
+  -Xcompiler=-Wall,-Wextra,-Wshadow,-Werror=switch,-ffp-contract=off,-fno-strict-aliasing,-fvisibility=hidden
   -Xfatbin=-compress-all)
 target_compile_options(tadpole_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 

@@ -1,5 +1,6 @@
 #include "cuda/devices.h"
 
+#include "array/device.h"
 #include "cuda/runtime.h"
 
 namespace tadpole::cuda {
@@ -24,19 +25,26 @@ void require_device(int id) {
   if (id < 0 || id >= count) refuse("this machine has ", count, count == 1 ? " GPU" : " GPUs");
 }
 
-int select_device(int id) {
-  int current = 0;
-  check(cudaGetDevice(&current), "find the current device");
+void* select_device(int id) {
+  void* callers = current_context();
+  int current = -1;
+  if (callers != nullptr) check(cudaGetDevice(&current), "find the current device");
   if (current != id) {
     const RelaxedCapture relaxed;  // a device's first use creates its context
     check(cudaSetDevice(id), "select the device");
   }
-  return current;
+  return callers;
 }
 
-void restore_device(int id) noexcept {
-  int current = 0;
-  if (succeeded(cudaGetDevice(&current)) && current != id) succeeded(cudaSetDevice(id));
+// cudaSetDevice would not do: a thread with no context is said to be on device 0, and would get one there.
+void restore_context(void* context) noexcept {
+  if (current_context() != context) set_current_context(context);
+}
+
+int device_attribute(cudaDeviceAttr name) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, name, thread_state().device), "query the device");
+  return value;
 }
 
 bool is_capturing() {

@@ -3,15 +3,20 @@
 
 #include <cuda_runtime.h>
 
+#include "cuda/driver.h"
+
 namespace tadpole::cuda {
 
 /// 0 without a driver.
 int device_count();
 void require_device(int id);
 
-/// Returns the device that was current.
-int select_device(int id);
-void restore_device(int id) noexcept;
+/// Returns the context that was current, or null if the thread had none.
+void* select_device(int id);
+void restore_context(void* context) noexcept;
+
+/// An attribute of the current device.
+int device_attribute(cudaDeviceAttr name);
 
 /// Whether the call succeeded. It leaves no error behind for a later call to find.
 bool succeeded(cudaError_t status) noexcept;
@@ -27,11 +32,11 @@ void wait_for_stream();
 /// Lets this thread make calls that a capture, on any thread, would otherwise refuse.
 class RelaxedCapture {
  public:
-  RelaxedCapture() : exchanged_(succeeded(cudaThreadExchangeStreamCaptureMode(&mode_))) {}
+  RelaxedCapture() : exchanged_(exchange_capture_mode(mode_)) {}
   RelaxedCapture(const RelaxedCapture&) = delete;
   RelaxedCapture& operator=(const RelaxedCapture&) = delete;
   ~RelaxedCapture() {
-    if (exchanged_) succeeded(cudaThreadExchangeStreamCaptureMode(&mode_));
+    if (exchanged_) exchange_capture_mode(mode_);
   }
 
  private:

@@ -62,6 +62,7 @@ class ElementMap {
   /// The output must not be empty.
   explicit ElementMap(std::initializer_list<const NDArray*> arrays);
 
+  const NDArray& view(size_t index) const { return views_[index]; }
   Operand operand(size_t index) const { return Operand(views_[index]); }
 
   /// Launches Kernel{grid, arguments...}, whose packets have Kernel::kLength elements.

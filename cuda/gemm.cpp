@@ -3,11 +3,10 @@
 #include <cublas_v2.h>
 #include <dlfcn.h>
 
-#include <map>
-#include <mutex>
 #include <string>
 
 #include "cuda/devices.h"
+#include "cuda/loan.h"
 #include "cuda/runtime.h"
 #include "tadpole/error.h"
 
@@ -60,48 +59,15 @@ cublasHandle_t new_handle() {
   return handle;
 }
 
-/// A handle holds a stream and a workspace, so one thread uses it at a time. Handles are never destroyed: at
-/// exit the driver may be gone first.
-class HandleLoan {
- public:
-  explicit HandleLoan(int device) {
-    {
-      const std::lock_guard lock(shelf().mutex);
-      loan_ = shelf().idle.extract(device);
-    }
-    if (!loan_) loan_ = Handles{{device, new_handle()}}.extract(device);
-  }
-  HandleLoan(const HandleLoan&) = delete;
-  HandleLoan& operator=(const HandleLoan&) = delete;
-
-  ~HandleLoan() {
-    const std::lock_guard lock(shelf().mutex);
-    shelf().idle.insert(std::move(loan_));
-  }
-
-  cublasHandle_t handle() const { return loan_.mapped(); }
-
- private:
-  using Handles = std::multimap<int, cublasHandle_t>;
-
-  struct Shelf {
-    std::mutex mutex;
-    Handles idle;
-  };
-
-  static Shelf& shelf() {
-    static Shelf& instance = *new Shelf;
-    return instance;
-  }
-
-  Handles::node_type loan_;  // a node, so that giving it back cannot fail
-};
+/// A handle holds a stream and a workspace, so one thread uses it at a time.
+using HandleLoan = Loan<cublasHandle_t, new_handle>;
 
 cudaDataType cuda_type(DataType type) {
-  return type == DataType::kFloat16    ? CUDA_R_16F
-         : type == DataType::kBFloat16 ? CUDA_R_16BF
-         : type == DataType::kFloat32  ? CUDA_R_32F
-                                       : CUDA_R_64F;
+  if (type == DataType::kFloat16) return CUDA_R_16F;
+  if (type == DataType::kBFloat16) return CUDA_R_16BF;
+  if (type == DataType::kFloat32) return CUDA_R_32F;
+  if (type == DataType::kFloat64) return CUDA_R_64F;
+  fail(ErrorCode::kInternal, "cuBLAS has no routine for ", type);
 }
 
 cublasComputeType_t compute_type(const Gemm& gemm) {
@@ -118,18 +84,17 @@ cublasOperation_t operation(const GemmMatrices& matrices) {
 
 NDArray gemm_workspace(Device device) {
   constexpr int64_t kBytes = int64_t{32} << 20;  // what cuBLAS's manual advises for Hopper
-  cublas();
+  const HandleLoan started;                      // a failure to start must come before the first write
   return NDArray::empty(DataType::kUInt8, {kBytes}, device);
 }
 
 void run_gemm(const Gemm& gemm, const NDArray& workspace) {
-  const HandleLoan loan(workspace.device().id);
+  const HandleLoan loan;
   // Setting the stream forgets the workspace, so it comes first.
-  check_cublas(cublas().set_stream(loan.handle(), current_stream()), "take the stream");
-  check_cublas(
-      cublas().set_workspace(loan.handle(), workspace.bytes(), static_cast<size_t>(workspace.size())),
-      "take its workspace");
-  check_cublas(cublas().set_math_mode(loan.handle(), CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+  check_cublas(cublas().set_stream(loan.get(), current_stream()), "take the stream");
+  check_cublas(cublas().set_workspace(loan.get(), workspace.bytes(), static_cast<size_t>(workspace.size())),
+               "take its workspace");
+  check_cublas(cublas().set_math_mode(loan.get(), CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
                "sum in full precision");
 
   static constexpr float kFloats[] = {0, 1};
@@ -139,12 +104,13 @@ void run_gemm(const Gemm& gemm, const NDArray& workspace) {
                                                   : kFloats + value;
   };
   const cudaDataType factor_type = cuda_type(gemm.factor_type);
-  check_cublas(cublas().multiply(loan.handle(), operation(gemm.a), operation(gemm.b), gemm.rows, gemm.cols,
-                                 gemm.depth, scalar(1), gemm.a.data, factor_type, gemm.a.pitch,
-                                 gemm.a.batch_step, gemm.b.data, factor_type, gemm.b.pitch, gemm.b.batch_step,
-                                 scalar(0), gemm.out.data, cuda_type(gemm.out_type), gemm.out.pitch,
-                                 gemm.out.batch_step, gemm.batch, compute_type(gemm), CUBLAS_GEMM_DEFAULT),
-               "multiply");
+  check_cublas(
+      cublas().multiply(loan.get(), operation(gemm.a), operation(gemm.b), gemm.rows, gemm.cols, gemm.depth,
+                        scalar(1), gemm.a.data, factor_type, gemm.a.pitch, gemm.a.batch_step, gemm.b.data,
+                        factor_type, gemm.b.pitch, gemm.b.batch_step, scalar(gemm.adds ? 1 : 0),
+                        gemm.out.data, cuda_type(gemm.out_type), gemm.out.pitch, gemm.out.batch_step,
+                        gemm.batch, compute_type(gemm), CUBLAS_GEMM_DEFAULT),
+      "multiply");
 }
 
 }  // namespace tadpole::cuda

@@ -16,6 +16,10 @@ struct GemmMatrices {
   int64_t batch_step = 0;
 };
 
+/// Some of cuBLAS's kernels index a matrix in 32 bits, so its pitch times its other length must stay below
+/// this.
+inline constexpr int64_t kGemmSpanLimit = int64_t{1} << 31;
+
 /// out[rows, cols] = a[rows, depth] times b[depth, cols], `batch` times. No length is 0 and no step is
 /// negative.
 struct Gemm {
@@ -29,6 +33,7 @@ struct Gemm {
   GemmMatrices b;
   GemmMatrices out;  ///< Never by rows.
   bool allow_tf32;
+  bool adds;  ///< The product is added to what `out` holds.
 };
 
 /// Scratch for any number of products on the current stream. Throws if cuBLAS cannot be loaded; a later call

@@ -1,7 +1,10 @@
 #include "cuda/index_check.h"
 
-#include "cuda/helpers.h"
+#include <exception>
+
+#include "cuda/devices.h"
 #include "cuda/launch.cuh"
+#include "cuda/loan.h"
 #include "cuda/picker.cuh"
 
 namespace tadpole::cuda {
@@ -35,7 +38,7 @@ struct CheckAll {
 
   __device__ void operator()() const {
     for_each_item(list.size, [&](int64_t position) {
-      if (list.is_bad(position)) atomicOr(&fault->seen, 1);
+      if (list.is_bad(position)) fault->seen = 1;
     });
   }
 
@@ -85,15 +88,41 @@ void describe_first_bad(const NDArray& indices, const IndexList& list, IndexFaul
   launch(DescribeFirstBad{list, call, fault}, 1);
 }
 
-void throw_if_seen(const NDArray& indices, const IndexList& list, IndexFault* fault) {
-  constexpr const char* kPurpose = "checking indices outside deferred mode";
-  IndexFault found{};
-  read_back(&found.seen, fault, sizeof(found.seen), kPurpose);
-  if (found.seen == 0) return;
-  describe_first_bad(indices, list, fault);
-  read_back(&found, fault, sizeof(found), kPurpose);
-  helpers::fail_index(indices.shape(), found.position, found.type, found.value, found.bound);
+IndexFault* new_pinned_fault() {
+  const RelaxedCapture relaxed;
+  void* address = nullptr;
+  check(cudaHostAlloc(&address, sizeof(IndexFault), cudaHostAllocMapped), "allocate pinned memory");
+  return static_cast<IndexFault*>(address);
 }
+
+/// A record in pinned host memory, which kernels write directly. It needs no fill and no copy back.
+class HostFault {
+ public:
+  HostFault() { *get() = {}; }
+  HostFault(const HostFault&) = delete;
+  HostFault& operator=(const HostFault&) = delete;
+
+  /// After an exception, queued kernels could still write the record during its next loan.
+  ~HostFault() {
+    if (std::uncaught_exceptions() == outer_exceptions_) return;
+    const RelaxedCapture relaxed;
+    succeeded(cudaStreamSynchronize(current_stream()));
+  }
+
+  IndexFault* get() const { return loan_.get(); }
+
+  void throw_if_seen(const NDArray& indices, const IndexList& list) const {
+    wait_for_stream();
+    if (get()->seen == 0) return;
+    describe_first_bad(indices, list, get());
+    wait_for_stream();
+    helpers::fail_index(indices.shape(), get()->position, get()->type, get()->value, get()->bound);
+  }
+
+ private:
+  Loan<IndexFault*, new_pinned_fault> loan_;
+  int outer_exceptions_ = std::uncaught_exceptions();
+};
 
 }  // namespace
 
@@ -107,16 +136,15 @@ void with_checked_indices(const NDArray& indices, const Shape& bounds, int64_t m
     return describe_first_bad(indices, list, deferred);
   }
 
-  const NDArray storage = NDArray::empty(DataType::kUInt8, {sizeof(IndexFault)}, indices.device());
-  auto* fault = reinterpret_cast<IndexFault*>(storage.bytes());
-  fill(0, storage);
-  const bool checks_first = on_failure == helpers::OnFailure::kKeepOutput || moved == 0;
-  if (checks_first) {
-    launch(CheckAll{list, fault}, list.size);
-    throw_if_seen(indices, list, fault);
+  require_no_capture("checking indices outside deferred mode");
+  const HostFault fault;
+  if (on_failure == helpers::OnFailure::kKeepOutput || moved == 0) {
+    launch(CheckAll{list, fault.get()}, list.size);
+    fault.throw_if_seen(indices, list);
+    return work(nullptr);  // it is still queued when the loan ends, so it must not know the record
   }
-  work(&fault->seen);
-  if (!checks_first) throw_if_seen(indices, list, fault);
+  work(&fault.get()->seen);
+  fault.throw_if_seen(indices, list);
 }
 
 }  // namespace tadpole::cuda

@@ -7,7 +7,7 @@
 
 namespace tadpole::cuda {
 
-/// What kernels leave in device memory about a bad index. All zeros means none.
+/// What kernels leave in device memory, or in pinned host memory, about a bad index. All zeros means none.
 struct IndexFault {
   static constexpr int kNameBytes = 32;
 

@@ -135,7 +135,7 @@ class Search {
       for (int64_t query = 0; query < query_count; query += tiles.queries) {
         const Range rows{query, std::min(tiles.queries, query_count - query)};
         multiply(rows.of(queries, 0), columns,
-                 scores.slice(0, 0, rows.count).slice(1, tiles.lead, items.count));
+                 scores.slice(0, 0, rows.count).slice(1, tiles.lead, items.count), false);
         rank_tile(cells.slice(0, 0, rows.count), tiles.lead, rows, items, earlier_items);
       }
     }
@@ -210,7 +210,7 @@ void matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray* m
   if (scores.size() == 0) return;
   const auto search_with = [&]<typename Key>(Key) {
     Search<Key> search(queries, items, mask, scores.shape()[1]);
-    search.run(scores.dtype(), allow_tf32);
+    search.run(gemm_type(scores.dtype()), allow_tf32);
     search.write(scores, indices);
   };
   scores.dtype() == DataType::kFloat64 ? search_with(int64_t{}) : search_with(int32_t{});

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "array/shape_math.h"
 #include "array/tad.h"
+#include "cuda/devices.h"
 #include "cuda/gemm.h"
 #include "cuda/helpers.h"
 
@@ -68,7 +70,27 @@ class Batches {
   OffsetGrid calls_;
 };
 
+/// The axis, -2 or -1, along which to halve matrices that span too much for cuBLAS; otherwise 0.
+int axis_to_halve(const NDArray& matrices) {
+  if (matrices.size() == 0) return 0;
+  const GemmMatrices layout = layout_of(matrices).value();
+  const int across = layout.by_rows ? -2 : -1;
+  const int64_t lines = matrices.shape()[matrices.rank() + across];
+  if (layout.pitch < ceil_div(kGemmSpanLimit, lines)) return 0;
+  return lines > 1 ? across : -3 - across;
+}
+
+std::pair<NDArray, NDArray> halves(const NDArray& array, int axis) {
+  const int64_t length = array.shape()[array.rank() + axis];
+  return {array.slice(axis, 0, length / 2), array.slice(axis, length / 2, length - length / 2)};
+}
+
 }  // namespace
+
+DataType gemm_type(DataType type) {
+  const bool widens = type == DataType::kBFloat16 && device_attribute(cudaDevAttrComputeCapabilityMajor) < 8;
+  return widens ? DataType::kFloat32 : type;
+}
 
 bool suits_gemm(const NDArray& matrices, DataType type) {
   if (matrices.dtype() != type) return false;
@@ -93,12 +115,29 @@ NDArray gemm_factor(const NDArray& matrices, DataType type) {
 Multiplier::Multiplier(Device device, bool allow_tf32)
     : workspace_(gemm_workspace(device)), allow_tf32_(allow_tf32) {}
 
-void Multiplier::operator()(const NDArray& a, const NDArray& b, const NDArray& out) const {
+void Multiplier::operator()(const NDArray& a, const NDArray& b, const NDArray& out, bool adds) const {
   const int row_axis = out.rank() - 2;
   const int64_t depth = b.shape()[row_axis];
-  if (depth == 0) return fill(0, out);
+  if (depth == 0) {
+    if (!adds) fill(0, out);
+    return;
+  }
   if (layout_of(out).value().by_rows) {
-    return (*this)(blas::transposed(b), blas::transposed(a), blas::transposed(out));
+    return (*this)(blas::transposed(b), blas::transposed(a), blas::transposed(out), adds);
+  }
+  if (axis_to_halve(a) == -2 || axis_to_halve(out) == -2) {
+    const auto [top, bottom] = halves(out, -2);
+    (*this)(halves(a, -2).first, b, top, adds);
+    return (*this)(halves(a, -2).second, b, bottom, adds);
+  }
+  if (axis_to_halve(b) == -1 || axis_to_halve(out) == -1) {
+    const auto [left, right] = halves(out, -1);
+    (*this)(a, halves(b, -1).first, left, adds);
+    return (*this)(a, halves(b, -1).second, right, adds);
+  }
+  if (axis_to_halve(a) != 0 || axis_to_halve(b) != 0) {
+    (*this)(halves(a, -1).first, halves(b, -2).first, out, adds);
+    return (*this)(halves(a, -1).second, halves(b, -2).second, out, true);
   }
   const AxisSet axes = even_axes(a, b, out);
   const Batches left(a, axes);
@@ -107,21 +146,25 @@ void Multiplier::operator()(const NDArray& a, const NDArray& b, const NDArray& o
   const int64_t batch = OffsetGrid(out, axes).count();
   for (int64_t call = 0; call < products.count(); ++call) {
     run_gemm({a.dtype(), out.dtype(), batch, out.shape()[row_axis], out.shape()[row_axis + 1], depth,
-              left[call], right[call], products[call], allow_tf32_},
+              left[call], right[call], products[call], allow_tf32_, adds},
              workspace_);
   }
 }
 
 void matmul(const NDArray& a, const NDArray& b, const NDArray& out, bool allow_tf32) {
   if (out.size() == 0) return;
-  const DataType type = out.dtype();
+  const DataType type = gemm_type(out.dtype());
   const Multiplier multiply(out.device(), allow_tf32);
   const NDArray left = gemm_factor(a, type);
   const NDArray right = gemm_factor(b, type);
-  if (suits_gemm(out, type)) return multiply(left, right, out);
-  const NDArray dense = NDArray::empty(type, out.shape(), out.device());
-  multiply(left, right, dense);
-  cuda::copy(dense, out);
+  // The depth of a wide factor may be cut into parts, between which halves must not be rounded.
+  const bool is_wide = axis_to_halve(left) != 0 || axis_to_halve(right) != 0;
+  const DataType sum_type = is_wide && size_of(type) == 2 ? DataType::kFloat32 : type;
+  const NDArray sums = suits_gemm(out, sum_type) ? out : NDArray::empty(sum_type, out.shape(), out.device());
+  // Every sum starts from +0, as on the CPU. On its own, cuBLAS may give -0.
+  fill(0, sums);
+  multiply(left, right, sums, true);
+  cuda::copy(sums, out);
 }
 
 }  // namespace tadpole::cuda

@@ -52,7 +52,8 @@ struct Picker {
 #pragma unroll
       for (int n = 0; n < N; ++n) {
         const int64_t picked = position_of(indices[n], bounds[part], is_signed_integer(type));
-        if (picked < 0) atomicOr(seen_bad, 1);
+        // All threads store the same value, and an atomic may not reach host memory.
+        if (picked < 0 && seen_bad != nullptr) *seen_bad = 1;
         result[n] = picked < 0 || result[n] == kBadOffset ? kBadOffset : result[n] + picked * steps[part];
       }
     }

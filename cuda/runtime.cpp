@@ -36,15 +36,11 @@ void read_back(void* host, const void* device, size_t bytes, const char* purpose
 }
 
 int64_t resident_threads() {
-  const auto attribute = [](cudaDeviceAttr name) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, name, thread_state().device), "query the device");
-    return int64_t{value};
-  };
   thread_local int known_device = -1;
   thread_local int64_t threads = 0;
   if (known_device != thread_state().device) {
-    threads = attribute(cudaDevAttrMultiProcessorCount) * attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
+    threads = int64_t{device_attribute(cudaDevAttrMultiProcessorCount)} *
+              device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
     known_device = thread_state().device;
   }
   return threads;

@@ -54,7 +54,7 @@ for file in "${files[@]}"; do
     exit 1
   fi
   case $file in
-    cuda/gemm.cpp | cuda/primitives.cu) c_files+=("$file") ;; # only the toolkit has their headers
+    cuda/driver.cpp | cuda/gemm.cpp | cuda/primitives.cu) c_files+=("$file") ;; # only the toolkit has their headers
     *.c | *.cpp | *.cu) c_files+=("$file") translation_units+=("$file") ;;
     *.h | *.hpp | *.cuh | *.java) c_files+=("$file") ;;
     tests_*.py) python_files+=("$file") ;;

@@ -108,6 +108,14 @@ const DLTensor* tp_result_tensor(const tp_result* result, size_t index) {
   return index < tp_result_count(result) ? &result->outputs[index].tensor : nullptr;
 }
 
+tp_error* tp_result_share_with_stream(const tp_result* result, void* stream) {
+  using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
+  return guarded([&] {
+    for (const tp_result::Output& output : non_null(result, "result")->outputs)
+      output.array.share_with_stream(stream);
+  });
+}
+
 void tp_result_free(tp_result* result) {
   delete result;
 }

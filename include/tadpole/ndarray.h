@@ -105,6 +105,11 @@ class TADPOLE_API NDArray {
   /// this thread's stream.
   NDArray to(Device device) const;
 
+  /// Makes an array that Tadpole allocated on a GPU safe to use on a second cudaStream_t, which must then
+  /// outlive it. That stream waits for the work queued so far on the one that made the array, and the memory
+  /// is freed only after the work of both. The host does not wait. On the CPU it does nothing.
+  void share_with_stream(void* stream) const;
+
   /// This array if it is in C order, or else a copy.
   NDArray contiguous() const { return is_contiguous() && has_values() ? *this : copy(); }
 

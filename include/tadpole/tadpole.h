@@ -187,6 +187,10 @@ TADPOLE_API tp_error* tp_copy_into(const DLTensor* from, const DLTensor* to, voi
 
 TADPOLE_API tp_error* tp_synchronize(DLDevice device, void* stream);
 
+/* Makes a result safe to use on a second stream, which must then outlive it. That stream waits for the work
+ * queued so far on the one that made the result, and the memory is freed only after the work of both. */
+TADPOLE_API tp_error* tp_result_share_with_stream(const tp_result* result, void* stream);
+
 /* Collects the bad indices of calls on one stream at a time. It must outlive the work, and any CUDA graph,
  * that uses it. A check waits for the stream, and returns the first bad index since the last check. */
 TADPOLE_API tp_error* tp_deferred_create(DLDevice device, tp_deferred** deferred);

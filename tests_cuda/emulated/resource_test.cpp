@@ -1,5 +1,8 @@
 // What calls do with memory and streams, which only the emulator can count or refuse.
+#include <thread>
+
 #include "conformance/placed_case.h"
+#include "cuda/driver.h"
 #include "emulator/controls.h"
 #include "suites.h"
 
@@ -83,6 +86,44 @@ TEST_P(Resources, ACallWaitsOnlyForIndicesAndShapesAndNeverInDeferredMode) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Gpu, Resources, testing::ValuesIn(op_families()), testing::PrintToStringParamName());
+
+TEST(CheckedGather, IsOneLaunchAndOneWait) {
+  const tadpole::NDArray x = list_of({1, 0}).to(kDevice);
+  const emulator::Counts before = emulator::counts();
+  const tadpole::NDArray result = tadpole::gather(x, x);
+  const emulator::Counts after = emulator::counts();
+  EXPECT_EQ(after.launches - before.launches, 1);
+  EXPECT_EQ(after.waits - before.waits, 1);
+  EXPECT_EQ(after.allocations - before.allocations, 1) << "only the result";
+  EXPECT_EQ(after.downloads, before.downloads);
+}
+
+TEST(Contexts, AThreadThatUsesTheSecondGpuNeverTouchesTheFirst) {
+  const int64_t before = emulator::counts().contexts_bound[0];
+  std::jthread([] {
+    {
+      const tadpole::NDArray x = list_of({1, 0}).to({tadpole::DeviceType::kCuda, 1});
+      EXPECT_EQ(tadpole::gather(x, x).to_vector<int64_t>(), (Integers{0, 1}));
+    }
+    EXPECT_EQ(tadpole::cuda::current_context(), nullptr);
+  }).join();
+  EXPECT_EQ(emulator::counts().contexts_bound[0], before);
+}
+
+TEST(WaitingBlocks, AreFreedByTheNextAllocationAfterTheCapture) {
+  const tadpole::StreamScope scope(cudaStreamPerThread);
+  list_of({1}).to(kDevice);
+  const int64_t before = emulator::counts().unfreed;
+  tadpole::NDArray here = list_of({1}).to(kDevice);
+  tadpole::NDArray elsewhere = here.copy();
+  const Graph graph(cudaStreamPerThread, [&] {
+    here = {};
+    std::jthread([&] { elsewhere = {}; }).join();
+  });
+  EXPECT_EQ(emulator::counts().unfreed, before + 2);
+  list_of({1}).to(kDevice);
+  EXPECT_EQ(emulator::counts().unfreed, before);
+}
 
 }  // namespace
 }  // namespace gpu

@@ -1,28 +1,35 @@
 #include "emulator/cuda_runtime.h"
 
 #include <array>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <set>
 #include <utility>
 #include <vector>
 
+#include "cuda/driver.h"
 #include "emulator/controls.h"
 #include "emulator/memory.h"
 
 // NOLINTBEGIN(readability-identifier-naming): CUDA's names
 
 struct CUgraph_st {
-  std::vector<std::function<void()>> steps;
+  std::deque<std::function<void()>> steps;
 };
 
 struct CUgraphExec_st : CUgraph_st {};
 
 struct CUstream_st {
   int device;
+  bool is_per_thread = false;  ///< It and the default stream wait for each other.
   CUgraph_st queued = {};
   CUgraph_st captured = {};
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+};
+
+struct CUevent_st {
+  std::function<void()> wait = [] {};  ///< Runs the work that was queued before the last record.
 };
 
 struct CUmemPoolHandle_st {
@@ -32,9 +39,9 @@ struct CUmemPoolHandle_st {
 namespace emulator {
 namespace {
 
-// The first device is so small that grid-stride loops go round on modest tensors. The second is the size of
-// an H100, and so gets the same plans.
-constexpr int kDevices = 2;
+// The first device is so small that grid-stride loops go round on modest tensors, and as old as a T4. The
+// second is the size of an H100, and so gets the same plans.
+constexpr std::array<int, kDevices> kGenerations{7, 9};
 constexpr std::array<int, kDevices> kMultiprocessors{1, 132};
 constexpr std::array<int, kDevices> kMultiprocessorThreads{256, 2048};
 constexpr size_t kDeviceBytes = size_t{64} << 30;
@@ -45,6 +52,7 @@ struct Machine {
   std::array<CUmemPoolHandle_st, kDevices> pools{{{0}, {1}}};
   std::set<cudaStream_t> streams{&default_streams[0], &default_streams[1]};
   std::map<void*, std::shared_ptr<Allocation>> unfreed;
+  std::deque<std::vector<std::byte>> pinned;
   Counts counts;
   int64_t allocations_left = -1;
 };
@@ -52,7 +60,9 @@ struct Machine {
 // Never destroyed: the library may free memory at exit.
 Machine& machine = *new Machine;
 
-thread_local int current_device = 0;
+/// The device of this thread's context, as the address of its default stream; null for none.
+thread_local CUstream_st* threads_context = nullptr;
+thread_local std::array<cudaStream_t, kDevices> per_thread_streams{};
 thread_local cudaError_t last_error = cudaSuccess;
 thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
 
@@ -64,10 +74,48 @@ bool is_device(int device) {
   return device >= 0 && device < kDevices;
 }
 
+void bind_context(int device) {
+  const std::lock_guard lock(machine.mutex);
+  threads_context = &machine.default_streams[device];
+  ++machine.counts.contexts_bound[device];
+}
+
+/// As the runtime does, this gives a thread without a context one on the first device.
+int current_device() {
+  if (threads_context == nullptr) bind_context(0);
+  return threads_context->device;
+}
+
 CUstream_st& resolve(cudaStream_t stream) {
-  if (stream == nullptr) return machine.default_streams[current_device];
+  const int device = current_device();
+  if (stream == nullptr) return machine.default_streams[device];
+  if (stream == cudaStreamPerThread) {
+    cudaStream_t& own = per_thread_streams[device];
+    if (own == nullptr) machine.streams.insert(own = new CUstream_st{device, true});
+    return *own;
+  }
   if (!machine.streams.contains(stream)) die("a stream was used after its end");
   return *stream;
+}
+
+bool wait_for_each_other(const CUstream_st& a, const CUstream_st& b) {
+  const CUstream_st* legacy = &machine.default_streams[a.device];
+  return a.device == b.device && ((&a == legacy && b.is_per_thread) || (&b == legacy && a.is_per_thread));
+}
+
+void run_next_step(CUstream_st& stream) {
+  const std::function<void()> step = std::move(stream.queued.steps.front());
+  stream.queued.steps.pop_front();
+  step();
+}
+
+/// A step that runs what the stream has queued so far, and no more.
+std::function<void()> catch_up_with(CUstream_st& stream) {
+  const auto reached = std::make_shared<bool>(false);
+  stream.queued.steps.emplace_back([reached] { *reached = true; });
+  return [reached, &stream] {
+    while (!*reached) run_next_step(stream);
+  };
 }
 
 cudaError_t spoil_capture(CUstream_st& stream) {
@@ -86,14 +134,22 @@ cudaError_t require_no_capture() {
 
 cudaError_t append(CUstream_st& stream, std::function<void()> step) {
   if (stream.capture == cudaStreamCaptureStatusInvalidated) return refuse(cudaErrorStreamCaptureInvalidated);
-  (stream.capture == cudaStreamCaptureStatusActive ? stream.captured : stream.queued)
-      .steps.push_back(std::move(step));
+  if (stream.capture == cudaStreamCaptureStatusActive) {
+    stream.captured.steps.push_back(std::move(step));
+    return cudaSuccess;
+  }
+  for (CUstream_st* other : machine.streams) {
+    if (!wait_for_each_other(stream, *other)) continue;
+    if (other->capture != cudaStreamCaptureStatusNone) return spoil_capture(*other);
+    if (!other->queued.steps.empty()) stream.queued.steps.push_back(catch_up_with(*other));
+  }
+  stream.queued.steps.push_back(std::move(step));
   return cudaSuccess;
 }
 
 void drain(CUstream_st& stream) {
   if (!stream.queued.steps.empty()) ++machine.counts.waits;
-  for (auto& step : std::exchange(stream.queued.steps, {})) std::exchange(step, nullptr)();
+  while (!stream.queued.steps.empty()) run_next_step(stream);
 }
 
 void drain_device(int device) {
@@ -129,8 +185,8 @@ void require_device_range(const void* address, size_t bytes) {
 
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   const std::lock_guard lock(machine.mutex);
-  if (resolve(stream).device != current_device) return refuse(cudaErrorInvalidResourceHandle);
-  return append(resolve(stream), [device = current_device, work = std::move(work)] {
+  if (resolve(stream).device != current_device()) return refuse(cudaErrorInvalidResourceHandle);
+  return append(resolve(stream), [device = current_device(), work = std::move(work)] {
     const DeviceAccess access(device);
     work();
   });
@@ -142,6 +198,8 @@ cudaError_t launch(const cudaLaunchConfig_t& config, void (*run)(const void* clo
   const unsigned threads = config.blockDim.x;
   if (blocks == 0 || blocks > INT32_MAX || threads == 0 || threads > kMostBlockThreads)
     return refuse(cudaErrorInvalidConfiguration);
+  const std::lock_guard lock(machine.mutex);
+  ++machine.counts.launches;
   const auto* first = static_cast<const std::byte*>(closure);
   return enqueue(config.stream, [=, bytes = std::vector(first, first + closure_bytes)] {
     run_grid(blocks, threads, [&] { run(bytes.data()); });
@@ -186,26 +244,36 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  *device = current_device;
+  *device = threads_context != nullptr ? threads_context->device : 0;
   return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device) {
   if (!is_device(device)) return refuse(cudaErrorInvalidDevice);
-  current_device = device;
+  bind_context(device);
   return cudaSuccess;
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   if (!is_device(device)) return refuse(cudaErrorInvalidDevice);
-  *value = (attribute == cudaDevAttrMultiProcessorCount ? kMultiprocessors : kMultiprocessorThreads)[device];
+  switch (attribute) {
+    case cudaDevAttrComputeCapabilityMajor:
+      *value = kGenerations[device];
+      break;
+    case cudaDevAttrMultiProcessorCount:
+      *value = kMultiprocessors[device];
+      break;
+    case cudaDevAttrMaxThreadsPerMultiProcessor:
+      *value = kMultiprocessorThreads[device];
+      break;
+  }
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   const std::lock_guard lock(machine.mutex);
   if (flags != cudaStreamNonBlocking) die("only non-blocking streams are emulated");
-  machine.streams.insert(*stream = new CUstream_st{current_device});
+  machine.streams.insert(*stream = new CUstream_st{current_device()});
   return cudaSuccess;
 }
 
@@ -219,7 +287,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   const std::lock_guard lock(machine.mutex);
-  if (resolve(stream).capture != cudaStreamCaptureStatusNone) return spoil_capture(*stream);
+  if (resolve(stream).capture != cudaStreamCaptureStatusNone) return spoil_capture(resolve(stream));
   drain(resolve(stream));
   return cudaSuccess;
 }
@@ -228,7 +296,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*
   const std::lock_guard lock(machine.mutex);
   if (stream == nullptr || resolve(stream).capture != cudaStreamCaptureStatusNone)
     return refuse(cudaErrorStreamCaptureUnsupported);
-  stream->capture = cudaStreamCaptureStatusActive;
+  resolve(stream).capture = cudaStreamCaptureStatusActive;
   return cudaSuccess;
 }
 
@@ -243,13 +311,38 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
   const std::lock_guard lock(machine.mutex);
+  for (const CUstream_st* other : machine.streams) {
+    if (stream == nullptr && wait_for_each_other(resolve(stream), *other) &&
+        other->capture != cudaStreamCaptureStatusNone) {
+      return refuse(cudaErrorStreamCaptureImplicit);
+    }
+  }
   *status = resolve(stream).capture;
   return cudaSuccess;
 }
 
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  std::swap(*mode, capture_mode);
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  *event = new CUevent_st;
   return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  const std::lock_guard lock(machine.mutex);
+  if (resolve(stream).capture != cudaStreamCaptureStatusNone) die("events are not emulated in a capture");
+  const cudaError_t error = enqueue(stream, [] {});
+  event->wait = catch_up_with(resolve(stream));
+  return error;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  const std::lock_guard lock(machine.mutex);
+  if (resolve(stream).capture != cudaStreamCaptureStatusNone) return spoil_capture(resolve(stream));
+  return append(resolve(stream), event->wait);
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
@@ -306,7 +399,7 @@ cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
 cudaError_t cudaMalloc(void** address, size_t bytes) {
   const std::lock_guard lock(machine.mutex);
   if (const cudaError_t error = require_no_capture()) return error;
-  const auto allocation = allocate(address, bytes, current_device);
+  const auto allocation = allocate(address, bytes, current_device());
   if (!allocation) return refuse(cudaErrorMemoryAllocation);
   allocation->begin_life();
   return cudaSuccess;
@@ -319,6 +412,14 @@ cudaError_t cudaFree(void* address) {
   const auto allocation = release(address);
   drain_device(allocation->device());
   allocation->end_life();
+  return cudaSuccess;
+}
+
+cudaError_t cudaHostAlloc(void** address, size_t bytes, unsigned /*flags*/) {
+  const std::lock_guard lock(machine.mutex);
+  if (const cudaError_t error = require_no_capture()) return error;
+  *address = machine.pinned.emplace_back(bytes).data();
+  fill_with_garbage(*address, bytes);
   return cudaSuccess;
 }
 
@@ -338,7 +439,8 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   const bool to_host = kind == cudaMemcpyDeviceToHost;
   const bool from_host = kind == cudaMemcpyHostToDevice;
   if ((to_host || from_host) && resolve(stream).capture != cudaStreamCaptureStatusNone)
-    return spoil_capture(*stream);
+    return spoil_capture(resolve(stream));
+  if (to_host) ++machine.counts.downloads;
   const auto* first = static_cast<const std::byte*>(from);
   const cudaError_t error =
       append(resolve(stream), [=, staged = std::vector(first, first + (from_host ? bytes : 0))] {
@@ -359,3 +461,16 @@ cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stre
 }
 
 // NOLINTEND(readability-identifier-naming)
+
+void* tadpole::cuda::current_context() noexcept {
+  return threads_context;
+}
+
+void tadpole::cuda::set_current_context(void* context) noexcept {
+  threads_context = static_cast<CUstream_st*>(context);
+}
+
+bool tadpole::cuda::exchange_capture_mode(cudaStreamCaptureMode& mode) noexcept {
+  std::swap(mode, capture_mode);
+  return true;
+}

@@ -95,17 +95,21 @@ T atomicMin(T* address, std::type_identity_t<T> value) {
   return emulator::replace(address, std::min(*address, value));
 }
 
-template <typename T>
-T atomicOr(T* address, std::type_identity_t<T> value) {
-  return emulator::replace(address, *address | value);
-}
-
 inline unsigned __umulhi(unsigned a, unsigned b) {
   return static_cast<unsigned>(uint64_t{a} * b >> 32);
 }
 
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
   return static_cast<unsigned long long>(__uint128_t{a} * b >> 64);
+}
+
+/// Byte n of the result is the byte of `low`, and then `high`, that nibble n of the selector numbers.
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+  const uint64_t bytes = uint64_t{high} << 32 | low;
+  unsigned result = 0;
+  for (int n = 0; n < 4; ++n)
+    result |= static_cast<unsigned>(bytes >> 8 * (selector >> 4 * n & 7) & 0xFF) << 8 * n;
+  return result;
 }
 
 inline int __popc(unsigned bits) {

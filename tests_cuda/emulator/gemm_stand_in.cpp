@@ -1,6 +1,8 @@
-// What cuBLAS does on a device, as plain loops in the stream's order. It refuses what cuBLAS would.
+// What cuBLAS does on a device, as plain loops in the stream's order. It refuses what cuBLAS would, or
+// might get wrong.
 #include <algorithm>
 
+#include "cuda/devices.h"
 #include "cuda/gemm.h"
 #include "cuda/runtime.h"
 #include "tadpole/error.h"
@@ -20,12 +22,13 @@ void multiply(const Gemm& gemm) {
   for (int64_t matrix = 0; matrix < gemm.batch; ++matrix) {
     for (int64_t col = 0; col < gemm.cols; ++col) {
       for (int64_t row = 0; row < gemm.rows; ++row) {
-        Sum sum = 0;
+        Sum sum = -Sum{0};  // as if it started from the first product
         for (int64_t n = 0; n < gemm.depth; ++n) {
           sum += static_cast<Sum>(element<Factor>(gemm.a, matrix, row, n)) *
                  static_cast<Sum>(element<Factor>(gemm.b, matrix, n, col));
         }
-        element<Out>(gemm.out, matrix, row, col) = static_cast<Out>(sum);
+        Out& result = element<Out>(gemm.out, matrix, row, col);
+        result = static_cast<Out>(gemm.adds ? sum + static_cast<Sum>(result) : sum);
       }
     }
   }
@@ -50,7 +53,8 @@ Multiply routine_for(const Gemm& gemm) {
 
 bool is_valid(const GemmMatrices& matrices, int64_t rows, int64_t cols) {
   return matrices.data != nullptr && matrices.batch_step >= 0 &&
-         matrices.pitch >= (matrices.by_rows ? cols : rows);
+         matrices.pitch >= (matrices.by_rows ? cols : rows) &&
+         matrices.pitch * (matrices.by_rows ? rows : cols) <= INT32_MAX;
 }
 
 }  // namespace
@@ -65,6 +69,9 @@ void run_gemm(const Gemm& gemm, const NDArray& /*workspace*/) {
       !is_valid(gemm.out, gemm.rows, gemm.cols) || gemm.out.by_rows ||
       (gemm.batch > 1 && gemm.out.batch_step == 0)) {
     fail(ErrorCode::kInternal, "cuBLAS would refuse these lengths or pitches");
+  }
+  if (gemm.factor_type == DataType::kBFloat16 && device_attribute(cudaDevAttrComputeCapabilityMajor) < 8) {
+    fail(ErrorCode::kInternal, "this device has no bfloat16 arithmetic");
   }
   check(emulator::enqueue(current_stream(), [gemm, routine = routine_for(gemm)] { routine(gemm); }),
         "multiply");
