@@ -34,9 +34,9 @@ class Process:
     def __init__(self, command: Sequence[str | Path], log: Path, variables: Mapping[str, str]) -> None:
         self.log = log
         with log.open("wb") as output:
-            # Should the run be killed, `timeout` gets a SIGTERM and passes it on to the whole group.
+            # If the run dies, `timeout` gets a SIGTERM, passes it to the whole group, and then kills that.
             self._child = subprocess.Popen(
-                ["timeout", "--kill-after=1", "0", *command],
+                ["timeout", "--kill-after=2", "0", *command],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
@@ -60,6 +60,12 @@ class Process:
             self._size, self._last_output = size, time.monotonic()
         return time.monotonic() - self._last_output
 
+    def stop(self) -> None:
+        """Gives it a moment for its last words."""
+        self._child.terminate()
+        self._child.wait()
+        self.kill()
+
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self._child.pid, signal.SIGKILL)
@@ -72,14 +78,13 @@ def run_to_end(
     """The exit status, which is None if the deadline came first, and the output."""
     process = Process(command, log, {})
     with log.open(encoding="utf-8", errors="replace") as output:
-        while True:
-            status = process.status()
+        while (status := process.status()) is None and deadline.left():
+            time.sleep(POLL_SECONDS)
             if echo:
                 print(output.read(), end="")
-            if status is not None or not deadline.left():
-                break
-            time.sleep(POLL_SECONDS)
-    process.kill()
+        process.stop()
+        if echo:
+            print(output.read(), end="")
     return status, process.output()
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import importlib.util
 import itertools
+import json
 import os
 import re
 import shutil
@@ -111,7 +112,10 @@ class Stages:
         command = [sys.executable, "-B", "-u", "-m", "tadpole_bench.gpu", "--library", str(library)]
         command += ["--json", str(rows), *self.benchmark_options]
         status, _ = run_to_end(command, self.logs / "bench.log", deadline, echo=True)
-        if status:
+        failed = json.loads(rows.read_bytes())["failed"] if rows.exists() else {}
+        if failed:  # also where the benchmark was cut off later
+            self.report.record("bench", Result(Outcome.FAILED, f"{'; '.join(failed)}; see bench.log"))
+        elif status:
             self.report.record("bench", Result(Outcome.FAILED, f"{describe_end(status)}; see bench.log"))
         elif status == 0:
             self.report.record("bench", Result(Outcome.PASSED, "see bench.log"))

@@ -1,6 +1,7 @@
 """Rehearses the GPU bundle's `run` on the emulator, with the faults of planted_faults.cpp."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -15,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 STAND_INS = ROOT / "tests_cuda/rehearsal/stand_ins"
 TOOLS = ["memcheck", "racecheck", "synccheck", "initcheck"]
+SMALL_BENCHMARK = ["--", "--only", "where_16m|gather_embedding", "--traffic", "65536", "--rounds", "1"]
 
 
 def planted(*names):
@@ -32,6 +34,9 @@ class Rehearsal(unittest.TestCase):
         (self.bundle / "bin").mkdir()
         (self.bundle / "bin/tadpole_cuda_tests").symlink_to(os.environ["TADPOLE_EMULATED_TESTS"])
         self.write_cli("exit 0")
+        (self.bundle / "bench").symlink_to(ROOT / "bench")
+        (self.bundle / "lib").mkdir()
+        (self.bundle / "lib/libtadpole.so.0").symlink_to(os.environ["TADPOLE_EMULATED"])
 
     def write_cli(self, script):
         """`run` asks the command line only whether there is a GPU."""
@@ -89,10 +94,12 @@ class Rehearsal(unittest.TestCase):
 
     def test_real_tests_pass_every_stage(self):
         tests = "OneGpu.Refuses*:RandomGraphs.*:*/Conformance.*/views_square:*/HugeTable.*/37"
-        output = self.expect(0, self.start(tests, "smoke", "tests", "sanitizer", TADPOLE_TEST_ONE_IN="1000"))
+        output = self.expect(0, self.start(tests, *SMALL_BENCHMARK, TADPOLE_TEST_ONE_IN="1000"))
         self.assertIn(self.read("summary.log"), output)
         lines = [line.split()[:2] for line in self.read("summary.log").splitlines()]
-        self.assertEqual(lines, [["ok", f"{check}:"] for check in ["smoke", "tests", *TOOLS]])
+        self.assertEqual(lines, [["ok", f"{check}:"] for check in ["smoke", "bench", "tests", *TOOLS]])
+        self.assertIn("| gather_embedding | ", output)
+        self.assertEqual(len(json.loads(self.read("bench.json"))["workloads"]), 2)
         self.assertIn("RandomGraphs", max(self.logs.glob("smoke/*")).name)
         self.assertIn("--track-stream-ordered-races all", self.read("memcheck/*"))
         self.assertIn("--kernel-name kns=run_kernel", self.read("racecheck/*"))
@@ -156,6 +163,22 @@ class Rehearsal(unittest.TestCase):
         self.assert_line("summary.log", "UNFINISHED +tests: 1 unfinished, 2 not reached;")
         self.assert_line("summary.log", "UNFINISHED .*hangs: cut off, in hangs .*CASE=2;")
         self.assert_line("summary.log", "ok +smoke: 3 passed")
+
+    def test_a_benchmark_that_is_cut_off_keeps_its_rows(self):
+        run = self.start("*", "bench", "--", "--traffic", "65536")
+        self.assertTrue(any(line.startswith("| where_16m") for line in run.stdout))
+        run.terminate()
+        self.expect(3, run)
+        self.assert_line("summary.log", "UNFINISHED +bench")
+        self.assert_line("bench.log", "- not judged")
+        self.assertIn(
+            "where_16m", [row["workload"] for row in json.loads(self.read("bench.json"))["workloads"]]
+        )
+
+    def test_the_next_stage_follows_a_failed_benchmark(self):
+        self.expect(1, self.start(planted("is_sound*"), "bench", "smoke", "--", "--only", "no_such_workload"))
+        self.assert_line("summary.log", "FAILED +bench: exit status")
+        self.assert_line("summary.log", "ok +smoke")
 
     def test_a_signal_leaves_the_results_so_far_and_no_process(self):
         for number, status in [(signal.SIGTERM, 3), (signal.SIGKILL, -signal.SIGKILL)]:
