@@ -81,9 +81,9 @@ function(tadpole_compile_as_library target)
 endfunction()
 
 # The tests link these objects directly, to reach what the shared library hides. They are the same for every
-# chip, and need one back end beside them (see cuda/backend.h).
+# chip, and need one back end beside them (see cuda/helpers.h).
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
-  array/*.cpp helpers/*.cpp blas/*.cpp ops/*.cpp io/*.cpp graph/*.cpp bindings/c/*.cpp)
+  array/*.cpp runtime/*.cpp helpers/*.cpp blas/*.cpp ops/*.cpp io/*.cpp graph/*.cpp bindings/c/*.cpp)
 add_library(tadpole_objects OBJECT ${library_sources})
 tadpole_compile_as_library(tadpole_objects)
 tadpole_precompile(tadpole_objects)
@@ -97,7 +97,7 @@ if(TADPOLE_OPERATIONS OR TADPOLE_DATATYPES)
 endif()
 if(TADPOLE_SANITIZE MATCHES "thread")
   # The sanitizer cannot see into oneTBB's library, so it must not see the half of each hand-over that is inline.
-  set_source_files_properties(array/worker_pool.cpp PROPERTIES
+  set_source_files_properties(runtime/worker_pool.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)
 endif()
 

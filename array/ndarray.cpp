@@ -1,10 +1,7 @@
 #include "tadpole/ndarray.h"
 
 #include <cstdlib>
-#include <cstring>
 
-#include "array/allocation.h"
-#include "array/device.h"
 #include "array/shape_math.h"
 
 namespace tadpole {
@@ -65,20 +62,6 @@ NDArray NDArray::placeholder(DataType dtype, const Shape& shape, Device device) 
   return {dtype, shape, device};
 }
 
-NDArray NDArray::empty(DataType dtype, const Shape& shape, Device device) {
-  const DeviceScope scope(device);
-  NDArray array(dtype, shape, device);
-  if (on_cuda(array)) {
-    array.owner_ = cuda_runtime()->allocate(array.size_ * array.item_size());
-    array.data_ = static_cast<std::byte*>(array.owner_.get());
-    return array;
-  }
-  auto buffer = make_shared_buffer(array.size_, array.item_size());
-  array.data_ = buffer->data();
-  array.owner_ = std::move(buffer);
-  return array;
-}
-
 NDArray NDArray::wrap(void* data, DataType dtype, const Shape& shape, const Shape& strides, Device device,
                       std::shared_ptr<void> owner) {
   NDArray array(dtype, shape, device);
@@ -103,15 +86,6 @@ NDArray NDArray::wrap(void* data, DataType dtype, const Shape& shape, const Shap
   if (!array.is_contiguous_ || array.size_ * array.item_size() > kMaxSpanBytes) {
     require_addressable(shape, array.strides_, array.item_size(), array.data_);
   }
-  return array;
-}
-
-NDArray NDArray::from_bytes(DataType dtype, const Shape& shape, const void* values, size_t count) {
-  if (static_cast<size_t>(checked_element_count(shape, size_of(dtype))) != count) {
-    fail(ErrorCode::kInvalidArgument, "got ", count, " values for shape ", shape);
-  }
-  NDArray array = empty(dtype, shape);
-  if (count != 0) std::memcpy(array.data_, values, count * static_cast<size_t>(array.item_size()));
   return array;
 }
 

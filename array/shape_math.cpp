@@ -113,4 +113,13 @@ std::optional<Shape> reshaped_strides(const Shape& shape, const Shape& strides, 
   return result;
 }
 
+Shape coordinates_of(int64_t position, const Shape& shape) {
+  Shape coordinates = shape;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    coordinates[axis] = position % shape[axis];
+    position /= shape[axis];
+  }
+  return coordinates;
+}
+
 }  // namespace tadpole

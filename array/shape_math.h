@@ -68,4 +68,7 @@ Shape resolve_reshape(const Shape& shape, const Shape& wanted);
 /// The strides that show the same elements in C order under `wanted`, if there are any.
 std::optional<Shape> reshaped_strides(const Shape& shape, const Shape& strides, const Shape& wanted);
 
+/// The coordinates of a position in C order.
+Shape coordinates_of(int64_t position, const Shape& shape);
+
 }  // namespace tadpole

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "array/shape_math.h"
+#include "array/tad.h"
 
 namespace tadpole {
 namespace {
@@ -142,6 +143,22 @@ NDArray index_with(const NDArray& x, const IndexExpression& expression) {
     }
   }
   return view.finish();
+}
+
+NDArray with_merged_axes(const NDArray& x) {
+  const OffsetGrid grid(x, axis_range(0, x.rank()));
+  Shape strides = grid.steps();
+  for (int64_t& stride : strides) stride /= x.item_size();
+  return x.view(grid.lengths(), strides);
+}
+
+NDArray transposed(const NDArray& matrices) {
+  const int last = matrices.rank() - 1;
+  Shape shape = matrices.shape();
+  Shape strides = matrices.strides();
+  std::swap(shape[last - 1], shape[last]);
+  std::swap(strides[last - 1], strides[last]);
+  return matrices.view(shape, strides);
 }
 
 }  // namespace tadpole

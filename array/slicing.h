@@ -1,4 +1,4 @@
-// The two ways of naming part of an array. Both check their arguments and give views.
+// Views of an array. The two that name a part of it check their arguments.
 #pragma once
 
 #include <cstdint>
@@ -25,5 +25,11 @@ struct IndexExpression {
 };
 
 NDArray index_with(const NDArray& x, const IndexExpression& expression);
+
+/// The same elements in C order, with as few axes as the strides allow.
+NDArray with_merged_axes(const NDArray& x);
+
+/// A view with the last two axes swapped.
+NDArray transposed(const NDArray& matrices);
 
 }  // namespace tadpole

@@ -1,16 +1,14 @@
-#include "blas/matmul.h"
-
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
 
-#include "array/allocation.h"
-#include "array/parallel.h"
 #include "array/shape_math.h"
+#include "array/slicing.h"
 #include "array/tad.h"
 #include "blas/tile_multiplier.h"
-#include "cuda/backend.h"
-#include "helpers/copy.h"
+#include "helpers/cpu/helpers.h"
+#include "runtime/allocation.h"
+#include "runtime/parallel.h"
 
 namespace tadpole::blas {
 namespace {
@@ -75,7 +73,7 @@ void multiply_in_tiles(const NDArray& a, const NDArray& b, const NDArray& out) {
   const TileMultiplier multiply(accumulator, {a, grid.rows}, {b, grid.cols});
   const std::optional<BlasMatrix> layout = blas_layout(out, accumulator, grid.rows, grid.cols);
   const int64_t pitch_in_place = layout && !layout->by_columns ? layout->pitch : 0;
-  const helpers::RectangleCopier store(accumulator, out.dtype());
+  const cpu::RectangleCopier store(accumulator, out.dtype());
 
   const int64_t tiles = out_batch.count() * grid.count;
   const WorkSplit split =
@@ -104,7 +102,7 @@ void multiply_in_tiles(const NDArray& a, const NDArray& b, const NDArray& out) {
       } else {
         std::byte* sums = scratch.block(worker) + multiply.scratch_bytes();
         multiply(left, right, {sums, right.count, false}, scratch.block(worker));
-        store(to, helpers::packed_plane(sums, right.count, width), left.count, right.count);
+        store(to, cpu::packed_plane(sums, right.count, width), left.count, right.count);
       }
     }
   });
@@ -148,42 +146,17 @@ bool multiply_in_depth_pieces(const NDArray& a, const NDArray& b, const NDArray&
     }
   };
   accumulator == DataType::kFloat64 ? add_up(sums.data<double>()) : add_up(sums.data<float>());
-  helpers::copy(sums.view({rows, cols}, {cols, 1}), out);
+  cpu::copy(sums.view({rows, cols}, {cols, 1}), out);
   return true;
-}
-
-/// A stack of matrices as one tall matrix, if its strides allow.
-std::optional<NDArray> stacked(const NDArray& matrices) {
-  const int last = matrices.rank() - 1;
-  const Shape shape{element_count(matrices.shape().axes(0, last)), matrices.shape()[last]};
-  const std::optional<Shape> strides = reshaped_strides(matrices.shape(), matrices.strides(), shape);
-  return strides ? std::optional(matrices.view(shape, *strides)) : std::nullopt;
 }
 
 }  // namespace
 
-NDArray transposed(const NDArray& matrices) {
-  const int last = matrices.rank() - 1;
-  Shape shape = matrices.shape();
-  Shape strides = matrices.strides();
-  std::swap(shape[last - 1], shape[last]);
-  std::swap(strides[last - 1], strides[last]);
-  return matrices.view(shape, strides);
-}
+}  // namespace tadpole::blas
 
-void matmul(const NDArray& a, const NDArray& b, const NDArray& out, bool allow_tf32) {
-  if (out.size() == 0) return;
-  const int row_axis = out.rank() - 2;
-  if (row_axis > 0 && b.size() > 0 && OffsetGrid(b, axis_range(0, row_axis)).uniform_step() == 0) {
-    // One b for the whole batch makes one large product of many small ones.
-    const std::optional<NDArray> tall_a = stacked(a);
-    const std::optional<NDArray> tall_out = stacked(out);
-    if (tall_a && tall_out) {
-      return matmul(*tall_a, b.view(b.shape().axes(row_axis, b.rank()), b.strides().axes(row_axis, b.rank())),
-                    *tall_out, allow_tf32);
-    }
-  }
-  if (on_cuda(out)) return cuda_helpers()->matmul(a, b, out, allow_tf32);
+void tadpole::cpu::batched_matmul(const NDArray& a, const NDArray& b, const NDArray& out,
+                                  bool /*allow_tf32*/) {
+  using namespace blas;  // NOLINT(google-build-using-namespace)
   if (multiply_in_depth_pieces(a, transposed(b), out)) return;
   const Plane plane = matrix_plane(out);
   if (plane.row_step != 0 && std::abs(plane.row_step) < std::abs(plane.col_step)) {
@@ -191,5 +164,3 @@ void matmul(const NDArray& a, const NDArray& b, const NDArray& out, bool allow_t
   }
   multiply_in_tiles(a, transposed(b), out);
 }
-
-}  // namespace tadpole::blas

@@ -1,5 +1,3 @@
-#include "blas/matmul_top_k.h"
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -9,13 +7,13 @@
 #include <numeric>
 #include <optional>
 
-#include "array/allocation.h"
-#include "array/parallel.h"
 #include "array/shape_math.h"
 #include "blas/best_items.h"
 #include "blas/tile_scorer.h"
-#include "cuda/backend.h"
-#include "helpers/mask_bits.h"
+#include "helpers/cpu/helpers.h"
+#include "helpers/cpu/mask/mask_bits.h"
+#include "runtime/allocation.h"
+#include "runtime/parallel.h"
 
 namespace tadpole::blas {
 namespace {
@@ -28,7 +26,7 @@ constexpr int64_t kMostScratchBytes = int64_t{24} << 20;
 struct Operands {
   const NDArray& queries;
   const NDArray& items;
-  const helpers::MaskBits* shared_mask;
+  const cpu::MaskBits* shared_mask;
   const NDArray* query_mask;
   const NDArray& scores;
   const NDArray& indices;
@@ -206,7 +204,7 @@ class Search {
         std::memcpy(indices.at(0, place), &entry.item, sizeof(entry.item));
       }
       store_scores_(scores.from(0, first),
-                    helpers::packed_plane(reinterpret_cast<std::byte*>(unrounded), count, sizeof(Score)), 1,
+                    cpu::packed_plane(reinterpret_cast<std::byte*>(unrounded), count, sizeof(Score)), 1,
                     count);
     }
   }
@@ -219,22 +217,22 @@ class Search {
   int64_t tile_queries_;
   int64_t tile_items_;
   TileScorer scorer_;
-  helpers::RectangleCopier copy_mask_;
-  helpers::RectangleCopier store_scores_;
+  cpu::RectangleCopier copy_mask_;
+  cpu::RectangleCopier store_scores_;
 };
 
 }  // namespace
 
-void matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray* mask, const NDArray& scores,
-                  const NDArray& indices, bool allow_tf32) {
-  if (on_cuda(scores)) return cuda_helpers()->matmul_top_k(queries, items, mask, scores, indices, allow_tf32);
+}  // namespace tadpole::blas
+
+void tadpole::cpu::matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray* mask,
+                                const NDArray& scores, const NDArray& indices, bool /*allow_tf32*/) {
+  using namespace blas;  // NOLINT(google-build-using-namespace)
   if (scores.size() == 0) return;
-  std::optional<helpers::MaskBits> shared_mask;
+  std::optional<cpu::MaskBits> shared_mask;
   if (mask != nullptr && matrix_plane(*mask).row_step == 0) shared_mask.emplace(mask->slice(0, 0, 1));
   const Operands operands{
       queries, items, shared_mask ? &*shared_mask : nullptr, shared_mask ? nullptr : mask, scores, indices};
   if (scores.dtype() == DataType::kFloat64) return Search<double>(operands).run();
   Search<float>(operands).run();
 }
-
-}  // namespace tadpole::blas

@@ -15,7 +15,7 @@
 #include <string>
 #include <thread>
 
-#include "array/lazy.h"
+#include "runtime/lazy.h"
 #include "tadpole/error.h"
 
 namespace tadpole::blas {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "helpers/kernels/dispatch.h"
+#include "helpers/cpu/simd/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "blas/panel_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "helpers/kernels/vectors-inl.h"
+#include "helpers/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::blas::HWY_NAMESPACE {

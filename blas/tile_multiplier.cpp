@@ -4,9 +4,9 @@
 #include <array>
 #include <cstring>
 
-#include "array/allocation.h"
-#include "array/parallel.h"
-#include "helpers/kernels/gather_rows.h"
+#include "helpers/cpu/loop/gather_rows.h"
+#include "runtime/allocation.h"
+#include "runtime/parallel.h"
 
 namespace tadpole::blas {
 namespace {

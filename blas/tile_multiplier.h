@@ -7,7 +7,7 @@
 
 #include "array/shape_math.h"
 #include "blas/openblas.h"
-#include "helpers/rectangle_copier.h"
+#include "helpers/cpu/loop/rectangle_copier.h"
 #include "tadpole/ndarray.h"
 
 namespace tadpole::blas {
@@ -72,7 +72,7 @@ class TileMultiplier {
 
    private:
     std::optional<BlasMatrix> layout_;
-    helpers::RectangleCopier copier_;
+    cpu::RectangleCopier copier_;
     int64_t width_;
     bool converts_;
     int64_t scratch_bytes_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "array/allocation.h"
+#include "runtime/allocation.h"
 
 namespace tadpole::blas {
 namespace {
@@ -45,7 +45,7 @@ void TileScorer::start_block(int64_t first_query, int64_t queries, std::byte* sc
   if (blas_) return;
   std::memset(scratch, 0, static_cast<size_t>(panel_bytes()));
   for (int64_t first = 0; first < queries; first += kernel_.width) {
-    pack_queries_(helpers::packed_plane(scratch + first * depth_ * kFloatBytes, kernel_.width, kFloatBytes),
+    pack_queries_(cpu::packed_plane(scratch + first * depth_ * kFloatBytes, kernel_.width, kFloatBytes),
                   {queries_.at(first_query + first, 0), queries_.col_step, queries_.row_step}, depth_,
                   std::min(kernel_.width, queries - first));
   }
@@ -75,7 +75,7 @@ void TileScorer::score(int64_t first_query, int64_t queries, std::span<const int
   std::byte* by_items = scratch + panel_bytes();
   kernel_.multiply({reinterpret_cast<const float*>(scratch), panels, depth_, rows,
                     tile_items_ / kRowsPerGroup, reinterpret_cast<float*>(by_items)});
-  copy_scores_(helpers::packed_plane(scores, tile_items_, kFloatBytes),
+  copy_scores_(cpu::packed_plane(scores, tile_items_, kFloatBytes),
                {by_items, kFloatBytes, panels * kernel_.width * kFloatBytes}, queries, tile_items_);
 }
 

@@ -38,8 +38,8 @@ class TileScorer {
   int64_t tile_items_;
   PanelKernel kernel_;
   int64_t padded_queries_;
-  helpers::RectangleCopier pack_queries_;
-  helpers::RectangleCopier copy_scores_;
+  cpu::RectangleCopier pack_queries_;
+  cpu::RectangleCopier copy_scores_;
   std::optional<TileMultiplier> blas_;
 };
 

@@ -1,9 +1,9 @@
-# Generates the C++ for graph/graph.fbs. Tadpole uses only FlatBuffers' headers, and finds them directly because the
+# Generates the C++ for graph/format/graph.fbs. Tadpole uses only FlatBuffers' headers, and finds them directly because the
 # name of its CMake package differs between versions.
 find_program(FLATC_EXECUTABLE flatc REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 
-set(schema ${PROJECT_SOURCE_DIR}/graph/graph.fbs)
+set(schema ${PROJECT_SOURCE_DIR}/graph/format/graph.fbs)
 set(schema_directory ${PROJECT_BINARY_DIR}/include/generated)
 add_custom_command(OUTPUT ${schema_directory}/graph_generated.h
   COMMAND ${FLATC_EXECUTABLE} --cpp --scoped-enums -o ${schema_directory} ${schema}

@@ -55,8 +55,8 @@ endfunction()
 function(tadpole_shrink_cold_code)
   set(cold ${ARGN})
   list(FILTER cold INCLUDE REGEX
-    "/((graph|io)/[^/]+|framework/(definition|registry)|c/(describe|errors|graph_builder|io)|array/spelling)\\.cpp$")
-  list(FILTER cold EXCLUDE REGEX "/graph/(device_run|fused_ops|program|workspace)\\.cpp$")
+    "/((graph|graph/format|graph/plan|io)/[^/]+|framework/(definition|registry)|c/(describe|errors|graph_builder|io)|array/spelling)\\.cpp$")
+  list(FILTER cold EXCLUDE REGEX "/graph/plan/fused_ops\\.cpp$")
   set_source_files_properties(${cold} PROPERTIES
     COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 endfunction()

@@ -1,37 +1,17 @@
-#include "cuda/backend.h"
-
-#include "cuda/devices.h"
-#include "cuda/memory.h"
+#include "cuda/helpers.h"
+#include "cuda/runtime/devices.h"
+#include "cuda/runtime/memory.h"
+#include "runtime/device.h"
 
 namespace tadpole {
 
-const CudaHelpers* cuda_helpers() {
-  static constexpr CudaHelpers kHelpers = {
-      .arg_extreme = cuda::arg_extreme,
-      .arithmetic = cuda::arithmetic,
-      .boolean_mask = cuda::boolean_mask,
-      .boolean_not = cuda::boolean_not,
-      .compare = cuda::compare,
-      .copy = cuda::copy,
-      .count_hits = cuda::count_hits,
-      .gather = cuda::gather,
-      .gather_elements = cuda::gather_elements,
-      .gather_nd = cuda::gather_nd,
-      .hardmax = cuda::hardmax,
-      .matmul = cuda::matmul,
-      .matmul_top_k = cuda::matmul_top_k,
-      .nonzero = cuda::nonzero,
-      .onehot = cuda::onehot,
-      .pack_mask = cuda::pack_mask,
-      .pad = cuda::pad,
-      .scatter = cuda::scatter,
-      .scatter_elements = cuda::scatter_elements,
-      .scatter_nd = cuda::scatter_nd,
-      .select = cuda::select,
-      .top_k = cuda::top_k,
-      .where = cuda::where,
+const cuda::HelperTable* cuda::helper_table() {
+  static constexpr HelperTable kTable = {
+#define TADPOLE_HELPER(NAME, ...) .NAME = cuda::NAME,
+#include "helpers/common/helper_list.inc"
+#undef TADPOLE_HELPER
   };
-  return &kHelpers;
+  return &kTable;
 }
 
 const DeviceRuntime* cuda_runtime() {

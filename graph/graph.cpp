@@ -1,9 +1,9 @@
 // The public classes, over a Program and a Model.
 #include "tadpole/graph.h"
 
-#include "graph/describe.h"
-#include "graph/program.h"
-#include "graph/storage.h"
+#include "graph/format/storage.h"
+#include "graph/plan/describe.h"
+#include "graph/run/program.h"
 
 namespace tadpole {
 

@@ -1,14 +1,11 @@
 #include <cstring>
 
-#include "cuda/index_fault.h"
-#include "helpers/index_check.h"
+#include "helpers/common/index_fault.h"
 #include "helpers/transfer.h"
 #include "tadpole/stream.h"
 
 namespace tadpole {
 namespace {
-
-using cuda::IndexFault;
 
 NDArray bytes_of(IndexFault& fault) {
   return NDArray::wrap(&fault, DataType::kBool, {sizeof(IndexFault)});
@@ -34,7 +31,7 @@ void DeferredErrors::check() {
   reset(record_);
   try {
     const Shape shape(std::span<const int64_t>(fault.shape, static_cast<size_t>(fault.rank)));
-    helpers::fail_index(shape, fault.position, fault.type, fault.value, fault.bound);
+    fail_index(shape, fault.position, fault.type, fault.value, fault.bound);
   } catch (const Error& error) {
     fail(error.code(), std::string_view(fault.op, strnlen(fault.op, sizeof(fault.op))), ": ", error.what());
   }

@@ -1,8 +1,8 @@
 #include "helpers/transfer.h"
 
-#include "array/device.h"
 #include "array/overlap.h"
-#include "helpers/copy.h"
+#include "helpers/dispatch.h"
+#include "runtime/device.h"
 
 namespace tadpole {
 namespace {

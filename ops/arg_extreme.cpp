@@ -1,6 +1,5 @@
-#include "helpers/arg_extreme.h"
-
 #include "array/shape_math.h"
+#include "helpers/dispatch.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {

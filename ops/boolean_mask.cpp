@@ -1,13 +1,13 @@
 #include "array/shape_math.h"
-#include "helpers/mask.h"
-#include "ops/shape_rules.h"
+#include "helpers/dispatch.h"
+#include "ops/rules/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
 
 #if NOT_EXCLUDED(OP_boolean_mask)
-static const helpers::Mask& kept_positions(Context& block) {
-  return block.once([&] { return helpers::Mask(block.input_values(1)); });
+static const helpers::PackedMask& kept_positions(Context& block) {
+  return block.once([&] { return helpers::pack_mask(block.input_values(1)); });
 }
 
 DECLARE_TYPES(boolean_mask) {
@@ -24,14 +24,15 @@ DECLARE_SHAPE_FN(boolean_mask) {
   const NDArray& mask = INPUT_VARIABLE(1);
   const int first = block.axis_arg("axis", x.rank());
   require_mask_fits(mask.shape(), x.shape(), first);
-  const int64_t kept = counted_length(block, [&] { return kept_positions(block).count(); });
+  const int64_t kept = counted_length(block, [&] { return helpers::count_hits(kept_positions(block)); });
   return {{x.dtype(), splice(x.shape(), first, first + mask.rank(), {kept})}};
 }
 
 CUSTOM_OP_IMPL(boolean_mask, 2, 1, false, 0, 0) {
   const NDArray& x = INPUT_VARIABLE(0);
   const int first = block.axis_arg("axis", x.rank());
-  kept_positions(block).boolean_mask(x, first, first + INPUT_VARIABLE(1).rank(), OUTPUT_VARIABLE(0));
+  helpers::boolean_mask(x, kept_positions(block), first, first + INPUT_VARIABLE(1).rank(),
+                        OUTPUT_VARIABLE(0));
 }
 #endif
 

@@ -1,14 +1,13 @@
 // Comparisons, boolean ops, arithmetic and cast.
-#include "helpers/binary.h"
-#include "helpers/copy.h"
-#include "ops/shape_rules.h"
+#include "helpers/dispatch.h"
+#include "ops/rules/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
 namespace {
 
-using enum helpers::Arithmetic;
-using enum helpers::Comparison;
+using enum Arithmetic;
+using enum Comparison;
 
 /// What the ops of one family have in common.
 struct Family {

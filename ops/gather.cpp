@@ -1,6 +1,5 @@
-#include "helpers/gather.h"
-
-#include "ops/index_rules.h"
+#include "helpers/dispatch.h"
+#include "ops/rules/index_rules.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {

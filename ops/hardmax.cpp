@@ -1,7 +1,7 @@
 #include "helpers/hardmax.h"
 
 #include "array/shape_math.h"
-#include "ops/parameter_inputs.h"
+#include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {

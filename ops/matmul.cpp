@@ -1,7 +1,7 @@
-#include "blas/matmul.h"
-
+#include "helpers/matmul.h"
 #include "array/shape_math.h"
-#include "blas/matmul_top_k.h"
+#include "array/slicing.h"
+#include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
 #include "tadpole/op_boilerplate.h"
 
@@ -20,7 +20,7 @@ static NDArray factor(const Context& block, int index) {
   REQUIRE_TRUE(transpose == 0 || transpose == 1, "transpose_", name, " is ", transpose, "; expected 0 or 1");
   REQUIRE_TRUE(input.rank() > 0, name, " has shape []; expected one axis or more");
   if (input.rank() == 1) return with_unit_axis(input, index);
-  return transpose == 1 ? blas::transposed(input) : input;
+  return transpose == 1 ? transposed(input) : input;
 }
 
 static Shape batch_of(const NDArray& matrices) {
@@ -66,7 +66,7 @@ CUSTOM_OP_IMPL(matmul, 2, 1, false, 0, 0) {
   const auto over_batch = [&](const NDArray& matrices) {
     return matrices.broadcast_to(splice(matrices.shape(), 0, matrices.rank() - 2, batch_of(out)));
   };
-  blas::matmul(over_batch(factor(block, 0)), over_batch(factor(block, 1)), out, B_ARG("allow_tf32"));
+  helpers::matmul(over_batch(factor(block, 0)), over_batch(factor(block, 1)), out, B_ARG("allow_tf32"));
 }
 #endif
 
@@ -110,8 +110,8 @@ CUSTOM_OP_IMPL(matmul_top_k, 2, 2, false, 0, 1) {
   if (items.size() == 0 && !masked) items = items.slice(0, 0, std::min(items.shape()[0], INT_ARG("k")));
   const NDArray mask =
       masked ? INPUT_VARIABLE(2).broadcast_to({queries.shape()[0], items.shape()[0]}) : NDArray();
-  blas::matmul_top_k(queries, items, masked ? &mask : nullptr, OUTPUT_VARIABLE(0), OUTPUT_VARIABLE(1),
-                     B_ARG("allow_tf32"));
+  helpers::matmul_top_k(queries, items, masked ? &mask : nullptr, OUTPUT_VARIABLE(0), OUTPUT_VARIABLE(1),
+                        B_ARG("allow_tf32"));
 }
 #endif
 

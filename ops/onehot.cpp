@@ -1,7 +1,6 @@
-#include "helpers/onehot.h"
-
 #include "array/shape_math.h"
-#include "ops/parameter_inputs.h"
+#include "helpers/dispatch.h"
+#include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -51,7 +50,7 @@ CUSTOM_OP_IMPL(onehot, 1, 1, false, 0, 0) {
   const ExactScalar on = level(block, 2, "on", out.dtype());
   const ExactScalar off = level(block, 3, "off", out.dtype());
   helpers::onehot(INPUT_VARIABLE(0), block.axis_arg("axis", out.rank()), on.array(), off.array(),
-                  B_ARG("wrap_negative"), out);
+                  B_ARG("wrap_negative"), out, 0);
 }
 #endif
 

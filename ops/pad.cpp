@@ -1,16 +1,13 @@
-#include "helpers/pad.h"
-
 #include <algorithm>
 
-#include "ops/parameter_inputs.h"
+#include "helpers/dispatch.h"
+#include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
 
 #if NOT_EXCLUDED(OP_pad)
 namespace {
-
-using helpers::Padding;
 
 /// The paddings as a crop and then a growth.
 struct PadLayout {

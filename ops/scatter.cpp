@@ -1,7 +1,6 @@
-#include "helpers/scatter.h"
-
+#include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
-#include "ops/index_rules.h"
+#include "ops/rules/index_rules.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {

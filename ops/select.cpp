@@ -1,8 +1,7 @@
 // select, nonzero, and libnd4j's Where, which is one or the other.
-#include "helpers/select.h"
 
-#include "helpers/mask.h"
-#include "ops/shape_rules.h"
+#include "helpers/dispatch.h"
+#include "ops/rules/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -20,12 +19,12 @@ namespace {
   return {{promote_types(x.dtype(), y.dtype()), x.shape()}};
 }
 
-[[maybe_unused]] const helpers::Mask& true_elements(Context& block) {
-  return block.once([&] { return helpers::Mask(block.input_values(0)); });
+[[maybe_unused]] const helpers::PackedMask& true_elements(Context& block) {
+  return block.once([&] { return helpers::pack_mask(block.input_values(0)); });
 }
 
 [[maybe_unused]] OutputShapes nonzero_shape(Context& block, int64_t size) {
-  if (size < 0) size = counted_length(block, [&] { return true_elements(block).count(); });
+  if (size < 0) size = counted_length(block, [&] { return helpers::count_hits(true_elements(block)); });
   return {{DataType::kInt64, {size, INPUT_VARIABLE(0).rank()}}};
 }
 
@@ -72,8 +71,9 @@ DECLARE_SHAPE_FN(nonzero) {
 CUSTOM_OP_IMPL(nonzero, 1, 1, false, 0, 0) {
   const NDArray& x = INPUT_VARIABLE(0);
   // With a size, the shape function has packed nothing, and a mask on the stack saves an allocation.
-  if (INT_ARG("size") >= 0) return helpers::Mask(x).nonzero(x.shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
-  true_elements(block).nonzero(x.shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
+  if (INT_ARG("size") >= 0)
+    return helpers::nonzero(helpers::pack_mask(x), x.shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
+  helpers::nonzero(true_elements(block), x.shape(), INT_ARG("fill"), OUTPUT_VARIABLE(0));
 }
 #endif
 
@@ -95,7 +95,8 @@ DECLARE_SHAPE_FN(Where) {
 
 CUSTOM_OP_IMPL(Where, 1, 1, true, 0, 0) {
   const NDArray& cond = INPUT_VARIABLE(0);
-  if (block.num_inputs() == 1) return true_elements(block).nonzero(cond.shape(), 0, OUTPUT_VARIABLE(0));
+  if (block.num_inputs() == 1)
+    return helpers::nonzero(true_elements(block), cond.shape(), 0, OUTPUT_VARIABLE(0));
   helpers::select(cond, INPUT_VARIABLE(1), INPUT_VARIABLE(2), 0, OUTPUT_VARIABLE(0));
 }
 #endif

@@ -1,7 +1,6 @@
-#include "helpers/top_k.h"
-
 #include "array/shape_math.h"
-#include "ops/parameter_inputs.h"
+#include "helpers/dispatch.h"
+#include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {

@@ -3,9 +3,9 @@
 
 #include "array/shape_math.h"
 #include "array/slicing.h"
-#include "helpers/copy.h"
+#include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
-#include "ops/parameter_inputs.h"
+#include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {

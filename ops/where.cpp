@@ -1,6 +1,5 @@
-#include "helpers/where.h"
-
-#include "ops/shape_rules.h"
+#include "helpers/dispatch.h"
+#include "ops/rules/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {

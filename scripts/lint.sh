@@ -54,9 +54,9 @@ for file in "${files[@]}"; do
     exit 1
   fi
   case $file in
-    cuda/driver.cpp | cuda/gemm.cpp | cuda/primitives.cu) c_files+=("$file") ;; # only the toolkit has their headers
+    cuda/runtime/driver.cpp | cuda/products/gemm.cpp | cuda/runtime/primitives.cu) c_files+=("$file") ;; # only the toolkit has their headers
     *.c | *.cpp | *.cu) c_files+=("$file") translation_units+=("$file") ;;
-    *.h | *.hpp | *.cuh | *.java) c_files+=("$file") ;;
+    *.h | *.hpp | *.cuh | *.inc | *.java) c_files+=("$file") ;;
     tests_*.py) python_files+=("$file") ;;
     *.py) python_files+=("$file") typed_python_files+=("$file") ;;
     *.sh | .ci/run) shell_files+=("$file") ;;
@@ -92,6 +92,7 @@ if $fix; then
   check "ruff format" "$venv/bin/ruff" format --quiet -- "${python_files[@]}"
 else
   check clang-format clang-format-14 --dry-run --Werror -- "${c_files[@]}"
+  check layout python3 scripts/check_layout.py -- "${c_files[@]}"
   check shellcheck shellcheck --external-sources -- "${shell_files[@]}"
   check "ruff format" "$venv/bin/ruff" format --quiet --diff -- "${python_files[@]}"
   check "ruff check" "$venv/bin/ruff" check --quiet -- "${python_files[@]}"

@@ -11,8 +11,8 @@
 
 #include "array/loop_plan.h"
 #include "array/overlap.h"
-#include "array/parallel.h"
 #include "array/tad.h"
+#include "runtime/parallel.h"
 
 namespace tadpole {
 namespace {

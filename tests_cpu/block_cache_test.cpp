@@ -1,11 +1,11 @@
-#include "array/block_cache.h"
+#include "runtime/block_cache.h"
 
 #include <gtest/gtest.h>
 
 #include <cstring>
 #include <thread>
 
-#include "array/allocation.h"
+#include "runtime/allocation.h"
 #include "tadpole/ndarray.h"
 
 #ifdef __SANITIZE_ADDRESS__

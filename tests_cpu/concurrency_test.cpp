@@ -10,11 +10,11 @@
 #include <thread>
 #include <vector>
 
-#include "array/cpu_set.h"
-#include "array/parallel.h"
 #include "case_support.h"
 #include "process_support.h"
 #include "random_graphs/random_graph.h"
+#include "runtime/cpu_set.h"
+#include "runtime/parallel.h"
 #include "tadpole/op_declaration.h"
 #include "tadpole/runtime.h"
 

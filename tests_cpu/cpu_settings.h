@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "array/simd_target.h"
 #include "conformance/runner.h"
+#include "runtime/simd_target.h"
 #include "tadpole/tadpole.h"
 
 namespace support {

@@ -10,7 +10,7 @@
 #include "call_support.h"
 #include "file_support.h"
 #include "generated/graph_generated.h"
-#include "graph/storage.h"
+#include "graph/format/storage.h"
 
 namespace tadpole::graph {
 namespace {

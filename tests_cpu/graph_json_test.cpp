@@ -6,8 +6,8 @@
 
 #include "call_support.h"
 #include "file_support.h"
-#include "graph/json_document.h"
-#include "graph/storage.h"
+#include "graph/format/json_document.h"
+#include "graph/format/storage.h"
 
 namespace tadpole::graph {
 namespace {

@@ -1,8 +1,8 @@
 #include "tadpole/runtime.h"
 
-#include "array/device.h"
 #include "bindings/c/errors.h"
 #include "bindings/c/tensors.h"
+#include "runtime/device.h"
 
 using namespace tadpole;         // NOLINT(google-build-using-namespace)
 using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)

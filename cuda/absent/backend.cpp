@@ -1,9 +1,10 @@
 // What a build without CUDA links in place of the back end.
-#include "cuda/backend.h"
+#include "cuda/helpers.h"
+#include "runtime/device.h"
 
 namespace tadpole {
 
-const CudaHelpers* cuda_helpers() {
+const cuda::HelperTable* cuda::helper_table() {
   return nullptr;
 }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "array/device.h"
 #include "array/shape_math.h"
 #include "ops/framework/definition.h"
+#include "runtime/device.h"
 
 namespace tadpole {
 

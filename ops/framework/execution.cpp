@@ -3,7 +3,7 @@
 #include <new>
 
 #include "array/overlap.h"
-#include "helpers/copy.h"
+#include "helpers/dispatch.h"
 #include "tadpole/type_boilerplate.h"
 
 namespace tadpole::detail {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <span>
 
-#include "array/device.h"
 #include "ops/framework/definition.h"
+#include "runtime/device.h"
 
 namespace tadpole::detail {
 

@@ -10,8 +10,8 @@
 #include <shared_mutex>
 #include <string>
 
-#include "array/lazy.h"
 #include "array/spelling.h"
+#include "runtime/lazy.h"
 #include "tadpole/config.h"
 
 namespace tadpole {

@@ -9,7 +9,7 @@ endforeach()
 if(TADPOLE_FUZZ)
   # The kernels' branches follow the elements rather than the file's structure, and would only distract the fuzzer.
   set(guiding_sources ${library_sources})
-  list(FILTER guiding_sources EXCLUDE REGEX "/(helpers|helpers/kernels|helpers/rank|blas|bindings/c)/[^/]+$")
+  list(FILTER guiding_sources EXCLUDE REGEX "/(helpers|helpers/cpu/[a-z]+|blas|bindings/c)/[^/]+$")
   set_source_files_properties(${guiding_sources} TARGET_DIRECTORY tadpole_objects
     PROPERTIES COMPILE_OPTIONS "-fsanitize=fuzzer-no-link,undefined")
 

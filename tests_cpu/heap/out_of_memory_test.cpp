@@ -171,7 +171,7 @@ class OutOfMemory : public Files {
   void TearDown() override {
     set_thread_limit(0);
     Files::TearDown();
-    EXPECT_EQ(heap::statics_locked_by_library(), 0) << "a fork can leave those locked; use array/lazy.h";
+    EXPECT_EQ(heap::statics_locked_by_library(), 0) << "a fork can leave those locked; use runtime/lazy.h";
   }
 
   /// For a function that gives one thing through a pointer, and null if it fails.

@@ -3,8 +3,8 @@
 #include <set>
 #include <string_view>
 
-#include "cuda/launch.cuh"
-#include "cuda/packet.cuh"
+#include "cuda/loop/packet.cuh"
+#include "cuda/runtime/launch.cuh"
 #include "gpu.h"
 
 namespace gpu {

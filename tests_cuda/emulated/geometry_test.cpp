@@ -1,12 +1,12 @@
 // The pure functions behind a launch.
-#include "cuda/geometry.h"
+#include "cuda/runtime/geometry.h"
 
 #include <gtest/gtest.h>
 
 #include <vector>
 
 #include "conformance/random.h"
-#include "cuda/divider.cuh"
+#include "cuda/loop/divider.cuh"
 
 namespace tadpole::cuda {
 namespace {

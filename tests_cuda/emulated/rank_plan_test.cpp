@@ -1,10 +1,10 @@
-#include "cuda/rank_plan.h"
+#include "cuda/order/rank_plan.h"
 
 #include <gtest/gtest.h>
 
 #include <string>
 
-#include "cuda/search_tiles.h"
+#include "cuda/products/search_tiles.h"
 #include "rank_shapes.h"
 
 namespace tadpole::cuda {

@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "conformance/placed_case.h"
-#include "cuda/driver.h"
+#include "cuda/runtime/driver.h"
 #include "emulator/controls.h"
 #include "suites.h"
 

@@ -1,8 +1,8 @@
 # The real CUDA back end as plain C++, over this directory's cuda_runtime.h. Only CUB, cuBLAS and the driver are replaced.
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
-file(GLOB back_end CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.cu ${PROJECT_SOURCE_DIR}/cuda/*.cpp)
-list(FILTER back_end EXCLUDE REGEX "/(primitives\\.cu|gemm\\.cpp|driver\\.cpp)$")
+file(GLOB_RECURSE back_end CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.cu ${PROJECT_SOURCE_DIR}/cuda/*.cpp)
+list(FILTER back_end EXCLUDE REGEX "/(absent/backend\\.cpp|primitives\\.cu|gemm\\.cpp|driver\\.cpp)$")
 set_source_files_properties(${back_end} PROPERTIES LANGUAGE CXX)
 file(GLOB emulator CONFIGURE_DEPENDS *.cpp)
 

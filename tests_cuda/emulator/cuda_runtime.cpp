@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "cuda/driver.h"
+#include "cuda/runtime/driver.h"
 #include "emulator/controls.h"
 #include "emulator/memory.h"
 

@@ -2,9 +2,9 @@
 // might get wrong.
 #include <algorithm>
 
-#include "cuda/devices.h"
-#include "cuda/gemm.h"
-#include "cuda/runtime.h"
+#include "cuda/products/gemm.h"
+#include "cuda/runtime/devices.h"
+#include "cuda/runtime/runtime.h"
 #include "tadpole/error.h"
 
 namespace tadpole::cuda {

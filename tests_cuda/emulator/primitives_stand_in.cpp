@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "cuda/primitives.h"
-#include "cuda/runtime.h"
+#include "cuda/runtime/primitives.h"
+#include "cuda/runtime/runtime.h"
 
 namespace tadpole::cuda {
 namespace {

@@ -1,0 +1,48 @@
+#include "cuda/helpers.h"
+#include "cuda/index/picker.cuh"
+#include "cuda/loop/scalar_bits.h"
+#include "cuda/runtime/launch.cuh"
+
+namespace tadpole::cuda {
+namespace {
+
+/// The output is [outer, depth, inner].
+struct MarkIndices {
+  static constexpr int kThreads = 256;
+
+  __device__ void operator()() const {
+    for_each_item(count, [&](int64_t item) {
+      const int64_t hot =
+          position_of(read_index(indices.data() + indices.walk().offset(item), type), depth, wraps);
+      if (hot < 0) return;
+      const Division place = inner(item);
+      const int64_t at = (place.quotient * depth + hot) * inner.divisor() + place.remainder;
+      on_width(width, [&]<typename T>(T) { reinterpret_cast<T*>(out)[at] = static_cast<T>(on); });
+    });
+  }
+
+  Operand indices;
+  DataType type;
+  int64_t count;
+  bool wraps;
+  int64_t depth;
+  Divider inner;
+  std::byte* out;
+  int64_t width;
+  uint64_t on;
+};
+
+}  // namespace
+
+void onehot(const NDArray& indices, int axis, const NDArray& on, const NDArray& off, bool wrap_negative,
+            const NDArray& out, int64_t /*other_traffic*/) {
+  if (out.size() == 0) return;
+  fill(scalar_bits(off), out);
+  launch(MarkIndices{Operand(indices), indices.dtype(), indices.size(),
+                     wrap_negative && is_signed_integer(indices.dtype()), out.shape()[axis],
+                     Divider(element_count(out.shape().axes(axis + 1, out.rank()))), out.bytes(),
+                     out.item_size(), scalar_bits(on)},
+         indices.size());
+}
+
+}  // namespace tadpole::cuda

@@ -1,0 +1,29 @@
+// The three ways of indexing, each as one loop over what is moved.
+#pragma once
+
+#include "cuda/index/picker.cuh"
+
+namespace tadpole::cuda {
+
+/// Strides count elements, and have one entry for each axis of `shape`.
+struct PickLayout {
+  /// gather and scatter along an axis.
+  static PickLayout of_slices(const NDArray& x, const NDArray& indices, int axis);
+  static PickLayout of_elements(const NDArray& x, const NDArray& indices, int axis);
+  static PickLayout of_tuples(const NDArray& x, const NDArray& indices, int batch_dims);
+
+  /// Its offsets count `unit` for each element of x. The shape must not be empty.
+  Picker picker(const NDArray& indices, int64_t unit, int32_t* seen_bad) const;
+
+  Shape shape;
+  Shape x_strides;      ///< 0 along what the indices decide.
+  Shape index_strides;  ///< 0 along the axes of a slice.
+  Shape bounds;         ///< For each index of a tuple.
+  Shape picked_strides;
+  int64_t part_stride = 0;
+};
+
+/// A walk in which each stride counts `unit`.
+Walk walk_over(const Shape& shape, const Shape& strides, int64_t unit);
+
+}  // namespace tadpole::cuda

@@ -1,0 +1,105 @@
+// A graph as it runs: numbered values, and steps in order. It refers to its Model, which must outlive it.
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "graph/format/model.h"
+#include "ops/framework/execution.h"
+#include "ops/framework/named_arguments.h"
+
+namespace tadpole::graph {
+
+inline constexpr size_t kNone = SIZE_MAX;
+
+/// What is known of a value before a run.
+struct InferredType {
+  /// A fixed length or a symbol; an empty symbol is a length that only a run tells.
+  using Length = std::variant<int64_t, std::string_view>;
+
+  DataType dtype;
+  std::vector<Length> shape;
+  int64_t typical_bytes;
+};
+
+struct Value {
+  std::string_view name;
+  const NDArray* constant = nullptr;
+  std::optional<InferredType> type{};
+  size_t result = kNone;  ///< The output of the graph that it is, or that it becomes in place.
+  size_t buffer = kNone;  ///< Where it lies otherwise, unless it is a view.
+};
+
+enum class Placement : uint8_t {
+  kNew,
+  kView,       ///< Of input 0, if the strides allow.
+  kDenseView,  ///< The same, only if that is in C order.
+  kInPlace,    ///< Over input 0.
+};
+
+struct Step {
+  const Node* node;
+  const detail::OpDefinition* op;
+  detail::ArgumentLists arguments;
+  std::vector<size_t> inputs{};
+  std::vector<size_t> outputs{};
+  std::string label{};  ///< The op's name, or those of both ops of a fusion.
+  Placement placement = Placement::kNew;
+  std::vector<size_t> last_uses{};  ///< The values that nothing needs after it.
+};
+
+struct Plan {
+  std::vector<Value> values;  ///< The graph's inputs come first.
+  std::vector<Step> steps;
+  std::vector<size_t> outputs;
+
+  /// For each axis of each input, the number of its symbol, or kNone.
+  std::vector<std::vector<size_t>> input_symbols;
+  std::vector<std::string_view> symbols;
+
+  std::deque<NDArray> folded;
+  size_t dead_nodes = 0;
+  size_t folded_nodes = 0;
+  size_t buffers = 0;
+};
+
+/// Checks the names, ops and arguments, and orders the nodes that an output needs.
+Plan resolve(const Model& model);
+
+/// Runs the built-in ops whose inputs are all constants, within a budget that follows the constants' size.
+void fold_constants(const Model& model, Plan& plan);
+
+/// Sets each value's type where it can, and throws for a node that no lengths could make right.
+void infer_types(const Model& model, Plan& plan);
+
+void fuse_comparisons(Plan& plan);
+
+/// Chooses each step's placement and each value's buffer.
+void plan_memory(Plan& plan);
+
+/// Such as "node 'scores' (line 4)".
+std::string mention(const Node& node);
+
+/// Starts every error of `work` with what mention_of() gives.
+template <typename Mention, typename Work>
+decltype(auto) naming(const Mention& mention_of, Work&& work) {
+  try {
+    return work();
+  } catch (...) {
+    detail::rethrow_prefixed(mention_of());
+  }
+}
+
+template <typename Work>
+decltype(auto) naming_step(const Step& step, Work&& work) {
+  return naming([&] { return mention(*step.node) + ": " + step.label; }, work);
+}
+
+/// Returns how many steps had been marked for removal, by a null `op`.
+inline size_t remove_marked_steps(Plan& plan) {
+  return std::erase_if(plan.steps, [](const Step& step) { return step.op == nullptr; });
+}
+
+using InputList = detail::InlineVector<const NDArray*, detail::kMaxInputs>;
+
+}  // namespace tadpole::graph

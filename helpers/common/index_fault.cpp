@@ -1,0 +1,20 @@
+#include "helpers/common/index_fault.h"
+
+#include "array/shape_math.h"
+#include "tadpole/error.h"
+
+namespace tadpole {
+
+void fail_index(const Shape& shape, int64_t position, DataType type, int64_t value, int64_t bound) {
+  const std::string where = shape.empty() ? "" : to_string(coordinates_of(position, shape));
+  const std::string what =
+      type == DataType::kUInt64 ? std::to_string(static_cast<uint64_t>(value)) : std::to_string(value);
+  if (bound == 0) {
+    fail(ErrorCode::kIndexOutOfRange, "indices", where, " is ", what,
+         "; expected no index into an axis of length 0");
+  }
+  fail(ErrorCode::kIndexOutOfRange, "indices", where, " is ", what, "; expected ", -bound, " to ", bound - 1,
+       " for an axis of length ", bound);
+}
+
+}  // namespace tadpole

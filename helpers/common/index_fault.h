@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tadpole/dtype.h"
+#include "tadpole/shape.h"
+
+namespace tadpole {
+
+/// What a GPU's kernels leave in device memory, or in pinned host memory, about a bad index. All zeros means
+/// none.
+struct IndexFault {
+  static constexpr int kNameBytes = 32;
+
+  int32_t seen;       ///< The running call has met one. Cleared when that call ends.
+  int32_t described;  ///< The fields below are those of the first call that met one.
+  char op[kNameBytes];
+  DataType type;
+  int32_t rank;
+  int64_t shape[kMaxRank];
+  int64_t position;
+  int64_t value;
+  int64_t bound;
+};
+
+/// Reports the index at `position` in C order. `value` is its bits, sign-extended if `type` is signed.
+[[noreturn]] void fail_index(const Shape& shape, int64_t position, DataType type, int64_t value,
+                             int64_t bound);
+
+}  // namespace tadpole

@@ -1,0 +1,120 @@
+#include "helpers/cpu/index/gather_elements.h"
+
+#include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/simd/prefetch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "helpers/cpu/index/gather_elements.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/cpu/simd/assemble-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+namespace {
+
+constexpr int64_t kBurst = RowPrefetcher::kBurst;
+
+/// Without Wraps, a negative index counts as bad.
+template <typename T, typename Index, bool Wraps>
+struct RowPicker {
+  HWY_INLINE uint64_t position(int64_t col) const {
+    const int64_t index = read_once(indices + col);
+    return Wraps ? rule.position(index) : static_cast<uint64_t>(index);
+  }
+
+  /// Moves Count elements at a time while there are so many, and advances `col`.
+  template <int Count>
+  HWY_INLINE bool move(int64_t& col, int64_t end) const {
+#pragma GCC unroll 1
+    for (; col + Count <= end; col += Count) {
+#pragma GCC unroll 16
+      for (int n = 0; n < Count; ++n) {
+        const uint64_t picked = position(col + n);
+        if (picked >= rule.bound) [[unlikely]]
+          return false;
+        to[col + n] = from[picked];
+      }
+    }
+    return true;
+  }
+
+  /// Moves a burst past the cache, and advances `col`.
+  HWY_INLINE bool stream_burst(int64_t& col) const {
+    constexpr int64_t kCount = kLanesOf<AssembledTag<T>>;
+#pragma GCC unroll 4
+    for (int64_t done = 0; done < kBurst; done += kCount, col += kCount) {
+      uint64_t picked[kCount];
+#pragma GCC unroll 8
+      for (int64_t n = 0; n < kCount; ++n) {
+        picked[n] = position(col + n);
+        if (picked[n] >= rule.bound) [[unlikely]]
+          return false;
+      }
+      hn::Stream(assemble<T>([&](int64_t n) HWY_ATTR { return from[picked[n]]; }), AssembledTag<T>(),
+                 to + col);
+    }
+    return true;
+  }
+
+  T* to;
+  const Index* indices;
+  const T* from;
+  IndexRule rule;
+};
+
+/// Starts at `row`, and returns the first that it could not finish.
+template <typename T, typename Index, bool Wraps, bool Streams>
+HWY_NOINLINE int64_t gather_from_row(const ElementGather job, int64_t row) {
+  constexpr int64_t kWidth = sizeof(T);
+  constexpr uintptr_t kBytesAhead = 2048;
+  const RowPrefetcher prefetcher(static_cast<int64_t>(job.rule.bound) * kWidth, job.cols, job.from.row_step);
+  for (; row < job.rows; ++row) {
+    const RowPicker<T, Index, Wraps> picker{as<T>(job.to.at(row, 0)), as<Index>(job.indices.at(row, 0)),
+                                            as<T>(job.from.at(row, 0)), job.rule};
+    int64_t col = 0;
+    if constexpr (Streams) {
+      const auto head = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(picker.to) % 64) / kWidth;
+      if (!picker.template move<1>(col, head)) return row;
+    }
+    while (col + kBurst <= job.cols) {
+      prefetcher.fetch(reinterpret_cast<uintptr_t>(picker.from), col);
+      for (uintptr_t line = 0; line < kBurst * sizeof(Index); line += 64)
+        prefetch(reinterpret_cast<uintptr_t>(picker.indices + col) + kBytesAhead + line);
+      if (!(Streams ? picker.stream_burst(col) : picker.template move<kBurst>(col, col + kBurst))) return row;
+    }
+    if (!picker.template move<4>(col, job.cols) || !picker.template move<1>(col, job.cols)) return row;
+  }
+  return row;
+}
+
+template <typename T, typename Index>
+bool gather_elements(const ElementGather& job) {
+  constexpr bool kFillsLines = kBurst * sizeof(T) >= 64;
+  const bool streams = job.stream && job.cols * int64_t{sizeof(T)} >= kShortestStreamedRow;
+  const int64_t done = streams ? gather_from_row<T, Index, false, kFillsLines>(job, 0)
+                               : gather_from_row<T, Index, false, false>(job, 0);
+  return done == job.rows || gather_from_row<T, Index, true, false>(job, done) == job.rows;
+}
+
+GatherElements pick_gather_elements(int64_t width, int64_t index_width) {
+  return pick_by_width(width, [=]<typename T>(T) -> GatherElements {
+    return index_width == 4 ? gather_elements<T, int32_t> : gather_elements<T, int64_t>;
+  });
+}
+
+}  // namespace
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::kernels {
+
+HWY_EXPORT(pick_gather_elements);
+
+GatherElements gather_elements_kernel(int64_t width, int64_t index_width) {
+  return TADPOLE_DISPATCH(pick_gather_elements)(width, index_width);
+}
+
+}  // namespace tadpole::kernels
+#endif

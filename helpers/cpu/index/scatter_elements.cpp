@@ -1,0 +1,115 @@
+// Plain loads and stores, built once: a vector would have to search itself for duplicates.
+#include "helpers/cpu/index/scatter_elements.h"
+
+#include <cstring>
+
+#include "helpers/cpu/index/scatter_joins.h"
+#include "helpers/cpu/simd/prefetch.h"
+
+namespace tadpole::kernels {
+namespace {
+
+/// Joins Count updates, or none if an index is bad. Without Wraps, a negative index counts as bad.
+template <typename Join, int Count, bool Wraps, typename T>
+[[gnu::always_inline]] inline bool join_group(T* to, const int64_t* indices, const T* updates,
+                                              const IndexRule& rule) {
+  uint64_t positions[Count];
+  for (int n = 0; n < Count; ++n) {
+    const int64_t index = read_once(indices + n);
+    positions[n] = Wraps ? rule.position(index) : static_cast<uint64_t>(index);
+    if (positions[n] >= rule.bound) [[unlikely]]
+      return false;
+  }
+  for (int n = 0; n < Count; ++n) to[positions[n]] = Join::join(to[positions[n]], updates[n]);
+  return true;
+}
+
+constexpr int64_t kBurst = RowPrefetcher::kBurst;
+
+/// Calls aside(col) before each burst of a row, and returns the number of updates joined. It is not inlined,
+/// so that it has all the registers.
+template <typename Join, typename T, typename Aside>
+[[gnu::noinline]] int64_t join_bursts(T* to, const int64_t* indices, const T* updates, int64_t cols,
+                                      const IndexRule rule, Aside& shared_aside) {
+  Aside aside = shared_aside;
+  int64_t col = 0;
+  for (const int64_t end = cols / kBurst * kBurst; col < end; col += kLoadsAhead) {
+    aside(col);
+    if (!join_group<Join, kLoadsAhead, false>(to, indices + col, updates + col, rule)) break;
+    col += kLoadsAhead;
+    if (!join_group<Join, kLoadsAhead, false>(to, indices + col, updates + col, rule)) break;
+  }
+  shared_aside = aside;
+  return col;
+}
+
+/// Joins the rest of a row, up to a bad index, and returns where it stopped.
+template <typename Join, bool Wraps, typename T>
+[[gnu::always_inline]] inline int64_t join_rest(T* to, const int64_t* indices, const T* updates, int64_t col,
+                                                int64_t cols, const IndexRule& rule) {
+  while (col + 4 <= cols && join_group<Join, 4, Wraps>(to, indices + col, updates + col, rule)) col += 4;
+  while (col < cols && join_group<Join, 1, Wraps>(to, indices + col, updates + col, rule)) ++col;
+  return col;
+}
+
+struct CopyAside {
+  [[gnu::always_inline]] void operator()(int64_t /*col*/) {
+    const std::byte* end = copy.from + copy.burst_bytes;
+    do {
+      std::memcpy(copy.to, copy.from, 64);
+      copy.to += 64;
+      copy.from += 64;
+    } while (copy.from != end);
+  }
+
+  SideCopy copy;
+};
+
+struct FetchAside {
+  [[gnu::always_inline]] void operator()(int64_t col) const { prefetcher.fetch(row, col); }
+
+  RowPrefetcher prefetcher;
+  uintptr_t row = 0;
+};
+
+template <typename Join>
+bool scatter_elements(const ElementScatter& shared_job, SideCopy& copy) {
+  using T = typename Join::Target;
+  const ElementScatter job = shared_job;  // the stores cannot change a copy
+  CopyAside copier{copy};
+  FetchAside fetcher{{static_cast<int64_t>(job.rule.bound * sizeof(T)), job.cols, job.to.row_step}};
+  bool wraps = false;
+  for (int64_t row = 0; row < job.rows; ++row) {
+    T* to = as<T>(job.to.at(row, 0));
+    const int64_t* indices = as<int64_t>(job.indices.at(row, 0));
+    const T* updates = as<T>(job.updates.at(row, 0));
+    int64_t col = 0;
+    if (!wraps) [[likely]] {
+      if (job.cols >= 2 * kBurst) {
+        fetcher.row = reinterpret_cast<uintptr_t>(to);
+        col = copy.burst_bytes != 0 ? join_bursts<Join>(to, indices, updates, job.cols, job.rule, copier)
+                                    : join_bursts<Join>(to, indices, updates, job.cols, job.rule, fetcher);
+      }
+      col = join_rest<Join, false>(to, indices, updates, col, job.cols, job.rule);
+      if (col == job.cols) continue;
+      wraps = true;
+    }
+    if (join_rest<Join, true>(to, indices, updates, col, job.cols, job.rule) < job.cols) return false;
+  }
+  copy = copier.copy;
+  return true;
+}
+
+}  // namespace
+
+ScatterElements scatter_elements_kernel(DataType type, Reduction reduction) {
+  return pick_join<ScatterElements>(type, reduction, []<typename Join>(Join) -> ScatterElements {
+    if constexpr (std::is_same_v<typename Join::Target, typename Join::Update>) {
+      return scatter_elements<Join>;
+    } else {
+      return nullptr;
+    }
+  });
+}
+
+}  // namespace tadpole::kernels

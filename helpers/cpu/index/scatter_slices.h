@@ -1,0 +1,14 @@
+#pragma once
+
+#include "helpers/cpu/index/picks.h"
+
+#include "helpers/cpu/index/scatter_rows.h"
+
+namespace tadpole::cpu {
+
+/// Joins updates[outer, n, slice] to target[outer, picked(n), slice] as if in the order of n. `updates` is
+/// not empty. It never allocates.
+void scatter_slices(const NDArray& target, const NDArray& indices, PickedAxes axes, const NDArray& updates,
+                    kernels::ScatterRows kernel);
+
+}  // namespace tadpole::cpu

@@ -1,0 +1,79 @@
+// The scatter loops for single elements and for short or strided rows. They gain nothing from SIMD, so they
+// are built once for all targets.
+#pragma once
+
+#include "helpers/cpu/index/scatter_joins.h"
+#include "helpers/cpu/index/scatter_rows.h"
+#include "helpers/cpu/simd/prefetch.h"
+
+namespace tadpole::kernels {
+
+/// Whether most updates go where the one before did, judging by a few.
+inline bool has_long_runs(std::span<const int64_t> offsets) {
+  constexpr size_t kSamples = 16;
+  const size_t step = offsets.size() / kSamples;
+  size_t repeated = 0;
+  for (size_t n = 0; step >= 8 && n < kSamples; ++n) {
+    repeated += offsets[n * step] == offsets[n * step + 1] ? 1 : 0;
+  }
+  return repeated >= 3 * kSamples / 4;
+}
+
+/// The value stays in a register for as long as the destination is the same.
+template <typename Join>
+void join_runs(std::byte* to, std::span<const int64_t> offsets, const std::byte* from, int64_t from_step) {
+  for (int64_t n = 0; n < std::ssize(offsets);) {
+    const int64_t offset = offsets.data()[n];
+    auto value = *as<typename Join::Target>(to + offset);
+    do {
+      value = Join::join(value, *as<typename Join::Update>(from + n * from_step));
+    } while (++n < std::ssize(offsets) && offsets.data()[n] == offset);
+    *as<typename Join::Target>(to + offset) = value;
+  }
+}
+
+template <typename Join>
+[[gnu::noinline]] void scatter_strided(const RowScatter& shared_job) {
+  const RowScatter job = shared_job;  // the stores cannot change a copy
+  const auto join = [](std::byte* to, const std::byte* from) {
+    auto* target = as<typename Join::Target>(to);
+    *target = Join::join(*target, *as<typename Join::Update>(from));
+  };
+  const int64_t* offsets = job.to_offsets.data();
+  const int64_t count = std::ssize(job.to_offsets);
+  const bool elements_in_step = job.cols == 1 && job.from_offsets == nullptr;
+  const bool runs = elements_in_step && has_long_runs(job.to_offsets);
+  // Nothing waits for a plain store.
+  const bool fetches =
+      job.is_far_flung && !std::is_same_v<Join, ArithmeticJoin<Reduction::kAssign, typename Join::Target>>;
+  for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
+    std::byte* to = job.to + repeat * job.to_repeat_step;
+    const std::byte* from = job.from + repeat * job.from_repeat_step;
+    int64_t n = 0;
+    if (runs) {
+      join_runs<Join>(to, job.to_offsets, from, job.from_step);
+    } else if (elements_in_step) {
+      for (; n + kLoadsAhead <= count; n += kLoadsAhead) {
+        if (constexpr int64_t kAhead = 32; fetches && n + kAhead + kLoadsAhead <= count) {
+          for (int k = 0; k < kLoadsAhead; ++k)
+            prefetch(reinterpret_cast<uintptr_t>(to + offsets[n + kAhead + k]));
+        }
+        int64_t group[kLoadsAhead];
+        for (int k = 0; k < kLoadsAhead; ++k) group[k] = offsets[n + k];
+        for (const int64_t offset : group) join(to + offset, std::exchange(from, from + job.from_step));
+      }
+      for (; n < count; ++n) join(to + offsets[n], std::exchange(from, from + job.from_step));
+    } else {
+      for (int64_t next = offsets[0]; n < count; ++n) {
+        prefetch(reinterpret_cast<uintptr_t>(to + offsets[std::min(n + 24, count - 1)]));
+        std::byte* row = to + std::exchange(next, offsets[std::min(n + 1, count - 1)]);
+        const std::byte* updates = from + job.from_offset(n);
+        for (int64_t col = 0; col < job.cols; ++col) {
+          join(row + col * job.to_col_step, updates + col * job.from_col_step);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace tadpole::kernels

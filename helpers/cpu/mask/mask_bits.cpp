@@ -1,0 +1,92 @@
+#include "helpers/cpu/mask/mask_bits.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "array/element_cast.h"
+#include "helpers/cpu/helpers.h"
+#include "helpers/cpu/mask/bits.h"
+#include "helpers/cpu/mask/unravel.h"
+#include "runtime/parallel.h"
+
+namespace tadpole::cpu {
+namespace {
+
+constexpr int64_t kSmallestChunk = 4096;
+
+}  // namespace
+
+MaskBits::MaskBits(int64_t size)
+    : size_(size),
+      chunk_size_(round_up(std::max(ceil_div(size_, kMostChunks), int64_t{1}), kSmallestChunk)),
+      chunks_(ceil_div(size_, chunk_size_)),
+      words_(ceil_div(size_, 64), sizeof(uint64_t)) {
+  std::fill_n(hits_before_.begin(), chunks_ + 1, 0);
+}
+
+MaskBits::MaskBits(const NDArray& array) : MaskBits(array.size()) {
+  if (size_ == 0) return;
+  const RangeReader reader(array);
+  pack(array.dtype(), reader.traffic(), [&](int64_t begin, int64_t end, RangeReader::Visitor visit) {
+    reader.read(array.bytes(), begin, end, visit);
+  });
+}
+
+MaskBits::MaskBits(int64_t size, int64_t traffic, Source source) : MaskBits(size) {
+  pack(DataType::kBool, traffic, source);
+}
+
+void MaskBits::pack(DataType type, int64_t traffic, Source source) {
+  const int64_t width = size_of(type);
+  const kernels::PackBits pack_bits = kernels::pack_bits_kernel(width);
+  const uint64_t magnitude = magnitude_bits(type);
+  parallel_for(split_work(chunks_, traffic), [&](int64_t first, int64_t last, int /*worker*/) {
+    const int64_t range_end = last == chunks_ ? size_ : last * chunk_size_;
+    source(first * chunk_size_, range_end, [&](const std::byte* elements, int64_t begin, int64_t end) {
+      for (int64_t chunk = begin / chunk_size_; begin < end; ++chunk) {
+        const int64_t length = std::min(end - begin, chunk_size_ - (begin - chunk * chunk_size_));
+        hits_before_[static_cast<size_t>(chunk) + 1] +=
+            pack_bits(words_.data<uint64_t>() + begin / 64, elements, length, magnitude);
+        elements += length * width;
+        begin += length;
+      }
+    });
+  });
+  std::partial_sum(hits_before_.begin(), hits_before_.begin() + chunks_ + 1, hits_before_.begin());
+}
+
+int64_t MaskBits::position_of(int64_t hit) const {
+  if (hit == count()) return size_;
+  const auto* after = std::upper_bound(hits_before_.data(), hits_before_.data() + chunks_ + 1, hit);
+  const int64_t start = (after - 1 - hits_before_.data()) * chunk_size_;
+  return start + kernels::find_set_bit(words() + start / 64, hit - after[-1]);
+}
+
+void MaskBits::for_each_batch(int64_t begin, int64_t end, BatchVisitor visit) const {
+  if (begin >= end) return;
+  const int64_t start = position_of(begin);
+  int64_t word = start / 64;
+  // Listing takes whole words, so the first may bring hits from before `begin`.
+  int64_t surplus = std::popcount(words()[word] & ((uint64_t{1} << start % 64) - 1));
+  alignas(kCacheLineBytes) int32_t distances[kBatchHits + kernels::kListSlack];
+  while (begin < end) {
+    const int64_t window = std::min(kernels::kUnravelWindow / 64, ceil_div(size_, 64) - word);
+    const int64_t wanted = std::min(kBatchHits - 63, end - begin + surplus);
+    const kernels::ListedBits listed = kernels::list_set_bits(distances, wanted, words() + word, window);
+    const int64_t used = std::min(listed.positions - surplus, end - begin);
+    if (used > 0) visit(begin, 64 * word, std::span(distances + surplus, static_cast<size_t>(used)));
+    begin += used;
+    word += listed.words;
+    surplus = 0;
+  }
+}
+
+MaskBits pack_mask(const NDArray& mask) {
+  return MaskBits(mask);
+}
+
+int64_t count_hits(const MaskBits& mask) {
+  return mask.count();
+}
+
+}  // namespace tadpole::cpu

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "array/function_ref.h"
+#include "helpers/cpu/loop/range_reader.h"
+#include "runtime/allocation.h"
+#include "tadpole/ndarray.h"
+
+namespace tadpole::cpu {
+
+/// Which elements of an array are non-zero, one bit each in C order. Compaction counts and then writes from
+/// this copy, so the array is read once, and a change to it in between cannot overrun the output. The true
+/// elements are its "hits", numbered from 0.
+class MaskBits {
+ public:
+  /// The most hits in one batch.
+  static constexpr int64_t kBatchHits = 512;
+
+  /// Hits `first` and after are at flat positions base + distances[n], with distances below kUnravelWindow.
+  using BatchVisitor = FunctionRef<void(int64_t first, int64_t base, std::span<int32_t> distances)>;
+
+  /// Presents elements [begin, end) as RangeReader::read does. Several threads call it at once.
+  using Source = FunctionRef<void(int64_t begin, int64_t end, RangeReader::Visitor visit)>;
+
+  explicit MaskBits(const NDArray& array);
+
+  /// Of `size` bools that are made as they are read, at the cost of `traffic` in all.
+  MaskBits(int64_t size, int64_t traffic, Source source);
+
+  int64_t size() const { return size_; }
+  int64_t count() const { return hits_before_[static_cast<size_t>(chunks_)]; }
+  const uint64_t* words() const { return words_.data<uint64_t>(); }
+
+  /// The flat position of a hit; size() for hit count().
+  int64_t position_of(int64_t hit) const;
+
+  /// Visits hits [begin, end) in order. The visitor may overwrite the distances.
+  void for_each_batch(int64_t begin, int64_t end, BatchVisitor visit) const;
+
+ private:
+  static constexpr int64_t kMostChunks = 256;
+
+  explicit MaskBits(int64_t size);
+
+  void pack(DataType type, int64_t traffic, Source source);
+
+  int64_t size_;
+  int64_t chunk_size_;  ///< A whole number of words.
+  int64_t chunks_;
+  HostBuffer words_;
+  std::array<int64_t, kMostChunks + 1> hits_before_;
+};
+
+}  // namespace tadpole::cpu

@@ -1,0 +1,57 @@
+// Lists the keys that reach a floor, up to 64 at a time.
+#if defined(TADPOLE_KERNELS_COLLECT_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TADPOLE_KERNELS_COLLECT_INL_H
+#undef TADPOLE_KERNELS_COLLECT_INL_H
+#else
+#define TADPOLE_KERNELS_COLLECT_INL_H
+#endif
+
+#include "helpers/cpu/order/key_search.h"
+#include "helpers/cpu/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+
+/// Bit n says whether key n of `Count` is at least the floor. keys_at(n) gives a vector of them.
+template <int64_t Count, class D, typename KeysAt>
+HWY_INLINE uint64_t reaching_bits(D d, hn::Vec<D> floors, const KeysAt& keys_at) {
+  uint64_t below = 0;
+#if HWY_TARGET == HWY_AVX2
+  // Narrowing four masks to one costs less than moving each to an integer.
+  if constexpr (sizeof(hn::TFromD<D>) == 4 && Count == 64) {
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < Count; i += 32) {
+      const auto mask = [&](int64_t n) HWY_ATTR { return hn::Lt(keys_at(i + n), floors).raw; };
+      const __m256i bytes =
+          _mm256_packs_epi16(_mm256_packs_epi32(mask(0), mask(8)), _mm256_packs_epi32(mask(16), mask(24)));
+      const __m256i in_order = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+      below |= uint64_t{static_cast<uint32_t>(_mm256_movemask_epi8(in_order))} << i;
+    }
+    return ~below;
+  }
+#endif
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < Count; i += kLanesOf<D>) below |= bits_of(d, hn::Lt(keys_at(i), floors)) << i;
+  return ~below & (~uint64_t{0} >> (64 - Count));
+}
+
+/// Appends keys[n], as index `base` + n, for each bit n. keys[last] must be readable.
+template <typename Key>
+HWY_INLINE void append_bits(Candidates& list, uint64_t bits, const Key* keys, int64_t last, int64_t base) {
+  int64_t at = list.count;
+  list.count += count_ones(bits);
+  // Three at a time, found or not: the loop's length is then easy to predict.
+  do {
+#pragma GCC unroll 3
+    for (int step = 0; step < 3; ++step, ++at, bits &= bits - 1) {
+      const int64_t position = lowest_one(bits | uint64_t{1} << last);
+      list.keys[at] = keys[position];  // NOLINT(bugprone-signed-char-misuse)
+      list.indices[at] = base + position;
+    }
+  } while (bits != 0);
+}
+
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

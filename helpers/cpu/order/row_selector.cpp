@@ -1,0 +1,184 @@
+#include "helpers/cpu/order/row_selector.h"
+
+#include <algorithm>
+
+#include "helpers/cpu/order/candidate_sort.h"
+#include "runtime/allocation.h"
+#include "runtime/parallel.h"
+
+namespace tadpole::cpu {
+namespace {
+
+using kernels::Candidates;
+using kernels::kKeyPaddingBytes;
+using kernels::kPrefetchBytes;
+
+constexpr int64_t kShortestSegment = int64_t{1} << 18;
+
+// With this many groups for each of the k, a floor admits about 15% more than k elements.
+constexpr int64_t kGroupsPerWinner = 4;
+
+int64_t padded(int64_t bytes) {
+  return round_up(bytes + kKeyPaddingBytes, kCacheLineBytes);
+}
+
+int64_t column_bytes(int64_t candidates) {
+  return padded((candidates + kernels::kCollectOvershoot) * 8);
+}
+
+Candidates empty_list(std::byte* scratch, int64_t capacity) {
+  return {reinterpret_cast<int64_t*>(scratch), reinterpret_cast<int64_t*>(scratch + column_bytes(capacity)),
+          0};
+}
+
+}  // namespace
+
+SelectorPlan::SelectorPlan(DataType type, Ranking ranking, int64_t wanted, int64_t length,
+                           int64_t longest_piece)
+    : rule(type, ranking),
+      maker(kernels::key_maker(rule)),
+      search(kernels::key_search(rule.width)),
+      candidate_search(kernels::key_search(8)),
+      k(std::min(wanted, std::max<int64_t>(length, 1))),
+      block(kernels::kVectorsPerBlock * maker.lanes),
+      sparse_length(
+          std::max(saturating_product(k, 40), std::min(saturating_product(k, 2), int64_t{16}) * block)),
+      segment(std::min(longest_piece, std::max(kShortestSegment, saturating_product(k, 16)))) {
+  // Far more than can be allocated, and little enough that no size below overflows.
+  if (k > INT64_MAX >> 12)
+    fail(ErrorCode::kOutOfMemory, "out of memory: cannot rank ", k, " elements of a row");
+  limit = k + std::min(k + 64, length + 1 - k);
+  most_sorted = std::max(std::min(k + k / 3, limit), std::min(2 * k + 16, kernels::kMostCounted));
+  const int64_t most_keys = std::max(std::min(segment, sparse_length), segment / kernels::kVectorsPerBlock);
+  key_bytes = padded(k == 1 ? 0 : most_keys * rule.width);
+  folded_length = round_up(std::min(kGroupsPerWinner * k, most_keys), maker.lanes);
+}
+
+int64_t SelectorPlan::state_bytes() const {
+  return 2 * column_bytes(limit);
+}
+
+int64_t SelectorPlan::work_bytes() const {
+  const int64_t for_sorting = 2 * column_bytes(most_sorted);
+  return std::max(key_bytes + padded(folded_length * rule.width), for_sorting);
+}
+
+RowSelector::RowSelector(const SelectorPlan& plan, std::byte* state, std::byte* work)
+    : plan_(&plan), work_(work), list_(empty_list(state, plan.limit)) {
+  restart();
+}
+
+void RowSelector::restart() {
+  list_.count = 0;
+  floor_ = ~plan_->rule.highest;
+  settled_ = false;
+  seen_ = 0;
+}
+
+void RowSelector::add(const std::byte* elements, int64_t count, int64_t first_index) {
+  const SelectorPlan& plan = *plan_;
+  if (plan.k == 1) return add_to_single_best(elements, count, first_index);
+  for (int64_t done = 0; done < count && !settled_;) {
+    int64_t length = std::min(plan.segment, count - done);
+    const std::byte* segment = elements + done * plan.rule.width;
+    if (seen_ + length >= plan.sparse_length && length >= plan.block) {
+      length -= length % plan.block;
+      add_blocks(segment, length / plan.block, first_index + done);
+    } else if (plan.maker.make(work_, segment, length, plan.rule, kPrefetchBytes) >= floor_) {
+      raise_floor(work_, length);
+      collect(work_, length, first_index + done);
+    }
+    done += length;
+    seen_ += length;
+  }
+}
+
+void RowSelector::add_to_single_best(const std::byte* elements, int64_t count, int64_t first_index) {
+  if (settled_) return;
+  kernels::Best best{};
+  plan_->maker.first_bests(&best, {const_cast<std::byte*>(elements), 0, 0}, 1, count, plan_->rule);
+  if (best.key < floor_) return;
+  list_.count = 1;
+  list_.keys[0] = best.key;
+  list_.indices[0] = first_index + best.position;
+  raise_floor_above(best.key);
+}
+
+void RowSelector::add_blocks(const std::byte* elements, int64_t blocks, int64_t first_index) {
+  const SelectorPlan& plan = *plan_;
+  plan.maker.block_maxima(work_, elements, blocks, plan.rule);
+  raise_floor(work_, blocks * plan.maker.lanes);
+  const int64_t count = blocks * plan.block;
+  for (int64_t done = 0; done < count && !settled_;) {
+    done =
+        plan.maker.collect(elements, work_, plan.rule, done, count, floor_, first_index, list_, plan.limit);
+    if (list_.count >= plan.limit) keep_best();
+  }
+}
+
+/// Each key stands for a different element that is still to be collected.
+void RowSelector::raise_floor(const std::byte* keys, int64_t count) {
+  const SelectorPlan& plan = *plan_;
+  const int64_t slack = std::min(plan.k / 8, 16 + plan.k / 64) + 1;
+  if (count <= plan.k + slack) return;
+  if (count >= 2 * plan.folded_length) {
+    std::byte* folded = work_ + plan.key_bytes;
+    plan.search.fold(folded, plan.folded_length, keys, count);
+    keys = folded;
+    count = plan.folded_length;
+  }
+  floor_ = plan.search.threshold(keys, count, plan.k, slack, floor_);
+}
+
+void RowSelector::raise_floor_above(int64_t key) {
+  settled_ = key == plan_->rule.highest;
+  if (!settled_) floor_ = std::max(floor_, key + 1);
+}
+
+void RowSelector::collect(const std::byte* keys, int64_t count, int64_t first_index) {
+  for (int64_t done = 0; done < count && !settled_;) {
+    done = plan_->search.collect(keys, done, count, floor_, first_index, list_, plan_->limit);
+    if (list_.count >= plan_->limit) keep_best();
+  }
+}
+
+void RowSelector::keep_best() {
+  const int64_t k = plan_->k;
+  const auto [keys, indices, count] = list_;
+  const int64_t cut =
+      plan_->candidate_search.threshold(reinterpret_cast<std::byte*>(keys), count, k, 0, INT64_MIN);
+  int64_t ties_wanted = k;
+  for (int64_t n = 0; n < count; ++n) ties_wanted -= keys[n] > cut ? 1 : 0;
+  int64_t kept = 0;
+  for (int64_t n = 0; n < count; ++n) {
+    const int64_t key = keys[n];
+    const bool tied = key == cut;
+    ties_wanted -= tied ? 1 : 0;
+    keys[kept] = key;
+    indices[kept] = indices[n];
+    kept += static_cast<int64_t>(key > cut) |
+            (static_cast<int64_t>(tied) & static_cast<int64_t>(ties_wanted >= 0));
+  }
+  list_.count = k;
+  raise_floor_above(cut);
+}
+
+Candidates RowSelector::finish(bool sorted) {
+  const int64_t k = plan_->k;
+  if (list_.count > (sorted ? plan_->most_sorted : k)) keep_best();
+  const Candidates best{list_.keys, list_.indices, std::min(list_.count, k)};
+  if (sorted && list_.count > 1) {
+    const Candidates spare = empty_list(work_, plan_->most_sorted);
+    if (list_.count <= kernels::kMostCounted) {
+      kernels::rank_by_counting(list_, spare);
+      std::copy_n(spare.keys, best.count, best.keys);
+      std::copy_n(spare.indices, best.count, best.indices);
+    } else {
+      sort_candidates(list_, spare);
+    }
+  }
+  restart();
+  return best;
+}
+
+}  // namespace tadpole::cpu

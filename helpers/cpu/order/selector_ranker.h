@@ -1,0 +1,36 @@
+#pragma once
+
+#include "helpers/cpu/order/row_grid.h"
+#include "helpers/cpu/order/row_selector.h"
+#include "helpers/cpu/order/winners.h"
+
+namespace tadpole::cpu::top {
+
+/// One row at a time. Strided rows are packed first, several together if they share cache lines.
+class SelectorRanker {
+ public:
+  SelectorRanker(const Pass& pass, const RowGrid& grid, int64_t length);
+
+  int64_t rows() const { return rows_; }
+  int64_t scratch_bytes() const { return together_ * (state_bytes_ + pack_pitch_) + plan_.work_bytes(); }
+
+  void rank(const Batch& batch, std::byte* scratch) const;
+
+ private:
+  void rank_single_best(const Batch& batch) const;
+  void rank_packed(const Batch& batch, std::byte* states, std::byte* work) const;
+
+  const Pass& pass_;
+  int64_t width_;
+  bool packs_;
+  int64_t together_;
+  int64_t rows_;
+  int64_t chunk_;
+  int64_t pack_pitch_;
+  SelectorPlan plan_;
+  int64_t state_bytes_;
+  kernels::CopyRectangle copy_;
+  WinnerWriter<int64_t> write_;
+};
+
+}  // namespace tadpole::cpu::top

@@ -1,0 +1,82 @@
+#include "helpers/cpu/order/winners.h"
+
+#include <cstdlib>
+
+#include "helpers/cpu/simd/dispatch.h"
+
+namespace tadpole::cpu::top {
+
+namespace {
+
+/// Whether this is top_k as it is mostly called, along contiguous rows.
+bool has_plain_rows(const Pass& pass, const Batch& batch, int64_t width) {
+  return pass.k > 1 && pass.labels == nullptr && batch.planes[kX].col_step == width &&
+         batch.planes[kValues].col_step == width && batch.planes[kIndices].col_step == sizeof(int64_t);
+}
+
+template <typename T, typename Position>
+void write_plain_rows(const Batch batch, int64_t k, const Position* positions, int64_t row_pitch,
+                      int64_t place_pitch) {
+  for (int64_t row = 0; row < batch.rows; ++row) {
+    const T* x = kernels::as<T>(batch.planes[kX].at(row, 0));
+    T* values = kernels::as<T>(batch.planes[kValues].at(row, 0));
+    int64_t* indices = kernels::as<int64_t>(batch.planes[kIndices].at(row, 0));
+#pragma GCC unroll 4
+    for (int64_t place = 0; place < k; ++place) {
+      const int64_t position = positions[row * row_pitch + place * place_pitch];
+      values[place] = x[position];
+      indices[place] = batch.begin + position;
+    }
+  }
+}
+
+template <typename T, typename Position>
+void write_winners(const Pass& pass, const Batch& batch, const Position* positions, int64_t row_pitch,
+                   int64_t place_pitch) {
+  const auto for_each_winner = [&](const Plane& out, auto write) {
+    const auto visit = [=](int64_t row, int64_t place) {
+      write(out.at(row, place), row, positions[row * row_pitch + place * place_pitch]);
+    };
+    const int64_t k = pass.k;
+    const int64_t rows = batch.rows;
+    if (rows > 1 && (k < 4 || std::abs(out.row_step) < std::abs(out.col_step))) {
+      for (int64_t place = 0; place < k; ++place) {
+        for (int64_t row = 0; row < rows; ++row) visit(row, place);
+      }
+    } else {
+      for (int64_t row = 0; row < rows; ++row) {
+        for (int64_t place = 0; place < k; ++place) visit(row, place);
+      }
+    }
+  };
+  const auto copy_from = [&]<typename Element>(Element, Plane from) {
+    return [from](std::byte* to, int64_t row, int64_t position) {
+      *kernels::as<Element>(to) = *kernels::as<Element>(from.at(row, position));
+    };
+  };
+  const int64_t direction = pass.counts_from_end ? -1 : 1;
+  const int64_t origin = pass.counts_from_end ? pass.x.shape()[pass.axis] - 1 - batch.begin : batch.begin;
+  if (has_plain_rows(pass, batch, sizeof(T))) {
+    return write_plain_rows<T>(batch, pass.k, positions, row_pitch, place_pitch);
+  }
+  if (pass.values != nullptr) for_each_winner(batch.planes[kValues], copy_from(T(), batch.planes[kX]));
+  if (pass.indices == nullptr) return;
+  if (pass.labels != nullptr) {
+    return for_each_winner(batch.planes[kIndices], copy_from(int64_t(), batch.planes[kLabels]));
+  }
+  for_each_winner(batch.planes[kIndices], [=](std::byte* to, int64_t /*row*/, int64_t position) {
+    *kernels::as<int64_t>(to) = origin + direction * position;
+  });
+}
+
+}  // namespace
+
+template <typename Position>
+WinnerWriter<Position> winner_writer(int64_t width) {
+  return kernels::pick_by_width(width, []<typename T>(T) { return &write_winners<T, Position>; });
+}
+
+template WinnerWriter<int32_t> winner_writer(int64_t width);
+template WinnerWriter<int64_t> winner_writer(int64_t width);
+
+}  // namespace tadpole::cpu::top
