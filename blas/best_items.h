@@ -24,7 +24,7 @@ struct ScoredItem {
 /// consecutive or all allowed. Scores above a bar collect in a buffer; when that fills, the best k stay and
 /// raise the bar.
 ///
-/// This is not cpu::RowSelector, which takes a floor from a long stretch of a row before it lists any of
+/// This is not cpu::ThresholdTopK, which takes a floor from a long stretch of a row before it lists any of
 /// it, and has neither masks nor merging. Here a stretch is one tile, and most cost one test against the bar.
 template <typename Score>
 class BestItems {

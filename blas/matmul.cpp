@@ -14,7 +14,7 @@ namespace tadpole::blas {
 namespace {
 
 constexpr int64_t kFewTiles = 8;
-constexpr int64_t kLeastSharedTraffic = 512 << 10;
+constexpr int64_t kMinSharedTraffic = 512 << 10;
 
 /// How each matrix of the output is cut. It follows from the shape alone, so the order of every sum is the
 /// same at any thread count.
@@ -49,7 +49,7 @@ TileGrid choose_grid(int64_t matrices, int64_t rows, int64_t cols, int64_t depth
   // A thin tile of a deep product is worth sharing too.
   const auto half = [](int64_t length) { return even_share(length, ceil_div(length, 2), 16); };
   while (matrices * grid.count < kFewTiles && std::max(grid.rows, grid.cols) >= 128 &&
-         tile_traffic(grid.rows, grid.cols, depth, width) >= 2 * kLeastSharedTraffic) {
+         tile_traffic(grid.rows, grid.cols, depth, width) >= 2 * kMinSharedTraffic) {
     const bool tall = grid.rows >= grid.cols;
     grid.resize(rows, cols, tall ? half(grid.rows) : grid.rows, tall ? grid.cols : half(grid.cols));
   }
@@ -112,7 +112,7 @@ void multiply_in_tiles(const NDArray& a, const NDArray& b, const NDArray& out) {
 /// products, added up in order. Returns false if that would not pay.
 bool multiply_in_depth_pieces(const NDArray& a, const NDArray& b, const NDArray& out) {
   constexpr int64_t kLargestSide = 64;
-  constexpr int64_t kMostPieces = 16;
+  constexpr int64_t kMaxPieces = 16;
   const int rank = out.rank();
   const int64_t rows = out.shape()[rank - 2];
   const int64_t cols = out.shape()[rank - 1];
@@ -125,7 +125,7 @@ bool multiply_in_depth_pieces(const NDArray& a, const NDArray& b, const NDArray&
   const DataType accumulator = accumulator_of(out.dtype());
   const int64_t traffic = tile_traffic(rows, cols, depth, size_of(accumulator));
   const int64_t pieces = std::min(
-      {traffic / kLeastSharedTraffic, depth / std::max<int64_t>(8 * std::min(rows, cols), 32), kMostPieces});
+      {traffic / kMinSharedTraffic, depth / std::max<int64_t>(8 * std::min(rows, cols), 32), kMaxPieces});
   if (pieces < 2) return false;
 
   const int64_t piece_depth = depth / pieces;

@@ -18,10 +18,10 @@
 namespace tadpole::blas {
 namespace {
 
-constexpr int64_t kTileItems = TileScorer::kMostItems;
-constexpr int64_t kMostTileQueries = 256;
-constexpr int64_t kMostEntryBytesPerWorker = int64_t{4} << 20;
-constexpr int64_t kMostScratchBytes = int64_t{24} << 20;
+constexpr int64_t kTileItems = TileScorer::kMaxItems;
+constexpr int64_t kMaxTileQueries = 256;
+constexpr int64_t kMaxEntryBytesPerWorker = int64_t{4} << 20;
+constexpr int64_t kMaxScratchBytes = int64_t{24} << 20;
 
 struct Operands {
   const NDArray& queries;
@@ -47,7 +47,7 @@ class Search {
         entry_bytes_per_query_(saturating_product(Best::capacity_for(kept_), sizeof(Entry))),
         tile_queries_(even_share(
             query_count_,
-            std::clamp<int64_t>(kMostEntryBytesPerWorker / entry_bytes_per_query_, 1, kMostTileQueries))),
+            std::clamp<int64_t>(kMaxEntryBytesPerWorker / entry_bytes_per_query_, 1, kMaxTileQueries))),
         tile_items_(round_up(std::clamp<int64_t>(candidates_, 1, kTileItems), Best::kBlock)),
         scorer_(dtype_of<Score>(), operands.queries, tile_queries_, operands.items, tile_items_),
         copy_mask_(DataType::kUInt8, DataType::kUInt8),
@@ -61,7 +61,7 @@ class Search {
     const int64_t worker_bytes = workspace_bytes();
     const auto within_budget = [&](WorkSplit split) {
       split.workers =
-          static_cast<int>(std::clamp<int64_t>(kMostScratchBytes / worker_bytes, 1, split.workers));
+          static_cast<int>(std::clamp<int64_t>(kMaxScratchBytes / worker_bytes, 1, split.workers));
       return split;
     };
     const WorkSplit by_blocks = within_budget(split_work(blocks, saturating_product(blocks, traffic)));

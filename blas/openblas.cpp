@@ -43,7 +43,7 @@ struct Library {
   int most_callers;
 };
 
-constexpr int kMostCallers = 128;
+constexpr int kMaxCallers = 128;
 constexpr size_t kBufferBytes = size_t{129} << 20;  // the address space that OpenBLAS maps for each caller
 
 /// OpenBLAS picks kernels by CPU model, and takes SSE3 ones for a model newer than itself.
@@ -62,11 +62,11 @@ const char* kernels_for_this_cpu() {
 
 /// All that the copy sees of the environment. It is never freed, as the copy is never unloaded.
 char** private_environment() {
-  constexpr size_t kMostSettings = 4;
-  using Settings = std::array<std::string, kMostSettings>;
+  constexpr size_t kMaxSettings = 4;
+  using Settings = std::array<std::string, kMaxSettings>;
   static std::atomic<Settings*> kept;
   Settings& settings = *lazily(kept, [] { return new Settings; });
-  static std::array<char*, kMostSettings + 1> pointers;
+  static std::array<char*, kMaxSettings + 1> pointers;
   size_t count = 0;
   const auto set = [&](const char* name, const char* value) {
     if (value == nullptr) return;
@@ -109,7 +109,7 @@ int most_callers_of(void* handle) {
   constexpr std::string_view kKey = "MAX_THREADS=";
   const char* found = std::strstr(symbol<const char* (*)()>(handle, "openblas_get_config")(), kKey.data());
   const int64_t threads = found != nullptr ? std::strtoll(found + kKey.size(), nullptr, 10) : 0;
-  const int64_t table = std::clamp<int64_t>(2 * threads, kSmallestTable, kMostCallers);
+  const int64_t table = std::clamp<int64_t>(2 * threads, kSmallestTable, kMaxCallers);
   return static_cast<int>(std::clamp<int64_t>(std::thread::hardware_concurrency(), 1, table));
 }
 
@@ -197,7 +197,7 @@ class Admission {
     if (!can_map(kBufferBytes)) return false;
     ++buffers_;
     if (library_.take_buffer != nullptr && library_.return_buffer != nullptr) {
-      std::array<void*, kMostCallers> taken{};
+      std::array<void*, kMaxCallers> taken{};
       std::generate_n(taken.begin(), buffers_, [&] { return library_.take_buffer(0); });
       std::for_each_n(taken.begin(), buffers_, library_.return_buffer);
     }

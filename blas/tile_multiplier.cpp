@@ -62,8 +62,8 @@ void multiply_tiny(const BlasProduct& product) {
 }
 
 void multiply(const BlasProduct& product) {
-  constexpr int64_t kMostTinyProducts = 512;
-  if (product.rows * product.cols * product.depth > kMostTinyProducts) return run_openblas(product);
+  constexpr int64_t kMaxTinyProducts = 512;
+  if (product.rows * product.cols * product.depth > kMaxTinyProducts) return run_openblas(product);
   if (product.type == DataType::kFloat64) return multiply_tiny<double>(product);
   multiply_tiny<float>(product);
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kFloatBytes = sizeof(float);
 constexpr int64_t kFewestPanelQueries = 2;
-constexpr int64_t kMostPanelFloats = 256 << 10;  // they are read again for every group of items
+constexpr int64_t kMaxPanelFloats = 256 << 10;  // they are read again for every group of items
 
 }  // namespace
 
@@ -26,7 +26,7 @@ TileScorer::TileScorer(DataType accumulator, const NDArray& queries, int64_t til
       copy_scores_(accumulator, accumulator) {
   const bool suits_panels = accumulator == DataType::kFloat32 && items.dtype() == accumulator &&
                             items_.col_step == kFloatBytes && tile_queries >= kFewestPanelQueries &&
-                            depth_ <= kMostPanelFloats / padded_queries_;
+                            depth_ <= kMaxPanelFloats / padded_queries_;
   if (suits_panels) return;
   blas_.emplace(accumulator, TileMultiplier::Factor{queries, tile_queries},
                 TileMultiplier::Factor{items, tile_items, true});
@@ -57,7 +57,7 @@ void TileScorer::score(int64_t first_query, int64_t queries, std::span<const int
   if (blas_) {
     // The last tile is padded: BLAS sums a ragged edge in another order, and equal items should tie.
     TileRows picked{items_.from(items[0], 0), count, nullptr, tile_items_ - count};
-    int64_t offsets[kMostItems];
+    int64_t offsets[kMaxItems];
     if (items.back() - items[0] >= count) {
       std::ranges::transform(items, offsets,
                              [&](int64_t item) { return (item - items[0]) * items_.row_step; });
@@ -66,7 +66,7 @@ void TileScorer::score(int64_t first_query, int64_t queries, std::span<const int
     return (*blas_)({queries_.from(first_query, 0), queries}, picked, {scores, tile_items_, false}, scratch);
   }
 
-  const float* rows[kMostItems + kRowsPerGroup];
+  const float* rows[kMaxItems + kRowsPerGroup];
   for (int64_t i = 0; i < tile_items_ + kRowsPerGroup; ++i) {
     rows[i] =
         reinterpret_cast<const float*>(items_.at(items[static_cast<size_t>(std::min(i, count - 1))], 0));

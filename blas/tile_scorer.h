@@ -14,7 +14,7 @@ namespace tadpole::blas {
 class TileScorer {
  public:
   /// A multiple of the widths of OpenBLAS's x86 kernels, and of kRowsPerGroup.
-  static constexpr int64_t kMostItems = 240;
+  static constexpr int64_t kMaxItems = 240;
 
   /// `tile_items` is a multiple of kRowsPerGroup.
   TileScorer(DataType accumulator, const NDArray& queries, int64_t tile_queries, const NDArray& items,

@@ -15,7 +15,7 @@ void hardmax(const NDArray& x, int axis, bool all_ties, const NDArray& one, cons
     top_k(x, axis, true, true, maxima.array(), positions.array());
     return mark_ties(x, maxima.array(), one, out);
   }
-  arg_extreme(x, axis, Ranking::kLargest, false, positions.array());
+  arg_extreme(x, axis, SortOrder::kLargest, false, positions.array());
   uint64_t zero = 0;
   onehot(positions.array(), axis, one, NDArray::wrap(&zero, x.dtype(), {}), false, out,
          x.size() * x.item_size());

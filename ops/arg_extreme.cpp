@@ -34,7 +34,7 @@ std::optional<int> searched_axis(const Context& block) {
   return {{DataType::kInt64, shape}};
 }
 
-[[maybe_unused]] void search(const Context& block, Ranking ranking) {
+[[maybe_unused]] void search(const Context& block, SortOrder ranking) {
   const NDArray& x = INPUT_VARIABLE(0);
   const NDArray& out = OUTPUT_VARIABLE(0);
   const std::optional<int> axis = searched_axis(block);
@@ -56,7 +56,7 @@ DECLARE_SHAPE_FN(argmax) {
 }
 
 CUSTOM_OP_IMPL(argmax, 1, 1, false, 0, 0) {
-  search(block, Ranking::kLargest);
+  search(block, SortOrder::kLargest);
 }
 #endif
 
@@ -70,7 +70,7 @@ DECLARE_SHAPE_FN(argmin) {
 }
 
 CUSTOM_OP_IMPL(argmin, 1, 1, false, 0, 0) {
-  search(block, Ranking::kSmallestOrNaN);
+  search(block, SortOrder::kSmallestOrNaN);
 }
 #endif
 

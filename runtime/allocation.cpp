@@ -17,7 +17,7 @@ constexpr uintptr_t kHugePageBytes = uintptr_t{2} << 20;
 // Large blocks from malloc tend to start at nearly one place in their pages. A loop that reads one and writes
 // another then has its loads mistaken for the stores just made, and can take ten times as long.
 constexpr int64_t kSkewBytes = 17 * kCacheLineBytes;
-constexpr int64_t kLeastSkewedBytes = int64_t{128} << 10;
+constexpr int64_t kMinSkewedBytes = int64_t{128} << 10;
 
 // Faulting in 4 KB pages costs several times what a kernel then spends writing them.
 void prefer_huge_pages([[maybe_unused]] std::byte* data, [[maybe_unused]] size_t bytes) {
@@ -58,7 +58,7 @@ HostBuffer::HostBuffer(int64_t count, int64_t item_size) {
   size_t padding = 0;
   if (!__builtin_mul_overflow(count, item_size, &bytes) && bytes >= 0 &&
       bytes <= INT64_MAX - kCacheLineBytes - kSkewBytes) {
-    padding = static_cast<size_t>(kCacheLineBytes + (bytes >= kLeastSkewedBytes ? kSkewBytes : 0));
+    padding = static_cast<size_t>(kCacheLineBytes + (bytes >= kMinSkewedBytes ? kSkewBytes : 0));
     const size_t padded = static_cast<size_t>(bytes) + padding;
     BlockCache* cache = BlockCache::active();
     block_ = {cache != nullptr ? cache->take(padded) : counted_malloc(padded), Free{cache, padded}};

@@ -72,7 +72,7 @@ int default_limit() {
 class Job {
  public:
   Job(const WorkSplit& split, RangeBody body, const CpuSet& cpus)
-      : split_(split), body_(body), callers_cpus_(cpus), share_count_(std::min(split.workers, kMostShares)) {
+      : split_(split), body_(body), callers_cpus_(cpus), share_count_(std::min(split.workers, kMaxShares)) {
     const int64_t chunks = ceil_div(split.count, split.chunk);
     for (int index = 0; index < share_count_; ++index) {
       shares_[index].next.store(chunks * index / share_count_, std::memory_order_relaxed);
@@ -110,7 +110,7 @@ class Job {
   }
 
  private:
-  static constexpr int kMostShares = 32;
+  static constexpr int kMaxShares = 32;
 
   struct alignas(kCacheLineBytes) Share {
     /// Relaxed, or ThreadSanitizer would take chunks for ordered, and miss a race between them.
@@ -128,7 +128,7 @@ class Job {
     }
   }
 
-  Share shares_[kMostShares];
+  Share shares_[kMaxShares];
   WorkSplit split_;
   RangeBody body_;
   CpuSet callers_cpus_;

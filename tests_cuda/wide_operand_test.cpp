@@ -12,7 +12,7 @@ using conformance::Dims;
 using conformance::Tensor;
 
 constexpr int64_t kWideBytes = int64_t{5} << 30;
-constexpr int64_t kMostPieces = 200;
+constexpr int64_t kMaxPieces = 200;
 
 /// The first axis that is longer than 1, or the rank.
 int64_t outer_axis(const Dims& shape) {
@@ -21,7 +21,7 @@ int64_t outer_axis(const Dims& shape) {
 
 bool can_spread(const Tensor& values) {
   const int64_t axis = outer_axis(values.shape());
-  return values.size() > 1 && values.shape()[axis] <= kMostPieces;
+  return values.size() > 1 && values.shape()[axis] <= kMaxPieces;
 }
 
 /// Room for a tensor in C order, but for one axis whose pieces lie gigabytes apart, in either direction.

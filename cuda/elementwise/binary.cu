@@ -1,8 +1,8 @@
 // Element-wise ops of two operands.
 
 #include "cuda/helpers.h"
+#include "cuda/loop/combiners.cuh"
 #include "cuda/loop/element_map.cuh"
-#include "cuda/loop/joins.cuh"
 #include "cuda/loop/scalar_bits.h"
 
 namespace tadpole::cuda {
@@ -78,7 +78,7 @@ struct IsZero {
 };
 
 Compare function_for(Comparison comparison, DataType type) {
-  const KeyRule rule(type, Ranking::kLargest);
+  const KeyRule rule(type, SortOrder::kLargest);
   switch (comparison) {
     case Comparison::kGreater:
       return {.rule = rule, .if_greater = true};
@@ -124,7 +124,7 @@ void arithmetic(Arithmetic operation, const NDArray& x, const NDArray& y, const 
   const auto input = [type](const NDArray& array) {
     return type == DataType::kBool ? as_mask(array) : converted(array, type);
   };
-  with_join(type, reduction_for(operation), [&]<typename Join>(const Join& join) {
+  with_combiner(type, reduction_for(operation), [&]<typename Join>(const Join& join) {
     apply<typename Join::Stored>(Combine<Join>{join}, input(x), input(y), out);
   });
 }
@@ -135,7 +135,7 @@ void boolean_not(const NDArray& x, const NDArray& out) {
 
 void mark_ties(const NDArray& x, const NDArray& y, const NDArray& mark, const NDArray& out) {
   with_width(x.item_size(), [&]<typename T>(T) {
-    apply<T>(MarkTie<T>{{x.dtype(), Ranking::kLargest}, static_cast<T>(scalar_bits(mark))}, x, y, out);
+    apply<T>(MarkTie<T>{{x.dtype(), SortOrder::kLargest}, static_cast<T>(scalar_bits(mark))}, x, y, out);
   });
 }
 

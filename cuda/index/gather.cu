@@ -2,7 +2,7 @@
 
 #include "cuda/helpers.h"
 #include "cuda/index/index_check.h"
-#include "cuda/index/pick_layout.cuh"
+#include "cuda/index/index_layout.cuh"
 #include "cuda/loop/element_map.cuh"
 
 namespace tadpole::cuda {
@@ -15,7 +15,7 @@ struct Gather {
 
   __device__ void operator()() const {
     grid.for_each<kLength>([&](int64_t at, int count) {
-      const auto offsets = picker.offsets<kLength>(at, count);
+      const auto offsets = index_offsets.offsets<kLength>(at, count);
       out.write(at, count, packet_of<T, kLength>([&](int n) {
                   return offsets[n] == kBadOffset ? T{} : *reinterpret_cast<const T*>(x + offsets[n]);
                 }));
@@ -23,7 +23,7 @@ struct Gather {
   }
 
   PacketGrid grid;
-  Picker picker;
+  IndexOffsets index_offsets;
   const std::byte* x;
   Operand out;
 };
@@ -40,7 +40,7 @@ struct GatherRows {
   __device__ void operator()() const {
     for_each_item(items, [&](int64_t item) {
       const auto [row, first] = row_threads(item);
-      const int64_t offset = picker.offsets<1>(row, 1)[0];
+      const int64_t offset = index_offsets.offsets<1>(row, 1)[0];
       const auto step = static_cast<uint32_t>(row_threads.divisor());
       const auto left = static_cast<int32_t>(length - first);
       const int32_t readable = offset != kBadOffset ? left : 0;
@@ -59,14 +59,14 @@ struct GatherRows {
   int64_t items;
   Divider row_threads;
   uint32_t length;
-  Picker picker;
+  IndexOffsets index_offsets;
   const std::byte* x;
   Operand out;  ///< The first element of each row.
 };
 
 /// Removes the last axes, as far as they are contiguous in both x and the output and share their indices.
 /// Returns the number of elements in such a row.
-int64_t take_row(PickLayout& layout, Shape& out_strides) {
+int64_t take_row(IndexLayout& layout, Shape& out_strides) {
   int64_t length = 1;
   int rank = layout.shape.rank();
   for (; rank > 0; --rank) {
@@ -81,7 +81,7 @@ int64_t take_row(PickLayout& layout, Shape& out_strides) {
   return length;
 }
 
-void move_picked(const NDArray& x, const NDArray& indices, PickLayout layout, const NDArray& out,
+void move_picked(const NDArray& x, const NDArray& indices, IndexLayout layout, const NDArray& out,
                  int32_t* seen_bad) {
   constexpr int64_t kMinRowLength = 16;
   if (out.size() == 0) return;
@@ -107,24 +107,24 @@ void move_picked(const NDArray& x, const NDArray& indices, PickLayout layout, co
     layout.x_strides.push_back(width / item_size);
     out_strides.push_back(width / item_size);
   }
-  const Picker picker = layout.picker(indices, item_size, seen_bad);
+  const IndexOffsets index_offsets = layout.index_offsets(indices, item_size, seen_bad);
   const Operand target(out.bytes(), walk_over(layout.shape, out_strides, item_size));
   const int64_t count = element_count(layout.shape);
   const auto run = [&]<typename T>(T) {
     if (by_rows) {
       const int64_t threads = GatherRows<T>::threads_for(length);
-      return launch(GatherRows<T>{count * threads, Divider(threads), static_cast<uint32_t>(length), picker,
-                                  x.bytes(), target},
+      return launch(GatherRows<T>{count * threads, Divider(threads), static_cast<uint32_t>(length),
+                                  index_offsets, x.bytes(), target},
                     count * threads);
     }
     const PacketGrid grid(count, Gather<T>::kLength);
-    launch(Gather<T>{grid, picker, x.bytes(), target}, grid.packets());
+    launch(Gather<T>{grid, index_offsets, x.bytes(), target}, grid.packets());
   };
   if (width == kPacketBytes) return run(Packet<uint64_t, 2>{});
   with_width(width, run);
 }
 
-void gather_checked(const NDArray& x, const NDArray& indices, const PickLayout& layout, const NDArray& out,
+void gather_checked(const NDArray& x, const NDArray& indices, const IndexLayout& layout, const NDArray& out,
                     OnFailure on_failure) {
   cuda::with_checked_indices(indices, layout.bounds, out.size(), on_failure,
                              [&](int32_t* seen_bad) { move_picked(x, indices, layout, out, seen_bad); });
@@ -133,27 +133,27 @@ void gather_checked(const NDArray& x, const NDArray& indices, const PickLayout& 
 }  // namespace
 
 void gather(const NDArray& x, const NDArray& indices, int axis, const NDArray& out, OnFailure on_failure) {
-  gather_checked(x, indices, PickLayout::of_slices(x, indices, axis), out, on_failure);
+  gather_checked(x, indices, IndexLayout::of_slices(x, indices, axis), out, on_failure);
 }
 
 void gather_elements(const NDArray& x, const NDArray& indices, int axis, const NDArray& out,
                      OnFailure on_failure) {
-  gather_checked(x, indices, PickLayout::of_elements(x, indices, axis), out, on_failure);
+  gather_checked(x, indices, IndexLayout::of_elements(x, indices, axis), out, on_failure);
 }
 
 void gather_nd(const NDArray& x, const NDArray& indices, int batch_dims, const NDArray& out,
                OnFailure on_failure) {
-  gather_checked(x, indices, PickLayout::of_tuples(x, indices, batch_dims), out, on_failure);
+  gather_checked(x, indices, IndexLayout::of_tuples(x, indices, batch_dims), out, on_failure);
 }
 
 void gather_coordinates(const NDArray& x, const NDArray& coordinates, int first, int last,
                         const NDArray& out) {
-  PickLayout layout{out.shape(),
-                    splice(x.strides(), first, last, {0}),
-                    out.shape(),
-                    x.shape().axes(first, last),
-                    x.strides().axes(first, last),
-                    coordinates.strides()[1]};
+  IndexLayout layout{out.shape(),
+                     splice(x.strides(), first, last, {0}),
+                     out.shape(),
+                     x.shape().axes(first, last),
+                     x.strides().axes(first, last),
+                     coordinates.strides()[1]};
   std::ranges::fill(layout.index_strides, 0);
   layout.index_strides[first] = coordinates.strides()[0];
   move_picked(x, coordinates, layout, out, nullptr);

@@ -2,7 +2,7 @@
 
 #include <exception>
 
-#include "cuda/index/picker.cuh"
+#include "cuda/index/index_offsets.cuh"
 #include "cuda/runtime/devices.h"
 #include "cuda/runtime/launch.cuh"
 #include "cuda/runtime/loan.h"

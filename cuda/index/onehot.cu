@@ -1,5 +1,5 @@
 #include "cuda/helpers.h"
-#include "cuda/index/picker.cuh"
+#include "cuda/index/index_offsets.cuh"
 #include "cuda/loop/scalar_bits.h"
 #include "cuda/runtime/launch.cuh"
 

@@ -2,8 +2,8 @@
 // so no atomics are needed and every run gives the same bits.
 #include "cuda/helpers.h"
 #include "cuda/index/index_check.h"
-#include "cuda/index/pick_layout.cuh"
-#include "cuda/loop/joins.cuh"
+#include "cuda/index/index_layout.cuh"
+#include "cuda/loop/combiners.cuh"
 #include "cuda/loop/words.cuh"
 #include "cuda/runtime/launch.cuh"
 #include "cuda/runtime/primitives.h"
@@ -14,7 +14,7 @@ namespace {
 // So that a crowded destination is not left to one thread, each aligned stretch of 64^level sorted picks that
 // has one destination is joined beforehand.
 constexpr int kLevelBits = 6;
-constexpr int kMostLevels = 63 / kLevelBits;
+constexpr int kMaxLevels = 63 / kLevelBits;
 
 /// The target as [outer, destinations, inner], and the updates as [outer, picks, inner].
 struct Extents {
@@ -30,20 +30,20 @@ struct ListDestinations {
 
   __device__ void operator()() const {
     for_each_item(extents.picks, [&](int64_t pick) {
-      const int64_t destination = picker.offsets<1>(pick, 1)[0];
+      const int64_t destination = index_offsets.offsets<1>(pick, 1)[0];
       destinations.set(pick, destination == kBadOffset ? extents.destinations : destination);
       picks.set(pick, pick);
     });
   }
 
-  Picker picker;
+  IndexOffsets index_offsets;
   Extents extents;
   Words destinations;
   Words picks;
 };
 
 template <typename Join>
-struct JoinUpdates {
+struct CombineUpdates {
   static constexpr int kThreads = 256;
   static constexpr int kLength = sizeof(typename Join::Stored) == 8 ? 2 : 4;
   using Stored = typename Join::Stored;
@@ -65,7 +65,7 @@ struct JoinUpdates {
       if (level == 0) {
         update_destination(columns, stretch);
       } else {
-        join_stretch(columns, stretch);
+        combine_stretch(columns, stretch);
       }
     });
   }
@@ -95,7 +95,7 @@ struct JoinUpdates {
            destinations[at] == destinations[at + length - 1];
   }
 
-  __device__ __forceinline__ void join_stretch(const Columns& columns, int64_t stretch) const {
+  __device__ __forceinline__ void combine_stretch(const Columns& columns, int64_t stretch) const {
     const int64_t first = stretch << (kLevelBits * level);
     if (!is_one_stretch(level, first)) return;
     Values running{};
@@ -143,7 +143,7 @@ struct JoinUpdates {
   Words picks;
   Divider packets;  ///< In a row of `inner`.
   int levels = 0;
-  int64_t level_starts[kMostLevels + 2] = {};  ///< Rows of `partials`, within those of one outer position.
+  int64_t level_starts[kMaxLevels + 2] = {};  ///< Rows of `partials`, within those of one outer position.
   Values* partials = nullptr;
 
   // Of one launch. Level 0 is the last, and writes the target.
@@ -152,20 +152,20 @@ struct JoinUpdates {
   int64_t items = 0;
 };
 
-KeyedValues sort_picks(const Picker& picker, const Extents& extents, Device device) {
+KeyedValues sort_picks(const IndexOffsets& index_offsets, const Extents& extents, Device device) {
   const DataType type =
       std::max(extents.destinations, extents.picks) <= INT32_MAX ? DataType::kUInt32 : DataType::kUInt64;
   const KeyedValues pairs = new_pairs(type, extents.picks, device);
-  launch(ListDestinations{picker, extents, Words(pairs.keys), Words(pairs.values)}, extents.picks);
+  launch(ListDestinations{index_offsets, extents, Words(pairs.keys), Words(pairs.values)}, extents.picks);
   return sort_by_key(pairs, static_cast<int>(std::bit_width(static_cast<uint64_t>(extents.destinations))));
 }
 
 template <typename Join>
-void join_updates(JoinUpdates<Join> kernel, const NDArray& x, const NDArray& out) {
-  using Values = typename JoinUpdates<Join>::Values;
+void combine_updates(CombineUpdates<Join> kernel, const NDArray& x, const NDArray& out) {
+  using Values = typename CombineUpdates<Join>::Values;
   const Extents extents = kernel.extents;
   const auto stretches = [&](int level) { return extents.picks >> (kLevelBits * level); };
-  while (!kernel.assigns && kernel.levels < kMostLevels && stretches(kernel.levels + 1) > 0) {
+  while (!kernel.assigns && kernel.levels < kMaxLevels && stretches(kernel.levels + 1) > 0) {
     ++kernel.levels;
     kernel.level_starts[kernel.levels + 1] = kernel.level_starts[kernel.levels] + stretches(kernel.levels);
   }
@@ -193,16 +193,16 @@ void scatter_picked(const NDArray& x, const NDArray& indices, const NDArray& upd
                     const LayoutOf& layout_of, Reduction reduction, const NDArray& out,
                     OnFailure on_failure) {
   const NDArray picked = NDArray::placeholder(DataType::kUInt8, x.shape().axes(first, last));
-  const PickLayout layout = layout_of(picked);
+  const IndexLayout layout = layout_of(picked);
   const Extents extents{element_count(x.shape().axes(0, first)), picked.size(), element_count(layout.shape),
                         element_count(x.shape().axes(last, x.rank()))};
   const int64_t moved = out.size() == 0 ? 0 : updates.size();
   cuda::with_checked_indices(indices, layout.bounds, moved, on_failure, [&](int32_t* seen_bad) {
     if (moved == 0) return cuda::copy(x, out);
-    const KeyedValues sorted = sort_picks(layout.picker(indices, 1, seen_bad), extents, out.device());
-    with_join(x.dtype(), reduction, [&]<typename Join>(const Join& join) {
-      using Kernel = JoinUpdates<Join>;
-      join_updates(
+    const KeyedValues sorted = sort_picks(layout.index_offsets(indices, 1, seen_bad), extents, out.device());
+    with_combiner(x.dtype(), reduction, [&]<typename Join>(const Join& join) {
+      using Kernel = CombineUpdates<Join>;
+      combine_updates(
           Kernel{join, reduction == Reduction::kAssign, Operand(out), Operand(updates), extents,
                  Words(sorted.keys), Words(sorted.values), Divider(ceil_div(extents.inner, Kernel::kLength))},
           x, out);
@@ -214,14 +214,14 @@ void scatter_picked(const NDArray& x, const NDArray& indices, const NDArray& upd
 
 void scatter(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis, Reduction reduction,
              const NDArray& out, OnFailure on_failure) {
-  const auto layout_of = [&](const NDArray& picked) { return PickLayout::of_slices(picked, indices, 0); };
+  const auto layout_of = [&](const NDArray& picked) { return IndexLayout::of_slices(picked, indices, 0); };
   scatter_picked(x, indices, updates, axis, axis + 1, layout_of, reduction, out, on_failure);
 }
 
 void scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
                       Reduction reduction, const NDArray& out, OnFailure on_failure) {
   const auto layout_of = [&](const NDArray& picked) {
-    return PickLayout::of_elements(picked, indices, axis);
+    return IndexLayout::of_elements(picked, indices, axis);
   };
   scatter_picked(x, indices, updates.view(indices.shape(), updates.strides()), 0, x.rank(), layout_of,
                  reduction, out, on_failure);
@@ -229,7 +229,7 @@ void scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& u
 
 void scatter_nd(const NDArray& x, const NDArray& indices, const NDArray& updates, Reduction reduction,
                 const NDArray& out, OnFailure on_failure) {
-  const auto layout_of = [&](const NDArray& picked) { return PickLayout::of_tuples(picked, indices, 0); };
+  const auto layout_of = [&](const NDArray& picked) { return IndexLayout::of_tuples(picked, indices, 0); };
   scatter_picked(x, indices, updates, 0, static_cast<int>(indices.shape().back()), layout_of, reduction, out,
                  on_failure);
 }

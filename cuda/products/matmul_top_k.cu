@@ -137,7 +137,7 @@ class Search {
         const Range rows{query, std::min(tiles.queries, query_count - query)};
         multiply(rows.of(queries, 0), columns,
                  scores.slice(0, 0, rows.count).slice(1, tiles.lead, items.count), false);
-        rank_tile(cells.slice(0, 0, rows.count), tiles.lead, rows, items, earlier_items);
+        keep_best_of_tile(cells.slice(0, 0, rows.count), tiles.lead, rows, items, earlier_items);
       }
     }
   }
@@ -154,7 +154,7 @@ class Search {
 
  private:
   static constexpr DataType kScoreType = sizeof(Key) == 8 ? DataType::kFloat64 : DataType::kFloat32;
-  static constexpr KeyRule kRule{kScoreType, Ranking::kLargest};
+  static constexpr KeyRule kRule{kScoreType, SortOrder::kLargest};
 
   struct Range {
     NDArray of(const NDArray& array, int axis) const { return array.slice(axis, first, count); }
@@ -167,8 +167,8 @@ class Search {
     return NDArray::empty(type, {queries_.shape()[0], kept_}, queries_.device());
   }
 
-  void rank_tile(const NDArray& cells, int64_t lead, const Range& rows, const Range& items,
-                 const NDArray& earlier_items) const {
+  void keep_best_of_tile(const NDArray& cells, int64_t lead, const Range& rows, const Range& items,
+                         const NDArray& earlier_items) const {
     const NDArray keys = rows.of(best_keys_, 0);
     const NDArray winners = rows.of(best_items_, 0);
     const int64_t held = items.first > 0 ? kept_ : 0;

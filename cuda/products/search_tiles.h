@@ -21,12 +21,12 @@ struct SearchTiles {
 constexpr SearchTiles choose_search_tiles(int64_t queries, int64_t items, int64_t kept, int64_t copied_depth,
                                           int64_t resident_threads) {
   constexpr int64_t kAlignment = 8;  // cuBLAS is fastest on aligned rows
-  constexpr int64_t kMostQueries = 1024;
+  constexpr int64_t kMaxQueries = 1024;
   // Enough to keep the device busy, and about what its cache holds.
   const int64_t cells = 32 * resident_threads;
-  // Ranking the best so far again must stay a small part of a tile's work.
+  // Sorting the best so far again must stay a small part of a tile's work.
   const int64_t least_items = std::min(items, std::max<int64_t>(4 * kept, 128));
-  const int64_t tile_queries = std::clamp<int64_t>(cells / least_items, 1, std::min(queries, kMostQueries));
+  const int64_t tile_queries = std::clamp<int64_t>(cells / least_items, 1, std::min(queries, kMaxQueries));
   const int64_t most_items = std::max(cells / std::max(tile_queries, copied_depth), least_items);
   const int64_t tile_items = std::min(items, round_up(most_items, kAlignment));
   const int64_t lead = tile_items < items ? round_up(kept, kAlignment) : 0;

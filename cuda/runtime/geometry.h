@@ -14,9 +14,9 @@ inline constexpr int kWarpLanes = 32;
 /// number keeps any count within a grid's limit.
 constexpr int64_t block_count(int64_t items, int64_t items_per_block, int64_t block_threads,
                               int64_t resident_threads) {
-  constexpr int64_t kMostWaves = 32;
+  constexpr int64_t kMaxWaves = 32;
   return std::min(ceil_div(items, items_per_block),
-                  kMostWaves * std::max<int64_t>(resident_threads / block_threads, 1));
+                  kMaxWaves * std::max<int64_t>(resident_threads / block_threads, 1));
 }
 
 /// Whether 32 bits hold every position of an operand, and every byte offset from its first element. The steps

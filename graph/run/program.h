@@ -22,7 +22,7 @@ class Program {
   std::vector<NDArray> run(std::span<const NDArray> inputs, Profile* profile) const;
 
  private:
-  static constexpr size_t kMostIdle = 256;
+  static constexpr size_t kMaxIdle = 256;
 
   void check_inputs(std::span<const NDArray> inputs) const;
   std::unique_ptr<Workspace> take_workspace() const;
@@ -35,7 +35,7 @@ class Program {
   std::vector<std::pair<size_t, size_t>> symbol_sources_;
 
   /// Without a lock, which a forked child could inherit while it is held.
-  mutable std::array<std::atomic<Workspace*>, kMostIdle> idle_{};
+  mutable std::array<std::atomic<Workspace*>, kMaxIdle> idle_{};
   mutable DeviceConstants device_constants_;
 };
 

@@ -84,7 +84,7 @@ TADPOLE_HELPER(top_k, void(const NDArray& x, int axis, bool sorted, bool largest
 
 /// The index of the best element along an axis, which `out` keeps with length 1; or, with no axis, its
 /// position in C order, in the one element of `out`.
-TADPOLE_HELPER(arg_extreme, void(const NDArray& x, std::optional<int> axis, Ranking ranking, bool last_tie,
+TADPOLE_HELPER(arg_extreme, void(const NDArray& x, std::optional<int> axis, SortOrder order, bool last_tie,
                                  const NDArray& out))
 
 // Products

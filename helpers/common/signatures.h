@@ -5,6 +5,6 @@
 #include <type_traits>
 
 #include "helpers/common/operations.h"
-#include "helpers/common/rank_key.h"
 #include "helpers/common/reduction.h"
+#include "helpers/common/sort_key.h"
 #include "tadpole/ndarray.h"

@@ -28,7 +28,7 @@ NDArray run(std::string_view name, Inputs inputs, Ints ints = {}, Floats floats 
   return run_all(name, {inputs, ints, floats, bools, types})[0];
 }
 
-TopK run_ranking(std::string_view name, Inputs inputs, Ints ints, Bools bools = {}) {
+TopK run_top_k(std::string_view name, Inputs inputs, Ints ints, Bools bools = {}) {
   const detail::OutputArrays outputs = run_all(name, {inputs, ints, {}, bools});
   return {outputs[0], outputs[1]};
 }
@@ -164,7 +164,7 @@ NDArray pad(const NDArray& x, const Paddings& paddings, const NDArray& value) {
 }
 
 TopK top_k(const NDArray& x, int64_t k, const TopKOptions& options) {
-  return run_ranking("top_k", {&x}, {k, options.axis}, {options.sorted, options.largest});
+  return run_top_k("top_k", {&x}, {k, options.axis}, {options.sorted, options.largest});
 }
 
 NDArray argmax(const NDArray& x, const ArgOptions& options) {
@@ -253,12 +253,12 @@ NDArray matmul(const NDArray& a, const NDArray& b, const MatmulOptions& options)
 }
 
 TopK matmul_top_k(const NDArray& queries, const NDArray& items, int64_t k, const MatmulTopKOptions& options) {
-  return run_ranking("matmul_top_k", {&queries, &items}, {k}, {options.allow_tf32});
+  return run_top_k("matmul_top_k", {&queries, &items}, {k}, {options.allow_tf32});
 }
 
 TopK matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray& mask, int64_t k,
                   const MatmulTopKOptions& options) {
-  return run_ranking("matmul_top_k", {&queries, &items, &mask}, {k}, {options.allow_tf32});
+  return run_top_k("matmul_top_k", {&queries, &items, &mask}, {k}, {options.allow_tf32});
 }
 
 }  // namespace tadpole

@@ -51,8 +51,8 @@ static_assert(std::endian::native == std::endian::little);
 
 IntegerList integer_values(const Context& block, size_t input, std::string_view name) {
   const NDArray& array = block.input_values(input);
-  constexpr int64_t kMost = int64_t{4} * kMaxRank;
-  REQUIRE_TRUE(array.size() <= kMost, name, " has ", array.size(), " elements; expected at most ", kMost);
+  constexpr int64_t kMax = int64_t{4} * kMaxRank;
+  REQUIRE_TRUE(array.size() <= kMax, name, " has ", array.size(), " elements; expected at most ", kMax);
   IntegerList values;
   for (int64_t n = 0; n < array.size(); ++n) values.push_back(0);
   if (values.empty()) return values;

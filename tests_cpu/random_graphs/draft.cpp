@@ -7,8 +7,8 @@ namespace {
 
 using tadpole::Dimension;
 
-constexpr int64_t kMostElements = 20000;
-constexpr int kMostAxes = 5;
+constexpr int64_t kMaxElements = 20000;
+constexpr int kMaxAxes = 5;
 
 std::string name_of(Draft::Value value) {
   return tadpole::detail::join_text("v", value);
@@ -93,7 +93,7 @@ Draft::Value Draft::add(const std::string& op, const std::vector<Value>& inputs,
     Arrays results;
     try {
       for (const NDArray& result : found.infer(operands, arguments)) {
-        if (result.size() > kMostElements || result.rank() > kMostAxes) throw Refused();
+        if (result.size() > kMaxElements || result.rank() > kMaxAxes) throw Refused();
       }
       results = found.run(operands, arguments);
     } catch (const tadpole::Error&) {
@@ -145,7 +145,7 @@ RandomGraph Draft::finish() {
     for (const Value output : outputs) samples[n].expected.push_back(values_[output].samples[n]);
   }
   Arrays bad_inputs = samples[0].inputs;
-  bad_inputs[last_input_] = NDArray::scalar(kMostElements).to(options_.device);
+  bad_inputs[last_input_] = NDArray::scalar(kMaxElements).to(options_.device);
   return {builder_.build(), samples, bad_inputs};
 }
 

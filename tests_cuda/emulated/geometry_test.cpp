@@ -65,8 +65,8 @@ Integers telling_numbers(int64_t most) {
 
 template <typename Index>
 void expect_exact_quotients() {
-  constexpr int64_t kMost = std::numeric_limits<Index>::max();
-  const Integers numbers = telling_numbers(kMost);
+  constexpr int64_t kMax = std::numeric_limits<Index>::max();
+  const Integers numbers = telling_numbers(kMax);
   for (const int64_t divisor : numbers) {
     const uint64_t magic = divider_magic(divisor, 8 * sizeof(Index));
     for (const int64_t number : numbers) {

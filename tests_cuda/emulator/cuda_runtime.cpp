@@ -196,7 +196,7 @@ cudaError_t launch(const cudaLaunchConfig_t& config, void (*run)(const void* clo
                    size_t closure_bytes) {
   const unsigned blocks = config.gridDim.x;
   const unsigned threads = config.blockDim.x;
-  if (blocks == 0 || blocks > INT32_MAX || threads == 0 || threads > kMostBlockThreads)
+  if (blocks == 0 || blocks > INT32_MAX || threads == 0 || threads > kMaxBlockThreads)
     return refuse(cudaErrorInvalidConfiguration);
   const std::lock_guard lock(machine.mutex);
   ++machine.counts.launches;

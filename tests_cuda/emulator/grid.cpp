@@ -232,8 +232,8 @@ class Block {
   }
 
   const tadpole::FunctionRef<void()>* kernel_ = nullptr;
-  std::array<Thread, kMostBlockThreads> threads_;
-  std::array<Warp, kMostBlockThreads / kLanes> warps_;
+  std::array<Thread, kMaxBlockThreads> threads_;
+  std::array<Warp, kMaxBlockThreads / kLanes> warps_;
   std::vector<unsigned> warp_order_;
   std::vector<unsigned> ready_;
   std::deque<Fiber> fibers_;

@@ -23,7 +23,7 @@ inline dim3 gridDim;
 namespace emulator {
 
 inline constexpr unsigned kLanes = 32;
-inline constexpr unsigned kMostBlockThreads = 1024;
+inline constexpr unsigned kMaxBlockThreads = 1024;
 
 inline uint64_t blocks_started = 0;
 

@@ -3,7 +3,8 @@
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/index/element_offsets.h"
 #include "helpers/cpu/index/gather_elements.h"
-#include "helpers/cpu/index/picks.h"
+#include "helpers/cpu/index/index_check.h"
+#include "helpers/cpu/index/index_offsets.h"
 #include "helpers/cpu/loop/gather_rows.h"
 #include "helpers/cpu/loop/streaming.h"
 #include "runtime/allocation.h"
@@ -20,7 +21,7 @@ bool runs_across(const NDArray& x, int outer, int inner) {
 }
 
 /// Whether x is transposed, with many picks close together but each element of a slice in a line of its own.
-bool has_scattered_slices(const NDArray& x, PickedAxes axes, int64_t picks) {
+bool has_scattered_slices(const NDArray& x, IndexedAxes axes, int64_t picks) {
   const int64_t pick_stride = std::abs(x.strides()[axes.last() - 1]);
   if (picks < 64 || pick_stride * x.item_size() > 16 || x.shape()[axes.last() - 1] == 1) return false;
   for (int axis = axes.last(); axis < x.rank(); ++axis) {
@@ -31,13 +32,13 @@ bool has_scattered_slices(const NDArray& x, PickedAxes axes, int64_t picks) {
 
 /// Whether x is transposed, with single elements to pick that are each in a line of their own, which they
 /// share with many outer positions.
-bool has_scattered_picks(const NDArray& x, PickedAxes axes, int64_t picks) {
+bool has_scattered_picks(const NDArray& x, IndexedAxes axes, int64_t picks) {
   return axes.first > 0 && axes.last() == x.rank() && picks >= 16 &&
          runs_across(x, axes.first - 1, x.rank() - 1);
 }
 
 /// Gathers with the axes of the slices outermost, or else those of the picks, and transposes the result.
-void gather_transposed(const NDArray& x, PickedAxes axes, const Picks& picks, const NDArray& out,
+void gather_transposed(const NDArray& x, IndexedAxes axes, const IndexOffsets& picks, const NDArray& out,
                        bool slices_first) {
   const int slice_rank = x.rank() - axes.last();
   const auto rotated = [&](const NDArray& array) {
@@ -54,9 +55,9 @@ void gather_transposed(const NDArray& x, PickedAxes axes, const Picks& picks, co
   copy(packed, to);
 }
 
-void gather_picked(const NDArray& x, const NDArray& indices, PickedAxes axes, const NDArray& out) {
+void gather_picked(const NDArray& x, const NDArray& indices, IndexedAxes axes, const NDArray& out) {
   if (out.size() == 0) return;
-  const Picks picks(indices, x, axes);
+  const IndexOffsets picks(indices, x, axes);
   const Shape shape = axes.moved_shape(x, indices);
   const auto gather_into = [&](const NDArray& to) {
     if (has_scattered_slices(x, axes, picks.count())) return gather_transposed(x, axes, picks, to, true);
@@ -173,7 +174,7 @@ void gather_elements(const NDArray& x, const NDArray& indices, int axis, const N
 
 void gather_nd(const NDArray& x, const NDArray& indices, int batch_dims, const NDArray& out,
                OnFailure on_failure) {
-  const PickedAxes axes{.first = 0, .batch = batch_dims, .depth = static_cast<int>(indices.shape().back())};
+  const IndexedAxes axes{.first = 0, .batch = batch_dims, .depth = static_cast<int>(indices.shape().back())};
   with_checked_indices(indices, axes.bounds(x), out.size(), on_failure,
                        [&] { gather_picked(x, indices, axes, out); });
 }

@@ -70,20 +70,23 @@ HWY_NOINLINE int64_t gather_from_row(const ElementGather job, int64_t row) {
   constexpr uintptr_t kBytesAhead = 2048;
   const RowPrefetcher prefetcher(static_cast<int64_t>(job.rule.bound) * kWidth, job.cols, job.from.row_step);
   for (; row < job.rows; ++row) {
-    const RowPicker<T, Index, Wraps> picker{as<T>(job.to.at(row, 0)), as<Index>(job.indices.at(row, 0)),
-                                            as<T>(job.from.at(row, 0)), job.rule};
+    const RowPicker<T, Index, Wraps> index_offsets{
+        as<T>(job.to.at(row, 0)), as<Index>(job.indices.at(row, 0)), as<T>(job.from.at(row, 0)), job.rule};
     int64_t col = 0;
     if constexpr (Streams) {
-      const auto head = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(picker.to) % 64) / kWidth;
-      if (!picker.template move<1>(col, head)) return row;
+      const auto head = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(index_offsets.to) % 64) / kWidth;
+      if (!index_offsets.template move<1>(col, head)) return row;
     }
     while (col + kBurst <= job.cols) {
-      prefetcher.fetch(reinterpret_cast<uintptr_t>(picker.from), col);
+      prefetcher.fetch(reinterpret_cast<uintptr_t>(index_offsets.from), col);
       for (uintptr_t line = 0; line < kBurst * sizeof(Index); line += 64)
-        prefetch(reinterpret_cast<uintptr_t>(picker.indices + col) + kBytesAhead + line);
-      if (!(Streams ? picker.stream_burst(col) : picker.template move<kBurst>(col, col + kBurst))) return row;
+        prefetch(reinterpret_cast<uintptr_t>(index_offsets.indices + col) + kBytesAhead + line);
+      if (!(Streams ? index_offsets.stream_burst(col)
+                    : index_offsets.template move<kBurst>(col, col + kBurst)))
+        return row;
     }
-    if (!picker.template move<4>(col, job.cols) || !picker.template move<1>(col, job.cols)) return row;
+    if (!index_offsets.template move<4>(col, job.cols) || !index_offsets.template move<1>(col, job.cols))
+      return row;
   }
   return row;
 }

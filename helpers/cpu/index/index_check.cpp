@@ -1,7 +1,7 @@
 #include "helpers/cpu/index/index_check.h"
 
 #include "helpers/common/index_fault.h"
-#include "helpers/cpu/index/picks.h"
+#include "helpers/cpu/index/index_offsets.h"
 #include "helpers/cpu/loop/range_reader.h"
 #include "runtime/parallel.h"
 
@@ -19,7 +19,7 @@ NDArray without_repeats(const NDArray& indices, const Shape& bounds) {
 
 void check_all(const NDArray& indices, const Shape& bounds) {
   const NDArray distinct = without_repeats(indices, bounds);
-  const Picks picks(distinct, bounds);
+  const IndexOffsets picks(distinct, bounds);
   parallel_for(split_work(picks.count(), saturating_product(distinct.size(), 8)),
                [&](int64_t begin, int64_t end, int /*worker*/) { picks.check(begin, end); });
 }

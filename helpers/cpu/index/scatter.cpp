@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "helpers/cpu/helpers.h"
+#include "helpers/cpu/index/index_check.h"
 #include "helpers/cpu/index/scatter_each_element.h"
 #include "helpers/cpu/index/scatter_halves.h"
 #include "helpers/cpu/index/scatter_slices.h"
@@ -14,7 +15,7 @@ constexpr int64_t kWidenedPerPick = 32;
 constexpr int64_t kWidenedPerElement = 8;
 
 /// `updates` with its picks as one axis. Transposed rows are copied, which costs less than reading them.
-NDArray rows_of(const NDArray& updates, const NDArray& target, const NDArray& indices, PickedAxes axes) {
+NDArray rows_of(const NDArray& updates, const NDArray& target, const NDArray& indices, IndexedAxes axes) {
   NDArray rows = updates.reshape(axes.moved_shape(target, indices));
   const bool has_long_rows =
       axes.last() < target.rank() && target.shape().back() >= 8 && target.strides().back() == 1;
@@ -24,7 +25,7 @@ NDArray rows_of(const NDArray& updates, const NDArray& target, const NDArray& in
 }
 
 /// The updates go to the corner of `out` that has the shape `window`.
-void scatter_picked(const NDArray& x, const Shape& window, const NDArray& indices, PickedAxes axes,
+void scatter_picked(const NDArray& x, const Shape& window, const NDArray& indices, IndexedAxes axes,
                     const NDArray& updates, Reduction reduction, const NDArray& out) {
   if (updates.size() == 0) return copy(x, out);
   const NDArray target = out.view(window, out.strides());
@@ -41,7 +42,7 @@ void scatter_picked(const NDArray& x, const Shape& window, const NDArray& indice
       scatter_slices(in_blocks ? wide : wide.view(window, wide.strides()), indices, axes, part(rows), kernel);
     });
   }
-  const GroupedPicks groups(count, Picks(indices, target, axes));
+  const GroupedPicks groups(count, IndexOffsets(indices, target, axes));
   copy(x, out);
   groups.apply(SliceLoop(target, axes.first, axes.last(), rows), x.dtype(), reduction);
 }
@@ -50,12 +51,12 @@ void scatter_picked(const NDArray& x, const Shape& window, const NDArray& indice
 [[gnu::noinline]] void scatter_few_elements(const NDArray& x, const NDArray& indices, const NDArray& updates,
                                             int axis, Reduction reduction, const NDArray& out) {
   const NDArray listed = updates.reshape({updates.size()});
-  const Picks picks(indices, out, {axis});
+  const IndexOffsets picks(indices, out, {axis});
   const OffsetGrid starts(element_starts(out, indices, axis), axis_range(0, out.rank()));
   const GroupedPicks groups(picks.count(), [&](int64_t begin, int64_t end, OffsetSink sink) {
     OffsetGrid::Cursor start(starts, begin);
     picks(begin, end, [&](int64_t first, std::span<const int64_t> along_axis) {
-      int64_t offsets[Picks::kBatch];
+      int64_t offsets[IndexOffsets::kBatch];
       for (size_t n = 0; n < along_axis.size(); ++n, start.advance())
         offsets[n] = start.offset() + along_axis[n];
       sink(first, {offsets, along_axis.size()});
@@ -102,7 +103,7 @@ void scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& u
 
 void scatter_nd(const NDArray& x, const NDArray& indices, const NDArray& updates, Reduction reduction,
                 const NDArray& out, OnFailure on_failure) {
-  const PickedAxes axes{.first = 0, .depth = static_cast<int>(indices.shape().back())};
+  const IndexedAxes axes{.first = 0, .depth = static_cast<int>(indices.shape().back())};
   with_checked_indices(indices, axes.bounds(x), updates.size(), on_failure,
                        [&] { scatter_picked(x, x.shape(), indices, axes, updates, reduction, out); });
 }

@@ -6,7 +6,7 @@
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/index/element_offsets.h"
 #include "helpers/cpu/index/index_check.h"
-#include "helpers/cpu/index/picks.h"
+#include "helpers/cpu/index/index_offsets.h"
 #include "helpers/cpu/index/scatter_elements.h"
 #include "helpers/cpu/index/scatter_rows.h"
 #include "helpers/cpu/loop/slice_copier.h"
@@ -19,7 +19,7 @@ namespace {
 constexpr int64_t kSlabBytes = 16 << 10;
 constexpr int64_t kLargestInterleavedSlab = 128 << 10;
 constexpr int64_t kSmallTraffic = 128 << 10;
-constexpr int64_t kMostLinesPerBurst = 8;
+constexpr int64_t kMaxLinesPerBurst = 8;
 
 /// One thread's loop over operands of one layout. In its plan, 1 is the indices, 2 the updates and 3 their
 /// starts in the target.
@@ -80,7 +80,7 @@ class ElementLoop {
                  .from = from.data,
                  .to_offsets = offsets_(indices, to, tile),
                  .from_step = from.col_step,
-                 .is_far_flung = reach > kernels::kCachedBytes});
+                 .exceeds_cache = reach > kernels::kCachedBytes});
   }
 
   alignas(64) std::byte update_buffer_[ElementOffsets::kTileElements * 8];
@@ -133,7 +133,7 @@ struct SlabScatter {
     const int64_t bytes = out.size() / out.shape()[cut] * thickness * out.item_size();
     const int64_t bursts =
         ceil_div(indices.size() / indices.shape()[cut] * thickness, kernels::RowPrefetcher::kBurst);
-    const int64_t burst_bytes = std::min(bytes / 64 / bursts, kMostLinesPerBurst) * 64;
+    const int64_t burst_bytes = std::min(bytes / 64 / bursts, kMaxLinesPerBurst) * 64;
     const bool interleaves = copier.is_plain() && bytes <= kLargestInterleavedSlab;
     for (int64_t slab = 0; slab < slabs; ++slab, first += thickness) {
       if (slab == 0 || !interleaves) copier.copy_parts(at(out, first), at(x, first), 0, copier.parts());

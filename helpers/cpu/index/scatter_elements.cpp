@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "helpers/cpu/index/scatter_joins.h"
+#include "helpers/cpu/index/scatter_combiners.h"
 #include "helpers/cpu/simd/prefetch.h"
 
 namespace tadpole::kernels {
@@ -103,7 +103,7 @@ bool scatter_elements(const ElementScatter& shared_job, SideCopy& copy) {
 }  // namespace
 
 ScatterElements scatter_elements_kernel(DataType type, Reduction reduction) {
-  return pick_join<ScatterElements>(type, reduction, []<typename Join>(Join) -> ScatterElements {
+  return pick_combiner<ScatterElements>(type, reduction, []<typename Join>(Join) -> ScatterElements {
     if constexpr (std::is_same_v<typename Join::Target, typename Join::Update>) {
       return scatter_elements<Join>;
     } else {

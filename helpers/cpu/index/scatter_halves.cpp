@@ -15,8 +15,8 @@ namespace {
 
 constexpr int64_t kBlockElements = 4096;
 constexpr int64_t kWidenedElements = 32768;
-constexpr int64_t kMostCols = 1024;
-constexpr int64_t kMostGroups = 512;
+constexpr int64_t kMaxCols = 1024;
+constexpr int64_t kMaxGroups = 512;
 
 /// Input 1, or input 0 where that is a NaN: no arithmetic undoes one, and widening would have changed the
 /// bits of a signalling NaN that no update touched.
@@ -126,12 +126,12 @@ GroupedPicks::GroupedPicks(int64_t count, OffsetSource source)
 void GroupedPicks::join_groups(int64_t first, int64_t last, kernels::RowScatter job,
                                kernels::ScatterRows join) const {
   const auto* starts = starts_.data<int64_t>();
-  int64_t to_offsets[kMostGroups];
-  int64_t from_offsets[kMostGroups];
+  int64_t to_offsets[kMaxGroups];
+  int64_t from_offsets[kMaxGroups];
   job.from_offsets = from_offsets;
   int64_t group = first;
   for (int64_t member = starts[first]; member < starts[last];) {
-    const auto count = static_cast<size_t>(std::min(kMostGroups, starts[last] - member));
+    const auto count = static_cast<size_t>(std::min(kMaxGroups, starts[last] - member));
     for (size_t n = 0; n < count; ++n, ++member) {
       group += member == starts[group + 1] ? 1 : 0;
       to_offsets[n] = (group - first) * job.cols * job.to_col_step;
@@ -147,8 +147,8 @@ void GroupedPicks::apply(const SliceLoop& loop, DataType type, Reduction reducti
   const kernels::ScatterRows join = kernels::scatter_rows_kernel(type, reduction);
   const kernels::Converter widen(type, DataType::kFloat32);
   const kernels::Converter round(DataType::kFloat32, type);
-  const int64_t cols = std::min(loop.cols(), kMostCols);
-  const int64_t block_groups = std::min({groups_, kMostGroups, kBlockElements / cols});
+  const int64_t cols = std::min(loop.cols(), kMaxCols);
+  const int64_t block_groups = std::min({groups_, kMaxGroups, kBlockElements / cols});
   const int64_t blocks = ceil_div(groups_, block_groups);
   const int64_t repeats = std::min(loop.repeats(), kBlockElements / (block_groups * cols));
   const TileShape shape = loop.tile_shape(repeats, cols);
@@ -156,7 +156,7 @@ void GroupedPicks::apply(const SliceLoop& loop, DataType type, Reduction reducti
   const auto apply_block = [&](kernels::RowScatter job, int64_t first, int64_t count) {
     alignas(kCacheLineBytes) std::byte halves[kBlockElements * 2];
     alignas(kCacheLineBytes) std::byte floats[kBlockElements * 4];
-    int64_t packed_offsets[kMostGroups];
+    int64_t packed_offsets[kMaxGroups];
     for (int64_t n = 0; n < count; ++n) packed_offsets[n] = n * job.cols * 2;
     kernels::RowScatter store = job;
     store.to_offsets = {destinations_.data<int64_t>() + first, static_cast<size_t>(count)};

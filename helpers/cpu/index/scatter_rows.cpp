@@ -1,6 +1,6 @@
 #include "helpers/cpu/index/scatter_rows.h"
 
-#include "helpers/cpu/index/scatter_joins.h"
+#include "helpers/cpu/index/scatter_combiners.h"
 #include "helpers/cpu/index/scatter_strided.h"
 #include "helpers/cpu/simd/dispatch.h"
 #include "helpers/cpu/simd/prefetch.h"
@@ -50,21 +50,21 @@ HWY_INLINE void join_row(std::byte* to, const std::byte* from, int64_t cols) {
 }
 
 template <typename Join>
-void join_contiguous(Join /*join*/, const RowScatter& job) {
+void combine_contiguous(Join /*join*/, const RowScatter& job) {
   if (job.cols < 4) return scatter_strided<Join>(job);
   for_each_row(job, [cols = job.cols](std::byte* to, const std::byte* from)
                         HWY_ATTR { join_row<Join>(to, from, cols); });
 }
 
 template <typename T>
-void join_contiguous(ArithmeticJoin<Reduction::kAssign, T> /*join*/, const RowScatter& job) {
+void combine_contiguous(ArithmeticCombiner<Reduction::kAssign, T> /*join*/, const RowScatter& job) {
   assign_contiguous(job);
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 /// Where the hardware converts float16.
 template <Reduction Kind>
-void join_contiguous(ArithmeticJoin<Kind, float, Float16> /*join*/, const RowScatter& job) {
+void combine_contiguous(ArithmeticCombiner<Kind, float, Float16> /*join*/, const RowScatter& job) {
   for_each_row(job, [cols = job.cols](std::byte* to, const std::byte* from) HWY_ATTR {
     for_each_vector<float>(cols, [=](auto d, int64_t col) HWY_ATTR {
       const hn::Rebind<hwy::float16_t, decltype(d)> halves;
@@ -83,13 +83,13 @@ template <typename Join>
 void join_rows(const RowScatter& job) {
   const bool contiguous = job.cols > 1 && job.to_col_step == sizeof(typename Join::Target) &&
                           job.from_col_step == sizeof(typename Join::Update);
-  if (contiguous) return join_contiguous(Join(), job);
+  if (contiguous) return combine_contiguous(Join(), job);
   scatter_strided<Join>(job);
 }
 
 ScatterRows pick_scatter_rows(DataType type, Reduction reduction) {
-  return pick_join<ScatterRows>(type, reduction,
-                                []<typename Join>(Join) -> ScatterRows { return join_rows<Join>; });
+  return pick_combiner<ScatterRows>(type, reduction,
+                                    []<typename Join>(Join) -> ScatterRows { return join_rows<Join>; });
 }
 
 }  // namespace

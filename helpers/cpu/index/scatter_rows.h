@@ -18,7 +18,7 @@ struct RowScatter {
   std::span<const int64_t> to_offsets = {};
   const int64_t* from_offsets = nullptr;  ///< Null if the updates are `from_step` apart.
   int64_t from_step = 0;
-  bool is_far_flung = false;  ///< Whether the destinations spread over more than a core's own caches hold.
+  bool exceeds_cache = false;  ///< Whether the destinations spread over more than a core's own caches hold.
 
   int64_t cols = 1;
   int64_t to_col_step = 0;

@@ -28,7 +28,7 @@ constexpr int64_t kCrowdedPieceBytes = 128;
 /// updates.
 class SliceScatter {
  public:
-  SliceScatter(const NDArray& target, const NDArray& indices, PickedAxes axes, const NDArray& updates,
+  SliceScatter(const NDArray& target, const NDArray& indices, IndexedAxes axes, const NDArray& updates,
                kernels::ScatterRows kernel)
       : picks_(indices, target, axes),
         loop_(target, axes.first, axes.last(), updates),
@@ -143,8 +143,8 @@ class SliceScatter {
   void apply_owned(kernels::RowScatter job, int64_t begin, int64_t low, int64_t high) const {
     if (low == high) return;
     constexpr size_t kFewestHeld = 256;
-    int64_t to_offsets[kFewestHeld + Picks::kBatch];
-    int64_t from_offsets[kFewestHeld + Picks::kBatch];
+    int64_t to_offsets[kFewestHeld + IndexOffsets::kBatch];
+    int64_t from_offsets[kFewestHeld + IndexOffsets::kBatch];
     job.from_offsets = from_offsets;
     size_t held = 0;
     picks_(begin, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
@@ -172,7 +172,7 @@ class SliceScatter {
     return kept;
   }
 
-  Picks picks_;
+  IndexOffsets picks_;
   SliceLoop loop_;
   kernels::ScatterRows kernel_;
   int64_t width_;
@@ -187,7 +187,7 @@ class SliceScatter {
 
 }  // namespace
 
-void scatter_slices(const NDArray& target, const NDArray& indices, PickedAxes axes, const NDArray& updates,
+void scatter_slices(const NDArray& target, const NDArray& indices, IndexedAxes axes, const NDArray& updates,
                     kernels::ScatterRows kernel) {
   SliceScatter(target, indices, axes, updates, kernel).run();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "helpers/cpu/index/picks.h"
+#include "helpers/cpu/index/index_offsets.h"
 
 #include "helpers/cpu/index/scatter_rows.h"
 
@@ -8,7 +8,7 @@ namespace tadpole::cpu {
 
 /// Joins updates[outer, n, slice] to target[outer, picked(n), slice] as if in the order of n. `updates` is
 /// not empty. It never allocates.
-void scatter_slices(const NDArray& target, const NDArray& indices, PickedAxes axes, const NDArray& updates,
+void scatter_slices(const NDArray& target, const NDArray& indices, IndexedAxes axes, const NDArray& updates,
                     kernels::ScatterRows kernel);
 
 }  // namespace tadpole::cpu

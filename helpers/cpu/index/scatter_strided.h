@@ -2,7 +2,7 @@
 // are built once for all targets.
 #pragma once
 
-#include "helpers/cpu/index/scatter_joins.h"
+#include "helpers/cpu/index/scatter_combiners.h"
 #include "helpers/cpu/index/scatter_rows.h"
 #include "helpers/cpu/simd/prefetch.h"
 
@@ -44,8 +44,8 @@ template <typename Join>
   const bool elements_in_step = job.cols == 1 && job.from_offsets == nullptr;
   const bool runs = elements_in_step && has_long_runs(job.to_offsets);
   // Nothing waits for a plain store.
-  const bool fetches =
-      job.is_far_flung && !std::is_same_v<Join, ArithmeticJoin<Reduction::kAssign, typename Join::Target>>;
+  const bool fetches = job.exceeds_cache &&
+                       !std::is_same_v<Join, ArithmeticCombiner<Reduction::kAssign, typename Join::Target>>;
   for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
     std::byte* to = job.to + repeat * job.to_repeat_step;
     const std::byte* from = job.from + repeat * job.from_repeat_step;

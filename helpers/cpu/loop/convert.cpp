@@ -206,7 +206,7 @@ void Converter::operator()(std::byte* to, const std::byte* from, int64_t count) 
   if (step_count_ <= 1) return;
 
   constexpr int64_t kBlock = 512;
-  alignas(64) std::byte between[kMostSteps - 1][kBlock * sizeof(float)];
+  alignas(64) std::byte between[kMaxSteps - 1][kBlock * sizeof(float)];
   for (int64_t done = 0; done < count; done += kBlock) {
     const std::byte* source = from + done * from_width_;
     for (int step = 0; step < step_count_; ++step) {

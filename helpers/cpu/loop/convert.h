@@ -19,9 +19,9 @@ class Converter {
   void operator()(std::byte* to, const std::byte* from, int64_t count) const;
 
  private:
-  static constexpr int kMostSteps = 3;
+  static constexpr int kMaxSteps = 3;
 
-  ConvertStep steps_[kMostSteps] = {};
+  ConvertStep steps_[kMaxSteps] = {};
   int step_count_ = 0;
   int64_t from_width_;
   int64_t to_width_;

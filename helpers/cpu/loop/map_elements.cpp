@@ -8,7 +8,7 @@
 namespace tadpole::cpu {
 namespace {
 
-constexpr int64_t kMostUnplannedElements = 8192;
+constexpr int64_t kMaxUnplannedElements = 8192;
 
 // Shorter rows would not be streamed.
 constexpr int64_t kShortestStreamedBytes = 512;
@@ -41,7 +41,7 @@ void run_planned(const NDArray& out, std::initializer_list<MapInput> inputs, int
 /// For a small call on plain operands, planning would cost more than the work.
 template <typename Kernel>
 bool run_unplanned(const Kernel& kernel, const NDArray& out, std::initializer_list<MapInput> inputs) {
-  if (out.size() > kMostUnplannedElements || !out.is_contiguous()) return false;
+  if (out.size() > kMaxUnplannedElements || !out.is_contiguous()) return false;
   kernels::Run run{out.bytes(), {}, out.size(), false};
   kernels::RunInput* next = run.in.data();
   for (const auto& [array, type] : inputs) {

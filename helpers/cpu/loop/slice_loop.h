@@ -42,7 +42,7 @@ class SliceLoop {
       visit(kernels::RowScatter{.to = to_ + tile.offset[0],
                                 .from = from_ + tile.offset[1],
                                 .from_step = from_step_,
-                                .is_far_flung = reach_ > kernels::kCachedBytes,
+                                .exceeds_cache = reach_ > kernels::kCachedBytes,
                                 .cols = has_cols_ ? tile.cols : 1,
                                 .to_col_step = plan_.cols().stride[0],
                                 .from_col_step = plan_.cols().stride[1],

@@ -41,7 +41,7 @@ class MaskBits {
   void for_each_batch(int64_t begin, int64_t end, BatchVisitor visit) const;
 
  private:
-  static constexpr int64_t kMostChunks = 256;
+  static constexpr int64_t kMaxChunks = 256;
 
   explicit MaskBits(int64_t size);
 
@@ -51,7 +51,7 @@ class MaskBits {
   int64_t chunk_size_;  ///< A whole number of words.
   int64_t chunks_;
   HostBuffer words_;
-  std::array<int64_t, kMostChunks + 1> hits_before_;
+  std::array<int64_t, kMaxChunks + 1> hits_before_;
 };
 
 }  // namespace tadpole::cpu

@@ -30,7 +30,8 @@ bool rows_share_lines(const NDArray& array, int axis) {
   return step != 0 && step < kCacheLineBytes;
 }
 
-/// Picks whole rows, which are the TADs along the axes after the masked one. Row n follows mask[n % length].
+/// Picks whole rows, which are the TADs along the axes after the masked one. Row n follows mask[n %
+/// length].
 class RowSelect {
  public:
   RowSelect(const NDArray& mask, const NDArray& x, const NDArray& y, int axis, const NDArray& out)

@@ -12,7 +12,7 @@ namespace {
 
 using kernels::Candidates;
 
-constexpr int64_t kMostInserted = 24;
+constexpr int64_t kMaxInserted = 24;
 constexpr int64_t kWidestDigit = 11;
 
 // Sorting by this many more bits than the count has leaves few keys tied, however wide they are.
@@ -83,7 +83,7 @@ uint64_t distance(int64_t best, int64_t key, int64_t shift) {
 // NOLINTNEXTLINE(misc-no-recursion): each level settles at least 11 of the 64 bits
 void sort_candidates(const Candidates& list, const Candidates& spare) {
   const int64_t count = list.count;
-  if (count <= kMostInserted) return insertion_sort(list);
+  if (count <= kMaxInserted) return insertion_sort(list);
   int64_t best = list.keys[0];
   int64_t worst = best;
   bool in_order = true;

@@ -6,7 +6,7 @@
 #define TADPOLE_KERNELS_KEY_FUNCTION_INL_H
 #endif
 
-#include "helpers/common/rank_key.h"
+#include "helpers/common/sort_key.h"
 #include "helpers/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -112,11 +112,11 @@ KeySearch pick_key_search(int64_t width) {
   });
 }
 
-void rank_by_counting_here(const Candidates& list, const Candidates& sorted) {
+void sort_by_counting_here(const Candidates& list, const Candidates& sorted) {
   const hn::ScalableTag<int64_t> d;
   constexpr int64_t kStep = kLanes<int64_t>;
   const auto [keys, indices, count] = list;
-  int64_t ranks[kMostCounted + kStep];
+  int64_t ranks[kMaxCounted + kStep];
   for (int64_t first = 0; first < count; first += kStep) {
     const auto own = hn::LoadU(d, keys + first);
     const auto positions = hn::Iota(d, first);
@@ -151,14 +151,14 @@ HWY_AFTER_NAMESPACE();
 namespace tadpole::kernels {
 
 HWY_EXPORT(pick_key_search);
-HWY_EXPORT(rank_by_counting_here);
+HWY_EXPORT(sort_by_counting_here);
 
 KeySearch key_search(int64_t width) {
   return TADPOLE_DISPATCH(pick_key_search)(width);
 }
 
-void rank_by_counting(const Candidates& list, const Candidates& sorted) {
-  TADPOLE_DISPATCH(rank_by_counting_here)(list, sorted);
+void sort_by_counting(const Candidates& list, const Candidates& sorted) {
+  TADPOLE_DISPATCH(sort_by_counting_here)(list, sorted);
 }
 
 }  // namespace tadpole::kernels

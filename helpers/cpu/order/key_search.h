@@ -32,10 +32,10 @@ struct KeySearch {
 
 KeySearch key_search(int64_t width);
 
-/// The time of rank_by_counting grows with the square of the count.
-inline constexpr int64_t kMostCounted = 80;
+/// The time of sort_by_counting grows with the square of the count.
+inline constexpr int64_t kMaxCounted = 80;
 
 /// Writes the whole list to `sorted`, best first, keeping the order of equal keys.
-void rank_by_counting(const Candidates& list, const Candidates& sorted);
+void sort_by_counting(const Candidates& list, const Candidates& sorted);
 
 }  // namespace tadpole::kernels

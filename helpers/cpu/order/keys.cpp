@@ -240,7 +240,7 @@ KeyMaker pick_key_maker(const KeyRule& rule) {
 
 template <DataType Type>
 void mark_ties(const Run& run) {
-  constexpr KeyRule kRule(Type, Ranking::kLargest);
+  constexpr KeyRule kRule(Type, SortOrder::kLargest);
   using Key = hwy::SignedFromSize<kRule.width>;
   write_vectors(as<Key>(run.out), run.count, run.stream, [in = run.in, kRule](auto d, int64_t i) HWY_ATTR {
     const auto key_of = key_function<is_float(Type)>(d, kRule);

@@ -1,7 +1,7 @@
 // The rank keys of contiguous elements.
 #pragma once
 
-#include "helpers/common/rank_key.h"
+#include "helpers/common/sort_key.h"
 #include "helpers/cpu/loop/copy_rectangle.h"
 #include "helpers/cpu/order/key_search.h"
 #include "helpers/cpu/simd/run.h"

@@ -1,9 +1,9 @@
 // The rank keys of many rows at once, as the tables of podium.h.
 #pragma once
 
-#include "helpers/common/rank_key.h"
+#include "helpers/common/sort_key.h"
 #include "helpers/cpu/loop/copy_rectangle.h"
-#include "helpers/cpu/order/podium.h"
+#include "helpers/cpu/order/sorting_network.h"
 
 namespace tadpole::kernels {
 

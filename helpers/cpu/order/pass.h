@@ -1,7 +1,7 @@
-// What the parts of rank_rows hand each other.
+// What the parts of top_k_rows hand each other.
 #pragma once
 
-#include "helpers/common/rank_key.h"
+#include "helpers/common/sort_key.h"
 #include "helpers/cpu/loop/rectangle_copier.h"
 
 namespace tadpole::cpu::top {
@@ -15,7 +15,7 @@ struct Pass {
   const NDArray* indices;
   const NDArray* labels;  ///< If given, the index to report for each element of x.
   int axis;
-  Ranking ranking;
+  SortOrder order;
   bool sorted;
   bool counts_from_end;
   int64_t k;

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "helpers/cpu/order/keys.h"
-#include "helpers/cpu/order/podium.h"
+#include "helpers/cpu/order/sorting_network.h"
 
 namespace tadpole::kernels {
 
@@ -29,7 +29,7 @@ class Shortlist {
  private:
   static bool beats(Best a, Best b) { return a.key > b.key || (a.key == b.key && a.position < b.position); }
 
-  Best entries_[kMostPlaces];
+  Best entries_[kMaxPlaces];
   int64_t k_;
   int64_t count_ = 0;
 };

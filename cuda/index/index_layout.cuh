@@ -1,19 +1,19 @@
 // The three ways of indexing, each as one loop over what is moved.
 #pragma once
 
-#include "cuda/index/picker.cuh"
+#include "cuda/index/index_offsets.cuh"
 
 namespace tadpole::cuda {
 
 /// Strides count elements, and have one entry for each axis of `shape`.
-struct PickLayout {
+struct IndexLayout {
   /// gather and scatter along an axis.
-  static PickLayout of_slices(const NDArray& x, const NDArray& indices, int axis);
-  static PickLayout of_elements(const NDArray& x, const NDArray& indices, int axis);
-  static PickLayout of_tuples(const NDArray& x, const NDArray& indices, int batch_dims);
+  static IndexLayout of_slices(const NDArray& x, const NDArray& indices, int axis);
+  static IndexLayout of_elements(const NDArray& x, const NDArray& indices, int axis);
+  static IndexLayout of_tuples(const NDArray& x, const NDArray& indices, int batch_dims);
 
   /// Its offsets count `unit` for each element of x. The shape must not be empty.
-  Picker picker(const NDArray& indices, int64_t unit, int32_t* seen_bad) const;
+  IndexOffsets index_offsets(const NDArray& indices, int64_t unit, int32_t* seen_bad) const;
 
   Shape shape;
   Shape x_strides;      ///< 0 along what the indices decide.

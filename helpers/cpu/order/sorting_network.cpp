@@ -1,4 +1,4 @@
-#include "helpers/cpu/order/podium.h"
+#include "helpers/cpu/order/sorting_network.h"
 
 #include <bit>
 
@@ -6,7 +6,7 @@
 #include "helpers/cpu/simd/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "helpers/cpu/order/podium.cpp"
+#define HWY_TARGET_INCLUDE "helpers/cpu/order/sorting_network.cpp"
 #include <hwy/foreach_target.h>
 
 #include "helpers/cpu/order/extremes-inl.h"
@@ -111,8 +111,8 @@ class Tickets {
 /// Leaves the least tickets in order in `runs` runs of the podium, and the next one after them. Each run of
 /// newcomers is sorted, and merged into one run of the podium after another.
 template <typename Entry, class V>
-HWY_INLINE void fill_podium(V* podium, int64_t runs, const Tickets<Entry>& tickets, const Entry* keys,
-                            int64_t length, int64_t pitch) {
+HWY_INLINE void fill_network(V* podium, int64_t runs, const Tickets<Entry>& tickets, const Entry* keys,
+                             int64_t length, int64_t pitch) {
   const hn::ScalableTag<Entry> d;
   const auto nothing = hn::Set(d, hwy::LimitsMax<Entry>());
   auto stamp = tickets.first_stamp();
@@ -191,7 +191,7 @@ template <typename Entry>
 void rank(std::byte* position_table, int64_t k, const std::byte* key_table, int64_t length,
           TableShape shape) {
   const hn::ScalableTag<Entry> d;
-  hn::Vec<decltype(d)> podium[kMostPlaces + 1];
+  hn::Vec<decltype(d)> podium[kMaxPlaces + 1];
   for (int64_t next_row = 0; next_row < shape.rows; next_row += kLanes<Entry>) {
     const int64_t row = std::min(next_row, shape.rows - kLanes<Entry>);
     const Entry* keys = as<Entry>(key_table) + row;
@@ -201,7 +201,7 @@ void rank(std::byte* position_table, int64_t k, const std::byte* key_table, int6
       continue;
     }
     const Tickets<Entry> tickets(keys, length, shape.pitch);
-    fill_podium(podium, (k + kRun - 1) / kRun, tickets, keys, length, shape.pitch);
+    fill_network(podium, (k + kRun - 1) / kRun, tickets, keys, length, shape.pitch);
     auto in_doubt = hn::FirstN(d, 0);
     for (int64_t place = 0; place < k; ++place) {
       hn::StoreU(tickets.position(podium[place]), d, positions + place * shape.pitch);
@@ -233,7 +233,7 @@ void sort_positions(std::byte* position_table, int64_t k, TableShape shape) {
   }
 }
 
-PodiumKernels pick_podium_kernels(int64_t key_width) {
+SortingNetworkKernels pick_sorting_network_kernels(int64_t key_width) {
   if (entry_width(key_width) == 8) return {rank<int64_t>, sort_positions<int64_t>, kLanes<int64_t>};
   return {rank<int32_t>, sort_positions<int32_t>, kLanes<int32_t>};
 }
@@ -245,10 +245,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tadpole::kernels {
 
-HWY_EXPORT(pick_podium_kernels);
+HWY_EXPORT(pick_sorting_network_kernels);
 
-PodiumKernels podium_kernels(int64_t key_width) {
-  return TADPOLE_DISPATCH(pick_podium_kernels)(key_width);
+SortingNetworkKernels sorting_network_kernels(int64_t key_width) {
+  return TADPOLE_DISPATCH(pick_sorting_network_kernels)(key_width);
 }
 
 }  // namespace tadpole::kernels

@@ -4,13 +4,13 @@
 #include <limits>
 
 #include "cuda/loop/block_scan.cuh"
-#include "cuda/order/rank_step.cuh"
+#include "cuda/order/top_k_step.cuh"
 
 namespace tadpole::cuda {
 namespace {
 
 template <typename Bits, int Threads>
-class PieceSelector {
+class PieceTopK {
  public:
   using Key = UnsignedKey<Bits>;
 
@@ -18,7 +18,7 @@ class PieceSelector {
   static constexpr int kBinsPerThread = 4;
   static constexpr int kBins = Threads * kBinsPerThread;
   static constexpr int kDigitBits = std::countr_zero(unsigned{kBins});
-  static constexpr int kMostListed = Threads * kSortedPerThread;
+  static constexpr int kMaxListed = Threads * kSortedPerThread;
 
   using Bins = Packet<uint32_t, kBinsPerThread>;
 
@@ -28,11 +28,11 @@ class PieceSelector {
     uint32_t digit;
     uint32_t above_digit;
     uint32_t at_digit;
-    Key keys[kMostListed];
-    int positions[kMostListed];
+    Key keys[kMaxListed];
+    int positions[kMaxListed];
   };
 
-  __device__ __forceinline__ PieceSelector(const RankTasks& tasks, int64_t task)
+  __device__ __forceinline__ PieceTopK(const TopKTasks& tasks, int64_t task)
       : tasks_(tasks),
         shared_(shared_memory<Shared>()),
         piece_(tasks.piece<Bits>(task)),
@@ -43,14 +43,14 @@ class PieceSelector {
 
   __device__ __forceinline__ void select(bool sorted) {
     const Cut cut = find_cut();
-    if (k_ > kMostListed) {
-      const Podium<Bits> podium = tasks_.podium(piece_);
+    if (k_ > kMaxListed) {
+      const SortingNetwork<Bits> podium = tasks_.podium(piece_);
       return for_each_winner(cut, [&](int place, int position) { podium.put(place, position); });
     }
     for_each_winner(cut, [&](int place, int position) { shared_.positions[place] = position; });
     if (sorted) sort_winners();
     if (thread() >= k_) return;
-    const Podium<Bits> podium = tasks_.podium(piece_);
+    const SortingNetwork<Bits> podium = tasks_.podium(piece_);
 #pragma unroll 1
     for (int place = thread(); place < k_; place += Threads) podium.put(place, shared_.positions[place]);
   }
@@ -201,7 +201,7 @@ class PieceSelector {
     shared_.positions[high] = positions[0];
   }
 
-  const RankTasks& tasks_;
+  const TopKTasks& tasks_;
   Shared& shared_;
   Piece<Bits> piece_;
   int k_;
@@ -216,20 +216,20 @@ struct SelectByRadix {
 
   __device__ void operator()() const {
     for (int64_t task = blockIdx.x; task < tasks.count(); task += gridDim.x) {
-      PieceSelector<Bits, Threads>(tasks, task).select(sorted);
+      PieceTopK<Bits, Threads>(tasks, task).select(sorted);
     }
   }
 
   bool sorted;
-  RankTasks tasks;
+  TopKTasks tasks;
 };
 
 }  // namespace
 
-void rank_by_radix(const RankStep& step, const RankPlan& plan) {
-  const RankTasks tasks(step, plan.pieces);
+void top_k_by_radix(const TopKStep& step, const TopKPlan& plan) {
+  const TopKTasks tasks(step, plan.pieces);
   with_width(step.x.item_size(), [&]<typename Bits>(Bits) {
-    if (plan.method == RankMethod::kNarrowRadix) {
+    if (plan.method == TopKMethod::kNarrowRadix) {
       launch(SelectByRadix<Bits, kNarrowRadixThreads>{step.sorted, tasks}, tasks.count(), 1);
     } else {
       launch(SelectByRadix<Bits, kWideRadixThreads>{step.sorted, tasks}, tasks.count(), 1);

@@ -1,11 +1,11 @@
-#include "cuda/order/rank_plan.h"
+#include "cuda/order/top_k_plan.h"
 
 #include <gtest/gtest.h>
 
 #include <string>
 
 #include "cuda/products/search_tiles.h"
-#include "rank_shapes.h"
+#include "top_k_shapes.h"
 
 namespace tadpole::cuda {
 namespace {
@@ -14,19 +14,19 @@ constexpr int64_t kH100Threads = int64_t{132} * 2048;
 constexpr int64_t kEmulatedThreads = 256;
 
 /// The methods of all steps, each checked for what its kernel relies on.
-std::string steps_of(RankProblem problem, int64_t threads) {
+std::string steps_of(TopKProblem problem, int64_t threads) {
   constexpr std::array kNames{"best", "rounds", "narrow", "wide", "sort"};
   std::string steps;
   for (int count = 0; count < 20; ++count) {
-    const RankPlan plan = plan_ranking(problem, threads);
+    const TopKPlan plan = plan_top_k(problem, threads);
     steps += kNames.at(static_cast<size_t>(plan.method));
     EXPECT_GE(problem.length / plan.pieces, problem.k);
     EXPECT_TRUE(plan.pieces == 1 || !plan.is_last);
-    EXPECT_TRUE(plan.method == RankMethod::kSort || ceil_div(problem.length, plan.pieces) <= 1 << 30);
-    EXPECT_TRUE(plan.method != RankMethod::kRounds || problem.length <= int64_t{plan.lanes} * kLaneRun);
+    EXPECT_TRUE(plan.method == TopKMethod::kSort || ceil_div(problem.length, plan.pieces) <= 1 << 30);
+    EXPECT_TRUE(plan.method != TopKMethod::kRounds || problem.length <= int64_t{plan.lanes} * kLaneRun);
     if (problem.sorted && plan.is_last) {
-      EXPECT_TRUE(plan.method != RankMethod::kNarrowRadix || problem.k <= 512);
-      EXPECT_TRUE(plan.method != RankMethod::kWideRadix || problem.k <= 2048);
+      EXPECT_TRUE(plan.method != TopKMethod::kNarrowRadix || problem.k <= 512);
+      EXPECT_TRUE(plan.method != TopKMethod::kWideRadix || problem.k <= 2048);
     }
     if (plan.is_last) return steps;
     steps += " ";
@@ -36,14 +36,14 @@ std::string steps_of(RankProblem problem, int64_t threads) {
   return steps;
 }
 
-TEST(RankPlan, TheTestedShapesTakeTheirWays) {
-  for (const gpu::RankShape& shape : gpu::kRankShapes) {
+TEST(TopKPlan, TheTestedShapesTakeTheirWays) {
+  for (const gpu::TopKShape& shape : gpu::kTopKShapes) {
     EXPECT_EQ(steps_of({shape.rows, shape.length, shape.k, true, false}, kEmulatedThreads), shape.steps)
         << shape.k << " of " << shape.length;
   }
 }
 
-TEST(RankPlan, UsualShapesTakeFewLaunches) {
+TEST(TopKPlan, UsualShapesTakeFewLaunches) {
   EXPECT_EQ(steps_of({32, 128256, 50, true, false}, kH100Threads), "wide narrow");
   EXPECT_EQ(steps_of({1, 1 << 22, 100, true, false}, kH100Threads), "wide wide narrow");
   EXPECT_EQ(steps_of({16384, 64, 8, true, false}, kH100Threads), "rounds");
@@ -52,14 +52,13 @@ TEST(RankPlan, UsualShapesTakeFewLaunches) {
   EXPECT_EQ(steps_of({4096, 1000, 1, true, false}, kH100Threads), "best");
 }
 
-TEST(RankPlan, LanesFollowMemory) {
-  EXPECT_EQ(plan_ranking({1 << 20, 4096, 1, true, false}, kH100Threads),
-            (RankPlan{RankMethod::kBest, 1, 32}));
-  EXPECT_EQ(plan_ranking({1024, 4096, 1, true, true}, kH100Threads),
-            (RankPlan{RankMethod::kBest, 64, 1, false}));
+TEST(TopKPlan, LanesFollowMemory) {
+  EXPECT_EQ(plan_top_k({1 << 20, 4096, 1, true, false}, kH100Threads), (TopKPlan{TopKMethod::kBest, 1, 32}));
+  EXPECT_EQ(plan_top_k({1024, 4096, 1, true, true}, kH100Threads),
+            (TopKPlan{TopKMethod::kBest, 64, 1, false}));
 }
 
-TEST(RankPlan, EveryProblemEndsWithinTheKernelsLimits) {
+TEST(TopKPlan, EveryProblemEndsWithinTheKernelsLimits) {
   for (const int64_t rows : {1, 1000, 1 << 22}) {
     for (int64_t length = 1; length < int64_t{1} << 36; length += length / 5 + 1) {
       for (int64_t k = 1; k <= length; k += k / 3 + 1) {

@@ -7,7 +7,7 @@
 #include "array/slicing.h"
 #include "array/tad.h"
 #include "cuda/helpers.h"
-#include "cuda/order/rank_step.h"
+#include "cuda/order/top_k_step.h"
 #include "cuda/runtime/runtime.h"
 
 namespace tadpole::cuda {
@@ -27,30 +27,30 @@ Shape row_order(const NDArray& x, int axis) {
 
 /// Whether enough consecutive rows lie closer together than the elements of one.
 bool runs_across_rows(const NDArray& x) {
-  constexpr int64_t kLeastNeighbours = 8;
+  constexpr int64_t kMinNeighbours = 8;
   const int last = x.rank() - 1;
   const OffsetGrid rows(x, axis_range(0, last));
   const int inner = rows.lengths().rank() - 1;
-  return x.shape()[last] > 1 && rows.lengths()[inner] >= kLeastNeighbours && rows.steps()[inner] != 0 &&
+  return x.shape()[last] > 1 && rows.lengths()[inner] >= kMinNeighbours && rows.steps()[inner] != 0 &&
          std::abs(rows.steps()[inner] / x.item_size()) < std::abs(x.strides()[last]);
 }
 
-void run_step(const RankStep& step, const RankPlan& plan) {
+void run_step(const TopKStep& step, const TopKPlan& plan) {
   switch (plan.method) {
-    case RankMethod::kBest:
-      return rank_best(step, plan);
-    case RankMethod::kRounds:
-      return rank_in_rounds(step, plan);
-    case RankMethod::kNarrowRadix:
-    case RankMethod::kWideRadix:
-      return rank_by_radix(step, plan);
-    case RankMethod::kSort:
-      return rank_by_sorting(step);
+    case TopKMethod::kBest:
+      return find_best(step, plan);
+    case TopKMethod::kRounds:
+      return top_k_in_rounds(step, plan);
+    case TopKMethod::kNarrowRadix:
+    case TopKMethod::kWideRadix:
+      return top_k_by_radix(step, plan);
+    case TopKMethod::kSort:
+      return top_k_by_sorting(step);
   }
 }
 
 /// The same step, but leaving `count` winners of each row in scratch, in index order.
-RankStep into_scratch(RankStep step, int64_t count) {
+TopKStep into_scratch(TopKStep step, int64_t count) {
   Shape shape = step.x.shape();
   shape[shape.rank() - 1] = count;
   step.values = NDArray::empty(step.x.dtype(), shape, step.x.device());
@@ -59,21 +59,21 @@ RankStep into_scratch(RankStep step, int64_t count) {
   return step;
 }
 
-void rank_rows(RankStep step) {
+void top_k_rows(TopKStep step) {
   while (true) {
     const bool across = runs_across_rows(step.x);
-    const RankPlan plan =
-        plan_ranking({step.rows(), step.length(), step.k, step.sorted, across}, resident_threads());
-    if (across && (plan.method == RankMethod::kNarrowRadix || plan.method == RankMethod::kWideRadix)) {
+    const TopKPlan plan =
+        plan_top_k({step.rows(), step.length(), step.k, step.sorted, across}, resident_threads());
+    if (across && (plan.method == TopKMethod::kNarrowRadix || plan.method == TopKMethod::kWideRadix)) {
       const NDArray transposed = NDArray::empty(step.x.dtype(), step.x.shape(), step.x.device());
       cuda::copy(step.x, transposed);
       step.x = transposed;
     }
     if (plan.is_last) return run_step(step, plan);
-    const RankStep heat = into_scratch(step, plan.pieces * step.k);
-    run_step(heat, plan);
-    step.x = *heat.values;
-    step.labels = heat.indices;
+    const TopKStep partial = into_scratch(step, plan.pieces * step.k);
+    run_step(partial, plan);
+    step.x = *partial.values;
+    step.labels = partial.indices;
   }
 }
 
@@ -83,26 +83,26 @@ void top_k(const NDArray& x, int axis, bool sorted, bool largest, const NDArray&
            const NDArray& indices) {
   if (indices.size() == 0) return;
   const Shape axes = row_order(x, axis);
-  rank_rows({x.permute(axes), values.permute(axes), indices.permute(axes),
-             largest ? Ranking::kLargest : Ranking::kSmallest, indices.shape()[axis], sorted});
+  top_k_rows({x.permute(axes), values.permute(axes), indices.permute(axes),
+              largest ? SortOrder::kLargest : SortOrder::kSmallest, indices.shape()[axis], sorted});
 }
 
-void arg_extreme(const NDArray& x, std::optional<int> axis, Ranking ranking, bool last_tie,
+void arg_extreme(const NDArray& x, std::optional<int> axis, SortOrder order, bool last_tie,
                  const NDArray& out) {
   if (out.size() == 0) return;
   if (axis) {
     const Shape axes = row_order(x, *axis);
-    return rank_rows({x.permute(axes), std::nullopt, out.permute(axes), ranking, 1, true, last_tie});
+    return top_k_rows({x.permute(axes), std::nullopt, out.permute(axes), order, 1, true, last_tie});
   }
-  RankStep step{with_merged_axes(x), std::nullopt, out.view({1}, {1}), ranking, 1, true, last_tie};
+  TopKStep step{with_merged_axes(x), std::nullopt, out.view({1}, {1}), order, 1, true, last_tie};
   if (step.x.rank() > 1) {
-    RankStep each_row = into_scratch(step, 1);
+    TopKStep each_row = into_scratch(step, 1);
     each_row.labels_per_row = step.length();
-    rank_rows(each_row);
+    top_k_rows(each_row);
     step.x = each_row.values->reshape({-1});
     step.labels = each_row.indices;
   }
-  rank_rows(step);
+  top_k_rows(step);
 }
 
 }  // namespace tadpole::cuda

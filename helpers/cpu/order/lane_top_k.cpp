@@ -1,4 +1,4 @@
-#include "helpers/cpu/order/podium_ranker.h"
+#include "helpers/cpu/order/lane_top_k.h"
 
 #include "helpers/cpu/order/shortlist.h"
 #include "helpers/cpu/order/winners.h"
@@ -15,30 +15,30 @@ using kernels::Lines;
 constexpr int64_t kPackedBytes = 16 << 10;
 constexpr int64_t kRowMultiple = 16;
 
-constexpr int64_t kMostGroups = 1024;
+constexpr int64_t kMaxGroups = 1024;
 
 /// With 16 groups for each winner, about one in 32 of the best groups is read again.
 int64_t group_length_for(int64_t k, int64_t length, bool is_across) {
   if (k == 1) return is_across ? length : 1;
-  return length <= kMostGroups ? 1 : round_up(ceil_div(length, std::min(16 * k, kMostGroups)), 4);
+  return length <= kMaxGroups ? 1 : round_up(ceil_div(length, std::min(16 * k, kMaxGroups)), 4);
 }
 
 }  // namespace
 
 // The limits are where the two cost the same, as measured: a selector's cost is mostly fixed for each row.
-bool PodiumRanker::suits(const Pass& pass, const RowGrid& grid, int64_t length) {
-  if (pass.k > kernels::kMostPlaces || length > INT32_MAX) return false;
-  const int64_t lanes = kernels::podium_kernels(pass.x.item_size()).lanes;
+bool LaneTopK::suits(const Pass& pass, const RowGrid& grid, int64_t length) {
+  if (pass.k > kernels::kMaxPlaces || length > INT32_MAX) return false;
+  const int64_t lanes = kernels::sorting_network_kernels(pass.x.item_size()).lanes;
   const int64_t lanes_used = std::min(grid.batched_axis().length, lanes);
-  if (grid.is_across() && lanes_used == lanes) return pass.k <= 8 * lanes || length <= kMostGroups;
+  if (grid.is_across() && lanes_used == lanes) return pass.k <= 8 * lanes || length <= kMaxGroups;
   return length <= (pass.k == 1 ? 6 : 40 + std::min<int64_t>(pass.k, 24)) * lanes_used;
 }
 
-PodiumRanker::PodiumRanker(const Pass& pass, const RowGrid& grid, int64_t length)
+LaneTopK::LaneTopK(const Pass& pass, const RowGrid& grid, int64_t length)
     : pass_(pass),
-      rule_(pass.x.dtype(), pass.ranking),
+      rule_(pass.x.dtype(), pass.order),
       lane_keys_(kernels::lane_keys(rule_)),
-      podium_(kernels::podium_kernels(rule_.width)),
+      networks_(kernels::sorting_network_kernels(rule_.width)),
       copy_(kernels::copy_rectangle_kernel(rule_.width)),
       group_length_(group_length_for(pass.k, length, grid.is_across())),
       groups_(ceil_div(length, group_length_)) {
@@ -55,16 +55,16 @@ PodiumRanker::PodiumRanker(const Pass& pass, const RowGrid& grid, int64_t length
   packed_lines_ = std::min(length, std::max<int64_t>(kPackedBytes / rule_.width / rows_, 16));
 }
 
-int64_t PodiumRanker::scratch_bytes() const {
+int64_t LaneTopK::scratch_bytes() const {
   const int64_t tables = group_length_ > 1 ? 3 : 1;
   return (pass_.k + tables * groups_) * line_bytes_ + packed_lines_ * rows_ * rule_.width +
          kernels::kKeyPaddingBytes;
 }
 
 template <typename Visit>
-void PodiumRanker::for_each_stretch(const Batch& batch, std::byte* buffer, const Visit& visit) const {
+void LaneTopK::for_each_stretch(const Batch& batch, std::byte* buffer, const Visit& visit) const {
   const Plane x = batch.planes[kX];
-  if (x.row_step == rule_.width && batch.rows >= podium_.lanes)
+  if (x.row_step == rule_.width && batch.rows >= networks_.lanes)
     return visit(Lines{x.data, x.col_step, batch.length}, 0);
   const Plane packed = packed_plane(buffer, batch.rows, rule_.width);
   for (int64_t first = 0; first < batch.length; first += packed_lines_) {
@@ -75,24 +75,24 @@ void PodiumRanker::for_each_stretch(const Batch& batch, std::byte* buffer, const
   }
 }
 
-void PodiumRanker::make_keys(const Batch& batch, std::byte* keys, std::byte* buffer) const {
-  const kernels::TableShape shape{std::max(batch.rows, podium_.lanes), pitch_};
+void LaneTopK::make_keys(const Batch& batch, std::byte* keys, std::byte* buffer) const {
+  const kernels::TableShape shape{std::max(batch.rows, networks_.lanes), pitch_};
   const Plane x = batch.planes[kX];
-  if (x.col_step == rule_.width && batch.rows >= podium_.lanes && batch.length >= kernels::kShortestTurned)
+  if (x.col_step == rule_.width && batch.rows >= networks_.lanes && batch.length >= kernels::kShortestTurned)
     return lane_keys_.make_turned(keys, shape, x, batch.length, rule_);
   for_each_stretch(batch, buffer, [&](Lines lines, int64_t first) {
     lane_keys_.make(keys + first * line_bytes_, shape, lines, rule_);
   });
 }
 
-void PodiumRanker::find_leaders(const Batch& batch, const Leaders& tables, std::byte* buffer) const {
+void LaneTopK::find_leaders(const Batch& batch, const Leaders& tables, std::byte* buffer) const {
   int64_t line = 0;
   int64_t taken = 0;
   for_each_stretch(batch, buffer, [&](Lines lines, int64_t first) {
     for (int64_t done = 0; done < lines.count;) {
       const int64_t count = std::min(group_length_ - taken, lines.count - done);
       lane_keys_.lead({tables.keys + line, tables.positions + line, tables.runners_up + line}, taken == 0,
-                      std::max(batch.rows, podium_.lanes),
+                      std::max(batch.rows, networks_.lanes),
                       {lines.data + done * lines.step, lines.step, count}, first + done, rule_);
       done += count;
       taken += count;
@@ -104,7 +104,7 @@ void PodiumRanker::find_leaders(const Batch& batch, const Leaders& tables, std::
 }
 
 template <typename Bits>
-void PodiumRanker::open_groups(const Batch& batch, const Leaders& tables, std::byte* winner_table) const {
+void LaneTopK::open_groups(const Batch& batch, const Leaders& tables, std::byte* winner_table) const {
   using Entry = std::conditional_t<sizeof(Bits) == 8, int64_t, int32_t>;
   const int64_t k = pass_.k;
   const int64_t pitch = pitch_;
@@ -146,25 +146,25 @@ void PodiumRanker::open_groups(const Batch& batch, const Leaders& tables, std::b
   }
 }
 
-void PodiumRanker::rank(const Batch& batch, std::byte* scratch) const {
+void LaneTopK::rank(const Batch& batch, std::byte* scratch) const {
   const int64_t k = pass_.k;
-  const kernels::TableShape shape{std::max(batch.rows, podium_.lanes), pitch_};
+  const kernels::TableShape shape{std::max(batch.rows, networks_.lanes), pitch_};
   const int64_t table_bytes = groups_ * line_bytes_;
   std::byte* winners = scratch;
   std::byte* keys = scratch + k * line_bytes_;
   if (group_length_ == 1) {
     make_keys(batch, keys, keys + table_bytes);
-    podium_.rank(winners, k, keys, batch.length, shape);
+    networks_.rank(winners, k, keys, batch.length, shape);
   } else {
     const Leaders tables{keys, k == 1 ? winners : keys + table_bytes, keys + 2 * table_bytes};
     find_leaders(batch, tables, keys + 3 * table_bytes);
     if (k > 1) {
-      podium_.rank(winners, k, keys, ceil_div(batch.length, group_length_), shape);
+      networks_.rank(winners, k, keys, ceil_div(batch.length, group_length_), shape);
       kernels::pick_by_width(rule_.width,
                              [&]<typename Bits>(Bits) { open_groups<Bits>(batch, tables, winners); });
     }
   }
-  if (!pass_.sorted) podium_.sort_positions(winners, k, shape);
+  if (!pass_.sorted) networks_.sort_positions(winners, k, shape);
   if (rule_.width == 8) {
     winner_writer<int64_t>(8)(pass_, batch, as<int64_t>(winners), 1, pitch_);
   } else {

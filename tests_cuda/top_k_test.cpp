@@ -2,15 +2,15 @@
 #include "conformance/generate.h"
 #include "conformance/patterns.h"
 #include "conformance/rank_oracle.h"
-#include "rank_shapes.h"
 #include "suites.h"
+#include "top_k_shapes.h"
 
 namespace gpu {
 namespace {
 
 using namespace conformance;
 
-Case ranking_case(const RankShape& shape, Random& random, int64_t index) {
+Case ranking_case(const TopKShape& shape, Random& random, int64_t index) {
   const Type type = random.one_in(3) ? kFloat32 : random.pick(kAllTypes);
   Tensor x = patterned_values(random, type, {shape.rows, shape.length}, 1,
                               static_cast<Pattern>(index % kPatternCount));
@@ -26,7 +26,7 @@ Case ranking_case(const RankShape& shape, Random& random, int64_t index) {
 
 std::vector<Suites> each_shape() {
   std::vector<Suites> each;
-  for (const RankShape& shape : kRankShapes) {
+  for (const TopKShape& shape : kTopKShapes) {
     const std::string name = std::to_string(shape.k) + "_of_" + std::to_string(shape.length);
     const auto make = [&](Random& random, int64_t index) { return ranking_case(shape, random, index); };
     each.push_back({name, {{name, (kEmulated ? 1 : 20) * kPatternCount, Scale::kThreaded, make}}});
@@ -34,16 +34,16 @@ std::vector<Suites> each_shape() {
   return each;
 }
 
-class RankMethods : public SuitesTest {};
+class TopKMethods : public SuitesTest {};
 
-TEST_P(RankMethods, MatchTheOracle) {
+TEST_P(TopKMethods, MatchTheOracle) {
   gpu::Backend backend(Parameters::kOnCpu);
   try_cases(backend, 1, [&](const Case& test, Random& random) {
     run_case(test, Scale::kThreaded, backend, {{"on a GPU", [] {}}}, random);
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(Gpu, RankMethods, testing::ValuesIn(each_shape()),
+INSTANTIATE_TEST_SUITE_P(Gpu, TopKMethods, testing::ValuesIn(each_shape()),
                          testing::PrintToStringParamName());
 
 }  // namespace

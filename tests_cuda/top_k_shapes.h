@@ -7,14 +7,14 @@
 
 namespace gpu {
 
-struct RankShape {
+struct TopKShape {
   int64_t rows;
   int64_t length;
   int64_t k;
   std::string_view steps;
 };
 
-inline constexpr std::array<RankShape, 17> kRankShapes{{
+inline constexpr std::array<TopKShape, 17> kTopKShapes{{
     {70, 37, 1, "best"},
     {2, 9000, 1, "best best"},
     {130, 7, 7, "rounds"},

@@ -1,4 +1,4 @@
-#include "helpers/cpu/order/selector_ranker.h"
+#include "helpers/cpu/order/threshold_batch.h"
 
 #include "runtime/allocation.h"
 
@@ -6,31 +6,31 @@ namespace tadpole::cpu::top {
 
 namespace {
 
-constexpr int64_t kSelectorChunkBytes = 256 << 10;
-constexpr int64_t kMostSelectors = 16;
-constexpr int64_t kMostRows = 128;
+constexpr int64_t kThresholdChunkBytes = 256 << 10;
+constexpr int64_t kMaxThresholdRows = 16;
+constexpr int64_t kMaxRows = 128;
 
 }  // namespace
 
-SelectorRanker::SelectorRanker(const Pass& pass, const RowGrid& grid, int64_t length)
+ThresholdBatch::ThresholdBatch(const Pass& pass, const RowGrid& grid, int64_t length)
     : pass_(pass),
       width_(pass.x.item_size()),
       packs_(grid.axis_step() != width_ && length > 1),
-      together_(packs_ && grid.is_across() ? std::min(grid.batched_axis().length, kMostSelectors) : 1),
+      together_(packs_ && grid.is_across() ? std::min(grid.batched_axis().length, kMaxThresholdRows) : 1),
       rows_(packs_ ? together_
-                   : std::clamp<int64_t>(16384 / length, 1, std::min(grid.batched_axis().length, kMostRows))),
-      chunk_(packs_ ? std::min(length, kSelectorChunkBytes / width_ / together_) : length),
+                   : std::clamp<int64_t>(16384 / length, 1, std::min(grid.batched_axis().length, kMaxRows))),
+      chunk_(packs_ ? std::min(length, kThresholdChunkBytes / width_ / together_) : length),
       pack_pitch_(packs_ ? (ceil_div(chunk_ * width_, kCacheLineBytes) | 1) * kCacheLineBytes : 0),
-      plan_(pass.x.dtype(), pass.ranking, pass.k, length, chunk_),
+      plan_(pass.x.dtype(), pass.order, pass.k, length, chunk_),
       state_bytes_(plan_.state_bytes()),
       copy_(kernels::copy_rectangle_kernel(width_)),
       write_(winner_writer<int64_t>(width_)) {}
 
-void SelectorRanker::rank(const Batch& batch, std::byte* scratch) const {
+void ThresholdBatch::rank(const Batch& batch, std::byte* scratch) const {
   std::byte* work = scratch + together_ * (state_bytes_ + pack_pitch_);
   if (packs_) return rank_packed(batch, scratch, work);
   if (pass_.k == 1) return rank_single_best(batch);
-  RowSelector selector(plan_, scratch, work);
+  ThresholdTopK selector(plan_, scratch, work);
   Batch one = batch;
   one.rows = 1;
   for (int64_t row = 0; row < batch.rows; ++row) {
@@ -40,17 +40,17 @@ void SelectorRanker::rank(const Batch& batch, std::byte* scratch) const {
   }
 }
 
-void SelectorRanker::rank_single_best(const Batch& batch) const {
-  kernels::Best bests[kMostRows];
+void ThresholdBatch::rank_single_best(const Batch& batch) const {
+  kernels::Best bests[kMaxRows];
   plan_.maker.first_bests(bests, batch.planes[kX], batch.rows, batch.length, plan_.rule);
-  int64_t positions[kMostRows];
+  int64_t positions[kMaxRows];
   for (int64_t row = 0; row < batch.rows; ++row) positions[row] = bests[row].position;
   write_(pass_, batch, positions, 1, 0);
 }
 
-void SelectorRanker::rank_packed(const Batch& batch, std::byte* states, std::byte* work) const {
+void ThresholdBatch::rank_packed(const Batch& batch, std::byte* states, std::byte* work) const {
   const Plane packed{states + together_ * state_bytes_, pack_pitch_, width_};
-  detail::InlineVector<RowSelector, kMostSelectors> selectors;
+  detail::InlineVector<ThresholdTopK, kMaxThresholdRows> selectors;
   for (int64_t row = 0; row < batch.rows; ++row)
     selectors.push_back({plan_, states + row * state_bytes_, work});
   for (int64_t first = 0; first < batch.length; first += chunk_) {

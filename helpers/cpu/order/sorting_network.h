@@ -6,7 +6,7 @@
 
 namespace tadpole::kernels {
 
-inline constexpr int64_t kMostPlaces = 128;
+inline constexpr int64_t kMaxPlaces = 128;
 
 /// The width of a table's entries, which are signed: keys or positions.
 constexpr int64_t entry_width(int64_t key_width) {
@@ -19,7 +19,7 @@ struct TableShape {
   int64_t pitch;
 };
 
-struct PodiumKernels {
+struct SortingNetworkKernels {
   /// From `length` lines of keys, k lines of positions: best first, and of equal keys the earlier first.
   void (*rank)(std::byte* positions, int64_t k, const std::byte* keys, int64_t length, TableShape shape);
 
@@ -29,6 +29,6 @@ struct PodiumKernels {
   int64_t lanes;
 };
 
-PodiumKernels podium_kernels(int64_t key_width);
+SortingNetworkKernels sorting_network_kernels(int64_t key_width);
 
 }  // namespace tadpole::kernels

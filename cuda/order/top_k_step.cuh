@@ -1,10 +1,10 @@
-// A RankStep as its kernels see it.
+// A TopKStep as its kernels see it.
 #pragma once
 
 #include <type_traits>
 
 #include "cuda/loop/packet.cuh"
-#include "cuda/order/rank_step.h"
+#include "cuda/order/top_k_step.h"
 #include "cuda/runtime/launch.cuh"
 
 namespace tadpole::cuda {
@@ -114,7 +114,7 @@ struct Piece {
 
 /// Where the winners of a piece go.
 template <typename Bits>
-struct Podium {
+struct SortingNetwork {
   __device__ __forceinline__ void put(int64_t place, int64_t position) const {
     const int64_t label = labels != nullptr ? labels[first_label + position] : first_label + position;
     if (values.first != nullptr) values[place] = x[position];
@@ -129,10 +129,10 @@ struct Podium {
 };
 
 /// A task is one piece of one row. Consecutive tasks are in consecutive rows.
-class RankTasks {
+class TopKTasks {
  public:
-  RankTasks(const RankStep& step, int64_t pieces)
-      : rule_(step.x.dtype(), step.ranking),
+  TopKTasks(const TopKStep& step, int64_t pieces)
+      : rule_(step.x.dtype(), step.order),
         count_(step.rows() * pieces),
         k_(step.k),
         by_rows_(step.rows()),
@@ -157,7 +157,7 @@ class RankTasks {
   }
 
   template <typename Bits>
-  __device__ __forceinline__ Podium<Bits> podium(const Piece<Bits>& piece) const {
+  __device__ __forceinline__ SortingNetwork<Bits> podium(const Piece<Bits>& piece) const {
     const int64_t place = piece.number * k_;
     return {piece.x, values_.exist() ? values_.line<Bits>(piece.row, place) : Line<Bits>{},
             indices_.line<int64_t>(piece.row, place), labels_, piece.row * labels_per_row_ + piece.start};

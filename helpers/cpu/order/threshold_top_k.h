@@ -7,9 +7,9 @@
 namespace tadpole::cpu {
 
 /// What the selectors of one call share.
-struct SelectorPlan {
+struct ThresholdPlan {
   /// `wanted` is at least 1. No row is longer than `length`, and no piece than `longest_piece`.
-  SelectorPlan(DataType type, Ranking ranking, int64_t wanted, int64_t length, int64_t longest_piece);
+  ThresholdPlan(DataType type, SortOrder order, int64_t wanted, int64_t length, int64_t longest_piece);
 
   /// The scratch of one selector, which holds its state between pieces.
   int64_t state_bytes() const;
@@ -34,10 +34,10 @@ struct SelectorPlan {
 /// Each segment of a row is read once for the maxima of small groups. The k-th largest of those is a floor
 /// under the k-th largest element, and only groups that reach it are read again for candidates. The floor
 /// comes from the whole segment, so sorted input is no harder than random input.
-class RowSelector {
+class ThresholdTopK {
  public:
   /// Both blocks of scratch start on a cache line; their sizes are multiples of one.
-  RowSelector(const SelectorPlan& plan, std::byte* state, std::byte* work);
+  ThresholdTopK(const ThresholdPlan& plan, std::byte* state, std::byte* work);
 
   /// Offers contiguous elements, the first of which has index `first_index`. Earlier ones win ties.
   void add(const std::byte* elements, int64_t count, int64_t first_index);
@@ -55,7 +55,7 @@ class RowSelector {
   void keep_best();
   void restart();
 
-  const SelectorPlan* plan_;
+  const ThresholdPlan* plan_;
   std::byte* work_;
   kernels::Candidates list_;
   int64_t floor_ = 0;     ///< The least key that can still be among the best.

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "helpers/cpu/order/row_grid.h"
-#include "helpers/cpu/order/row_selector.h"
+#include "helpers/cpu/order/threshold_top_k.h"
 #include "helpers/cpu/order/winners.h"
 
 namespace tadpole::cpu::top {
 
 /// One row at a time. Strided rows are packed first, several together if they share cache lines.
-class SelectorRanker {
+class ThresholdBatch {
  public:
-  SelectorRanker(const Pass& pass, const RowGrid& grid, int64_t length);
+  ThresholdBatch(const Pass& pass, const RowGrid& grid, int64_t length);
 
   int64_t rows() const { return rows_; }
   int64_t scratch_bytes() const { return together_ * (state_bytes_ + pack_pitch_) + plan_.work_bytes(); }
@@ -27,7 +27,7 @@ class SelectorRanker {
   int64_t rows_;
   int64_t chunk_;
   int64_t pack_pitch_;
-  SelectorPlan plan_;
+  ThresholdPlan plan_;
   int64_t state_bytes_;
   kernels::CopyRectangle copy_;
   WinnerWriter<int64_t> write_;

@@ -10,7 +10,7 @@
 
 namespace tadpole::cuda {
 
-enum class RankMethod : uint8_t {
+enum class TopKMethod : uint8_t {
   kBest,         ///< k is 1: a group of lanes reduces each piece.
   kRounds,       ///< A group of lanes holds a row in registers, and draws one winner in each round.
   kNarrowRadix,  ///< A small block selects by radix.
@@ -29,9 +29,9 @@ inline constexpr int kWideRadixThreads = 512;
 inline constexpr int kSortedPerThread = 4;
 
 /// Above this k, one block would take longer over a piece than the device takes to sort.
-inline constexpr int64_t kMostSelected = int64_t{1} << 15;
+inline constexpr int64_t kMaxSelected = int64_t{1} << 15;
 
-struct RankProblem {
+struct TopKProblem {
   int64_t rows;
   int64_t length;
   int64_t k;  ///< 1 to length.
@@ -39,13 +39,13 @@ struct RankProblem {
   bool runs_across_rows;  ///< Whether neighbours in memory belong to different rows.
 };
 
-struct RankPlan {
-  RankMethod method;
+struct TopKPlan {
+  TopKMethod method;
   int64_t pieces = 1;  ///< Of each row. Their lengths differ by 1 at most, and none is shorter than k.
   int lanes = 1;       ///< In a group: a power of two.
   bool is_last = true;
 
-  bool operator==(const RankPlan&) const = default;
+  bool operator==(const TopKPlan&) const = default;
 };
 
 constexpr int lanes_for(int64_t length, int64_t elements_per_lane) {
@@ -53,36 +53,36 @@ constexpr int lanes_for(int64_t length, int64_t elements_per_lane) {
   return static_cast<int>(std::bit_ceil(static_cast<uint64_t>(lanes)));
 }
 
-constexpr RankPlan plan_best(const RankProblem& problem, int64_t resident_threads) {
-  constexpr int64_t kLeastPerLane = 8 * kLaneRun;
+constexpr TopKPlan plan_best(const TopKProblem& problem, int64_t resident_threads) {
+  constexpr int64_t kMinPerLane = 8 * kLaneRun;
   constexpr int64_t kLongestPiece = int64_t{1} << 30;  // positions within a piece have 32 bits
   const int lanes = problem.runs_across_rows ? 1 : lanes_for(problem.length, 2 * kLaneRun);
   const int64_t to_fill_device = ceil_div(resident_threads, problem.rows * lanes);
-  const int64_t pieces = std::max(std::min(to_fill_device, problem.length / (lanes * kLeastPerLane)),
+  const int64_t pieces = std::max(std::min(to_fill_device, problem.length / (lanes * kMinPerLane)),
                                   ceil_div(problem.length, kLongestPiece));
-  return {RankMethod::kBest, pieces, lanes, pieces == 1};
+  return {TopKMethod::kBest, pieces, lanes, pieces == 1};
 }
 
-constexpr RankPlan plan_ranking(const RankProblem& problem, int64_t resident_threads) {
+constexpr TopKPlan plan_top_k(const TopKProblem& problem, int64_t resident_threads) {
   const auto [rows, length, k, sorted, runs_across_rows] = problem;
   if (k == 1) return plan_best(problem, resident_threads);
 
-  constexpr int64_t kMostLaneRounds = 512;  // about the cost of a narrow block
+  constexpr int64_t kMaxLaneRounds = 512;  // about the cost of a narrow block
   const int lanes = lanes_for(length, kLaneRun);
-  if (length <= lanes * kLaneRun && k * lanes <= kMostLaneRounds) return {RankMethod::kRounds, 1, lanes};
-  if (k > kMostSelected) return {RankMethod::kSort};
+  if (length <= lanes * kLaneRun && k * lanes <= kMaxLaneRounds) return {TopKMethod::kRounds, 1, lanes};
+  if (k > kMaxSelected) return {TopKMethod::kSort};
 
   // Tiles start at aligned addresses, so a piece of whole tiles could spill into one more.
   const int64_t longest_piece = round_up(8 * k, kWideRadixThreads * kRadixRun) - kRadixRun;
-  if (length > longest_piece) return {RankMethod::kWideRadix, ceil_div(length, longest_piece), 1, false};
+  if (length > longest_piece) return {TopKMethod::kWideRadix, ceil_div(length, longest_piece), 1, false};
 
   if (sorted && k > kWideRadixThreads * kSortedPerThread) {
-    return length < 2 * k ? RankPlan{RankMethod::kSort} : RankPlan{RankMethod::kWideRadix, 1, 1, false};
+    return length < 2 * k ? TopKPlan{TopKMethod::kSort} : TopKPlan{TopKMethod::kWideRadix, 1, 1, false};
   }
   const int64_t narrow_tiles = rows * kWideRadixThreads > resident_threads ? 2 : 1;
   const bool narrow =
       length <= narrow_tiles * kNarrowRadixThreads * kRadixRun && k <= kNarrowRadixThreads * kSortedPerThread;
-  return {narrow ? RankMethod::kNarrowRadix : RankMethod::kWideRadix};
+  return {narrow ? TopKMethod::kNarrowRadix : TopKMethod::kWideRadix};
 }
 
 }  // namespace tadpole::cuda

@@ -1,21 +1,21 @@
-// One step of a ranking, and the methods that can run it.
+// One step of a order, and the methods that can run it.
 #pragma once
 
 #include <optional>
 
-#include "cuda/order/rank_plan.h"
-#include "helpers/common/rank_key.h"
+#include "cuda/order/top_k_plan.h"
+#include "helpers/common/sort_key.h"
 #include "tadpole/ndarray.h"
 
 namespace tadpole::cuda {
 
 /// Finds the k best of each piece of each row. Rows lie along the last axis of every array, and none is
 /// empty.
-struct RankStep {
+struct TopKStep {
   NDArray x;
   std::optional<NDArray> values;  ///< k for each piece.
   NDArray indices;                ///< The winners' labels.
-  Ranking ranking;
+  SortOrder order;
   int64_t k;
   bool sorted = true;     ///< Best first, or else in index order.
   bool last_tie = false;  ///< Of equal elements the higher index wins. Only for k = 1.
@@ -28,9 +28,9 @@ struct RankStep {
   int64_t rows() const { return x.size() / length(); }
 };
 
-void rank_best(const RankStep& step, const RankPlan& plan);
-void rank_in_rounds(const RankStep& step, const RankPlan& plan);
-void rank_by_radix(const RankStep& step, const RankPlan& plan);
-void rank_by_sorting(const RankStep& step);
+void find_best(const TopKStep& step, const TopKPlan& plan);
+void top_k_in_rounds(const TopKStep& step, const TopKPlan& plan);
+void top_k_by_radix(const TopKStep& step, const TopKPlan& plan);
+void top_k_by_sorting(const TopKStep& step);
 
 }  // namespace tadpole::cuda

@@ -1,10 +1,11 @@
-#include "helpers/cpu/index/picks.h"
+#include "helpers/cpu/index/index_offsets.h"
 
 #include "helpers/cpu/index/index_check.h"
 
 namespace tadpole::cpu {
 
-Picks::Picks(const NDArray& indices, const Shape& bounds, const Shape& strides, int64_t item_size)
+IndexOffsets::IndexOffsets(const NDArray& indices, const Shape& bounds, const Shape& strides,
+                           int64_t item_size)
     : indices_(indices),
       plan_({&indices}, LoopOrder::kLogical),
       copier_(indices.dtype(), DataType::kInt64),
@@ -16,13 +17,13 @@ Picks::Picks(const NDArray& indices, const Shape& bounds, const Shape& strides, 
   }
 }
 
-Picks::Picks(const NDArray& indices, const NDArray& array, PickedAxes axes)
-    : Picks(indices, axes.bounds(array), array.strides().axes(axes.first_indexed(), axes.last()),
-            array.item_size()) {
+IndexOffsets::IndexOffsets(const NDArray& indices, const NDArray& array, IndexedAxes axes)
+    : IndexOffsets(indices, axes.bounds(array), array.strides().axes(axes.first_indexed(), axes.last()),
+                   array.item_size()) {
   if (axes.batch != 0) batches_.emplace(array, axis_range(axes.first, axes.first_indexed()));
 }
 
-const int64_t* Picks::read(int64_t begin, int64_t end, int64_t* buffer) const {
+const int64_t* IndexOffsets::read(int64_t begin, int64_t end, int64_t* buffer) const {
   const auto depth = std::ssize(rules_);
   if (direct_) return reinterpret_cast<const int64_t*>(indices_.bytes()) + begin * depth;
   copier_.pack_range(reinterpret_cast<std::byte*>(buffer), plan_, indices_.bytes(), begin * depth,
@@ -30,7 +31,7 @@ const int64_t* Picks::read(int64_t begin, int64_t end, int64_t* buffer) const {
   return buffer;
 }
 
-void Picks::check(int64_t begin, int64_t end) const {
+void IndexOffsets::check(int64_t begin, int64_t end) const {
   if (rules_.size() > 1) return (*this)(begin, end, [](int64_t, std::span<const int64_t>) {});
   alignas(64) int64_t buffer[kBufferedIndices];
   for (int64_t count = 0; begin < end; begin += count) {
@@ -40,7 +41,7 @@ void Picks::check(int64_t begin, int64_t end) const {
   }
 }
 
-void Picks::operator()(int64_t begin, int64_t end, OffsetSink sink) const {
+void IndexOffsets::operator()(int64_t begin, int64_t end, OffsetSink sink) const {
   alignas(64) int64_t buffer[kBufferedIndices];
   for (int64_t count = 0; begin < end; begin += count) {
     count = std::min(batch_size_, end - begin);
@@ -54,7 +55,7 @@ void Picks::operator()(int64_t begin, int64_t end, OffsetSink sink) const {
   }
 }
 
-void Picks::add_batch_offsets(int64_t first, std::span<int64_t> offsets) const {
+void IndexOffsets::add_batch_offsets(int64_t first, std::span<int64_t> offsets) const {
   const int64_t picks_each = count_ / batches_->count();
   OffsetGrid::Cursor batch(*batches_, first / picks_each);
   int64_t left = picks_each - first % picks_each;

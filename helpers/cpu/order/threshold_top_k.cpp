@@ -1,4 +1,4 @@
-#include "helpers/cpu/order/row_selector.h"
+#include "helpers/cpu/order/threshold_top_k.h"
 
 #include <algorithm>
 
@@ -33,9 +33,9 @@ Candidates empty_list(std::byte* scratch, int64_t capacity) {
 
 }  // namespace
 
-SelectorPlan::SelectorPlan(DataType type, Ranking ranking, int64_t wanted, int64_t length,
-                           int64_t longest_piece)
-    : rule(type, ranking),
+ThresholdPlan::ThresholdPlan(DataType type, SortOrder order, int64_t wanted, int64_t length,
+                             int64_t longest_piece)
+    : rule(type, order),
       maker(kernels::key_maker(rule)),
       search(kernels::key_search(rule.width)),
       candidate_search(kernels::key_search(8)),
@@ -48,35 +48,35 @@ SelectorPlan::SelectorPlan(DataType type, Ranking ranking, int64_t wanted, int64
   if (k > INT64_MAX >> 12)
     fail(ErrorCode::kOutOfMemory, "out of memory: cannot rank ", k, " elements of a row");
   limit = k + std::min(k + 64, length + 1 - k);
-  most_sorted = std::max(std::min(k + k / 3, limit), std::min(2 * k + 16, kernels::kMostCounted));
+  most_sorted = std::max(std::min(k + k / 3, limit), std::min(2 * k + 16, kernels::kMaxCounted));
   const int64_t most_keys = std::max(std::min(segment, sparse_length), segment / kernels::kVectorsPerBlock);
   key_bytes = padded(k == 1 ? 0 : most_keys * rule.width);
   folded_length = round_up(std::min(kGroupsPerWinner * k, most_keys), maker.lanes);
 }
 
-int64_t SelectorPlan::state_bytes() const {
+int64_t ThresholdPlan::state_bytes() const {
   return 2 * column_bytes(limit);
 }
 
-int64_t SelectorPlan::work_bytes() const {
+int64_t ThresholdPlan::work_bytes() const {
   const int64_t for_sorting = 2 * column_bytes(most_sorted);
   return std::max(key_bytes + padded(folded_length * rule.width), for_sorting);
 }
 
-RowSelector::RowSelector(const SelectorPlan& plan, std::byte* state, std::byte* work)
+ThresholdTopK::ThresholdTopK(const ThresholdPlan& plan, std::byte* state, std::byte* work)
     : plan_(&plan), work_(work), list_(empty_list(state, plan.limit)) {
   restart();
 }
 
-void RowSelector::restart() {
+void ThresholdTopK::restart() {
   list_.count = 0;
   floor_ = ~plan_->rule.highest;
   settled_ = false;
   seen_ = 0;
 }
 
-void RowSelector::add(const std::byte* elements, int64_t count, int64_t first_index) {
-  const SelectorPlan& plan = *plan_;
+void ThresholdTopK::add(const std::byte* elements, int64_t count, int64_t first_index) {
+  const ThresholdPlan& plan = *plan_;
   if (plan.k == 1) return add_to_single_best(elements, count, first_index);
   for (int64_t done = 0; done < count && !settled_;) {
     int64_t length = std::min(plan.segment, count - done);
@@ -93,7 +93,7 @@ void RowSelector::add(const std::byte* elements, int64_t count, int64_t first_in
   }
 }
 
-void RowSelector::add_to_single_best(const std::byte* elements, int64_t count, int64_t first_index) {
+void ThresholdTopK::add_to_single_best(const std::byte* elements, int64_t count, int64_t first_index) {
   if (settled_) return;
   kernels::Best best{};
   plan_->maker.first_bests(&best, {const_cast<std::byte*>(elements), 0, 0}, 1, count, plan_->rule);
@@ -104,8 +104,8 @@ void RowSelector::add_to_single_best(const std::byte* elements, int64_t count, i
   raise_floor_above(best.key);
 }
 
-void RowSelector::add_blocks(const std::byte* elements, int64_t blocks, int64_t first_index) {
-  const SelectorPlan& plan = *plan_;
+void ThresholdTopK::add_blocks(const std::byte* elements, int64_t blocks, int64_t first_index) {
+  const ThresholdPlan& plan = *plan_;
   plan.maker.block_maxima(work_, elements, blocks, plan.rule);
   raise_floor(work_, blocks * plan.maker.lanes);
   const int64_t count = blocks * plan.block;
@@ -117,8 +117,8 @@ void RowSelector::add_blocks(const std::byte* elements, int64_t blocks, int64_t 
 }
 
 /// Each key stands for a different element that is still to be collected.
-void RowSelector::raise_floor(const std::byte* keys, int64_t count) {
-  const SelectorPlan& plan = *plan_;
+void ThresholdTopK::raise_floor(const std::byte* keys, int64_t count) {
+  const ThresholdPlan& plan = *plan_;
   const int64_t slack = std::min(plan.k / 8, 16 + plan.k / 64) + 1;
   if (count <= plan.k + slack) return;
   if (count >= 2 * plan.folded_length) {
@@ -130,19 +130,19 @@ void RowSelector::raise_floor(const std::byte* keys, int64_t count) {
   floor_ = plan.search.threshold(keys, count, plan.k, slack, floor_);
 }
 
-void RowSelector::raise_floor_above(int64_t key) {
+void ThresholdTopK::raise_floor_above(int64_t key) {
   settled_ = key == plan_->rule.highest;
   if (!settled_) floor_ = std::max(floor_, key + 1);
 }
 
-void RowSelector::collect(const std::byte* keys, int64_t count, int64_t first_index) {
+void ThresholdTopK::collect(const std::byte* keys, int64_t count, int64_t first_index) {
   for (int64_t done = 0; done < count && !settled_;) {
     done = plan_->search.collect(keys, done, count, floor_, first_index, list_, plan_->limit);
     if (list_.count >= plan_->limit) keep_best();
   }
 }
 
-void RowSelector::keep_best() {
+void ThresholdTopK::keep_best() {
   const int64_t k = plan_->k;
   const auto [keys, indices, count] = list_;
   const int64_t cut =
@@ -163,14 +163,14 @@ void RowSelector::keep_best() {
   raise_floor_above(cut);
 }
 
-Candidates RowSelector::finish(bool sorted) {
+Candidates ThresholdTopK::finish(bool sorted) {
   const int64_t k = plan_->k;
   if (list_.count > (sorted ? plan_->most_sorted : k)) keep_best();
   const Candidates best{list_.keys, list_.indices, std::min(list_.count, k)};
   if (sorted && list_.count > 1) {
     const Candidates spare = empty_list(work_, plan_->most_sorted);
-    if (list_.count <= kernels::kMostCounted) {
-      kernels::rank_by_counting(list_, spare);
+    if (list_.count <= kernels::kMaxCounted) {
+      kernels::sort_by_counting(list_, spare);
       std::copy_n(spare.keys, best.count, best.keys);
       std::copy_n(spare.indices, best.count, best.indices);
     } else {

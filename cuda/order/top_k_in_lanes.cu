@@ -1,8 +1,8 @@
-// Ranking by groups of 1 to 32 lanes of a warp, which need neither shared memory nor barriers.
+// top_k by groups of 1 to 32 lanes of a warp, which need neither shared memory nor barriers.
 #include <bit>
 
 #include "cuda/loop/block_scan.cuh"
-#include "cuda/order/rank_step.cuh"
+#include "cuda/order/top_k_step.cuh"
 
 namespace tadpole::cuda {
 namespace {
@@ -26,7 +26,7 @@ class LaneGroups {
   /// Calls visit(piece) for this group's tasks. Whole warps must shuffle, so a spare group gets an empty
   /// piece.
   template <typename Bits, typename Visit>
-  __device__ __forceinline__ void for_each_piece(const RankTasks& tasks, const Visit& visit) const {
+  __device__ __forceinline__ void for_each_piece(const TopKTasks& tasks, const Visit& visit) const {
     const int64_t groups = int64_t{gridDim.x} * per_block();
     for (int64_t first = int64_t{blockIdx.x} * per_block(); first < tasks.count(); first += groups) {
       const int64_t task = first + (threadIdx.x >> shift_);
@@ -89,7 +89,7 @@ struct FindBest {
 
   LaneGroups groups;
   bool last_tie;
-  RankTasks tasks;
+  TopKTasks tasks;
 };
 
 /// Its cost does not depend on the values.
@@ -101,7 +101,7 @@ struct DrawInRounds {
     groups.for_each_piece<Bits>(tasks, [&](const Piece<Bits>& piece) {
       const int first = groups.lane() * kLaneRun;
       const auto run = piece.template read<kLaneRun>(tasks.rule(), first);
-      const Podium<Bits> podium = tasks.podium(piece);
+      const SortingNetwork<Bits> podium = tasks.podium(piece);
       const auto k = static_cast<int>(tasks.k());
       uint32_t left = run.present;
       // Each lane keeps one round's winner, so that the group writes together.
@@ -135,22 +135,22 @@ struct DrawInRounds {
 
   LaneGroups groups;
   bool sorted;
-  RankTasks tasks;
+  TopKTasks tasks;
 };
 
 }  // namespace
 
-void rank_best(const RankStep& step, const RankPlan& plan) {
+void find_best(const TopKStep& step, const TopKPlan& plan) {
   const LaneGroups groups(plan.lanes);
-  const RankTasks tasks(step, plan.pieces);
+  const TopKTasks tasks(step, plan.pieces);
   with_width(step.x.item_size(), [&]<typename Bits>(Bits) {
     launch(FindBest<Bits>{groups, step.last_tie, tasks}, tasks.count(), groups.per_block());
   });
 }
 
-void rank_in_rounds(const RankStep& step, const RankPlan& plan) {
+void top_k_in_rounds(const TopKStep& step, const TopKPlan& plan) {
   const LaneGroups groups(plan.lanes);
-  const RankTasks tasks(step, 1);
+  const TopKTasks tasks(step, 1);
   with_width(step.x.item_size(), [&]<typename Bits>(Bits) {
     launch(DrawInRounds<Bits>{groups, step.sorted, tasks}, tasks.count(), groups.per_block());
   });

@@ -8,7 +8,7 @@
 
 namespace tadpole {
 
-enum class Ranking : uint8_t {
+enum class SortOrder : uint8_t {
   kLargest,        ///< NaN first.
   kSmallest,       ///< NaN last.
   kSmallestOrNaN,  ///< NaN first, as argmin has it.
@@ -17,16 +17,16 @@ enum class Ranking : uint8_t {
 /// An integer's key is `bits ^ flip`, once a bool is made 0 or 1. A float's is its magnitude bits, negated if
 /// `bits ^ flip` is negative, or else `nan_key`.
 struct KeyRule {
-  constexpr KeyRule(DataType type, Ranking ranking)
+  constexpr KeyRule(DataType type, SortOrder order)
       : width(size_of(type)),
         highest(INT64_MAX >> (64 - 8 * width)),
-        flip((ranking == Ranking::kLargest ? 0 : -1) ^ (is_unsigned_integer(type) ? ~highest : 0)),
+        flip((order == SortOrder::kLargest ? 0 : -1) ^ (is_unsigned_integer(type) ? ~highest : 0)),
         infinity(type == DataType::kFloat16    ? 0x7C00
                  : type == DataType::kBFloat16 ? 0x7F80
                  : type == DataType::kFloat32  ? 0x7F80'0000
                  : type == DataType::kFloat64  ? 0x7FF0'0000'0000'0000
                                                : 0),
-        nan_key(ranking == Ranking::kSmallest ? -highest : highest),
+        nan_key(order == SortOrder::kSmallest ? -highest : highest),
         is_bool(type == DataType::kBool) {}
 
   constexpr bool is_float() const { return infinity != 0; }

@@ -32,7 +32,7 @@ constexpr int64_t position_of(int64_t index, int64_t bound, bool wraps) {
 }
 
 /// For each position of a loop, an offset: where `starts` points, plus each index of a tuple times its step.
-struct Picker {
+struct IndexOffsets {
   /// kBadOffset for a tuple with a bad index, which also sets `*seen_bad`.
   template <int N>
   __device__ __forceinline__ Packet<int64_t, N> offsets(int64_t position, int count) const {

@@ -1,8 +1,8 @@
-// Ranking for a large k: all elements are sorted by key, and then, keeping that order, by row.
+// top_k for a large k: all elements are sorted by key, and then, keeping that order, by row.
 #include <bit>
 
 #include "cuda/loop/words.cuh"
-#include "cuda/order/rank_step.cuh"
+#include "cuda/order/top_k_step.cuh"
 #include "cuda/runtime/primitives.h"
 
 namespace tadpole::cuda {
@@ -67,10 +67,10 @@ struct PutWinners {
   Divider by_k;
   int64_t listed;  ///< Numbers for each row.
   Words numbers;
-  RankTasks tasks;
+  TopKTasks tasks;
 };
 
-KeyedValues sort_by_quotient(const RankStep& step, const NDArray& ranked, int64_t divisor,
+KeyedValues sort_by_quotient(const TopKStep& step, const NDArray& ranked, int64_t divisor,
                              const KeyedValues& to) {
   const int64_t count = to.keys.size();
   launch(KeyByQuotient{count, step.length(), Divider(count / step.rows()), Divider(divisor), Words(ranked),
@@ -82,7 +82,7 @@ KeyedValues sort_by_quotient(const RankStep& step, const NDArray& ranked, int64_
 
 }  // namespace
 
-void rank_by_sorting(const RankStep& step) {
+void top_k_by_sorting(const TopKStep& step) {
   const NDArray& x = step.x;
   const DataType word = x.item_size() <= 4 && x.size() <= INT32_MAX ? DataType::kUInt32 : DataType::kUInt64;
   const int64_t winners = step.rows() * step.k;
@@ -90,13 +90,13 @@ void rank_by_sorting(const RankStep& step) {
     KeyedValues pairs = new_pairs(word, x.size(), x.device());
     launch(
         KeyByRank<Bits>{
-            x.size(), Words(pairs.keys), Words(pairs.values), {x.dtype(), step.ranking}, Operand(x)},
+            x.size(), Words(pairs.keys), Words(pairs.values), {x.dtype(), step.order}, Operand(x)},
         x.size());
     pairs = sort_by_key(pairs, 8 * sizeof(Bits));
     if (step.rows() > 1) pairs = sort_by_quotient(step, pairs.values, step.length(), pairs);
     if (!step.sorted) pairs = sort_by_quotient(step, pairs.values, 1, new_pairs(word, winners, x.device()));
     launch(PutWinners<Bits>{Divider(step.k), pairs.values.size() / step.rows(), Words(pairs.values),
-                            RankTasks(step, 1)},
+                            TopKTasks(step, 1)},
            winners);
   });
 }

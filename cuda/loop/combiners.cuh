@@ -3,20 +3,20 @@
 
 #include "cuda/loop/convert.cuh"
 #include "cuda/loop/packet.cuh"
-#include "helpers/common/rank_key.h"
 #include "helpers/common/reduction.h"
+#include "helpers/common/sort_key.h"
 
 namespace tadpole::cuda {
 
 /// Assignment, min and max of every type, and all that integers and bools do.
 template <typename T>
-class BitsJoin {
+class BitsCombiner {
  public:
   using Stored = T;
   using Running = T;
 
-  BitsJoin(DataType type, Reduction reduction)
-      : rule_(type, reduction == Reduction::kMin ? Ranking::kSmallestOrNaN : Ranking::kLargest),
+  BitsCombiner(DataType type, Reduction reduction)
+      : rule_(type, reduction == Reduction::kMin ? SortOrder::kSmallestOrNaN : SortOrder::kLargest),
         reduction_(reduction) {}
 
   __device__ __forceinline__ T start(T bits) const {
@@ -50,12 +50,12 @@ class BitsJoin {
 /// Sums and products of floats. A difference adds the negated term, so that terms may be joined to each
 /// other.
 template <typename T>
-class FloatJoin {
+class FloatCombiner {
  public:
   using Stored = T;
   using Running = std::conditional_t<sizeof(T) == 8, double, float>;
 
-  FloatJoin(DataType type, Reduction reduction)
+  FloatCombiner(DataType type, Reduction reduction)
       : is_bfloat16_(type == DataType::kBFloat16), reduction_(reduction) {}
 
   __device__ __forceinline__ Running start(T bits) const {
@@ -78,7 +78,7 @@ class FloatJoin {
       case Reduction::kAssign:
       case Reduction::kMin:
       case Reduction::kMax:
-        break;  // BitsJoin does these
+        break;  // BitsCombiner does these
     }
     __builtin_unreachable();
   }
@@ -99,13 +99,13 @@ class FloatJoin {
 
 /// Calls use(join).
 template <typename Use>
-void with_join(DataType type, Reduction reduction, const Use& use) {
+void with_combiner(DataType type, Reduction reduction, const Use& use) {
   const bool rounds = is_float(type) && is_arithmetic(reduction);
   with_width(size_of(type), [&]<typename T>(T) {
     if constexpr (sizeof(T) > 1) {
-      if (rounds) return use(FloatJoin<T>(type, reduction));
+      if (rounds) return use(FloatCombiner<T>(type, reduction));
     }
-    use(BitsJoin<T>(type, reduction));
+    use(BitsCombiner<T>(type, reduction));
   });
 }
 

@@ -1,9 +1,9 @@
-#include "helpers/cpu/order/rank_rows.h"
+#include "helpers/cpu/order/top_k_rows.h"
 
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/slice_copier.h"
-#include "helpers/cpu/order/podium_ranker.h"
-#include "helpers/cpu/order/selector_ranker.h"
+#include "helpers/cpu/order/lane_top_k.h"
+#include "helpers/cpu/order/threshold_batch.h"
 #include "runtime/allocation.h"
 #include "runtime/parallel.h"
 
@@ -12,20 +12,20 @@ namespace {
 
 using namespace top;  // NOLINT(google-build-using-namespace)
 
-/// Sorting a winner, or placing an element on a podium, takes far longer than reading it.
+/// Sorting a winner, or placing an element in a sorting network, takes far longer than reading it.
 int64_t traffic_of(const Pass& pass) {
   const int64_t rows = pass.x.size() / pass.x.shape()[pass.axis];
-  const int64_t ranking = saturating_product(rows * pass.k, pass.k == 1 ? 32 : 256);
-  return std::min(pass.x.size() * pass.x.item_size(), INT64_MAX / 2) + ranking / 2;
+  const int64_t sorting = saturating_product(rows * pass.k, pass.k == 1 ? 32 : 256);
+  return std::min(pass.x.size() * pass.x.item_size(), INT64_MAX / 2) + sorting / 2;
 }
 
 /// Calls use(grid, ranker) with the ranker that suits the pass.
 template <typename Use>
-void with_ranker(const Pass& pass, Use&& use) {
+void with_method(const Pass& pass, Use&& use) {
   const RowGrid grid(pass);
   const int64_t length = ceil_div(pass.x.shape()[pass.axis], pass.pieces);
-  if (PodiumRanker::suits(pass, grid, length)) return use(grid, PodiumRanker(pass, grid, length));
-  use(grid, SelectorRanker(pass, grid, length));
+  if (LaneTopK::suits(pass, grid, length)) return use(grid, LaneTopK(pass, grid, length));
+  use(grid, ThresholdBatch(pass, grid, length));
 }
 
 template <typename Ranker>
@@ -52,7 +52,7 @@ void run(const Pass& pass, const RowGrid& grid, const Ranker& ranker) {
 }
 
 void run(const Pass& pass) {
-  with_ranker(pass, [&](const RowGrid& grid, const auto& ranker) { run(pass, grid, ranker); });
+  with_method(pass, [&](const RowGrid& grid, const auto& ranker) { run(pass, grid, ranker); });
 }
 
 /// More than one where there are too few batches to keep every thread busy.
@@ -68,16 +68,16 @@ void run_in_pieces(const Pass& whole, int64_t pieces) {
   shape[whole.axis] = pieces * whole.k;
   const NDArray values = NDArray::empty(whole.x.dtype(), shape);
   const NDArray indices = NDArray::empty(DataType::kInt64, shape);
-  run({whole.x, &values, &indices, nullptr, whole.axis, whole.ranking, false, whole.counts_from_end, whole.k,
+  run({whole.x, &values, &indices, nullptr, whole.axis, whole.order, false, whole.counts_from_end, whole.k,
        pieces});
-  run({values, whole.values, whole.indices, &indices, whole.axis, whole.ranking, whole.sorted, false, whole.k,
+  run({values, whole.values, whole.indices, &indices, whole.axis, whole.order, whole.sorted, false, whole.k,
        1});
 }
 
-void rank_forwards(const NDArray& x, const RowRanking& how, const NDArray* values, const NDArray* indices) {
+void rank_forwards(const NDArray& x, const RowOrder& how, const NDArray* values, const NDArray* indices) {
   const int64_t k = (values != nullptr ? values : indices)->shape()[how.axis];
-  const Pass whole{x, values, indices, nullptr, how.axis, how.ranking, how.sorted, how.last_tie, k, 1};
-  with_ranker(whole, [&](const RowGrid& grid, const auto& ranker) {
+  const Pass whole{x, values, indices, nullptr, how.axis, how.order, how.sorted, how.last_tie, k, 1};
+  with_method(whole, [&](const RowGrid& grid, const auto& ranker) {
     const int64_t pieces = pieces_for(whole, grid.batch_count(ranker.rows()));
     if (pieces > 1) return run_in_pieces(whole, pieces);
     run(whole, grid, ranker);
@@ -92,7 +92,7 @@ void rank_single_elements(const NDArray& x, const NDArray* values, const NDArray
 
 }  // namespace
 
-void rank_rows(const NDArray& x, const RowRanking& how, const NDArray* values, const NDArray* indices) {
+void top_k_rows(const NDArray& x, const RowOrder& how, const NDArray* values, const NDArray* indices) {
   if ((values != nullptr ? values : indices)->size() == 0) return;
   const int64_t length = x.shape()[how.axis];
   if (length == 1) return rank_single_elements(x, values, indices);

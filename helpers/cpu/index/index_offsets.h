@@ -12,7 +12,7 @@ namespace tadpole::cpu {
 
 /// From `first` on: `batch` axes that lead the indices too, then `depth` axes that each tuple of indices
 /// picks from.
-struct PickedAxes {
+struct IndexedAxes {
   int first_indexed() const { return first + batch; }
   int last() const { return first + batch + depth; }
   Shape bounds(const NDArray& array) const { return array.shape().axes(first_indexed(), last()); }
@@ -28,15 +28,15 @@ struct PickedAxes {
 };
 
 /// Reads indices of any type and layout in C order. A bad one throws BadIndex.
-class Picks {
+class IndexOffsets {
  public:
   static constexpr int64_t kBatch = 1024;
 
   /// `indices` is not empty, and outlives this.
-  Picks(const NDArray& indices, const NDArray& array, PickedAxes axes);
+  IndexOffsets(const NDArray& indices, const NDArray& array, IndexedAxes axes);
 
   /// For check() alone.
-  Picks(const NDArray& indices, const Shape& bounds) : Picks(indices, bounds, bounds) {}
+  IndexOffsets(const NDArray& indices, const Shape& bounds) : IndexOffsets(indices, bounds, bounds) {}
 
   int64_t count() const { return count_; }
 
@@ -48,7 +48,7 @@ class Picks {
  private:
   static constexpr int64_t kBufferedIndices = 2 * kBatch;
 
-  Picks(const NDArray& indices, const Shape& bounds, const Shape& strides, int64_t item_size = 0);
+  IndexOffsets(const NDArray& indices, const Shape& bounds, const Shape& strides, int64_t item_size = 0);
 
   /// The indices of picks [begin, end): their own memory, or else `buffer`.
   const int64_t* read(int64_t begin, int64_t end, int64_t* buffer) const;
@@ -73,7 +73,7 @@ NDArray element_starts(const NDArray& array, const NDArray& indices, int axis);
 /// Element indices that zero strides repeat along the later axes pick whole slices.
 struct RepeatedIndices {
   NDArray distinct;
-  PickedAxes axes;
+  IndexedAxes axes;
   int64_t slice_size;
 };
 

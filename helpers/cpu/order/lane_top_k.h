@@ -9,11 +9,11 @@ namespace tadpole::cpu::top {
 ///
 /// A longer row is cut into groups, and only their leaders are ranked. Every winner is in one of the k best
 /// groups, and a group is read again only if its runner-up could win too.
-class PodiumRanker {
+class LaneTopK {
  public:
   static bool suits(const Pass& pass, const RowGrid& grid, int64_t length);
 
-  PodiumRanker(const Pass& pass, const RowGrid& grid, int64_t length);
+  LaneTopK(const Pass& pass, const RowGrid& grid, int64_t length);
 
   int64_t rows() const { return rows_; }
   int64_t scratch_bytes() const;
@@ -35,7 +35,7 @@ class PodiumRanker {
   const Pass& pass_;
   KeyRule rule_;
   kernels::LaneKeys lane_keys_;
-  kernels::PodiumKernels podium_;
+  kernels::SortingNetworkKernels networks_;
   kernels::CopyRectangle copy_;
   int64_t group_length_;
   int64_t groups_;

@@ -13,7 +13,7 @@ namespace tadpole::kernels {
 
 /// Assignment and arithmetic. Integers are unsigned, so that they wrap.
 template <Reduction Kind, typename TargetType, typename UpdateType = TargetType>
-struct ArithmeticJoin {
+struct ArithmeticCombiner {
   using Target = TargetType;
   using Update = UpdateType;
   static_assert(Kind == Reduction::kAssign || Kind == Reduction::kAdd || Kind == Reduction::kSub ||
@@ -73,7 +73,7 @@ struct Logical {
 };
 
 template <typename T, Reduction Kind>
-constexpr auto join_for() {
+constexpr auto combiner_for() {
   constexpr bool kIsHalf = is_float(dtype_of<T>()) && sizeof(T) == 2;
   constexpr bool kIsExtreme = Kind == Reduction::kMin || Kind == Reduction::kMax;
   if constexpr (std::is_same_v<T, bool>) {
@@ -83,23 +83,24 @@ constexpr auto join_for() {
   } else if constexpr (kIsExtreme) {
     return Extreme<Kind == Reduction::kMax, T>();
   } else if constexpr (std::is_integral_v<T>) {
-    return ArithmeticJoin<Kind, std::make_unsigned_t<T>>();
+    return ArithmeticCombiner<Kind, std::make_unsigned_t<T>>();
   } else {
-    return ArithmeticJoin<Kind, std::conditional_t<kIsHalf, float, T>, T>();
+    return ArithmeticCombiner<Kind, std::conditional_t<kIsHalf, float, T>, T>();
   }
 }
 
 /// pick(Join{}) for the join that applies `reduction` to updates of `type`.
 template <typename Result, typename Pick>
-Result pick_join(DataType type, Reduction reduction, Pick pick) {
+Result pick_combiner(DataType type, Reduction reduction, Pick pick) {
   using enum Reduction;
   const auto among = [&]<Reduction Kind>(std::integral_constant<Reduction, Kind>, auto types) {
-    return pick_by_type<Result>(type, types,
-                                [&]<typename T>(std::type_identity<T>) { return pick(join_for<T, Kind>()); });
+    return pick_by_type<Result>(
+        type, types, [&]<typename T>(std::type_identity<T>) { return pick(combiner_for<T, Kind>()); });
   };
   switch (reduction) {
     case kAssign:
-      return pick_by_width(size_of(type), [&]<typename T>(T) { return pick(ArithmeticJoin<kAssign, T>()); });
+      return pick_by_width(size_of(type),
+                           [&]<typename T>(T) { return pick(ArithmeticCombiner<kAssign, T>()); });
     case kAdd:
       return among(std::integral_constant<Reduction, kAdd>(), ALL_TYPES);
     case kSub:

@@ -1,4 +1,4 @@
-#include "cuda/index/pick_layout.cuh"
+#include "cuda/index/index_layout.cuh"
 
 namespace tadpole::cuda {
 namespace {
@@ -11,7 +11,7 @@ Shape zeros(int count) {
 
 }  // namespace
 
-PickLayout PickLayout::of_slices(const NDArray& x, const NDArray& indices, int axis) {
+IndexLayout IndexLayout::of_slices(const NDArray& x, const NDArray& indices, int axis) {
   return {splice(x.shape(), axis, axis + 1, indices.shape()),
           splice(x.strides(), axis, axis + 1, zeros(indices.rank())),
           splice(zeros(x.rank()), axis, axis + 1, indices.strides()),
@@ -19,7 +19,7 @@ PickLayout PickLayout::of_slices(const NDArray& x, const NDArray& indices, int a
           {x.strides()[axis]}};
 }
 
-PickLayout PickLayout::of_elements(const NDArray& x, const NDArray& indices, int axis) {
+IndexLayout IndexLayout::of_elements(const NDArray& x, const NDArray& indices, int axis) {
   return {indices.shape(),
           splice(x.strides(), axis, axis + 1, {0}),
           indices.strides(),
@@ -27,7 +27,7 @@ PickLayout PickLayout::of_elements(const NDArray& x, const NDArray& indices, int
           {x.strides()[axis]}};
 }
 
-PickLayout PickLayout::of_tuples(const NDArray& x, const NDArray& indices, int batch_dims) {
+IndexLayout IndexLayout::of_tuples(const NDArray& x, const NDArray& indices, int batch_dims) {
   const int listed = indices.rank() - 1;
   const int last = batch_dims + static_cast<int>(indices.shape().back());
   return {splice(x.shape(), 0, last, indices.shape().axes(0, listed)),
@@ -38,15 +38,15 @@ PickLayout PickLayout::of_tuples(const NDArray& x, const NDArray& indices, int b
           indices.strides().back()};
 }
 
-Picker PickLayout::picker(const NDArray& indices, int64_t unit, int32_t* seen_bad) const {
-  Picker result{walk_over(shape, x_strides, unit),
-                Operand(indices.view(shape, index_strides)),
-                indices.dtype(),
-                bounds.rank(),
-                part_stride * indices.item_size(),
-                {},
-                {},
-                seen_bad};
+IndexOffsets IndexLayout::index_offsets(const NDArray& indices, int64_t unit, int32_t* seen_bad) const {
+  IndexOffsets result{walk_over(shape, x_strides, unit),
+                      Operand(indices.view(shape, index_strides)),
+                      indices.dtype(),
+                      bounds.rank(),
+                      part_stride * indices.item_size(),
+                      {},
+                      {},
+                      seen_bad};
   for (int part = 0; part < bounds.rank(); ++part) {
     result.bounds[part] = bounds[part];
     result.steps[part] = picked_strides[part] * unit;
