@@ -33,7 +33,8 @@ DECLARE_TYPES(gather_elements) {
   op.summary("Picks one element of x for each index: along axis 1, out[i, j] = x[i, indices[i, j]].")
       .input("x", ALL_TYPES, "The values.")
       .input("indices", INTEGER_TYPES,
-             "Positions along the axis. It has the rank of x, and is no longer off the axis.")
+             "Positions along the axis. It has the rank of x, and is at most as long as x on every other "
+             "axis.")
       .int_arg("axis", 0, "The axis of x to pick along.")
       .output("out", "The type of x and the shape of indices.")
       .strides(Strides::kAny);

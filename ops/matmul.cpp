@@ -90,7 +90,7 @@ DECLARE_SHAPE_FN(matmul_top_k) {
   REQUIRE_TRUE(queries.rank() == 2, "queries has shape ", queries.shape(), "; expected two axes, [q, d]");
   REQUIRE_TRUE(items.rank() == 2 && items.shape()[1] == queries.shape()[1], "items has shape ", items.shape(),
                "; expected [n, ", queries.shape()[1], "], since queries has shape ", queries.shape());
-  if (block.num_inputs() == 3) {
+  if (block.has_input(2)) {
     const Shape& mask = INPUT_VARIABLE(2).shape();
     const Shape shared{items.shape()[0]};
     const Shape per_query{queries.shape()[0], items.shape()[0]};
@@ -105,7 +105,7 @@ DECLARE_SHAPE_FN(matmul_top_k) {
 CUSTOM_OP_IMPL(matmul_top_k, 2, 2, false, 0, 1) {
   const NDArray& queries = INPUT_VARIABLE(0);
   NDArray items = INPUT_VARIABLE(1);
-  const bool masked = block.num_inputs() == 3;
+  const bool masked = block.has_input(2);
   // Empty rows all score 0, so the first k win, and there may be too many to search.
   if (items.size() == 0 && !masked) items = items.slice(0, 0, std::min(items.shape()[0], INT_ARG("k")));
   const NDArray mask =

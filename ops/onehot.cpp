@@ -7,7 +7,7 @@ namespace tadpole::ops {
 
 #if NOT_EXCLUDED(OP_onehot)
 static ExactScalar level(const Context& block, size_t input, const char* name, DataType dtype) {
-  if (block.num_inputs() > input) return {INPUT_VARIABLE(input), dtype, name};
+  if (block.has_input(input)) return {INPUT_VARIABLE(input), dtype, name};
   return {T_ARG(name), dtype, name};
 }
 
@@ -37,11 +37,11 @@ DECLARE_SHAPE_FN(onehot) {
   REQUIRE_TRUE(indices.rank() < kMaxRank, "indices has rank ", indices.rank(), "; expected at most ",
                kMaxRank - 1);
   const int axis = block.axis_arg("axis", indices.rank() + 1);
-  const int64_t depth = block.num_inputs() > 1 ? integer_value(block, 1, "depth") : INT_ARG("depth");
+  const int64_t depth = block.has_input(1) ? integer_value(block, 1, "depth") : INT_ARG("depth");
   REQUIRE_TRUE(depth >= 0, "depth is ", depth, "; expected 0 or more");
-  if (block.num_inputs() > 2) require_one_element(INPUT_VARIABLE(2), "on");
-  if (block.num_inputs() > 3) require_one_element(INPUT_VARIABLE(3), "off");
-  const DataType dtype = block.num_inputs() > 2 ? INPUT_VARIABLE(2).dtype() : D_ARG("dtype");
+  if (block.has_input(2)) require_one_element(INPUT_VARIABLE(2), "on");
+  if (block.has_input(3)) require_one_element(INPUT_VARIABLE(3), "off");
+  const DataType dtype = block.has_input(2) ? INPUT_VARIABLE(2).dtype() : D_ARG("dtype");
   return {{dtype, splice(indices.shape(), axis, axis, {depth})}};
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "helpers/dispatch.h"
+#include "ops/rules/choices.h"
 #include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
@@ -16,19 +17,20 @@ struct PadLayout {
   Shape padded;
 };
 
-Padding padding_of(const Context& block) {
-  const int64_t mode = INT_ARG("mode");
-  REQUIRE_TRUE(mode >= 0 && mode <= static_cast<int>(Padding::kWrap), "mode is ", mode,
-               "; expected 0 (constant), 1 (reflect), 2 (symmetric), 3 (edge) or 4 (wrap)");
-  return static_cast<Padding>(mode);
-}
+constexpr Choices<Padding, 5> kModes{"mode",
+                                     "PadMode",
+                                     {{"constant", Padding::kConstant},
+                                      {"reflect", Padding::kReflect},
+                                      {"symmetric", Padding::kSymmetric},
+                                      {"edge", Padding::kEdge},
+                                      {"wrap", Padding::kWrap}}};
 
 PadLayout layout_of(const Context& block) {
   const NDArray& x = INPUT_VARIABLE(0);
   const Shape expected = {x.rank(), 2};
   REQUIRE_TRUE(INPUT_VARIABLE(1).shape() == expected, "paddings has shape ", INPUT_VARIABLE(1).shape(),
                "; expected ", expected, ", a pair for each axis of x");
-  const bool constant = padding_of(block) == Padding::kConstant;
+  const bool constant = kModes.of(block) == Padding::kConstant;
   const IntegerList amounts = integer_values(block, 1, "paddings");
   PadLayout layout{x, {}, {}};
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -60,7 +62,7 @@ PadLayout layout_of(const Context& block) {
 
 ExactScalar value_of(const Context& block) {
   const DataType type = INPUT_VARIABLE(0).dtype();
-  if (block.num_inputs() > 2) return {INPUT_VARIABLE(2), type, "value"};
+  if (block.has_input(2)) return {INPUT_VARIABLE(2), type, "value"};
   return {T_ARG("value"), type, "value"};
 }
 
@@ -74,22 +76,22 @@ DECLARE_TYPES(pad) {
       .read_on_cpu()
       .optional_input("value", ALL_TYPES, "One element, which overrides the argument and keeps every bit.")
       .read_on_cpu()
-      .int_arg("mode", 0, "0 constant, 1 reflect, 2 symmetric, 3 edge, 4 wrap.")
-      .float_arg("value", 0, "What mode 0 adds. An integer or bool x must be able to hold it.")
+      .float_arg("value", 0, "What the constant mode adds. An integer or bool x must be able to hold it.")
       .output("out", "The type of x.")
       .strides(Strides::kAny);
+  kModes.declare(op, "How the new positions are filled.");
 }
 
 DECLARE_SHAPE_FN(pad) {
   const PadLayout layout = layout_of(block);
-  if (block.num_inputs() > 2) require_one_element(INPUT_VARIABLE(2), "value");
-  if (block.num_inputs() == 2 || INPUT_VARIABLE(2).has_values()) value_of(block);
+  if (block.has_input(2)) require_one_element(INPUT_VARIABLE(2), "value");
+  if (!block.has_input(2) || INPUT_VARIABLE(2).has_values()) value_of(block);
   return {{layout.kept.dtype(), layout.padded}};
 }
 
 CUSTOM_OP_IMPL(pad, 2, 1, false, 0, 0) {
   const PadLayout layout = layout_of(block);
-  helpers::pad(layout.kept, layout.before, padding_of(block), value_of(block).array(), OUTPUT_VARIABLE(0));
+  helpers::pad(layout.kept, layout.before, kModes.of(block), value_of(block).array(), OUTPUT_VARIABLE(0));
 }
 #endif
 

@@ -1,5 +1,6 @@
 #include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
+#include "ops/rules/choices.h"
 #include "ops/rules/index_rules.h"
 #include "tadpole/op_boilerplate.h"
 
@@ -31,15 +32,16 @@ namespace {
                           "The type of x, and the shape that gather_nd would give.");
 }
 
-[[maybe_unused]] void declare_reduction(OpBuilder& op) {
-  op.int_arg("reduction", 0, "0 assigns, 1 adds, 2 multiplies, 3 keeps the smaller and 4 the larger value.");
-}
+[[maybe_unused]] constexpr Choices<Reduction, 5> kReductions{"reduction",
+                                                             "ScatterReduction",
+                                                             {{"assign", Reduction::kAssign},
+                                                              {"add", Reduction::kAdd},
+                                                              {"mul", Reduction::kMul},
+                                                              {"min", Reduction::kMin},
+                                                              {"max", Reduction::kMax}}};
 
-[[maybe_unused]] Reduction reduction_arg(const Context& block) {
-  const int64_t reduction = INT_ARG("reduction");
-  REQUIRE_TRUE(reduction >= 0 && reduction <= 4, "reduction is ", reduction,
-               "; expected 0 (assign), 1 (add), 2 (mul), 3 (min) or 4 (max)");
-  return static_cast<Reduction>(reduction);
+[[maybe_unused]] void declare_reduction(OpBuilder& op) {
+  kReductions.declare(op, "How an update meets the value that is there.");
 }
 
 [[maybe_unused]] OutputShapes updated_x(const Context& block) {
@@ -110,9 +112,11 @@ SLICE_SCATTER_OP(scatter_max, kMax, ALL_TYPES,
 #if NOT_EXCLUDED(OP_scatter_elements)
 DECLARE_TYPES(scatter_elements) {
   op.summary("Updates one element of x for each index: along axis 1, out[i, indices[i, j]] = updates[i, j].");
-  declare_operands(op, ALL_TYPES,
-                   "Positions along the axis. It has the rank of x, and is no longer off the axis.",
-                   "The type of x, and at least as long as indices on each axis.")
+  declare_operands(
+      op, ALL_TYPES,
+      "Positions along the axis. It has the rank of x, and is at most as long as x on every other "
+      "axis.",
+      "The type of x, and at least as long as indices on each axis.")
       .int_arg("axis", 0, "The axis of x that indices points into.");
   declare_reduction(op);
 }
@@ -121,7 +125,6 @@ DECLARE_SHAPE_FN(scatter_elements) {
   const Shape& indices = INPUT_VARIABLE(1).shape();
   const Shape& updates = INPUT_VARIABLE(2).shape();
   require_element_indices(block);
-  reduction_arg(block);
   REQUIRE_TRUE(updates.rank() == indices.rank(), "updates has shape ", updates,
                "; expected the rank of indices, ", indices);
   for (int axis = 0; axis < indices.rank(); ++axis) {
@@ -133,7 +136,7 @@ DECLARE_SHAPE_FN(scatter_elements) {
 
 CUSTOM_OP_IMPL(scatter_elements, 3, 1, true, 0, 0) {
   helpers::scatter_elements(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2), indexed_axis(block),
-                            reduction_arg(block), OUTPUT_VARIABLE(0), on_failure(block));
+                            kReductions.of(block), OUTPUT_VARIABLE(0), on_failure(block));
 }
 #endif
 
@@ -143,12 +146,11 @@ DECLARE_TYPES(scatter_nd_update) {
 }
 
 DECLARE_SHAPE_FN(scatter_nd_update) {
-  reduction_arg(block);
   return updated_x(block, tuple_slices_shape(block, 0));
 }
 
 CUSTOM_OP_IMPL(scatter_nd_update, 3, 1, true, 0, 0) {
-  update_tuples(block, reduction_arg(block));
+  update_tuples(block, kReductions.of(block));
 }
 #endif
 

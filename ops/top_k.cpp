@@ -24,7 +24,7 @@ DECLARE_TYPES(top_k) {
 DECLARE_SHAPE_FN(top_k) {
   const NDArray& x = INPUT_VARIABLE(0);
   const int axis = normalize_axis(INT_ARG("axis"), x.rank());
-  const int64_t k = block.num_inputs() > 1 ? integer_value(block, 1, "k") : INT_ARG("k");
+  const int64_t k = block.has_input(1) ? integer_value(block, 1, "k") : INT_ARG("k");
   REQUIRE_TRUE(k >= 0 && k <= x.shape()[axis], "k is ", k, "; expected 0 to ", x.shape()[axis],
                ", the length of axis ", axis, " of x");
   const Shape shape = splice(x.shape(), axis, axis + 1, {k});

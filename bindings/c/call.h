@@ -35,6 +35,10 @@ inline size_t named_argument_count(const tp_call* call) {
   return call->struct_size >= offsetof(tp_call, num_arguments) + sizeof(size_t) ? call->num_arguments : 0;
 }
 
+inline const char* const* input_names_of(const tp_call* call) {
+  return call->struct_size >= offsetof(tp_call, input_names) + sizeof(void*) ? call->input_names : nullptr;
+}
+
 inline bool has_listed_arguments(const tp_call* call) {
   return call->num_iargs != 0 || call->num_targs != 0 || call->num_bargs != 0 || call->num_dargs != 0;
 }

@@ -4,14 +4,30 @@
 #include "bindings/c/op_handle.h"
 #include "bindings/c/tensors.h"
 #include "ops/framework/registry.h"
+#include "tadpole/number.h"
 
 using namespace tadpole;         // NOLINT(google-build-using-namespace)
 using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
-static_assert(static_cast<int>(ParameterKind::kType) == TP_PARAM_DARG &&
-              static_cast<int>(Presence::kList) == TP_PARAM_LIST);
+template <typename Enum>
+constexpr bool has_numbers(std::initializer_list<std::pair<Enum, int>> pairs) {
+  return std::ranges::all_of(pairs,
+                             [](const auto& pair) { return static_cast<int>(pair.first) == pair.second; });
+}
+
+// The C constants pass for these enums.
+static_assert(has_numbers<ParameterKind>({{ParameterKind::kInput, TP_PARAM_INPUT},
+                                          {ParameterKind::kOutput, TP_PARAM_OUTPUT},
+                                          {ParameterKind::kInt, TP_PARAM_IARG},
+                                          {ParameterKind::kFloat, TP_PARAM_TARG},
+                                          {ParameterKind::kBool, TP_PARAM_BARG},
+                                          {ParameterKind::kType, TP_PARAM_DARG}}));
+static_assert(has_numbers<Presence>({{Presence::kRequired, TP_PARAM_REQUIRED},
+                                     {Presence::kDefaulted, TP_PARAM_DEFAULTED},
+                                     {Presence::kOptional, TP_PARAM_OPTIONAL},
+                                     {Presence::kList, TP_PARAM_LIST}}));
 
 // tp_param as first released.
 constexpr size_t kFirstParamSize = offsetof(tp_param, broadcasts) + sizeof(uint8_t);
@@ -47,6 +63,10 @@ tp_error* tp_op_find_hash(uint64_t hash, const tp_op** op) {
     *non_null(op, "op") = nullptr;
     *op = handle_of(detail::lookup_op(hash));
   });
+}
+
+tp_error* tp_load_ops(const char* path) {
+  return guarded([&] { load_ops(non_null(path, "path")); });
 }
 
 size_t tp_op_count() {
@@ -100,5 +120,26 @@ tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, tp_param* par
     param->types = kind == TP_PARAM_INPUT ? definition_of(op).input_types[index].c_str() : "";
     param->read_on_cpu = parameter.read_on_cpu ? 1 : 0;
     param->broadcasts = parameter.broadcasts ? 1 : 0;
+    if (param->struct_size >= offsetof(tp_param, choice_type) + sizeof(param->choice_type))
+      param->choice_type = parameter.choice_type.c_str();
+  });
+}
+
+const char* tp_op_choice(const tp_op* op, size_t iarg, int64_t value) {
+  if (iarg >= tp_op_param_count(op, TP_PARAM_IARG)) return nullptr;
+  const std::vector<std::string>& words = parameters_of(op, TP_PARAM_IARG)[iarg].choices;
+  return value >= 0 && value < std::ssize(words) ? words[static_cast<size_t>(value)].c_str() : nullptr;
+}
+
+tp_error* tp_number_type(int32_t kind, DLDataType beside, DLDataType* type) {
+  return guarded([&] {
+    if (kind != TP_ARGUMENT_BOOL && kind != TP_ARGUMENT_INT && kind != TP_ARGUMENT_FLOAT) {
+      fail(ErrorCode::kInvalidArgument, "kind is ", kind,
+           "; expected TP_ARGUMENT_BOOL, TP_ARGUMENT_INT or TP_ARGUMENT_FLOAT");
+    }
+    const NumberKind number = kind == TP_ARGUMENT_BOOL  ? NumberKind::kBool
+                              : kind == TP_ARGUMENT_INT ? NumberKind::kInteger
+                                                        : NumberKind::kFloat;
+    *non_null(type, "type") = to_dlpack(number_type(number, from_dlpack(beside)));
   });
 }

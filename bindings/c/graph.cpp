@@ -129,6 +129,9 @@ tp_error* tp_graph_run(const tp_graph* graph, const tp_call* call, tp_result** r
     if (has_listed_arguments(call) || named_argument_count(call) != 0) {
       fail(ErrorCode::kInvalidArgument, "the call has arguments, but a graph takes only inputs");
     }
+    if (input_names_of(call) != nullptr) {
+      fail(ErrorCode::kInvalidArgument, "the call has input_names, but a graph takes its inputs in order");
+    }
     const auto [stream, deferred] = stream_of(call);
     const StreamScope scope(stream, deferred);
     *result = make_result(graph_of(graph).run(inputs_of(graph_of(graph), *call)));

@@ -1,4 +1,5 @@
 #include <cstddef>
+#include <forward_list>
 #include <optional>
 
 #include "bindings/c/arguments.h"
@@ -7,6 +8,7 @@
 #include "bindings/c/tensors.h"
 #include "ops/framework/execution.h"
 #include "ops/framework/named_arguments.h"
+#include "ops/framework/named_inputs.h"
 
 namespace tadpole::c_api {
 namespace {
@@ -14,32 +16,58 @@ namespace {
 using detail::Execution;
 using detail::OpDefinition;
 
-/// A call's inputs or outputs as NDArrays, without allocating.
+/// A call's inputs or outputs as NDArrays. Only a long list of inputs allocates.
 template <ParameterKind Kind, size_t Capacity>
 class Operands {
  public:
   explicit Operands(const OpDefinition& op) : op_(op) {}
 
-  void add(const DLTensor& tensor) {
+  /// Null skips an input.
+  void add(const DLTensor* tensor) {
+    const size_t index = addresses().size();
     try {
-      addresses_.push_back(&arrays_.push_result([&] { return from_dlpack(tensor); }));
+      if (index < Capacity) {
+        return addresses_.push_back(
+            tensor != nullptr ? &arrays_.push_result([&] { return from_dlpack(*tensor); }) : nullptr);
+      }
+      if (index == Capacity) all_addresses_.assign(addresses_.begin(), addresses_.end());
+      all_addresses_.push_back(&further_arrays_.emplace_front(from_dlpack(*tensor)));
     } catch (...) {
-      detail::rethrow_prefixed(
-          detail::join_text(detail::noun_for(Kind), " '", op_.parameters(Kind)[arrays_.size()].name, "'"));
+      const std::string name =
+          Kind == ParameterKind::kInput ? op_.input_name(index) : op_.parameters(Kind)[index].name;
+      detail::rethrow_prefixed(detail::join_text(detail::noun_for(Kind), " '", name, "'"));
     }
   }
 
   void add_all(const DLTensor* tensors, size_t count, const char* name) {
     detail::require_count(op_, Kind, count);
-    for (const DLTensor& tensor : list_of(tensors, count, name)) add(tensor);
+    for (const DLTensor& tensor : list_of(tensors, count, name)) add(&tensor);
   }
 
-  std::span<const NDArray* const> addresses() const { return addresses_; }
+  void add_by_name(const DLTensor* tensors, size_t count, const char* const* names) {
+    // Names cannot make up for too many, and a wrong count must not be followed through the names.
+    if (count > op_.arity(Kind).single) detail::require_count(op_, Kind, count);
+    const std::span<const DLTensor> given = list_of(tensors, count, "inputs");
+    std::vector<std::string_view> named;
+    for (const char* name : std::span(names, count)) {
+      if (name != nullptr || !named.empty())
+        named.emplace_back(non_null(name, "a name after the first in input_names"));
+    }
+    const auto sources = detail::arrange_inputs(op_, count - named.size(), named);
+    detail::require_count(op_, Kind, sources.size());
+    for (const std::optional<size_t> source : sources) add(source ? &given[*source] : nullptr);
+  }
+
+  std::span<const NDArray* const> addresses() const {
+    return all_addresses_.empty() ? std::span<const NDArray* const>(addresses_) : all_addresses_;
+  }
 
  private:
   const OpDefinition& op_;
   detail::InlineVector<NDArray, Capacity> arrays_;
   detail::InlineVector<const NDArray*, Capacity> addresses_;
+  std::forward_list<NDArray> further_arrays_;
+  std::vector<const NDArray*> all_addresses_;
 };
 
 using Outputs = Operands<ParameterKind::kOutput, detail::kMaxOutputs>;
@@ -52,7 +80,11 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
     detail::naming_op(definition, [&] {
       require_call(call);
       Operands<ParameterKind::kInput, detail::kMaxInputs> inputs(definition);
-      inputs.add_all(call->inputs, call->num_inputs, "inputs");
+      if (const char* const* names = input_names_of(call)) {
+        inputs.add_by_name(call->inputs, call->num_inputs, names);
+      } else {
+        inputs.add_all(call->inputs, call->num_inputs, "inputs");
+      }
       // Guards `types`. A required one that is not listed may still come by name.
       if (call->num_dargs != 0) detail::require_count(definition, ParameterKind::kType, call->num_dargs);
       detail::InlineVector<DataType, kMaxRank> types;
@@ -122,7 +154,7 @@ tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* call, tp_allo
              definition.parameters(ParameterKind::kOutput)[index].name, "', ", expected.dtype(), " ",
              expected.shape());
       }
-      arrays.add(tensor);
+      arrays.add(&tensor);
     }
     execution.run_into(arrays.addresses());
   });

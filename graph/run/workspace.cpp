@@ -79,7 +79,8 @@ void Workspace::run_checked(const Step& step, StepState& state, const InputList&
   // A program's own op may want copies of its inputs, read them unannounced, or keep what it allocates.
   state.is_settled = step.op->signature.built_in && step.op->strides != Strides::kNone;
   for (size_t n = 0; n < inputs.size(); ++n) {
-    if ((read_for_shape >> n & 1) != 0 && plan_.values[step.inputs[n]].constant == nullptr)
+    if ((read_for_shape & detail::values_read_bit(n)) != 0 &&
+        plan_.values[step.inputs[n]].constant == nullptr)
       state.is_settled = false;
   }
 

@@ -19,6 +19,10 @@ using ArgumentValue = std::variant<int64_t, double, bool, DataType, std::vector<
 /// Arguments by name, such as {{"axis", 1}}. Those left out take their defaults.
 using Arguments = std::vector<std::pair<std::string, ArgumentValue>>;
 
+/// Inputs by name, such as {{"mask", mask}}. Optional ones that are left out are skipped, and the name of a
+/// list may repeat.
+using NamedInputs = std::vector<std::pair<std::string, NDArray>>;
+
 /// kInt to kType are libnd4j's i, t, b and d argument lists.
 enum class ParameterKind : uint8_t { kInput, kOutput, kInt, kFloat, kBool, kType };
 
@@ -26,7 +30,10 @@ enum class Presence : uint8_t {
   kRequired,
   kDefaulted,
   kOptional,  ///< May be left out, and has no default.
-  kList,      ///< An op's lists share the remaining integer arguments equally, one list after another.
+
+  /// An op's integer lists share the remaining integer arguments equally, one list after another. A list of
+  /// inputs takes all the remaining inputs, and at least one.
+  kList,
 };
 
 /// An input, output or argument, as its op declares it.
@@ -38,7 +45,15 @@ struct Parameter {
   TypeSet types;                ///< What an input accepts.
   bool read_on_cpu = false;     ///< An input that may be on the CPU when the others are on a GPU.
   bool broadcasts = false;      ///< An input of values that may be a scalar beside the others so marked.
+
+  /// Of an integer argument that is a named choice: the word for each value from 0 on, and the name of its
+  /// enum.
+  std::vector<std::string> choices = {};
+  std::string choice_type = {};
 };
+
+/// The value of a named choice for one of its words. The error for another word lists them.
+TADPOLE_API int64_t choice_value(const Parameter& parameter, std::string_view word);
 
 namespace detail {
 struct OpDefinition;
@@ -65,6 +80,14 @@ class TADPOLE_API Op {
   /// The results as placeholders. An input may be a placeholder too, unless a shape depends on its values.
   std::vector<NDArray> infer(const std::vector<NDArray>& inputs, const Arguments& arguments = {}) const;
 
+  // The same three, with further inputs by name.
+  std::vector<NDArray> run(const std::vector<NDArray>& inputs, const Arguments& arguments,
+                           const NamedInputs& named) const;
+  void run_into(const std::vector<NDArray>& inputs, const std::vector<NDArray>& outputs,
+                const Arguments& arguments, const NamedInputs& named) const;
+  std::vector<NDArray> infer(const std::vector<NDArray>& inputs, const Arguments& arguments,
+                             const NamedInputs& named) const;
+
  private:
   const detail::OpDefinition* definition_;
 };
@@ -77,6 +100,11 @@ TADPOLE_API Op find_op(uint64_t hash);
 
 /// In order of name.
 TADPOLE_API std::vector<Op> all_ops();
+
+/// Loads a shared library, which runs its code, and registers all the ops that it declares. If one is faulty
+/// or its name is taken, it throws and registers none. The library stays loaded, and loading it again changes
+/// nothing.
+TADPOLE_API void load_ops(const std::string& path);
 
 /// libnd4j's 64-bit hash of an op name.
 TADPOLE_API uint64_t op_hash(std::string_view name);

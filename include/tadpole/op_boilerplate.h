@@ -23,8 +23,8 @@
 #define DECLARE_SHAPE_FN(NAME) static ::tadpole::OutputShapes tadpole_shape_##NAME(::tadpole::Context& block)
 
 /// Registers the op and opens its body, which fills the outputs of `block`. INPUTS, TARGS and IARGS count the
-/// required inputs, float arguments and integer arguments. INPLACE says that the body is right even when
-/// output 0 is input 0; any other overlap is removed before it runs.
+/// required inputs (or -1, with a list of them), float arguments and integer arguments. INPLACE says that the
+/// body is right even when output 0 is input 0; any other overlap is removed before it runs.
 #define CUSTOM_OP_IMPL(NAME, INPUTS, OUTPUTS, INPLACE, TARGS, IARGS)                                         \
   DECLARE_TYPES(NAME);                                                                                       \
   DECLARE_SHAPE_FN(NAME);                                                                                    \

@@ -16,7 +16,8 @@ namespace tadpole {
 
 namespace detail {
 
-inline constexpr size_t kMaxInputs = 16;
+inline constexpr size_t kMaxInputs = 16;  ///< That an op declares; a list counts as one.
+inline constexpr size_t kMaxListedInputs = 65536;
 inline constexpr size_t kMaxOutputs = 8;
 
 }  // namespace detail
@@ -30,6 +31,10 @@ class TADPOLE_API OpBuilder {
   OpBuilder& summary(std::string_view text);
   OpBuilder& input(std::string_view name, TypeSet types, std::string_view help);
   OpBuilder& optional_input(std::string_view name, TypeSet types, std::string_view help);
+
+  /// One input or more, after all the others, which are required. CUSTOM_OP_IMPL then counts -1 inputs.
+  OpBuilder& input_list(std::string_view name, TypeSet types, std::string_view help);
+
   OpBuilder& output(std::string_view name, std::string_view help);
 
   /// The input just declared is a parameter, such as a length: the op always sees it on the CPU.
@@ -43,8 +48,16 @@ class TADPOLE_API OpBuilder {
   OpBuilder& bool_arg(std::string_view name, bool default_value, std::string_view help);
   OpBuilder& type_arg(std::string_view name, DataType default_value, std::string_view help);
 
+  /// An integer argument whose values, from 0 on, have words. The first is the default, and a value without a
+  /// word is refused. `type` names the enum that C++ and Java get for it.
+  OpBuilder& choice_arg(std::string_view name, std::string_view type, const std::vector<std::string>& words,
+                        std::string_view help);
+
   /// An argument without a default: required, optional, or a list of integers.
   OpBuilder& arg(ParameterKind kind, std::string_view name, Presence presence, std::string_view help);
+
+  /// A call may skip an optional input and give a later one, so the op asks Context::has_input.
+  OpBuilder& allows_skipped_inputs();
 
   OpBuilder& strides(Strides accepted);
 
@@ -101,10 +114,13 @@ class TADPOLE_API Context {
   Context& operator=(const Context&) = delete;
   ~Context() = default;
 
+  /// Up to the last one that the call gives, so skipped ones count.
   size_t num_inputs() const { return inputs_.size(); }
 
+  bool has_input(size_t index) const { return index < inputs_.size() && inputs_[index] != nullptr; }
+
   const NDArray& input(size_t index) const {
-    if (index >= inputs_.size()) fail_missing(ParameterKind::kInput, index);
+    if (!has_input(index)) fail_missing(ParameterKind::kInput, index);
     return *inputs_[index];
   }
 
@@ -152,7 +168,7 @@ class TADPOLE_API Context {
 
   const detail::OpDefinition& op_;
   const detail::Call& call_;
-  detail::InlineVector<const NDArray*, detail::kMaxInputs> inputs_;
+  std::span<const NDArray* const> inputs_;  ///< Null for a skipped one.
   detail::InlineVector<const NDArray*, detail::kMaxOutputs> outputs_;
   std::shared_ptr<void> shared_;
   bool owns_outputs_ = false;

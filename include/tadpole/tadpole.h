@@ -64,6 +64,11 @@ typedef struct tp_op tp_op;
 
 TADPOLE_API tp_error* tp_op_find(const char* name, const tp_op** op);
 TADPOLE_API tp_error* tp_op_find_hash(uint64_t hash, const tp_op** op);
+
+/* Loads a shared library, which runs its code, and registers all the ops that it declares, or none. The
+ * library stays loaded, and loading it again changes nothing. */
+TADPOLE_API tp_error* tp_load_ops(const char* path);
+
 TADPOLE_API size_t tp_op_count(void);
 TADPOLE_API const tp_op* tp_op_at(size_t index); /* in order of name; null past the end */
 
@@ -78,7 +83,8 @@ enum {
   TP_PARAM_REQUIRED,
   TP_PARAM_DEFAULTED,
   TP_PARAM_OPTIONAL, /* may be left out, and has no default */
-  TP_PARAM_LIST      /* an op's lists share the remaining iargs equally, one list after another */
+  TP_PARAM_LIST      /* an op's lists share the remaining iargs equally, one list after another; a list of
+                        inputs takes all the remaining inputs, and at least one */
 };
 
 typedef struct tp_param {
@@ -90,14 +96,23 @@ typedef struct tp_param {
   double default_targ;
   uint8_t default_barg;
   DLDataType default_darg;
-  const char* types;   /* what an input accepts, in words; "" for the other kinds */
-  uint8_t read_on_cpu; /* an input that may be on the CPU when the others are on a GPU */
-  uint8_t broadcasts;  /* an input of values that may be a scalar beside the others so marked */
+  const char* types;       /* what an input accepts, in words; "" for the other kinds */
+  uint8_t read_on_cpu;     /* an input that may be on the CPU when the others are on a GPU */
+  uint8_t broadcasts;      /* an input of values that may be a scalar beside the others so marked */
+  const char* choice_type; /* of an iarg that is a named choice, a name for its enum; otherwise "" */
 } tp_param;
 
 /* `kind` is TP_PARAM_INPUT to TP_PARAM_DARG; `index` is the position in that list of a tp_call. */
 TADPOLE_API size_t tp_op_param_count(const tp_op* op, int32_t kind);
 TADPOLE_API tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, tp_param* param);
+
+/* The word for one value of an iarg that is a named choice. Values count from 0; null past the end. */
+TADPOLE_API const char* tp_op_choice(const tp_op* op, size_t iarg, int64_t value);
+
+/* The type that a plain number takes beside a tensor: the tensor's, unless that is of a lower kind. An
+ * integer is then int64, and a float is float64. `kind` is TP_ARGUMENT_BOOL, TP_ARGUMENT_INT or
+ * TP_ARGUMENT_FLOAT. */
+TADPOLE_API tp_error* tp_number_type(int32_t kind, DLDataType beside, DLDataType* type);
 
 /* ---- Running ops ---- */
 
@@ -134,6 +149,10 @@ typedef struct tp_call {
   tp_deferred* deferred; /* for CUDA tensors: if not null, the call never waits, and bad indices go here */
   const tp_argument* arguments; /* by name, in place of the four lists above */
   size_t num_arguments;
+
+  /* Null, or a name for each of an op's inputs. The first ones may be null, and go by position. An optional
+   * input that is left out is skipped, and the name of a list may repeat. */
+  const char* const* input_names;
 } tp_call;
 
 /* Owns its tensors, which never alias an input and, unless loaded from a file, are in C order. On a GPU they

@@ -5,6 +5,7 @@
 #include "tadpole/graph.h"
 #include "tadpole/io.h"
 #include "tadpole/ndarray.h"
+#include "tadpole/number.h"
 #include "tadpole/op.h"
 #include "tadpole/ops.h"
 #include "tadpole/runtime.h"

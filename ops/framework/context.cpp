@@ -17,10 +17,10 @@ void Context::fail_missing(ParameterKind kind, size_t index) const {
 
 const NDArray& Context::input_values(size_t index) const {
   const NDArray& array = input(index);
-  if (call_.values_read != nullptr) *call_.values_read |= 1U << index;
+  if (call_.values_read != nullptr) *call_.values_read |= detail::values_read_bit(index);
   if (!array.has_values()) {
     fail(ErrorCode::kNeedsValues, "the result's shape depends on the values of input '",
-         op_.parameters(ParameterKind::kInput)[index].name, "', which has no data");
+         op_.input_name(index), "', which has no data");
   }
   return array;
 }

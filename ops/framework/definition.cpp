@@ -12,11 +12,15 @@ bool is_argument(ParameterKind kind) {
 
 void require_count(const OpDefinition& op, ParameterKind kind, int stated, size_t most) {
   const Arity& arity = op.arity(kind);
-  if (static_cast<size_t>(stated) != arity.required) {
+  if (kind == ParameterKind::kInput && arity.lists != 0) {
+    if (stated != -1)
+      fail(ErrorCode::kInvalidArgument, "CUSTOM_OP_IMPL counts ", stated,
+           " inputs; with a list it must say -1");
+  } else if (static_cast<size_t>(stated) != arity.required) {
     fail(ErrorCode::kInvalidArgument, "CUSTOM_OP_IMPL counts ", stated, " required ", noun_for(kind),
          "s, but DECLARE_TYPES names ", arity.required);
   }
-  if (arity.single > most)
+  if (arity.single + arity.lists > most)
     fail(ErrorCode::kInvalidArgument, "it has more than ", most, " ", noun_for(kind), "s");
 }
 
@@ -37,6 +41,7 @@ OpDefinition define_op(const OpSignature& signature) {
   op.signature = signature;
   op.name = signature.name;
   op.runs_on_cuda = signature.built_in;
+  op.allows_skipped_inputs = signature.built_in;
   OpBuilder builder = op.builder();
   signature.declare(builder);
   require_count(op, ParameterKind::kInput, signature.required_inputs, kMaxInputs);
@@ -64,6 +69,21 @@ std::string join_names(const std::vector<Parameter>& parameters) {
   return text;
 }
 
+std::string join_choices(const Parameter& parameter) {
+  std::string text;
+  for (size_t value = 0; value < parameter.choices.size(); ++value) {
+    const char* separator = value == 0 ? "" : value + 1 < parameter.choices.size() ? ", " : " or ";
+    text += join_text(separator, value, " (", parameter.choices[value], ")");
+  }
+  return text;
+}
+
+std::string OpDefinition::input_name(size_t index) const {
+  const Parameter& declared = input(index);
+  if (declared.presence != Presence::kList) return declared.name;
+  return join_text(declared.name, "[", index - arity(ParameterKind::kInput).single, "]");
+}
+
 size_t Call::count(ParameterKind kind) const {
   const std::array<size_t, kParameterKinds> counts = {inputs.size(), 0,           ints.size(), floats.size(),
                                                       bools.size(),  types.size()};
@@ -72,13 +92,26 @@ size_t Call::count(ParameterKind kind) const {
 
 }  // namespace detail
 
+int64_t choice_value(const Parameter& parameter, std::string_view word) {
+  const auto found = std::ranges::find(parameter.choices, word);
+  if (found == parameter.choices.end()) {
+    fail(ErrorCode::kInvalidArgument, parameter.name, " is '", word, "'; expected ",
+         parameter.choices.empty() ? "no word" : detail::join_choices(parameter));
+  }
+  return found - parameter.choices.begin();
+}
+
 OpBuilder& OpBuilder::add(ParameterKind kind, Parameter parameter) {
   detail::require_unique_name(definition_, kind, parameter.name);
   detail::Arity& arity = definition_.arities[static_cast<size_t>(kind)];
   if (parameter.presence == Presence::kList) {
-    if (kind != ParameterKind::kInt) {
+    if (kind != ParameterKind::kInt && kind != ParameterKind::kInput) {
       fail(ErrorCode::kInvalidArgument, "'", parameter.name,
-           "' is a list, which only integer arguments can be");
+           "' is a list, which only integer arguments and inputs can be");
+    }
+    if (kind == ParameterKind::kInput && (arity.lists != 0 || arity.required != arity.single)) {
+      fail(ErrorCode::kInvalidArgument, "'", parameter.name,
+           "' is a list of inputs, so all before it must be required");
     }
     ++arity.lists;
   } else {
@@ -105,6 +138,10 @@ OpBuilder& OpBuilder::input(std::string_view name, TypeSet types, std::string_vi
 
 OpBuilder& OpBuilder::optional_input(std::string_view name, TypeSet types, std::string_view help) {
   return add(ParameterKind::kInput, {std::string(name), std::string(help), Presence::kOptional, {}, types});
+}
+
+OpBuilder& OpBuilder::input_list(std::string_view name, TypeSet types, std::string_view help) {
+  return add(ParameterKind::kInput, {std::string(name), std::string(help), Presence::kList, {}, types});
 }
 
 OpBuilder& OpBuilder::output(std::string_view name, std::string_view help) {
@@ -145,6 +182,29 @@ OpBuilder& OpBuilder::bool_arg(std::string_view name, bool default_value, std::s
 OpBuilder& OpBuilder::type_arg(std::string_view name, DataType default_value, std::string_view help) {
   return add(ParameterKind::kType,
              {std::string(name), std::string(help), Presence::kDefaulted, default_value, {}});
+}
+
+OpBuilder& OpBuilder::choice_arg(std::string_view name, std::string_view type,
+                                 const std::vector<std::string>& words, std::string_view help) {
+  const auto is_faulty = [&](const std::string& word) {
+    // A word must not pass for a number, and becomes a name in C++ and Java.
+    return word.empty() || word[0] < 'a' ||
+           word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos ||
+           std::ranges::count(words, word) > 1;
+  };
+  if (words.empty() || std::ranges::any_of(words, is_faulty)) {
+    fail(ErrorCode::kInvalidArgument, "the choices of '", name, "' must be distinct words in lower case");
+  }
+  Parameter parameter{std::string(name), std::string(help), Presence::kDefaulted, int64_t{0}, {}};
+  parameter.choices = words;
+  parameter.choice_type = type;
+  definition_.has_choices = true;
+  return add(ParameterKind::kInt, std::move(parameter));
+}
+
+OpBuilder& OpBuilder::allows_skipped_inputs() {
+  definition_.allows_skipped_inputs = true;
+  return *this;
 }
 
 OpBuilder& OpBuilder::arg(ParameterKind kind, std::string_view name, Presence presence,

@@ -1,6 +1,7 @@
 // An op as the registry holds it, and a call as every front end states it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -28,6 +29,15 @@ struct OpDefinition {
   }
   const Arity& arity(ParameterKind kind) const { return arities[static_cast<size_t>(kind)]; }
 
+  /// The declaration of the input at that position of a call; a list's stands for all its members.
+  const Parameter& input(size_t index) const {
+    const std::vector<Parameter>& inputs = parameters(ParameterKind::kInput);
+    return inputs[std::min(index, inputs.size() - 1)];
+  }
+
+  /// Such as "x", or "inputs[2]" for a member of a list.
+  std::string input_name(size_t index) const;
+
   OpBuilder builder() { return OpBuilder(*this); }
   static OpDefinition& of(OpBuilder& builder) { return builder.definition_; }
 
@@ -40,6 +50,8 @@ struct OpDefinition {
   Strides strides = Strides::kNone;
   bool in_place_on_any_input = false;
   bool runs_on_cuda = false;
+  bool allows_skipped_inputs = false;
+  bool has_choices = false;
   OpTraits traits;
 };
 
@@ -52,6 +64,9 @@ const char* noun_for(ParameterKind kind);
 /// Such as "cond, x, y".
 std::string join_names(const std::vector<Parameter>& parameters);
 
+/// Such as "0 (constant), 1 (reflect) or 2 (edge)".
+std::string join_choices(const Parameter& parameter);
+
 struct StreamChoice {
   void* stream;
   DeferredErrors* deferred;
@@ -63,16 +78,23 @@ struct AssumedCount {
   bool was_used = false;
 };
 
+/// The inputs of a long list share the last bit.
+constexpr uint32_t values_read_bit(size_t input) {
+  return 1U << std::min<size_t>(input, 31);
+}
+
 struct Call {
   size_t count(ParameterKind kind) const;
 
-  std::span<const NDArray* const> inputs{};
+  std::span<const NDArray* const> inputs{};  ///< Null for a skipped one.
   std::span<const int64_t> ints{};
   std::span<const double> floats{};
   std::span<const uint8_t> bools{};
   std::span<const DataType> types{};
   const StreamChoice* stream = nullptr;  ///< Null keeps that of the thread's StreamScope.
-  uint32_t* values_read = nullptr;  ///< If given, bit n is set when the op asks for the values of input n.
+
+  /// If given, values_read_bit(n) is set in it when the op asks for the values of input n.
+  uint32_t* values_read = nullptr;
   AssumedCount* assumed_count = nullptr;
 };
 

@@ -17,7 +17,11 @@ using enum ParameterKind;
   if (op.parameters(kind).empty()) fail(ErrorCode::kInvalidArgument, got, "none");
   std::string expected = std::to_string(arity.required);
   if (arity.single != arity.required) expected += join_text(" to ", arity.single);
-  if (arity.lists != 0) expected = join_text(arity.single, " and then ", arity.lists, " lists of one length");
+  if (arity.lists != 0 && kind == kInput) {
+    expected = join_text(arity.single + 1, " to ", arity.single + kMaxListedInputs);
+  } else if (arity.lists != 0) {
+    expected = join_text(arity.single, " and then ", arity.lists, " lists of one length");
+  }
   fail(ErrorCode::kInvalidArgument, got, expected, " (", join_names(op.parameters(kind)), ")");
 }
 
@@ -25,12 +29,19 @@ void require_built(DataType type) {
   if (!is_built(type)) fail_dispatch(type, AllTypes{});
 }
 
+std::span<const NDArray* const> without_skipped_end(std::span<const NDArray* const> inputs) {
+  while (!inputs.empty() && inputs.back() == nullptr) inputs = inputs.first(inputs.size() - 1);
+  return inputs;
+}
+
 }  // namespace
 
 void require_count(const OpDefinition& op, ParameterKind kind, size_t given) {
   const Arity& arity = op.arity(kind);
-  const bool fits = given <= arity.single ? given >= arity.required
-                                          : arity.lists != 0 && (given - arity.single) % arity.lists == 0;
+  const bool fits = arity.lists == 0        ? given >= arity.required && given <= arity.single
+                    : kind == kInput        ? given > arity.single && given - arity.single <= kMaxListedInputs
+                    : given <= arity.single ? given >= arity.required
+                                            : (given - arity.single) % arity.lists == 0;
   if (!fits) fail_count(op, kind, given);
 }
 
@@ -50,13 +61,20 @@ void rethrow_prefixed(std::string_view prefix) {
 }
 
 Execution::Execution(const OpDefinition& op, const Call& call) : op_(op), context_(op, call) {
-  require_count(op, kInput, call.inputs.size());
+  const std::span<const NDArray* const> inputs = context_.inputs_ = without_skipped_end(call.inputs);
+  require_count(op, kInput, inputs.size());
   require_count(op, kInt, call.ints.size());
   require_count(op, kFloat, call.floats.size());
   require_count(op, kBool, call.bools.size());
   require_count(op, kType, call.types.size());
+  if (op.has_choices) require_choices(call);
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index] == nullptr) require_skippable(index);
+  }
   choose_device(call);
-  for (size_t index = 0; index < call.inputs.size(); ++index) accept_input(index, *call.inputs[index]);
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index] != nullptr) accept_input(index, *inputs[index]);
+  }
 
   const OutputShapes shapes = op.signature.shape(context_);
   if (shapes.size() != op.arity(kOutput).single) {
@@ -69,19 +87,40 @@ Execution::Execution(const OpDefinition& op, const Call& call) : op_(op), contex
   }
 }
 
+void Execution::require_choices(const Call& call) const {
+  for (size_t index = 0; index < std::min(call.ints.size(), op_.arity(kInt).single); ++index) {
+    const Parameter& declared = op_.parameters(kInt)[index];
+    if (!declared.choices.empty() && static_cast<uint64_t>(call.ints[index]) >= declared.choices.size()) {
+      fail(ErrorCode::kInvalidArgument, declared.name, " is ", call.ints[index], "; expected ",
+           join_choices(declared));
+    }
+  }
+}
+
+void Execution::require_skippable(size_t index) const {
+  if (op_.input(index).presence != Presence::kOptional) {
+    fail(ErrorCode::kInvalidArgument, "input '", op_.input_name(index), "' is missing");
+  }
+  if (!op_.allows_skipped_inputs) {
+    fail(ErrorCode::kInvalidArgument, "input '", op_.input_name(index),
+         "' is skipped, but the op does not declare allows_skipped_inputs()");
+  }
+}
+
 void Execution::choose_device(const Call& call) {
-  if (call.inputs.empty()) return;
-  while (op_.parameters(kInput)[leading_input_].read_on_cpu && leading_input_ + 1 < call.inputs.size()) {
+  if (context_.inputs_.empty()) return;
+  while (leading_input_ + 1 < context_.num_inputs() &&
+         (!context_.has_input(leading_input_) || op_.input(leading_input_).read_on_cpu)) {
     ++leading_input_;
   }
-  device_ = call.inputs[leading_input_]->device();
+  device_ = context_.input(leading_input_).device();
   if (device_.type != DeviceType::kCpu) enter_gpu(call);
 }
 
 void Execution::enter_gpu(const Call& call) {
   device_scope_.emplace(device_, op_.name);
   if (!op_.runs_on_cuda) {
-    fail(ErrorCode::kUnsupported, "input '", name_of(kInput, leading_input_), "' is on ", device_,
+    fail(ErrorCode::kUnsupported, "input '", op_.input_name(leading_input_), "' is on ", device_,
          ", but the op is declared only for the CPU");
   }
   if (call.stream != nullptr) stream_scope_.emplace(call.stream->stream, call.stream->deferred);
@@ -93,32 +132,29 @@ void Execution::enter_gpu(const Call& call) {
 }
 
 void Execution::accept_input(size_t index, const NDArray& input) {
-  const Parameter& declared = op_.parameters(kInput)[index];
+  const Parameter& declared = op_.input(index);
   if (!declared.types.contains(input.dtype())) {
-    fail(ErrorCode::kInvalidArgument, "input '", declared.name, "' is ", input.dtype(), "; expected ",
+    fail(ErrorCode::kInvalidArgument, "input '", op_.input_name(index), "' is ", input.dtype(), "; expected ",
          declared.types);
   }
   require_built(input.dtype());
   if (input.device() != device_ && !(declared.read_on_cpu && input.device().type == DeviceType::kCpu)) {
     require_usable(input.device());
-    fail(ErrorCode::kInvalidArgument, "input '", declared.name, "' is on ", input.device(), ", but '",
-         name_of(kInput, leading_input_), "' is on ", device_);
+    fail(ErrorCode::kInvalidArgument, "input '", op_.input_name(index), "' is on ", input.device(), ", but '",
+         op_.input_name(leading_input_), "' is on ", device_);
   }
   if (on_cuda(input)) {
-    require_on_device(input, declared.name);
-    if (declared.read_on_cpu) {
-      return context_.inputs_.push_back(
-          &input_copies_.push_result([&] { return download_parameter(index, input); }));
-    }
+    require_on_device(input, op_.input_name(index));
+    if (declared.read_on_cpu) return replace_input(index, download_parameter(index, input));
   }
-  const bool needs_copy = op_.strides == Strides::kNone && input.has_values() && !input.is_contiguous();
-  context_.inputs_.push_back(needs_copy ? &input_copies_.push_result([&] { return input.copy(); }) : &input);
+  if (op_.strides == Strides::kNone && input.has_values() && !input.is_contiguous())
+    replace_input(index, input.copy());
 }
 
 NDArray Execution::download_parameter(size_t index, const NDArray& input) const {
   if (!input.has_values()) return NDArray::placeholder(input.dtype(), input.shape());
   if (thread_state().deferred_record != nullptr && input.size() != 0) {
-    fail(ErrorCode::kUnsupported, "reading input '", name_of(kInput, index), "' from ", device_,
+    fail(ErrorCode::kUnsupported, "reading input '", op_.input_name(index), "' from ", device_,
          " needs a synchronisation, which deferred mode does not allow; pass it on the CPU");
   }
   return input.to(Device{});
@@ -126,8 +162,8 @@ NDArray Execution::download_parameter(size_t index, const NDArray& input) const 
 
 void Execution::require_values() const {
   for (size_t index = 0; index < context_.num_inputs(); ++index) {
-    if (!context_.input(index).has_values()) {
-      fail(ErrorCode::kInvalidArgument, "input '", name_of(kInput, index),
+    if (context_.has_input(index) && !context_.input(index).has_values()) {
+      fail(ErrorCode::kInvalidArgument, "input '", op_.input_name(index),
            "' has null data, but its shape is ", context_.input(index).shape());
     }
   }
@@ -152,7 +188,7 @@ void Execution::run_into_own(std::span<const NDArray* const> outputs) {
 
 void Execution::run_again(const OpDefinition& op, const Call& call, std::span<const NDArray* const> outputs) {
   Context context(op, call);
-  context.inputs_.append(call.inputs);
+  context.inputs_ = without_skipped_end(call.inputs);
   context.outputs_.append(outputs);
   context.owns_outputs_ = true;
   op.signature.body(context);
@@ -180,7 +216,7 @@ void Execution::check_output(std::span<const NDArray* const> outputs, size_t ind
   const NDArray& given = *outputs[index];
   const NDArray& expected = outputs_[index];
   const auto refuse = [&](const auto&... parts) {
-    fail(ErrorCode::kInvalidArgument, "output '", name_of(kOutput, index), "' ", parts...);
+    fail(ErrorCode::kInvalidArgument, "output '", output_name(index), "' ", parts...);
   };
   const auto verb = [](Overlap found) { return found == Overlap::kYes ? "overlaps " : "may overlap "; };
 
@@ -191,13 +227,13 @@ void Execution::check_output(std::span<const NDArray* const> outputs, size_t ind
     refuse("is on ", given.device(), "; expected ", device_);
   }
   if (!given.has_values()) refuse("has null data, but its shape is ", given.shape());
-  if (on_cuda(given)) require_on_device(given, name_of(kOutput, index));
+  if (on_cuda(given)) require_on_device(given, output_name(index));
   if (const Overlap found = self_overlap(given); found != Overlap::kNo) {
     refuse(verb(found), "itself: shape ", given.shape(), " with strides ", given.strides());
   }
   for (size_t other = 0; other < index; ++other) {
     if (const Overlap found = overlap(given, *outputs[other]); found != Overlap::kNo) {
-      refuse(verb(found), "output '", name_of(kOutput, other), "'");
+      refuse(verb(found), "output '", output_name(other), "'");
     }
   }
 }
@@ -206,9 +242,10 @@ void Execution::check_output(std::span<const NDArray* const> outputs, size_t ind
 /// output, whichever is smaller. True if the body must write to a new array.
 bool Execution::writes_through_copy(size_t index, const NDArray& output) {
   if (op_.strides != Strides::kAny && !output.is_contiguous()) return true;
-  InlineVector<size_t, kMaxInputs> overlapped;
+  std::vector<size_t> overlapped;
   int64_t budget = output.size() * output.item_size();
   for (size_t input_index = 0; input_index < context_.num_inputs(); ++input_index) {
+    if (!context_.has_input(input_index)) continue;
     const NDArray& input = context_.input(input_index);
     const bool may_be_output =
         index == 0 && op_.signature.in_place && (input_index == 0 || op_.in_place_on_any_input);
@@ -217,14 +254,19 @@ bool Execution::writes_through_copy(size_t index, const NDArray& output) {
     if (budget < 0) return true;
     overlapped.push_back(input_index);
   }
-  for (const size_t input_index : overlapped) replace_with_copy(input_index);
+  for (const size_t input_index : overlapped) {
+    const NDArray& input = context_.input(input_index);
+    replace_input(input_index, distinct_elements(input).copy().broadcast_to(input.shape()));
+  }
   return false;
 }
 
-void Execution::replace_with_copy(size_t input_index) {
-  const NDArray& input = context_.input(input_index);
-  context_.inputs_[input_index] =
-      &input_copies_.push_result([&] { return distinct_elements(input).copy().broadcast_to(input.shape()); });
+void Execution::replace_input(size_t index, NDArray replacement) {
+  if (inputs_.empty()) {
+    inputs_.assign(context_.inputs_.begin(), context_.inputs_.end());
+    context_.inputs_ = inputs_;
+  }
+  inputs_[index] = &input_copies_.emplace_front(std::move(replacement));
 }
 
 }  // namespace tadpole::detail

@@ -2,8 +2,10 @@
 // outputs, and run the body.
 #pragma once
 
+#include <forward_list>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "ops/framework/definition.h"
 #include "runtime/device.h"
@@ -62,16 +64,18 @@ class Execution {
   static AssumedCount* assumed_count(const Context& context) { return context.call_.assumed_count; }
 
  private:
-  const std::string& name_of(ParameterKind kind, size_t index) const {
-    return op_.parameters(kind)[index].name;
+  const std::string& output_name(size_t index) const {
+    return op_.parameters(ParameterKind::kOutput)[index].name;
   }
+  void require_choices(const Call& call) const;
+  void require_skippable(size_t index) const;
   void choose_device(const Call& call);
   void enter_gpu(const Call& call);
   void accept_input(size_t index, const NDArray& input);
   NDArray download_parameter(size_t index, const NDArray& input) const;
   void check_output(std::span<const NDArray* const> outputs, size_t index) const;
   bool writes_through_copy(size_t index, const NDArray& output);
-  void replace_with_copy(size_t input_index);
+  void replace_input(size_t index, NDArray replacement);
 
   const OpDefinition& op_;
   std::optional<StreamScope> stream_scope_;
@@ -80,7 +84,10 @@ class Execution {
   Device device_;
   size_t leading_input_ = 0;  // the one whose device the call takes
   OutputArrays outputs_;
-  InlineVector<NDArray, kMaxInputs> input_copies_;  // a copy overlaps nothing, so one each is enough
+
+  // Both stay empty, and the context reads the call's own list, until an input is replaced.
+  std::vector<const NDArray*> inputs_;
+  std::forward_list<NDArray> input_copies_;
 };
 
 }  // namespace tadpole::detail

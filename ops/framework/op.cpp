@@ -2,6 +2,7 @@
 
 #include "ops/framework/execution.h"
 #include "ops/framework/named_arguments.h"
+#include "ops/framework/named_inputs.h"
 #include "ops/framework/registry.h"
 
 namespace tadpole {
@@ -14,15 +15,29 @@ std::vector<const NDArray*> addresses_of(const std::vector<NDArray>& arrays) {
   return addresses;
 }
 
+std::vector<const NDArray*> addresses_of(const detail::OpDefinition& op, const std::vector<NDArray>& inputs,
+                                         const NamedInputs& named) {
+  if (named.empty()) return addresses_of(inputs);
+  std::vector<std::string_view> names;
+  for (const auto& [name, array] : named) names.emplace_back(name);
+  std::vector<const NDArray*> addresses;
+  for (const std::optional<size_t> source : detail::arrange_inputs(op, inputs.size(), names)) {
+    addresses.push_back(!source                   ? nullptr
+                        : *source < inputs.size() ? &inputs[*source]
+                                                  : &named[*source - inputs.size()].second);
+  }
+  return addresses;
+}
+
 std::vector<NDArray> to_vector(const detail::OutputArrays& arrays) {
   return {arrays.begin(), arrays.end()};
 }
 
 template <typename Finish>
 auto execute(const detail::OpDefinition& op, const std::vector<NDArray>& inputs, const Arguments& arguments,
-             Finish finish) {
+             const NamedInputs& named, Finish finish) {
   return detail::naming_op(op, [&] {
-    const std::vector<const NDArray*> addresses = addresses_of(inputs);
+    const std::vector<const NDArray*> addresses = addresses_of(op, inputs, named);
     const detail::ArgumentLists lists(op, arguments);
     const detail::Call call = lists.call(addresses);
     detail::Execution execution(op, call);
@@ -54,19 +69,35 @@ const std::vector<Parameter>& Op::parameters(ParameterKind kind) const {
   return definition_->parameters(kind);
 }
 
+std::vector<NDArray> Op::run(const std::vector<NDArray>& inputs, const Arguments& arguments,
+                             const NamedInputs& named) const {
+  return execute(*definition_, inputs, arguments, named,
+                 [](auto& execution) { return to_vector(execution.run()); });
+}
+
+void Op::run_into(const std::vector<NDArray>& inputs, const std::vector<NDArray>& outputs,
+                  const Arguments& arguments, const NamedInputs& named) const {
+  execute(*definition_, inputs, arguments, named,
+          [&](auto& execution) { execution.run_into(addresses_of(outputs)); });
+}
+
+std::vector<NDArray> Op::infer(const std::vector<NDArray>& inputs, const Arguments& arguments,
+                               const NamedInputs& named) const {
+  return execute(*definition_, inputs, arguments, named,
+                 [](auto& execution) { return to_vector(execution.placeholders()); });
+}
+
 std::vector<NDArray> Op::run(const std::vector<NDArray>& inputs, const Arguments& arguments) const {
-  return execute(*definition_, inputs, arguments, [](auto& execution) { return to_vector(execution.run()); });
+  return run(inputs, arguments, {});
 }
 
 void Op::run_into(const std::vector<NDArray>& inputs, const std::vector<NDArray>& outputs,
                   const Arguments& arguments) const {
-  execute(*definition_, inputs, arguments,
-          [&](auto& execution) { execution.run_into(addresses_of(outputs)); });
+  run_into(inputs, outputs, arguments, {});
 }
 
 std::vector<NDArray> Op::infer(const std::vector<NDArray>& inputs, const Arguments& arguments) const {
-  return execute(*definition_, inputs, arguments,
-                 [](auto& execution) { return to_vector(execution.placeholders()); });
+  return infer(inputs, arguments, {});
 }
 
 Op find_op(std::string_view name) {

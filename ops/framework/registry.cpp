@@ -73,12 +73,24 @@ Registry& registry() {
 [[maybe_unused]] const int kForkHandler =
     pthread_atfork(nullptr, nullptr, [] { std::construct_at(&registry().mutex); });
 
-void add_entry(const char* name, bool built_in, Entry entry) {
+/// While register_all_or_none runs on this thread, new entries wait here.
+thread_local Entries* staged = nullptr;
+
+void add_to(Entries& entries, const std::string& name, Entry entry) {
+  const auto [position, added] = entries.try_emplace(name, std::move(entry));
+  if (!added) position->second.fault = "it is declared twice";
+}
+
+void add_name(Registry& all, const std::string& name) {
+  all.name_by_hash.try_emplace(op_hash(name), *all.names.emplace(name).first);
+}
+
+void add_entry(const std::string& name, bool built_in, Entry entry) {
+  if (staged != nullptr) return add_to(*staged, name, std::move(entry));
   Registry& all = registry();
   const std::unique_lock lock(all.mutex);
-  const auto [position, added] = (built_in ? all.built_in : all.custom).try_emplace(name, std::move(entry));
-  if (!added) position->second.fault = "it is declared twice";
-  all.name_by_hash.try_emplace(op_hash(name), *all.names.emplace(name).first);
+  add_to(built_in ? all.built_in : all.custom, name, std::move(entry));
+  add_name(all, name);
 }
 
 const Entry* find_in(const Entries& entries, std::string_view name) {
@@ -154,6 +166,25 @@ bool register_synonym(const char* synonym, const char* name, bool built_in) noex
   } catch (...) {
     return false;
   }
+}
+
+size_t register_all_or_none(FunctionRef<void()> declare) {
+  Entries entries;
+  {
+    const auto restore = [outer = staged](Entries* /*inner*/) { staged = outer; };
+    const std::unique_ptr<Entries, decltype(restore)> scope(staged = &entries, restore);
+    declare();
+  }
+  Registry& all = registry();
+  const std::unique_lock lock(all.mutex);
+  for (const auto& [name, entry] : entries) {
+    const std::string fault = all.custom.contains(name) ? "another op of yours has that name" : entry.fault;
+    if (!fault.empty()) fail(ErrorCode::kInvalidArgument, "op '", name, "' cannot be used: ", fault);
+  }
+  const size_t count = entries.size();
+  for (const auto& [name, entry] : entries) add_name(all, name);
+  all.custom.merge(entries);
+  return count;
 }
 
 const OpDefinition& lookup_op(std::string_view name) {

@@ -5,9 +5,14 @@
 #include <string_view>
 #include <vector>
 
+#include "array/function_ref.h"
 #include "ops/framework/definition.h"
 
 namespace tadpole::detail {
+
+/// Registers the ops and synonyms that this thread declares during `declare`, and returns their number. If
+/// one is faulty or its name is taken, it throws and registers none.
+size_t register_all_or_none(FunctionRef<void()> declare);
 
 const OpDefinition& lookup_op(std::string_view name);
 const OpDefinition& lookup_op(uint64_t hash);
