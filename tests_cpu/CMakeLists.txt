@@ -18,6 +18,7 @@ set_source_files_properties(graph_format_test.cpp PROPERTIES
 if(TADPOLE_CONFORMANCE_ONLY)
   add_executable(tadpole_conformance_tests conformance_test.cpp graph_format_test.cpp)
   target_compile_options(tadpole_conformance_tests PRIVATE -O0)
+  target_include_directories(tadpole_conformance_tests PRIVATE support)
   target_link_libraries(tadpole_conformance_tests PRIVATE
     tadpole_objects tadpole_no_cuda tadpole_conformance GTest::gmock GTest::gtest_main)
   return()
@@ -33,6 +34,7 @@ add_test(NAME exports_are_the_public_apis COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_
 # Every test program shares this one's precompiled header.
 add_library(tadpole_test_base OBJECT sanitizer_options.cpp)
 target_link_libraries(tadpole_test_base PUBLIC GTest::gmock GTest::gtest_main)
+target_include_directories(tadpole_test_base PUBLIC support)
 target_compile_options(tadpole_test_base PUBLIC -O0) # optimising GoogleTest's macros takes longer than running them
 tadpole_precompile(tadpole_test_base gmock/gmock.h)
 if(TADPOLE_SANITIZE)
@@ -56,14 +58,14 @@ function(tadpole_add_tests target)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
-tadpole_add_tests(tadpole_tests *.cpp *.c)
+tadpole_add_tests(tadpole_tests *.cpp *.c malformed/*.cpp)
 target_link_libraries(tadpole_tests PRIVATE
   tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_fuzz_targets tadpole_random_graphs)
 tadpole_compile_as_one(tadpole_tests
   array_test.cpp block_cache_test.cpp cpp_api_test.cpp custom_op_test.cpp no_cuda_test.cpp)
 tadpole_compile_as_one(tadpole_tests
   concurrency_test.cpp conformance_test.cpp huge_test.cpp known_pitfalls_test.cpp openblas_test.cpp oracle_test.cpp
-  malformed_call.cpp malformed_calls_test.cpp)
+  malformed/malformed_call.cpp malformed/malformed_calls_test.cpp)
 tadpole_compile_as_one(tadpole_tests
   fuzz_replay_test.cpp graph_execution_test.cpp graph_fusion_test.cpp graph_json_test.cpp graph_plan_test.cpp)
 

@@ -1,7 +1,7 @@
 // Each method of ranking, on each pattern that is hard to rank.
+#include "conformance/cases/patterns.h"
 #include "conformance/generate.h"
-#include "conformance/patterns.h"
-#include "conformance/rank_oracle.h"
+#include "conformance/oracles/order_oracle.h"
 #include "suites.h"
 #include "top_k_shapes.h"
 

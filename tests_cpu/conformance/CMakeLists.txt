@@ -1,12 +1,12 @@
 # Cases, oracles and a runner for any device. It needs only tadpole.h; whoever links it supplies the library.
 
 # The case tables are long to optimise and quick to run.
-file(GLOB case_sources CONFIGURE_DEPENDS *_cases.cpp)
+file(GLOB case_sources CONFIGURE_DEPENDS cases/*_cases.cpp)
 add_library(tadpole_conformance_cases OBJECT ${case_sources})
 target_compile_options(tadpole_conformance_cases PRIVATE -O0)
 tadpole_precompile(tadpole_conformance_cases)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${case_sources})
 add_library(tadpole_conformance STATIC ${sources} $<TARGET_OBJECTS:tadpole_conformance_cases>)
 target_compile_options(tadpole_conformance PRIVATE -O2)

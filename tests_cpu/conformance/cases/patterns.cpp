@@ -1,4 +1,4 @@
-#include "conformance/patterns.h"
+#include "conformance/cases/patterns.h"
 
 #include <algorithm>
 

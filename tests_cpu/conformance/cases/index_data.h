@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "conformance/arithmetic_oracle.h"
+#include "conformance/oracles/arithmetic_oracle.h"
 #include "conformance/random.h"
 #include "conformance/tensor.h"
 

@@ -5,8 +5,8 @@
 
 #include "conformance/case.h"
 #include "conformance/generate.h"
-#include "conformance/matmul_oracle.h"
 #include "conformance/numbers.h"
+#include "conformance/oracles/matmul_oracle.h"
 #include "conformance/refusal.h"
 
 namespace conformance {

@@ -1,4 +1,4 @@
-#include "conformance/index_oracle.h"
+#include "conformance/oracles/index_oracle.h"
 
 #include "conformance/axes.h"
 #include "conformance/numbers.h"

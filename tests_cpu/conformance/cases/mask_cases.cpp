@@ -4,8 +4,8 @@
 
 #include "conformance/case.h"
 #include "conformance/generate.h"
-#include "conformance/mask_oracle.h"
 #include "conformance/numbers.h"
+#include "conformance/oracles/mask_oracle.h"
 #include "tadpole/tadpole.h"
 
 namespace conformance {

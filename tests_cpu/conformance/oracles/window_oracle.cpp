@@ -1,4 +1,4 @@
-#include "conformance/window_oracle.h"
+#include "conformance/oracles/window_oracle.h"
 
 #include <algorithm>
 

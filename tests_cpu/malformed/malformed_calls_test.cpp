@@ -6,7 +6,7 @@
 
 #include "case_support.h"
 #include "file_support.h"
-#include "malformed_call.h"
+#include "malformed/malformed_call.h"
 #include "tadpole/tadpole_graph.h"
 
 namespace conformance {

@@ -1,4 +1,4 @@
-#include "conformance/arithmetic_oracle.h"
+#include "conformance/oracles/arithmetic_oracle.h"
 
 #include <bit>
 #include <cmath>

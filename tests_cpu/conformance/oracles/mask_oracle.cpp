@@ -1,4 +1,4 @@
-#include "conformance/mask_oracle.h"
+#include "conformance/oracles/mask_oracle.h"
 
 #include <stdexcept>
 

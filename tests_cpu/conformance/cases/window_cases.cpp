@@ -7,7 +7,7 @@
 #include "conformance/case.h"
 #include "conformance/generate.h"
 #include "conformance/numbers.h"
-#include "conformance/window_oracle.h"
+#include "conformance/oracles/window_oracle.h"
 
 namespace conformance {
 namespace {

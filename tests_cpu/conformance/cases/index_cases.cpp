@@ -2,14 +2,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "conformance/arithmetic_oracle.h"
 #include "conformance/axes.h"
 #include "conformance/case.h"
+#include "conformance/cases/index_data.h"
+#include "conformance/cases/patterns.h"
 #include "conformance/generate.h"
-#include "conformance/index_data.h"
-#include "conformance/index_oracle.h"
 #include "conformance/numbers.h"
-#include "conformance/patterns.h"
+#include "conformance/oracles/arithmetic_oracle.h"
+#include "conformance/oracles/index_oracle.h"
 #include "tadpole/tadpole.h"
 
 namespace conformance {

@@ -4,10 +4,10 @@
 
 #include "conformance/axes.h"
 #include "conformance/case.h"
+#include "conformance/cases/patterns.h"
 #include "conformance/generate.h"
 #include "conformance/numbers.h"
-#include "conformance/patterns.h"
-#include "conformance/rank_oracle.h"
+#include "conformance/oracles/order_oracle.h"
 
 namespace conformance {
 namespace {

@@ -1,4 +1,4 @@
-#include "conformance/index_data.h"
+#include "conformance/cases/index_data.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "conformance/rank_oracle.h"
+#include "conformance/oracles/order_oracle.h"
 
 #include <algorithm>
 #include <cmath>

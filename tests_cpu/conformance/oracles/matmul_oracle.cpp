@@ -1,4 +1,4 @@
-#include "conformance/matmul_oracle.h"
+#include "conformance/oracles/matmul_oracle.h"
 
 #include <algorithm>
 #include <cmath>

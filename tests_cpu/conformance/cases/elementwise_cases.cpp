@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "conformance/arithmetic_oracle.h"
 #include "conformance/case.h"
 #include "conformance/generate.h"
 #include "conformance/numbers.h"
+#include "conformance/oracles/arithmetic_oracle.h"
 
 namespace conformance {
 namespace {

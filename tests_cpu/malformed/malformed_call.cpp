@@ -1,4 +1,4 @@
-#include "malformed_call.h"
+#include "malformed/malformed_call.h"
 
 #include <algorithm>
 #include <cmath>
