@@ -83,7 +83,21 @@ GraphBuilder& GraphBuilder::constant(std::string name, const NDArray& value) {
 
 GraphBuilder& GraphBuilder::node(std::string op, std::vector<std::string> inputs,
                                  std::vector<std::string> outputs, Arguments arguments) {
-  model().nodes.push_back({std::move(op), 0, std::move(inputs), std::move(outputs), std::move(arguments)});
+  return node(std::move(op), std::move(inputs), std::move(outputs), std::move(arguments), {});
+}
+
+GraphBuilder& GraphBuilder::node(std::string op, std::vector<std::string> inputs,
+                                 std::vector<std::string> outputs, Arguments arguments,
+                                 const std::vector<std::pair<std::string, std::string>>& named) {
+  graph::Node added{.op = std::move(op),
+                    .inputs = std::move(inputs),
+                    .outputs = std::move(outputs),
+                    .arguments = std::move(arguments)};
+  for (const auto& [name, value] : named) {
+    added.input_names.push_back(name);
+    added.inputs.push_back(value);
+  }
+  model().nodes.push_back(std::move(added));
   return *this;
 }
 

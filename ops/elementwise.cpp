@@ -1,5 +1,6 @@
 // Comparisons, boolean ops, arithmetic and cast.
 #include "helpers/dispatch.h"
+#include "ops/framework/traits.h"
 #include "ops/rules/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
 
@@ -31,6 +32,14 @@ struct Family {
   op.output("out", family.result_help).strides(Strides::kAny).in_place_on_any_input();
 }
 
+[[maybe_unused]] detail::OpTraits traits_of(Comparison comparison) {
+  return {.comparison = comparison};
+}
+
+[[maybe_unused]] detail::OpTraits traits_of(Arithmetic /*operation*/) {
+  return {};
+}
+
 [[maybe_unused]] OutputShapes binary_shape(const Context& block, const Family& family) {
   OutputShape result = common_shape(INPUT_VARIABLE(0), INPUT_VARIABLE(1));
   if (family.gives_bool) result.dtype = DataType::kBool;
@@ -42,6 +51,7 @@ struct Family {
 #define BINARY_OP(NAME, FAMILY, HELPER, OPERATION, SUMMARY)                               \
   DECLARE_TYPES(NAME) {                                                                   \
     declare_binary(op, FAMILY, SUMMARY);                                                  \
+    detail::declare_traits(op, traits_of(OPERATION));                                     \
   }                                                                                       \
   DECLARE_SHAPE_FN(NAME) {                                                                \
     return binary_shape(block, FAMILY);                                                   \

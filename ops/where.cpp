@@ -1,4 +1,6 @@
+// where, and libnd4j's Where, which is nonzero or select.
 #include "helpers/dispatch.h"
+#include "ops/rules/mask_input.h"
 #include "ops/rules/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
 
@@ -15,14 +17,47 @@ DECLARE_TYPES(where) {
       .output("out", "The broadcast shape, in the type that x and y promote to.")
       .strides(Strides::kAny)
       .in_place_on_any_input();
+  detail::declare_traits(op, {.mask_input = 0});
 }
 
 DECLARE_SHAPE_FN(where) {
-  return {where_shape(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2))};
+  const NDArray& x = INPUT_VARIABLE(1);
+  const NDArray& y = INPUT_VARIABLE(2);
+  const auto shape_for = [&](const NDArray& cond) -> OutputShapes {
+    return {{promote_types(x.dtype(), y.dtype()), broadcast_shape({{"cond", cond}, {"x", x}, {"y", y}})}};
+  };
+  return is_fused(block) ? shape_for(compared_mask(block, 0).mask) : shape_for(INPUT_VARIABLE(0));
 }
 
 CUSTOM_OP_IMPL(where, 3, 1, true, 0, 0) {
-  helpers::where(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2), OUTPUT_VARIABLE(0));
+  const NDArray& x = INPUT_VARIABLE(1);
+  const NDArray& y = INPUT_VARIABLE(2);
+  if (is_fused(block)) return helpers::where_compared(compared_mask(block, 0), x, y, OUTPUT_VARIABLE(0));
+  helpers::where(INPUT_VARIABLE(0), x, y, OUTPUT_VARIABLE(0));
+}
+#endif
+
+#if NOT_EXCLUDED(OP_Where)
+DECLARE_TYPES(Where) {
+  op.summary("With one input, nonzero; with three, select along axis 0.")
+      .input("cond", ALL_TYPES, "NaN is true, and -0.0 is false.")
+      .optional_input("x", ALL_TYPES, "The values where cond is true.")
+      .optional_input("y", ALL_TYPES, "The values where cond is false; the shape of x.")
+      .output("out", "As nonzero or select gives.")
+      .strides(Strides::kAny)
+      .in_place_on_any_input();
+}
+
+DECLARE_SHAPE_FN(Where) {
+  REQUIRE_TRUE(block.num_inputs() != 2, "got 2 inputs; expected 1 (cond) or 3 (cond, x, y)");
+  return {block.num_inputs() == 1 ? nonzero_shape(block, -1) : select_shape(block, 0)};
+}
+
+CUSTOM_OP_IMPL(Where, 1, 1, true, 0, 0) {
+  const NDArray& cond = INPUT_VARIABLE(0);
+  if (block.num_inputs() == 1)
+    return helpers::nonzero(packed_mask(block, 0), cond.shape(), 0, OUTPUT_VARIABLE(0));
+  helpers::select(cond, INPUT_VARIABLE(1), INPUT_VARIABLE(2), 0, OUTPUT_VARIABLE(0));
 }
 #endif
 

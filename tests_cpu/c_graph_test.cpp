@@ -69,10 +69,15 @@ class CGraph : public testing::Test {
 
   tp_error* add(const char* op, const Names& inputs, const Names& outputs,
                 const std::vector<tp_argument>& arguments = {}) const {
-    const tp_graph_node node{sizeof(tp_graph_node), op,
-                             inputs.data(),         inputs.size(),
-                             outputs.data(),        outputs.size(),
-                             arguments.data(),      arguments.size()};
+    const tp_graph_node node{sizeof(tp_graph_node),
+                             op,
+                             inputs.data(),
+                             inputs.size(),
+                             outputs.data(),
+                             outputs.size(),
+                             arguments.data(),
+                             arguments.size(),
+                             nullptr};
     return tp_graph_add_node(builder, &node);
   }
 
@@ -112,6 +117,37 @@ class CGraph : public testing::Test {
 TEST_F(CGraph, OutlivesItsBuilder) {
   tp_graph_builder_free(std::exchange(builder, nullptr));
   expect_right_outputs(std::move(graph));
+}
+
+TEST_F(CGraph, TakesSkippedAndNamedInputs) {
+  const tp_argument depth = argument("depth", TP_ARGUMENT_INT, &tp_argument::iarg, 3);
+  float seven = 7;
+  const DLTensor constant = cpu_tensor(&seven, kFloat32, {});
+  ASSERT_TRUE(succeeds(tp_graph_add_constant(builder, "seven", &constant)));
+  ASSERT_TRUE(succeeds(add("onehot", {"indices", "", "seven"}, {"skipped"}, {depth})));
+
+  const Names inputs{"indices", "seven"};
+  Names names{nullptr, "on"};
+  const char* output = "named";
+  tp_graph_node node{sizeof(node), "onehot", inputs.data(), 2, &output, 1, &depth, 1, names.data()};
+  ASSERT_TRUE(succeeds(tp_graph_add_node(builder, &node)));
+  names[0] = "indices";
+  names[1] = nullptr;
+  EXPECT_TRUE(fails_with(tp_graph_add_node(builder, &node), TP_ERROR_INVALID_ARGUMENT, {"input_names"}));
+
+  // A program that was built before input_names existed gives a shorter struct.
+  output = "old";
+  node.struct_size = offsetof(tp_graph_node, input_names);
+  node.num_inputs = 1;
+  names[0] = "unread";
+  ASSERT_TRUE(succeeds(tp_graph_add_node(builder, &node)));
+
+  for (const char* name : {"skipped", "named", "old"})
+    ASSERT_TRUE(succeeds(tp_graph_add_output(builder, name)));
+  const Result result = run(made_by([&](tp_graph** out) { return tp_graph_build(builder, out); }));
+  EXPECT_THAT(elements<float>(result, 2), ElementsAre(0, 0, 7, 0, 0, 0));
+  EXPECT_THAT(elements<float>(result, 3), ElementsAre(0, 0, 7, 0, 0, 0));
+  EXPECT_THAT(elements<float>(result, 4), ElementsAre(0, 0, 1, 0, 0, 0));
 }
 
 TEST_F(CGraph, SurvivesBytesAndFiles) {

@@ -159,11 +159,11 @@ TEST(GraphFile, ADamagedByteIsRefusedOrGivesAModelThatSaves) {
 TEST(GraphFile, ANewerVersionIsNamedWhateverItsOtherFieldsHold) {
   FlatBufferBuilder builder;
   const flatbuffers::uoffset_t start = builder.StartTable();
-  builder.AddElement<uint32_t>(schema::Graph::VT_VERSION, 2, 0);
+  builder.AddElement<uint32_t>(schema::Graph::VT_VERSION, 3, 0);
   builder.AddElement<uint32_t>(schema::Graph::VT_NODES, 0xFFFFFFFF, 0);
   builder.FinishSizePrefixed(Offset<schema::Graph>(builder.EndTable(start)), "TPGR");
   EXPECT_TRUE(refused({reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()},
-                      {"format version 2", "newer Tadpole"}));
+                      {"format version 3", "newer Tadpole"}));
   EXPECT_TRUE(refused(HandMadeFile().finish(0, 0), {"no format version"}));
 }
 
@@ -336,6 +336,29 @@ TEST(GraphVersion1, EveryKindOfArgumentAndAHashStillRun) {
     expect_array<double>(out[1], {2, 2, 2}, {kOff, 0.25, kOff, kOff, kOff, kOff, 0.25, kOff});
     expect_array<int32_t>(out[2], {2, 2}, {13, 16, 14, 11});
   }
+}
+
+TEST(GraphVersion2, SkippedInputsListsAndChoicesStillRun) {
+  for (const char* name : {"v2_inputs.tpg", "v2_inputs.json"}) {
+    SCOPED_TRACE(name);
+    const std::vector<NDArray> out = sample(name).run({NDArray::from<int64_t>({2}, {1, 0})});
+    ASSERT_EQ(out.size(), 2U);
+    expect_array<int64_t>(out[0], {2, 6}, {0, 7, 7, 1, 0, 7, 7, 0, 1, 7, 7, 0});
+    expect_array<int64_t>(out[1], {4}, {1, 1, 1, 0});
+  }
+}
+
+TEST(GraphFile, StatesTheOldestVersionThatHoldsIt) {
+  const auto version_of = [](const Graph& graph) {
+    return schema::GetSizePrefixedGraph(graph.to_bytes().data())->version();
+  };
+  EXPECT_EQ(version_of(sample("v1_nodes.json")), 1U);
+  EXPECT_EQ(version_of(sample("v2_inputs.json")), 2U);
+  GraphBuilder builder;
+  builder.input("x", DataType::kFloat32, {4})
+      .node("top_k", {"x", ""}, {"values", "at"}, {{"k", 1}})
+      .output("at");
+  EXPECT_EQ(version_of(builder.build()), 1U) << "a skip at the end is the same as no input";
 }
 
 }  // namespace

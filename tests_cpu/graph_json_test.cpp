@@ -56,7 +56,7 @@ std::string node(const std::string& fields) {
 }
 
 std::string argument(const std::string& value) {
-  return node(R"("op": "f", "args": {"a": )" + value + "}");
+  return node(R"("op": "cast", "args": {"a": )" + value + "}");
 }
 
 NDArray value_of(const std::string& text) {

@@ -27,6 +27,24 @@ TEST_F(RandomGraphs, GiveTheSameBitsAsTheirNodesOneByOne) {
   try_graphs(false, fault_in);
 }
 
+TEST_F(RandomGraphs, TakeLongListsAndSkippedInputs) {
+  std::vector<std::string> parts(40, "hot");
+  parts.back() = "row";
+  const tadpole::Graph graph = tadpole::GraphBuilder()
+                                   .input("labels", DataType::kInt64, {"n"})
+                                   .constant("seven", NDArray::scalar(7.0F))
+                                   .constant("row", NDArray::from<float>({1, 2}, {3, 4}))
+                                   .node("onehot", {"labels", "", "seven"}, {"hot"}, {{"depth", 2}})
+                                   .node("concat", parts, {"joined"})
+                                   .output("joined")
+                                   .build();
+  const NDArray labels = NDArray::from<int64_t>({3}, {1, 0, 1});
+  std::vector<tadpole::NodeProfile> profile;
+  const NDArray joined = graph.run({labels.to(kDevice)}, &profile)[0];
+  EXPECT_EQ(difference({joined.to(tadpole::Device{})}, graph.run({labels})), "");
+  EXPECT_EQ(profile.size(), 2U);
+}
+
 // A capture fails if anything waits for the stream.
 TEST_F(RandomGraphs, OfStaticShapeNeverSynchroniseInDeferredMode) {
   try_graphs(true, [](const RandomGraph& test) {

@@ -38,6 +38,21 @@ std::vector<std::string> names_of(const char* const* names, size_t count, const 
   return copies;
 }
 
+void add_node(GraphBuilder& builder, const tp_graph_node& node) {
+  std::vector<std::string> inputs = names_of(node.inputs, node.num_inputs, "inputs");
+  std::vector<std::pair<std::string, std::string>> named;
+  if (node.struct_size >= offsetof(tp_graph_node, input_names) + sizeof(void*) &&
+      node.input_names != nullptr) {
+    for (size_t n = 0; n < inputs.size(); ++n) {
+      if (const char* name = node.input_names[n]; name != nullptr || !named.empty())
+        named.emplace_back(non_null(name, "a name after the first in input_names"), inputs[n]);
+    }
+    inputs.resize(inputs.size() - named.size());
+  }
+  builder.node(node.op, std::move(inputs), names_of(node.outputs, node.num_outputs, "outputs"),
+               arguments_of(node.arguments, node.num_arguments), named);
+}
+
 }  // namespace
 }  // namespace tadpole::c_api
 
@@ -72,11 +87,8 @@ tp_error* tp_graph_add_constant(tp_graph_builder* builder, const char* name, con
 
 tp_error* tp_graph_add_node(tp_graph_builder* builder, const tp_graph_node* node) {
   return guarded([&] {
-    naming("op", sized_struct(node, "node", "tp_graph_node").op, [&] {
-      builder_of(builder).node(node->op, names_of(node->inputs, node->num_inputs, "inputs"),
-                               names_of(node->outputs, node->num_outputs, "outputs"),
-                               arguments_of(node->arguments, node->num_arguments));
-    });
+    naming("op", sized_struct(node, "node", "tp_graph_node", offsetof(tp_graph_node, input_names)).op,
+           [&] { add_node(builder_of(builder), *node); });
   });
 }
 

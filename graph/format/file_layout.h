@@ -8,7 +8,7 @@
 
 namespace tadpole::graph {
 
-inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr uint32_t kFormatVersion = 2;  ///< This is the newest version that can be read.
 inline constexpr uint64_t kMaxTableBytes = uint64_t{1} << 30;
 inline constexpr size_t kDataAlignment = 64;
 

@@ -34,9 +34,9 @@ const Root& verified_root(std::span<const std::byte> tables) {
 }
 
 DataType decode_type(schema::ElementType stored) {
-  const auto* found = std::ranges::find(kStoredTypes, stored);
+  const auto* found = std::ranges::find(kStoredTypes, stored, &StoredType::stored);
   if (found == kStoredTypes.end()) reject("unknown element type ", static_cast<int>(stored));
-  return static_cast<DataType>(found - kStoredTypes.begin());
+  return found->dtype;
 }
 
 template <typename Vector>
@@ -176,7 +176,7 @@ class Decoder {
 
   const io::Bytes& file_;
   uint64_t data_start_;
-  uint64_t end_;  ///< Of the part of the file that is accounted for.
+  uint64_t end_;  ///< The file is accounted for up to this byte.
   uint64_t budget_;
 };
 

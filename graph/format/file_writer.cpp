@@ -1,5 +1,7 @@
 // From a Model to the bytes of a graph file. Calls that add to the buffer are never nested as arguments of
 // one another, since the bytes would then depend on the compiler's order of evaluation.
+#include <algorithm>
+
 #include "graph/format/file_layout.h"
 #include "graph/format/storage.h"
 #include "graph/format/stored_types.h"
@@ -16,7 +18,15 @@ std::span<const std::byte> elements_of(const Constant& constant) {
 }
 
 schema::ElementType stored_type(DataType dtype) {
-  return kStoredTypes.at(static_cast<size_t>(dtype));
+  return std::ranges::find(kStoredTypes, dtype, &StoredType::dtype)->stored;
+}
+
+/// A file states the oldest version that can hold it, so that older releases open all that they can run.
+uint32_t version_for(const Model& model) {
+  const auto skips_input = [](const Node& node) {
+    return std::ranges::count(node.inputs, std::string_view()) != 0;
+  };
+  return std::ranges::any_of(model.nodes, skips_input) ? 2 : 1;
 }
 
 /// Shares no strings or tables, so the reader's bound on expansion never refuses its files.
@@ -29,7 +39,7 @@ class Encoder {
     const auto nodes = each<schema::Node>(model.nodes);
     const auto outputs = each<schema::Name>(model.outputs);
     schema::FinishSizePrefixedGraphBuffer(
-        builder_, schema::CreateGraph(builder_, kFormatVersion, inputs, constants, nodes, outputs));
+        builder_, schema::CreateGraph(builder_, version_for(model), inputs, constants, nodes, outputs));
     require_room(0);
   }
 

@@ -9,6 +9,7 @@
 #include "graph/format/json_document.h"
 #include "graph/format/storage.h"
 #include "io/read_number.h"
+#include "ops/framework/definition.h"
 #include "tadpole/type_boilerplate.h"
 
 namespace tadpole::graph {
@@ -55,7 +56,7 @@ const JsonValue* next_key(const JsonValue* key) {
   return key->after()->after();
 }
 
-/// The first with that text, or null.
+/// Returns the first key with that text, or null.
 const JsonValue* find_key(const JsonValue& object, std::string_view text) {
   for (const JsonValue* key = &object + 1; key != object.after(); key = next_key(key)) {
     if (key->text == text) return key;
@@ -112,7 +113,7 @@ std::optional<T> whole_number(const JsonValue& value) {
   return value.kind == kNumber ? io::read_whole<T>(value.text) : std::nullopt;
 }
 
-/// A number, or a string for one that JSON cannot write.
+/// A string counts if it stands for a number that JSON cannot write.
 bool is_number(const JsonValue& value) {
   return value.kind == kNumber ||
          (value.kind == kString && (value.text == "inf" || value.text == "-inf" || value.text == "nan"));
@@ -151,6 +152,33 @@ std::vector<std::string> read_names(const JsonValue& list, std::string_view what
   names.reserve(list.children);
   for (const JsonValue& name : list) names.emplace_back(require(name, kString, "a name").text);
   return names;
+}
+
+std::string_view read_input_name(const JsonValue& name) {
+  return name.kind == kNull ? "" : require(name, kString, "a name").text;
+}
+
+/// A list gives a node's inputs by position, and an object by name.
+void read_node_inputs(const JsonValue& inputs, Node& node) {
+  if (inputs.kind != kList && inputs.kind != kObject) reject_as(inputs, R"("inputs")", "a list or an object");
+  require_at_most(inputs, kMaxNodes, "names");
+  if (inputs.kind == kList) {
+    node.inputs.reserve(inputs.children);
+    for (const JsonValue& name : inputs) node.inputs.emplace_back(read_input_name(name));
+    return;
+  }
+  std::vector<std::string_view> names;
+  for_each_member(inputs, R"("inputs")", [&](const JsonValue& key, const JsonValue& value) {
+    const auto add = [&](const JsonValue& name) {
+      names.push_back(key.text);
+      node.inputs.emplace_back(read_input_name(name));
+    };
+    if (value.kind != kList) return add(value);
+    if (value.children == 0) value.reject("input ", quote(key.text), " is an empty list");
+    require_at_most(value, kMaxNodes, "names");
+    for (const JsonValue& name : value) add(name);
+  });
+  at_line(inputs, [&] { arrange_inputs(node, names); });
 }
 
 Dimension read_dimension(const JsonValue& axis) {
@@ -235,7 +263,19 @@ NDArray read_constant(std::string_view name, const JsonValue& object, std::optio
   return at_line(*file, [&] { return files->load(file->text); });
 }
 
-ArgumentValue read_argument(std::string_view name, const JsonValue& value) {
+/// Returns the declaration of the node's argument if it is a named choice, and otherwise null.
+const Parameter* find_choice(const Node& node, std::string_view name) {
+  const std::vector<Parameter>& declared = op_of(node).parameters(ParameterKind::kInt);
+  const auto found = std::ranges::find(declared, name, &Parameter::name);
+  return found != declared.end() && !found->choices.empty() ? &*found : nullptr;
+}
+
+ArgumentValue read_argument(const Node& node, std::string_view name, const JsonValue& value) {
+  // Only the op can tell what a string means, since a choice's word may be "nan" or a type's name.
+  if (value.kind == kString) {
+    if (const Parameter* choice = at_line(value, [&] { return find_choice(node, name); }))
+      return at_line(value, [&] { return choice_value(*choice, io::printable(value.text)); });
+  }
   if (value.kind == kBool) return value.text == "true";
   if (is_number(value)) {
     const bool is_integer = value.text.find_first_not_of("-0123456789") == std::string_view::npos;
@@ -247,7 +287,7 @@ ArgumentValue read_argument(std::string_view name, const JsonValue& value) {
   if (may_be_type) return read_type(value);
   const std::string what = "argument " + quote(name);
   if (value.kind != kList)
-    reject_as(value, what, "a number, true, false, a type's name or a list of integers");
+    reject_as(value, what, "a number, true, false, a type's name, a choice's word or a list of integers");
   std::vector<int64_t> list;
   for (const JsonValue& item : value) {
     const std::optional<int64_t> integer = whole_number<int64_t>(item);
@@ -274,11 +314,11 @@ Node read_node(const JsonValue& object) {
   } else {
     node.op_hash = read_hash(op);
   }
-  if (const JsonValue* inputs = fields.find("inputs")) node.inputs = read_names(*inputs, R"("inputs")");
+  if (const JsonValue* inputs = fields.find("inputs")) read_node_inputs(*inputs, node);
   node.outputs = read_names(fields.get("outputs"), R"("outputs")");
   if (const JsonValue* arguments = fields.find("args")) {
     for_each_member(*arguments, R"("args")", [&](const JsonValue& key, const JsonValue& value) {
-      node.arguments.emplace_back(key.text, read_argument(key.text, value));
+      node.arguments.emplace_back(key.text, read_argument(node, key.text, value));
     });
   }
   return node;

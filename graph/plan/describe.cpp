@@ -23,8 +23,25 @@ std::string argument_text(const ArgumentValue& value) {
 }
 
 std::string arguments_text(const Step& step) {
-  return joined(step.node->arguments,
-                [](const auto& argument) { return argument.first + "=" + argument_text(argument.second); });
+  return joined(step.node->arguments, [&](const Arguments::value_type& argument) {
+    const int64_t* number = std::get_if<int64_t>(&argument.second);
+    for (const Parameter& declared : step.op->parameters(ParameterKind::kInt)) {
+      if (number != nullptr && declared.name == argument.first &&
+          static_cast<uint64_t>(*number) < declared.choices.size())
+        return argument.first + "=" + declared.choices[static_cast<size_t>(*number)];
+    }
+    return argument.first + "=" + argument_text(argument.second);
+  });
+}
+
+/// A fused step shows both operands of its comparison where the mask was.
+std::vector<size_t> shown_inputs(const Step& step) {
+  std::vector<size_t> inputs = step.inputs;
+  if (const detail::OpTraits& traits = step.op->traits; traits.fused_comparison && traits.mask_input) {
+    std::rotate(inputs.begin() + static_cast<ptrdiff_t>(*traits.mask_input) + 1, inputs.end() - 1,
+                inputs.end());
+  }
+  return inputs;
 }
 
 std::string placement_text(const Step& step, const Value& value) {
@@ -34,7 +51,7 @@ std::string placement_text(const Step& step, const Value& value) {
   return join_text(step.placement == Placement::kNew ? "" : "view, or else ", "buffer ", value.buffer);
 }
 
-/// The inputs, and the constants that are still in use.
+/// Returns the inputs, and the constants that are still in use.
 std::vector<size_t> sources_of(const Plan& plan) {
   std::vector<bool> is_used(plan.values.size());
   for (const size_t output : plan.outputs) is_used[output] = true;
@@ -71,7 +88,7 @@ std::string type_text(const Value& value) {
 }
 
 std::string describe(const Plan& plan) {
-  const auto name_of = [&](size_t id) { return plan.values[id].name; };
+  const auto name_of = [&](size_t id) { return id == plan.skipped ? "_" : plan.values[id].name; };
   std::string text;
   for (const size_t id : sources_of(plan)) {
     const Value& value = plan.values[id];
@@ -80,8 +97,8 @@ std::string describe(const Plan& plan) {
   }
   for (const Step& step : plan.steps) {
     const std::string arguments = arguments_text(step);
-    text += join_text(step.label, "(", joined(step.inputs, name_of), arguments.empty() ? "" : "; ", arguments,
-                      ")\n");
+    text += join_text(step.label, "(", joined(shown_inputs(step), name_of), arguments.empty() ? "" : "; ",
+                      arguments, ")\n");
     for (const size_t id : step.outputs) {
       const Value& value = plan.values[id];
       text +=
@@ -108,7 +125,9 @@ std::string to_dot(const Plan& plan) {
     const Step& step = plan.steps[index];
     text +=
         join_text("  s", index, " [shape=box, ", dot_label(step.label + "\n" + arguments_text(step)), "];\n");
-    for (const size_t id : step.inputs) text += join_text("  v", id, " -> s", index, ";\n");
+    for (const size_t id : shown_inputs(step)) {
+      if (id != plan.skipped) text += join_text("  v", id, " -> s", index, ";\n");
+    }
     for (const size_t id : step.outputs) {
       add_value(id);
       text += join_text("  s", index, " -> v", id, " [", dot_label(placement_text(step, plan.values[id])),

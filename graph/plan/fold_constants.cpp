@@ -6,8 +6,8 @@
 namespace tadpole::graph {
 namespace {
 
-// What all folding may read and write. Whatever is left runs with the graph, so a tiny file cannot make
-// loading slow or large.
+// These bound what all folding may read and write. Whatever is left runs with the graph, so a tiny file
+// cannot make loading slow or large.
 constexpr int64_t kFreeBytes = 4 << 20;
 constexpr int64_t kBytesPerConstantByte = 4;
 
@@ -19,24 +19,26 @@ int64_t cost_of(const NDArray& array) {
 }
 
 /// A product's time grows faster than its operands: at worst with each pair of their elements.
-int64_t extra_cost(const Step& step, const InputList& inputs) {
+int64_t extra_cost(const Step& step, std::span<const NDArray* const> inputs) {
   if (!step.op->traits.is_product) return 0;
   constexpr int64_t kPairsPerByte = 16;
   return saturating_product(inputs[0]->size(), inputs[1]->size()) / kPairsPerByte;
 }
 
 bool fold(const Step& step, Plan& plan, int64_t& budget) {
-  const auto is_constant = [&](size_t input) { return plan.values[input].constant != nullptr; };
+  const auto is_constant = [&](size_t input) {
+    return input == plan.skipped || plan.values[input].constant != nullptr;
+  };
   if (!step.op->signature.built_in || !std::ranges::all_of(step.inputs, is_constant)) return false;
   const auto spend = [&](int64_t bytes) {
     if (bytes > budget) return false;
     budget -= bytes;
     return true;
   };
-  InputList inputs;
+  std::vector<const NDArray*> inputs;
   for (const size_t input : step.inputs) {
     inputs.push_back(plan.values[input].constant);
-    if (!spend(cost_of(*inputs.back()))) return false;
+    if (input != plan.skipped && !spend(cost_of(*inputs.back()))) return false;
   }
   if (!spend(extra_cost(step, inputs))) return false;
   const detail::Call call = step.arguments.call(inputs);

@@ -1,7 +1,21 @@
-#include "graph/plan/fused_ops.h"
+// A comparison whose only user takes it as a mask becomes part of that user's step, which runs the user's own
+// shape function and body. ops/rules/mask_input.h is the other half.
 #include "graph/plan/plan.h"
 
 namespace tadpole::graph {
+namespace {
+
+/// Returns a copy of the consumer that takes the comparison's operands in place of its mask.
+detail::OpDefinition fused_op(const detail::OpDefinition& comparison, detail::OpDefinition consumer,
+                              size_t mask_input) {
+  consumer.traits.fused_comparison = comparison.traits.comparison;
+  consumer.parameter_lists[static_cast<size_t>(ParameterKind::kInput)][mask_input].types =
+      comparison.input(0).types;
+  consumer.builder().optional_input("right operand", comparison.input(1).types, "");
+  return consumer;
+}
+
+}  // namespace
 
 void fuse_comparisons(Plan& plan) {
   std::vector<size_t> uses(plan.values.size());
@@ -13,20 +27,21 @@ void fuse_comparisons(Plan& plan) {
   }
 
   for (Step& step : plan.steps) {
-    for (size_t position = 0; position < step.inputs.size(); ++position) {
-      const size_t mask = step.inputs[position];
-      if (uses[mask] != 1 || producers[mask] == kNone) continue;
-      Step& producer = plan.steps[producers[mask]];
-      const Fusion fusion = find_fusion(*producer.op, *step.op);
-      if (fusion.op == nullptr || fusion.mask_input != position) continue;
-      const auto place = step.inputs.erase(step.inputs.begin() + static_cast<ptrdiff_t>(position));
-      step.inputs.insert(place, producer.inputs.begin(), producer.inputs.end());
-      step.arguments.ints.insert(step.arguments.ints.begin(), fusion.comparison);
-      step.label = producer.label + "+" + step.label;
-      step.op = fusion.op;
-      producer.op = nullptr;
-      break;
-    }
+    const size_t position = step.op->traits.mask_input.value_or(kNone);
+    if (position >= step.inputs.size()) continue;
+    const size_t mask = step.inputs[position];
+    if (uses[mask] != 1 || producers[mask] == kNone) continue;
+    Step& producer = plan.steps[producers[mask]];
+    if (!producer.op->traits.comparison) continue;
+
+    step.inputs.resize(step.op->arity(ParameterKind::kInput).single, plan.skipped);
+    step.inputs[position] = producer.inputs[0];
+    step.inputs.push_back(producer.inputs[1]);
+    step.label = producer.label + "+" + step.label;
+    const auto [fused, is_new] = plan.fused_ops.try_emplace(step.label);
+    if (is_new) fused->second = fused_op(*producer.op, *step.op, position);
+    step.op = &fused->second;
+    producer.op = nullptr;
   }
   remove_marked_steps(plan);
 }

@@ -11,22 +11,22 @@ namespace {
 
 constexpr size_t kTrials = 2;
 
-// Long enough for most k and slices, and divisible in many ways for reshape.
+// The trial lengths are long enough for most k and slices, and divisible in many ways for reshape.
 constexpr int64_t kFirstLength = 10080;
 constexpr int64_t kLengthStep = 24;
 
 int64_t trial_length(size_t symbol, size_t trial) {
-  // Not in proportion, or a multiple of one symbol could pass for another.
+  // The two trials' lengths are not in proportion, or a multiple of one symbol could pass for another.
   return kFirstLength + kLengthStep * static_cast<int64_t>(symbol) +
          static_cast<int64_t>(trial) * kFirstLength / 2 * static_cast<int64_t>(symbol % 3 + 1);
 }
 
 struct Trials {
   DataType dtype;
-  bool is_certain;  ///< Whether a length that stayed the same would at any lengths.
-  bool is_fixed;    ///< Certain, and the same in both trials.
+  bool is_certain;  ///< A length that stayed the same in the trials would do so at any lengths.
+  bool is_fixed;    ///< The shape is certain, and the same in both trials.
   uint32_t rank;
-  size_t first_length;  ///< Where its shapes lie, one after the other, in the list of all.
+  size_t first_length;  ///< The two shapes lie one after the other from here on in `lengths_`.
 };
 
 class Inference {
@@ -74,6 +74,7 @@ class Inference {
     bool is_certain = true;
     bool is_fixed = true;
     for (const size_t input : step.inputs) {
+      if (input == plan_.skipped) continue;
       const std::optional<Trials>& known = trials_[input];
       if (!known) return;
       is_certain = is_certain && known->is_certain;
@@ -83,7 +84,9 @@ class Inference {
     std::array<std::optional<Error>, kTrials> errors;
     // What is counted in an input is a symbol of that input. Even a constant is not counted: doing so for
     // each node that uses it would not take linear time.
-    const size_t count_symbol = plan_.symbols.size() + (step.inputs.empty() ? 0 : step.inputs.back());
+    const size_t counted = step.op->traits.mask_input.value_or(step.inputs.size() - 1);
+    const size_t count_symbol =
+        plan_.symbols.size() + (counted < step.inputs.size() ? step.inputs[counted] : 0);
     detail::AssumedCount count{};
     for (size_t trial = 0; trial < kTrials; ++trial) {
       count.value = trial_length(count_symbol, trial);
@@ -110,17 +113,18 @@ class Inference {
     }
   }
 
-  OutputShapes try_step(const Step& step, size_t trial, detail::AssumedCount& count) const {
-    detail::InlineVector<NDArray, detail::kMaxInputs> arrays;
-    InputList inputs;
+  OutputShapes try_step(const Step& step, size_t trial, detail::AssumedCount& count) {
+    placeholders_.clear();
+    placeholders_.reserve(step.inputs.size());
+    inputs_.clear();
     for (const size_t input : step.inputs) {
-      const NDArray* constant = plan_.values[input].constant;
-      const Trials& known = trials_[input].value();
-      inputs.push_back(constant != nullptr ? constant : &arrays.push_result([&] {
-        return NDArray::placeholder(known.dtype, Shape(lengths_of(known, trial)));
-      }));
+      const NDArray* array = plan_.values[input].constant;
+      if (const std::optional<Trials>& known = trials_[input]; known && array == nullptr)
+        array =
+            &placeholders_.emplace_back(NDArray::placeholder(known->dtype, Shape(lengths_of(*known, trial))));
+      inputs_.push_back(array);
     }
-    detail::Call call = step.arguments.call(inputs);
+    detail::Call call = step.arguments.call(inputs_);
     call.assumed_count = &count;
     const detail::Execution execution(*step.op, call);
     OutputShapes shapes;
@@ -150,6 +154,10 @@ class Inference {
   Plan& plan_;
   std::vector<std::optional<Trials>> trials_;
   std::vector<int64_t> lengths_;
+
+  // try_step keeps these between calls only to reuse their memory.
+  std::vector<NDArray> placeholders_;
+  std::vector<const NDArray*> inputs_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "graph/format/model.h"
@@ -26,15 +27,15 @@ struct Value {
   std::string_view name;
   const NDArray* constant = nullptr;
   std::optional<InferredType> type{};
-  size_t result = kNone;  ///< The output of the graph that it is, or that it becomes in place.
-  size_t buffer = kNone;  ///< Where it lies otherwise, unless it is a view.
+  size_t result = kNone;  ///< The value is this output of the graph, or becomes it in place.
+  size_t buffer = kNone;  ///< Any other value lies in this buffer, unless it is a view.
 };
 
 enum class Placement : uint8_t {
   kNew,
-  kView,       ///< Of input 0, if the strides allow.
-  kDenseView,  ///< The same, only if that is in C order.
-  kInPlace,    ///< Over input 0.
+  kView,       ///< The result is a view of input 0, if the strides allow.
+  kDenseView,  ///< The result is such a view only if that is in C order.
+  kInPlace,    ///< The result overwrites input 0.
 };
 
 struct Step {
@@ -45,7 +46,7 @@ struct Step {
   std::vector<size_t> outputs{};
   std::string label{};  ///< The op's name, or those of both ops of a fusion.
   Placement placement = Placement::kNew;
-  std::vector<size_t> last_uses{};  ///< The values that nothing needs after it.
+  std::vector<size_t> last_uses{};  ///< Nothing needs these values after the step.
 };
 
 struct Plan {
@@ -53,18 +54,23 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<size_t> outputs;
 
+  /// A step takes this value for an input that it skips. It has no name, type or array.
+  size_t skipped = kNone;
+
   /// For each axis of each input, the number of its symbol, or kNone.
   std::vector<std::vector<size_t>> input_symbols;
   std::vector<std::string_view> symbols;
 
   std::deque<NDArray> folded;
+  std::map<std::string, detail::OpDefinition> fused_ops;  ///< The key is the label of their steps.
   size_t dead_nodes = 0;
   size_t folded_nodes = 0;
   size_t buffers = 0;
 };
 
-/// Checks the names, ops and arguments, and orders the nodes that an output needs.
-Plan resolve(const Model& model);
+/// Checks the names, ops and arguments, and orders the nodes that an output needs. It leaves each node's
+/// inputs by position, without skipped ones at the end.
+Plan resolve(Model& model);
 
 /// Runs the built-in ops whose inputs are all constants, within a budget that follows the constants' size.
 void fold_constants(const Model& model, Plan& plan);
@@ -77,7 +83,7 @@ void fuse_comparisons(Plan& plan);
 /// Chooses each step's placement and each value's buffer.
 void plan_memory(Plan& plan);
 
-/// Such as "node 'scores' (line 4)".
+/// Names a node for an error, as in "node 'scores' (line 4)".
 std::string mention(const Node& node);
 
 /// Starts every error of `work` with what mention_of() gives.
@@ -99,7 +105,5 @@ decltype(auto) naming_step(const Step& step, Work&& work) {
 inline size_t remove_marked_steps(Plan& plan) {
   return std::erase_if(plan.steps, [](const Step& step) { return step.op == nullptr; });
 }
-
-using InputList = detail::InlineVector<const NDArray*, detail::kMaxInputs>;
 
 }  // namespace tadpole::graph

@@ -23,7 +23,7 @@ void choose_views(Plan& plan) {
   }
 }
 
-/// For each value, the last step that reads it or a view of it.
+/// Finds, for each value, the last step that reads it or a view of it.
 std::vector<size_t> find_last_uses(const Plan& plan) {
   std::vector<size_t> last_use(plan.values.size());
   for (const size_t output : plan.outputs) last_use[output] = kNone;

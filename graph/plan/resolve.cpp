@@ -2,7 +2,6 @@
 #include "graph/plan/name_table.h"
 #include "graph/plan/plan.h"
 #include "io/formats.h"
-#include "ops/framework/registry.h"
 #include "tadpole/type_boilerplate.h"
 
 namespace tadpole::graph {
@@ -44,11 +43,23 @@ size_t count_axes(const Model& model) {
   return count;
 }
 
+/// Skipping an optional input at the end is the same as leaving it off, which every op allows.
+void check_inputs(const detail::OpDefinition& op, std::vector<std::string>& inputs) {
+  detail::require_count(op, kInput, inputs.size());
+  while (!inputs.empty() && inputs.back().empty() &&
+         op.input(inputs.size() - 1).presence == Presence::kOptional)
+    inputs.pop_back();
+  for (size_t n = 0; n < inputs.size(); ++n) {
+    if (inputs[n].empty()) detail::require_skippable(op, n);
+  }
+}
+
 class Resolver {
  public:
-  Resolver(const Model& model, size_t values) : model_(model), ids_(values), symbol_ids_(count_axes(model)) {
-    plan_.values.reserve(values);
-    producers_.reserve(values);
+  Resolver(Model& model, size_t values) : model_(model), ids_(values), symbol_ids_(count_axes(model)) {
+    plan_.skipped = values;  // It follows all the named values.
+    plan_.values.reserve(values + 1);
+    producers_.reserve(values + 1);
   }
 
   Plan resolve() && {
@@ -60,7 +71,9 @@ class Resolver {
              [&] { plan_.values[define(constant.name, kNone)].constant = &constant.value; });
     }
     steps_.reserve(model_.nodes.size());
-    for (const Node& node : model_.nodes) naming([&] { return mention(node); }, [&] { add_step(node); });
+    for (Node& node : model_.nodes) naming([&] { return mention(node); }, [&] { add_step(node); });
+    plan_.values.emplace_back();
+    producers_.push_back(kNone);
     for (const size_t index : unconnected_) naming_step(steps_[index], [&] { connect(steps_[index]); });
     add_outputs();
     order_steps();
@@ -111,11 +124,14 @@ class Resolver {
     return id;
   }
 
-  void add_step(const Node& node) {
-    const detail::OpDefinition& op =
-        node.op.empty() && node.op_hash != 0 ? detail::lookup_op(node.op_hash) : detail::lookup_op(node.op);
+  void add_step(Node& node) {
+    const detail::OpDefinition& op = op_of(node);
+    if (!node.input_names.empty()) {
+      arrange_inputs(node, std::vector<std::string_view>(node.input_names.begin(), node.input_names.end()));
+      node.input_names.clear();
+    }
     detail::naming_op(op, [&] {
-      detail::require_count(op, kInput, node.inputs.size());
+      check_inputs(op, node.inputs);
       detail::require_count(op, kOutput, node.outputs.size());
       steps_.push_back({.node = &node, .op = &op, .arguments = {op, node.arguments}, .label = op.name});
     });
@@ -125,7 +141,8 @@ class Resolver {
 
     // Most inputs come from the nodes just before, whose names are still in the cache.
     step.inputs.reserve(node.inputs.size());
-    for (const std::string& name : node.inputs) step.inputs.push_back(ids_.find(name).value_or(kNone));
+    for (const std::string& name : node.inputs)
+      step.inputs.push_back(name.empty() ? plan_.skipped : ids_.find(name).value_or(kNone));
     if (std::ranges::count(step.inputs, kNone) != 0) unconnected_.push_back(index);
   }
 
@@ -145,7 +162,7 @@ class Resolver {
     }
   }
 
-  /// Depth first from the outputs, so that a value is made just before it is used.
+  /// The search goes depth first from the outputs, so that a value is made just before it is used.
   void order_steps() {
     visits_.assign(steps_.size(), Visit::kNotYet);
     for (const size_t output : plan_.outputs) visit(producers_[output]);
@@ -153,7 +170,7 @@ class Resolver {
     for (size_t step = 0; step < steps_.size(); ++step)
       visit(step);  // a cycle is an error even if it is dead
     plan_.dead_nodes = steps_.size() - needed;
-    // In place, a cycle of the permutation at a time: most steps are where they belong.
+    // The steps are permuted in place, one cycle at a time, because most are where they belong.
     for (size_t start = 0; start < order_.size(); ++start) {
       size_t place = start;
       while (order_[place] != start) {
@@ -188,11 +205,11 @@ class Resolver {
     }
   }
 
-  const Model& model_;
+  Model& model_;
   Plan plan_;
-  std::vector<Step> steps_;  ///< In the order of the nodes.
+  std::vector<Step> steps_;  ///< They are in the order of the nodes.
   std::vector<size_t> producers_;
-  std::vector<size_t> unconnected_;  ///< The steps that name a later node's output.
+  std::vector<size_t> unconnected_;  ///< These steps name a later node's output.
   NameTable ids_;
   NameTable symbol_ids_;
   std::vector<Visit> visits_;
@@ -208,7 +225,7 @@ std::string mention(const Node& node) {
   return node.line > 0 ? detail::join_text(name, " (line ", node.line, ")") : name;
 }
 
-Plan resolve(const Model& model) {
+Plan resolve(Model& model) {
   require_few(model.nodes.size(), "nodes");
   require_few(model.inputs.size(), "inputs");
   require_few(model.constants.size(), "constants");

@@ -25,7 +25,7 @@ std::vector<NDArray> Program::run(std::span<const NDArray> inputs, Profile* prof
   if (profile != nullptr) profile->clear();
   check_inputs(inputs);
   if (const auto on_gpu = std::ranges::find_if(inputs, on_cuda); on_gpu != inputs.end()) {
-    return run_on_device(plan_, on_gpu->device(), device_constants_, inputs, profile);
+    return Workspace(plan_, on_gpu->device(), device_constants_).run(inputs, profile);
   }
   std::unique_ptr<Workspace> workspace = take_workspace();
   std::vector<NDArray> results = workspace->run(inputs, profile);
@@ -72,7 +72,7 @@ std::unique_ptr<Workspace> Program::take_workspace() const {
     if (place.load(std::memory_order_relaxed) == nullptr) continue;
     if (Workspace* found = place.exchange(nullptr)) return std::unique_ptr<Workspace>(found);
   }
-  return std::make_unique<Workspace>(plan_);
+  return std::make_unique<Workspace>(plan_, Device{}, device_constants_);
 }
 
 void Program::keep(std::unique_ptr<Workspace> workspace) const {

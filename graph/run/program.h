@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 
-#include "graph/run/device_run.h"
 #include "graph/run/workspace.h"
 
 namespace tadpole::graph {
@@ -31,10 +30,11 @@ class Program {
   Model model_;
   Plan plan_;
 
-  /// For each symbol, the input and the axis where it first stands.
+  /// This holds, for each symbol, the input and the axis where it first stands.
   std::vector<std::pair<size_t, size_t>> symbol_sources_;
 
-  /// Without a lock, which a forked child could inherit while it is held.
+  /// Idle workspaces for the CPU are kept without a lock, which a forked child could inherit while it is
+  /// held.
   mutable std::array<std::atomic<Workspace*>, kMaxIdle> idle_{};
   mutable DeviceConstants device_constants_;
 };

@@ -1,5 +1,7 @@
 #include "graph/run/workspace.h"
 
+#include <chrono>
+
 namespace tadpole::graph {
 namespace {
 
@@ -9,20 +11,56 @@ NDArray moved_to(std::byte* data, const NDArray& like) {
   return NDArray::wrap(data, like.dtype(), like.shape(), like.strides());
 }
 
+/// Returns the step's result as a view of its input, if the plan and the strides allow.
+std::optional<NDArray> planned_view(const Step& step, detail::Execution& execution) {
+  if (step.placement != Placement::kView && step.placement != Placement::kDenseView) return std::nullopt;
+  std::optional<NDArray> view = execution.view();
+  if (view && step.placement == Placement::kDenseView && !view->is_contiguous()) view.reset();
+  return view;
+}
+
 }  // namespace
 
-Workspace::Workspace(const Plan& plan)
-    : plan_(plan), slots_(plan.values.size()), buffers_(plan.buffers), states_(plan.steps.size()) {}
+Workspace::Workspace(const Plan& plan, Device device, DeviceConstants& constants)
+    : plan_(plan),
+      device_(device),
+      constants_(constants),
+      slots_(plan.values.size()),
+      buffers_(plan.buffers) {
+  for (const Step& step : plan.steps) {
+    for (const size_t input : step.inputs)
+      operands_.push_back(input == plan.skipped ? nullptr : &array_of(input));
+  }
+  states_.reserve(plan.steps.size());
+  std::span rest(operands_);
+  for (const Step& step : plan.steps) {
+    states_.push_back({.inputs = rest.first(step.inputs.size())});
+    rest = rest.subspan(step.inputs.size());
+  }
+}
 
 std::vector<NDArray> Workspace::run(std::span<const NDArray> inputs, Profile* profile) {
   results_.resize(plan_.outputs.size());
-  for (size_t id = 0; id < inputs.size(); ++id) set(id, moved_to(inputs[id].bytes(), inputs[id]));
-  run_steps(
-      plan_, profile, [this](size_t index) { return run_step(index); },
-      [this](size_t value) -> const NDArray& { return array_of(value); });
+  for (size_t id = 0; id < inputs.size(); ++id)
+    set(id, on_gpu() ? inputs[id] : moved_to(inputs[id].bytes(), inputs[id]));
+  auto state = states_.begin();
+  for (const Step& step : plan_.steps) {
+    naming_step(step, [&] {
+      profile == nullptr ? run_step(step, *state) : profile->push_back(run_timed(step, *state));
+    });
+    ++state;
+    if (!on_gpu()) continue;
+    for (const size_t value : step.last_uses) slots_[value].array = NDArray();
+  }
   for (size_t n = 0; n < plan_.outputs.size(); ++n) {
     const size_t id = plan_.outputs[n];
-    if (id < inputs.size() || plan_.values[id].constant != nullptr) results_[n] = array_of(id).copy();
+    if (const NDArray* constant = plan_.values[id].constant) {
+      results_[n] = constants_.on(device_, *constant).copy();
+    } else if (id < inputs.size()) {
+      results_[n] = inputs[id].copy();
+    } else if (on_gpu()) {
+      results_[n] = slots_[id].array;
+    }
   }
   scratch_.trim();
   return std::exchange(results_, {});
@@ -54,24 +92,29 @@ std::byte* Workspace::memory_for(const Step& step, size_t value, const NDArray& 
   return buffer.memory.data();
 }
 
-bool Workspace::run_step(size_t index) {
-  const Step& step = plan_.steps[index];
-  StepState& state = states_[index];
+void Workspace::run_step(const Step& step, StepState& state) {
   bool is_settled = state.is_settled;
-  InputList inputs;
-  for (const size_t input : step.inputs) {
-    inputs.push_back(&array_of(input));
-    is_settled = is_settled && !slots_[input].has_new_layout;
-  }
-  if (is_settled) {
-    run_settled(step, state, inputs);
-  } else {
-    run_checked(step, state, inputs);
-  }
-  return state.is_view;
+  for (const size_t input : step.inputs) is_settled = is_settled && !slots_[input].has_new_layout;
+  if (is_settled) return run_settled(step, state);
+  on_gpu() ? run_on_gpu(step, state) : run_checked(step, state);
 }
 
-void Workspace::run_checked(const Step& step, StepState& state, const InputList& inputs) {
+NodeProfile Workspace::run_timed(const Step& step, StepState& state) {
+  const auto start = std::chrono::steady_clock::now();
+  run_step(step, state);
+  if (on_gpu()) synchronize(device_);
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  uint64_t bytes = 0;
+  for (const auto* values : {&step.inputs, &step.outputs}) {
+    for (const size_t id : *values) {
+      if (id != plan_.skipped) bytes += static_cast<uint64_t>(array_of(id).size() * array_of(id).item_size());
+    }
+  }
+  return {step.node->outputs[0], step.label, time.count(), state.is_view ? 0 : static_cast<int64_t>(bytes)};
+}
+
+void Workspace::run_checked(const Step& step, StepState& state) {
+  const std::span<const NDArray* const> inputs = state.inputs;
   uint32_t read_for_shape = 0;
   detail::Call call = step.arguments.call(inputs);
   call.values_read = &read_for_shape;
@@ -101,11 +144,11 @@ void Workspace::run_checked(const Step& step, StepState& state, const InputList&
   execution.run_into_own(outputs);
 }
 
-void Workspace::run_settled(const Step& step, const StepState& state, const InputList& inputs) {
+void Workspace::run_settled(const Step& step, const StepState& state) {
   OutputList outputs;
   for (const size_t value : step.outputs) {
     Slot& slot = slots_[value];
-    std::byte* data = state.is_view ? inputs[0]->bytes() + state.view_offset * slot.array.item_size()
+    std::byte* data = state.is_view ? state.inputs[0]->bytes() + state.view_offset * slot.array.item_size()
                                     : memory_for(step, value, slot.array);
     if (data != slot.array.bytes()) slot.array = moved_to(data, slot.array);
     slot.has_new_layout = false;
@@ -113,7 +156,32 @@ void Workspace::run_settled(const Step& step, const StepState& state, const Inpu
   }
   if (state.is_view) return;
   const BlockCache::Scope scope(scratch_);
-  detail::Execution::run_again(*step.op, step.arguments.call(inputs), outputs);
+  detail::Execution::run_again(*step.op, step.arguments.call(state.inputs), outputs);
+}
+
+void Workspace::run_on_gpu(const Step& step, StepState& state) {
+  // A step that works out a parameter from inputs on the CPU stays there, and its constants with it.
+  const auto constant_of = [&](size_t n) { return plan_.values[step.inputs[n]].constant; };
+  const auto is_data = [&](size_t n) { return state.inputs[n] != nullptr && !step.op->input(n).read_on_cpu; };
+  Device device = device_;
+  for (size_t n = 0; n < step.inputs.size(); ++n) {
+    if (is_data(n) && constant_of(n) == nullptr) device = state.inputs[n]->device();
+  }
+  for (size_t n = 0; n < step.inputs.size(); ++n) {
+    if (is_data(n) && constant_of(n) != nullptr) state.inputs[n] = &constants_.on(device, *constant_of(n));
+  }
+
+  const detail::Call call = step.arguments.call(state.inputs);
+  detail::Execution execution(*step.op, call);
+  const std::optional<NDArray> view = planned_view(step, execution);
+  state.is_view = view.has_value();
+  if (view) return set(step.outputs[0], *view);
+  if (step.placement == Placement::kInPlace) {
+    execution.run_into_own(state.inputs.first(1));
+    return set(step.outputs[0], *state.inputs[0]);
+  }
+  const detail::OutputArrays& results = execution.run();
+  for (size_t n = 0; n < results.size(); ++n) set(step.outputs[n], results[n]);
 }
 
 }  // namespace tadpole::graph

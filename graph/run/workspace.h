@@ -1,24 +1,29 @@
 #pragma once
 
-#include "graph/run/running.h"
+#include "graph/plan/plan.h"
+#include "graph/run/device_constants.h"
 #include "runtime/allocation.h"
 #include "runtime/block_cache.h"
 
 namespace tadpole::graph {
 
-/// Runs a plan on the CPU, one run at a time. It keeps its buffers, and the shapes of the last run: a step
-/// whose inputs are laid out as they were goes straight to the op's body. After an exception it is of no
-/// further use.
+using Profile = std::vector<NodeProfile>;
+
+/// Runs a plan, one run at a time. After an exception it is of no further use.
+///
+/// On the CPU it keeps its buffers and the layouts of the last run, so a step whose inputs are laid out as
+/// they were goes straight to the op's body. On a GPU it serves one run: intermediates come from the stream's
+/// pool, and go back to it after their last use.
 class Workspace {
  public:
-  explicit Workspace(const Plan& plan);
+  Workspace(const Plan& plan, Device device, DeviceConstants& constants);
 
   /// The inputs have been checked against the graph's.
   std::vector<NDArray> run(std::span<const NDArray> inputs, Profile* profile);
 
  private:
   struct Slot {
-    NDArray array;  ///< It owns nothing, so an idle workspace keeps no caller's memory alive.
+    NDArray array;  ///< On the CPU it owns nothing, so an idle workspace keeps no caller's memory alive.
     bool has_new_layout = false;
   };
 
@@ -28,22 +33,29 @@ class Workspace {
   };
 
   struct StepState {
-    bool is_settled = false;  ///< Whether the same layouts in give the same layouts out.
+    std::span<const NDArray*> inputs;  ///< A skipped input is null.
+    bool is_settled = false;           ///< The same layouts in give the same layouts out.
     bool is_view = false;
-    int64_t view_offset = 0;  ///< In elements.
+    int64_t view_offset = 0;  ///< It counts elements.
   };
 
+  bool on_gpu() const { return device_.type != DeviceType::kCpu; }
   const NDArray& array_of(size_t value) const;
   void set(size_t value, const NDArray& array);
   std::byte* memory_for(const Step& step, size_t value, const NDArray& like);
-  bool run_step(size_t index);
-  void run_checked(const Step& step, StepState& state, const InputList& inputs);
-  void run_settled(const Step& step, const StepState& state, const InputList& inputs);
+  void run_step(const Step& step, StepState& state);
+  NodeProfile run_timed(const Step& step, StepState& state);
+  void run_checked(const Step& step, StepState& state);
+  void run_settled(const Step& step, const StepState& state);
+  void run_on_gpu(const Step& step, StepState& state);
 
   const Plan& plan_;
+  Device device_;
+  DeviceConstants& constants_;
   BlockCache scratch_;
   std::vector<Slot> slots_;
   std::vector<Buffer> buffers_;
+  std::vector<const NDArray*> operands_;  ///< The inputs of all the steps lie here in order.
   std::vector<StepState> states_;
   std::vector<NDArray> results_;
 };

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -92,9 +93,14 @@ class TADPOLE_API GraphBuilder {
   /// The value is copied.
   GraphBuilder& constant(std::string name, const NDArray& value);
 
-  /// `outputs` names each of the op's outputs.
+  /// An empty name in `inputs` skips an optional input. `outputs` names each of the op's outputs.
   GraphBuilder& node(std::string op, std::vector<std::string> inputs, std::vector<std::string> outputs,
                      Arguments arguments = {});
+
+  /// The same, with further inputs as pairs of the op's name for one and a value's name, such as
+  /// {{"mask", "allowed"}}. The name of a list may repeat.
+  GraphBuilder& node(std::string op, std::vector<std::string> inputs, std::vector<std::string> outputs,
+                     Arguments arguments, const std::vector<std::pair<std::string, std::string>>& named);
 
   GraphBuilder& output(std::string name);
 

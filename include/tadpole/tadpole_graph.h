@@ -70,12 +70,13 @@ typedef struct tp_graph_builder tp_graph_builder;
 typedef struct tp_graph_node {
   size_t struct_size; /* sizeof(tp_graph_node): fields are only ever appended */
   const char* op;
-  const char* const* inputs;
+  const char* const* inputs; /* an empty name skips an optional input */
   size_t num_inputs;
   const char* const* outputs; /* a name for each of the op's outputs */
   size_t num_outputs;
   const tp_argument* arguments; /* those left out take their defaults */
   size_t num_arguments;
+  const char* const* input_names; /* null, or the op's name for each of the inputs, as in tp_call */
 } tp_graph_node;
 
 TADPOLE_API tp_error* tp_graph_builder_create(tp_graph_builder** builder);

@@ -45,6 +45,16 @@ void require_count(const OpDefinition& op, ParameterKind kind, size_t given) {
   if (!fits) fail_count(op, kind, given);
 }
 
+void require_skippable(const OpDefinition& op, size_t index) {
+  if (op.input(index).presence != Presence::kOptional) {
+    fail(ErrorCode::kInvalidArgument, "input '", op.input_name(index), "' is missing");
+  }
+  if (!op.allows_skipped_inputs) {
+    fail(ErrorCode::kInvalidArgument, "input '", op.input_name(index),
+         "' is skipped, but the op does not declare allows_skipped_inputs()");
+  }
+}
+
 void rethrow_prefixed(std::string_view prefix) {
   try {
     throw;
@@ -69,7 +79,7 @@ Execution::Execution(const OpDefinition& op, const Call& call) : op_(op), contex
   require_count(op, kType, call.types.size());
   if (op.has_choices) require_choices(call);
   for (size_t index = 0; index < inputs.size(); ++index) {
-    if (inputs[index] == nullptr) require_skippable(index);
+    if (inputs[index] == nullptr) require_skippable(op, index);
   }
   choose_device(call);
   for (size_t index = 0; index < inputs.size(); ++index) {
@@ -94,16 +104,6 @@ void Execution::require_choices(const Call& call) const {
       fail(ErrorCode::kInvalidArgument, declared.name, " is ", call.ints[index], "; expected ",
            join_choices(declared));
     }
-  }
-}
-
-void Execution::require_skippable(size_t index) const {
-  if (op_.input(index).presence != Presence::kOptional) {
-    fail(ErrorCode::kInvalidArgument, "input '", op_.input_name(index), "' is missing");
-  }
-  if (!op_.allows_skipped_inputs) {
-    fail(ErrorCode::kInvalidArgument, "input '", op_.input_name(index),
-         "' is skipped, but the op does not declare allows_skipped_inputs()");
   }
 }
 

@@ -17,6 +17,9 @@ using OutputArrays = InlineVector<NDArray, kMaxOutputs>;
 /// Throws unless the op takes that many values of that kind.
 void require_count(const OpDefinition& op, ParameterKind kind, size_t given);
 
+/// Throws unless a call may skip that input and give a later one.
+void require_skippable(const OpDefinition& op, size_t index);
+
 /// Throws the exception being handled again, as an Error whose message starts with `prefix` and a colon.
 [[noreturn]] void rethrow_prefixed(std::string_view prefix);
 
@@ -61,6 +64,8 @@ class Execution {
   /// Whether run() allocated the outputs, so that nobody sees what a body writes before it fails.
   static bool owns_outputs(const Context& context) { return context.owns_outputs_; }
 
+  static const OpTraits& traits(const Context& context) { return context.op_.traits; }
+
   static AssumedCount* assumed_count(const Context& context) { return context.call_.assumed_count; }
 
  private:
@@ -68,7 +73,6 @@ class Execution {
     return op_.parameters(ParameterKind::kOutput)[index].name;
   }
   void require_choices(const Call& call) const;
-  void require_skippable(size_t index) const;
   void choose_device(const Call& call);
   void enter_gpu(const Call& call);
   void accept_input(size_t index, const NDArray& input);

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "helpers/common/operations.h"
 #include "tadpole/op_declaration.h"
 
 namespace tadpole::detail {
@@ -24,6 +25,17 @@ struct OpTraits {
   /// Its time grows with the product of the sizes of inputs 0 and 1, and its last bits depend on their
   /// layout.
   bool is_product = false;
+
+  /// Its one result is this comparison of inputs 0 and 1.
+  std::optional<Comparison> comparison{};
+
+  /// It reads this input only through ops/rules/mask_input.h, so a comparison may take the mask's place. It
+  /// has no list of inputs, and asks has_input for an optional one, because fusion appends an input.
+  std::optional<size_t> mask_input{};
+
+  /// The planner sets this in its copy of such an op. The mask's position then holds the left operand, and
+  /// the last input is the right one.
+  std::optional<Comparison> fused_comparison{};
 };
 
 /// For DECLARE_TYPES.

@@ -4,6 +4,7 @@
 
 #include "array/shape_math.h"
 #include "ops/framework/execution.h"
+#include "ops/rules/mask_input.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -28,10 +29,6 @@ OutputShape common_shape(const NDArray& x, const NDArray& y) {
   return {common, broadcast_shape({{"x", x}, {"y", y}})};
 }
 
-OutputShape where_shape(const NDArray& cond, const NDArray& x, const NDArray& y) {
-  return {promote_types(x.dtype(), y.dtype()), broadcast_shape({{"cond", cond}, {"x", x}, {"y", y}})};
-}
-
 int64_t counted_length(const Context& block, FunctionRef<int64_t()> count) {
   detail::AssumedCount* assumed = detail::Execution::assumed_count(block);
   if (assumed == nullptr) return count();
@@ -39,10 +36,21 @@ int64_t counted_length(const Context& block, FunctionRef<int64_t()> count) {
   return assumed->value;
 }
 
-void require_mask_fits(const Shape& mask, const Shape& x, int first) {
-  const int last = first + mask.rank();
-  REQUIRE_TRUE(last <= x.rank() && x.axes(first, last) == mask, "mask has shape ", mask,
-               "; expected it to match the shape of x, ", x, ", from axis ", first, " on");
+OutputShape select_shape(const Context& block, int axis) {
+  const NDArray& cond = INPUT_VARIABLE(0);
+  const NDArray& x = INPUT_VARIABLE(1);
+  const NDArray& y = INPUT_VARIABLE(2);
+  REQUIRE_TRUE(x.shape() == y.shape(), "y has shape ", y.shape(), "; expected the shape of x, ", x.shape());
+  const int64_t rows = x.rank() == 0 ? 1 : x.shape()[axis];
+  REQUIRE_TRUE(cond.shape() == x.shape() || cond.size() == 1 || cond.size() == rows, "cond has shape ",
+               cond.shape(), "; expected the shape of x, ", x.shape(), ", or 1 element, or ", rows,
+               " elements (the length of axis ", axis, ")");
+  return {promote_types(x.dtype(), y.dtype()), x.shape()};
+}
+
+OutputShape nonzero_shape(Context& block, int64_t size) {
+  const int rank = mask_shape(block, 0).rank();
+  return {DataType::kInt64, {size >= 0 ? size : count_true(block, 0), rank}};
 }
 
 }  // namespace tadpole::ops

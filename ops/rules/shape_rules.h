@@ -19,13 +19,15 @@ Shape broadcast_shape(std::initializer_list<NamedInput> inputs);
 /// The type that the two operands of an element-wise op promote to, and the shape that they broadcast to.
 OutputShape common_shape(const NDArray& x, const NDArray& y);
 
-OutputShape where_shape(const NDArray& cond, const NDArray& x, const NDArray& y);
-
-/// A length that depends on the values of the op's last input. As a graph loads there are none, and the
-/// planner supplies a number instead, so that it can infer the shapes that follow.
+/// A length that depends on the values of the op's mask, or else of its last input. As a graph loads there
+/// are none, and the planner supplies a number instead, so that it can infer the shapes that follow.
 int64_t counted_length(const Context& block, FunctionRef<int64_t()> count);
 
-/// Throws unless `mask` is the shape of the axes of x from `first` on.
-void require_mask_fits(const Shape& mask, const Shape& x, int first);
+/// The shape rule of select, whose inputs are cond, x and y. A row mask runs along `axis`.
+OutputShape select_shape(const Context& block, int axis);
+
+/// The shape rule of nonzero, for input 0. A negative `size` asks for as many rows as there are true
+/// elements.
+OutputShape nonzero_shape(Context& block, int64_t size);
 
 }  // namespace tadpole::ops

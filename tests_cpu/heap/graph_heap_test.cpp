@@ -61,6 +61,18 @@ TEST_F(GraphHeap, ARepeatedStaticRunAllocatesOnlyItsOutputs) {
   }
 }
 
+TEST_F(GraphHeap, LongListsAndSkippedInputsAllocateNothingMore) {
+  const Graph graph = with_input_x()
+                          .node("cast", {"x"}, {"labels"}, {{"dtype", DataType::kInt32}})
+                          .node("onehot", {"labels", "", "one"}, {"hot"}, {{"depth", 2}})
+                          .node("concat", std::vector<std::string>(100, "hot"), {"joined"})
+                          .output("joined")
+                          .build();
+  const Arrays inputs = {zeros(DataType::kFloat32, {8})};
+  graph.run(inputs);
+  EXPECT_EQ(use_of_run(graph, inputs).allocations, allocations_for_outputs(graph));
+}
+
 TEST_F(GraphHeap, TheScratchOfLargeOpsIsKeptToo) {
   Random random(1);
   const Arrays inputs = {random_values(random, DataType::kFloat16, {400, 600}),

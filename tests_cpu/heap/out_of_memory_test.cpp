@@ -336,7 +336,8 @@ TEST_F(OutOfMemory, InABuilder) {
   tp_argument argument{};
   argument.name = "transpose_b";
   argument.iarg = 1;
-  const tp_graph_node node{sizeof(tp_graph_node), "matmul", inputs.data(), 2, &output, 1, &argument, 1};
+  const tp_graph_node node{
+      sizeof(tp_graph_node), "matmul", inputs.data(), 2, &output, 1, &argument, 1, nullptr};
   const Graph expected = GraphBuilder()
                              .input("x", DataType::kFloat32, {symbols[0], 3})
                              .constant(inputs[1], matrix_)

@@ -85,7 +85,8 @@ void try_as_graph(MalformedCall& spoiled, Random& random) {
                            &kNames[8],
                            tp_op_param_count(spoiled.op, TP_PARAM_OUTPUT),
                            spoiled.call.arguments,
-                           spoiled.call.num_arguments};
+                           spoiled.call.num_arguments,
+                           nullptr};
   built &= is_accepted(tp_graph_add_node(builder, &node), "tp_graph_add_node");
   is_accepted(tp_graph_add_output(builder, kNames[8]), "tp_graph_add_output");
   tp_graph* graph = nullptr;
@@ -312,7 +313,7 @@ TEST_F(MalformedArguments, OfEveryOtherFunctionAreRefused) {
           return tp_graph_build(s(good.builder), s(&h.graph));
         default: {
           const std::array names{s("x"), s("y")};
-          tp_graph_node node{0, s("identity"), s(names.data()), 1, s(&names[1]), 1, nullptr, 0};
+          tp_graph_node node{0, s("identity"), s(names.data()), 1, s(&names[1]), 1, nullptr, 0, nullptr};
           h.input.name = s("x");
           tp_error* error = tp_graph_add_input(s(h.builder), s.sized(h.input));
           if (error == nullptr) error = tp_graph_add_constant(s(h.builder), s("c"), s(&x));

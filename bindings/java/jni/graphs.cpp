@@ -124,9 +124,11 @@ tp_error* add_node(tp_graph_builder* builder, Request& request) {
   const std::span<const char*> inputs = request.list(&Request::text);
   const std::span<const char*> outputs = request.list(&Request::text);
   const std::span<tp_argument> arguments = request.list(&Request::argument);
-  const tp_graph_node node{
-      sizeof node,     op, inputs.data(), inputs.size(), outputs.data(), outputs.size(), arguments.data(),
-      arguments.size()};
+  const tp_graph_node node{sizeof node,      op,
+                           inputs.data(),    inputs.size(),
+                           outputs.data(),   outputs.size(),
+                           arguments.data(), arguments.size(),
+                           nullptr};
   return tp_graph_add_node(builder, &node);
 }
 
