@@ -46,12 +46,13 @@ tadpole_compile_java(main SOURCES ${main_sources} CLASS_PATH ${resources})
 
 file(GLOB_RECURSE generator_sources CONFIGURE_DEPENDS src/generator/java/*.java)
 tadpole_compile_java(generator SOURCES ${generator_sources} CLASS_PATH ${work}/classes/main DEPENDS ${work}/main.stamp)
+set(positional ${CMAKE_CURRENT_SOURCE_DIR}/src/generator/positional.txt)
 set(ops_source ${work}/generated/tadpole/Ops.java)
 file(MAKE_DIRECTORY ${work}/generated/tadpole)
 add_custom_command(OUTPUT ${ops_source}
   COMMAND ${Java_JAVA_EXECUTABLE} ${brief_jvm} -Dtadpole.library.path=${natives}
-    -cp ${work}/classes/generator:${work}/classes/main:${resources} tadpole.OpsGenerator ${ops_source}
-  DEPENDS ${work}/generator.stamp ${natives_index} VERBATIM)
+    -cp ${work}/classes/generator:${work}/classes/main:${resources} tadpole.OpsGenerator ${positional} ${ops_source}
+  DEPENDS ${positional} ${work}/generator.stamp ${natives_index} VERBATIM)
 tadpole_compile_java(ops SOURCES ${ops_source} CLASS_PATH ${work}/classes/main)
 
 add_custom_command(OUTPUT ${work}/javadoc/index.html

@@ -1,4 +1,6 @@
 #include <bit>
+#include <initializer_list>
+#include <utility>
 
 #include "guard.h"
 #include "natives.h"
@@ -23,17 +25,40 @@ jlong op_at(JNIEnv* /*env*/, jclass /*native*/, jint index) {
   return handle_of(tp_op_at(static_cast<size_t>(index)));
 }
 
+jlong number_type(JNIEnv* env, jclass native, jlong kind, jlong beside) {
+  return guarded(env, native, [&] {
+    DLDataType type{};
+    check(tp_number_type(static_cast<int32_t>(kind), type_of(beside), &type));
+    return word_of(type);
+  });
+}
+
+// The constants of the enums in tadpole.Declaration.
+using Constants = std::initializer_list<std::pair<int32_t, const char*>>;
+constexpr Constants kKinds{{TP_PARAM_INPUT, "INPUT"}, {TP_PARAM_OUTPUT, "OUTPUT"}, {TP_PARAM_IARG, "INT"},
+                           {TP_PARAM_TARG, "FLOAT"},  {TP_PARAM_BARG, "BOOL"},     {TP_PARAM_DARG, "TYPE"}};
+constexpr Constants kPresences{{TP_PARAM_REQUIRED, "REQUIRED"},
+                               {TP_PARAM_DEFAULTED, "DEFAULTED"},
+                               {TP_PARAM_OPTIONAL, "OPTIONAL"},
+                               {TP_PARAM_LIST, "LIST"}};
+
 void describe_parameter(Reply& reply, const tp_op* op, int32_t kind, size_t index) {
   tp_param param{};
   param.struct_size = sizeof param;
   check(tp_op_param(op, kind, index, &param));
   for (const char* text : {param.name, param.help, param.types}) reply.text(text);
-  reply.word(param.presence);
+  for (const auto& [presence, name] : kPresences) {
+    if (presence == param.presence) reply.text(name);
+  }
   reply.word(param.broadcasts);
   reply.word(param.default_iarg);
   reply.word(std::bit_cast<jlong>(param.default_targ));
   reply.word(param.default_barg);
   reply.type(param.default_darg);
+  reply.text(param.choice_type);
+  for (int64_t value = 0; kind == TP_PARAM_IARG && tp_op_choice(op, index, value) != nullptr; ++value)
+    reply.text(tp_op_choice(op, index, value));
+  reply.text(nullptr);
 }
 
 jlongArray describe_op(JNIEnv* env, jclass native, jlong handle) {
@@ -42,11 +67,13 @@ jlongArray describe_op(JNIEnv* env, jclass native, jlong handle) {
     Reply reply;
     reply.text(tp_op_name(op));
     reply.text(tp_op_summary(op));
-    for (int32_t kind = TP_PARAM_INPUT; kind <= TP_PARAM_DARG; ++kind) {
-      reply.count(tp_op_param_count(op, kind));
-      for (size_t index = 0; index < tp_op_param_count(op, kind); ++index)
+    for (const auto& [kind, name] : kKinds) {
+      for (size_t index = 0; index < tp_op_param_count(op, kind); ++index) {
+        reply.text(name);
         describe_parameter(reply, op, kind, index);
+      }
     }
+    reply.text(nullptr);
     return reply.finish(env);
   });
 }
@@ -73,9 +100,9 @@ void run_op_into(JNIEnv* env, jclass native, jlong op, jlongArray words, jint si
 }  // namespace
 
 Methods op_methods() {
-  return {method("findOp", "([JI)J", find_op), method("opAt", "(I)J", op_at),
-          method("describeOp", "(J)[J", describe_op), method("runOp", "(J[JI)[J", run_op),
-          method("runOpInto", "(J[JI)V", run_op_into)};
+  return {method("findOp", "([JI)J", find_op), method("numberType", "(JJ)J", number_type),
+          method("opAt", "(I)J", op_at),       method("describeOp", "(J)[J", describe_op),
+          method("runOp", "(J[JI)[J", run_op), method("runOpInto", "(J[JI)V", run_op_into)};
 }
 
 }  // namespace tadpole::jni

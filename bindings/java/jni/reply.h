@@ -15,13 +15,17 @@ inline jlong handle_of(const void* pointer) {
   return reinterpret_cast<jlong>(pointer);
 }
 
+inline jlong word_of(DLDataType type) {
+  return type.code << 8 | type.bits;
+}
+
 class Reply {
  public:
   Reply() { words_.reserve(32); }
 
   void word(jlong value) { words_.push_back(value); }
   void count(size_t value) { word(static_cast<jlong>(value)); }
-  void type(DLDataType value) { word(value.code << 8 | value.bits); }
+  void type(DLDataType value) { word(word_of(value)); }
   void device(DLDevice value) { word(jlong{value.device_type} << 32 | value.device_id); }
   void text(const char* value);
 

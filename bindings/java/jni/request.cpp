@@ -9,11 +9,11 @@ namespace {
 constexpr jlong kHasStrides = 1 << 24;
 constexpr jlong kHoldsElement = 1 << 25;
 
+}  // namespace
+
 DLDataType type_of(jlong word) {
   return {static_cast<uint8_t>(word >> 8), static_cast<uint8_t>(word), 1};
 }
-
-}  // namespace
 
 DLDevice device_of(jlong word) {
   return {static_cast<DLDeviceType>(word >> 32), static_cast<int32_t>(word)};
@@ -84,7 +84,23 @@ tp_call Request::call() {
   read(&Request::flag, call.bargs, call.num_bargs);
   read(&Request::type, call.dargs, call.num_dargs);
   read(&Request::argument, call.arguments, call.num_arguments);
+  add_named_inputs(call);
   return call;
+}
+
+void Request::add_named_inputs(tp_call& call) {
+  const size_t count = call.num_inputs + static_cast<size_t>(word());
+  if (count == call.num_inputs) return;
+  const std::span<DLTensor> inputs = allocate<DLTensor>(count);
+  const std::span<const char*> names = allocate<const char*>(count);
+  for (size_t index = 0; index < count; ++index) {
+    const bool is_named = index >= call.num_inputs;
+    names[index] = is_named ? text() : nullptr;
+    inputs[index] = is_named ? tensor() : call.inputs[index];
+  }
+  call.inputs = inputs.data();
+  call.num_inputs = count;
+  call.input_names = names.data();
 }
 
 }  // namespace tadpole::jni

@@ -19,6 +19,7 @@ T* pointer_of(jlong handle) {
   return reinterpret_cast<T*>(handle);  // NOLINT(performance-no-int-to-ptr)
 }
 
+DLDataType type_of(jlong word);
 DLDevice device_of(jlong word);
 
 /// What it returns lives as long as it does.
@@ -46,6 +47,7 @@ class Request {
   std::span<T> allocate(size_t count) {
     return {count == 0 ? nullptr : std::pmr::polymorphic_allocator<T>(&memory_).allocate(count), count};
   }
+  void add_named_inputs(tp_call& call);
   jlong* skip(jlong count);
   double real();
   uint8_t flag() { return word() != 0 ? 1 : 0; }

@@ -1,13 +1,16 @@
 package tadpole;
 
+import static tadpole.JavaText.*;
+
 import java.io.IOException;
+import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.Properties;
 import tadpole.Declaration.Kind;
 import tadpole.Declaration.Parameter;
 import tadpole.Declaration.Presence;
@@ -15,7 +18,8 @@ import tadpole.Declaration.Presence;
 /** Writes Ops.java from the declarations in the native library. */
 public final class OpsGenerator {
   private static final String HEAD = String.join(
-      "\n", "// Generated from the op declarations.", "package tadpole;", "", "/**",
+      "\n", "// Generated from the op declarations.", "package tadpole;", "", "import java.util.Arrays;",
+      "import java.util.List;", "import java.util.Map;", "", "/**",
       " * A method for each op, which gives new tensors in C order. Its {@code Into} form writes to",
       " * tensors that have the results' types and shapes, and any strides; they may overlap inputs. A",
       " * negative axis or index counts from the end.", " *",
@@ -28,60 +32,67 @@ public final class OpsGenerator {
       Map.of(Kind.INT, "word", Kind.FLOAT, "real", Kind.BOOL, "flag", Kind.TYPE, "type");
 
   private final StringBuilder source = new StringBuilder(HEAD);
+  private final Map<String, List<String>> enums = new HashMap<>();
 
   private OpsGenerator() {}
 
-  /** The one argument is the file to write. */
+  /** The arguments are positional.txt and the file to write. */
   public static void main(String[] arguments) throws IOException {
+    Files.writeString(Path.of(arguments[1]),
+                      sourceFor(Op.all().stream().map(Op::declaration).toList(), Path.of(arguments[0])));
+  }
+
+  static String sourceFor(List<Declaration> ops, Path positional) throws IOException {
+    Properties frozen = new Properties();
+    try (Reader text = Files.newBufferedReader(positional)) {
+      frozen.load(text);
+    }
     OpsGenerator generator = new OpsGenerator();
-    for (Op op : Op.all()) generator.writeOp(Declaration.of(op));
-    Path file = Path.of(arguments[0]).toAbsolutePath();
-    Files.createDirectories(file.getParent());
-    Files.writeString(file, generator.source.append("}\n"));
+    for (Declaration op : ops) generator.writeOp(op, Positional.of(op, frozen));
+    return generator.source + "}\n";
   }
 
   private void line(String text) {
     source.append(text.isEmpty() ? "" : "  ").append(text).append('\n');
   }
 
-  private void writeOp(Declaration op) {
+  private void member(String text) {
     line("");
-    line("private static final Op OP_%s = new Op(\"%s\");".formatted(op.name(), op.name()));
-    if (op.all(Kind.OUTPUT).size() > 1) writeResults(op);
-    for (Overload overload : Overload.of(op)) {
+    text.lines().forEach(this::line);
+  }
+
+  private void writeOp(Declaration op, Positional positional) {
+    member("private static final Op OP_%s = new Op(\"%s\");".formatted(op.name(), op.name()));
+    for (Parameter argument : op.parameters()) {
+      if (!argument.choices().isEmpty()) writeEnum(argument);
+    }
+    if (op.all(Kind.OUTPUT).size() > 1) member(OpTypes.results(op));
+    if (!positional.options().isEmpty()) member(OpTypes.options(op, positional.options()));
+    for (Overload overload : positional.overloads()) {
       writeMethod(overload, false);
       writeMethod(overload, true);
     }
   }
 
-  private static String resultType(Declaration op) {
-    return op.all(Kind.OUTPUT).size() == 1 ? "Tensor"
-                                           : Declaration.capitalized(Declaration.camelCase(op.name()));
+  private void writeEnum(Parameter choice) {
+    List<String> earlier = enums.putIfAbsent(choice.choiceType(), choice.choices());
+    if (earlier == null) {
+      member(OpTypes.choices(choice));
+    } else if (!earlier.equals(choice.choices())) {
+      throw new IllegalStateException(choice.choiceType() + " is both " + earlier + " and "
+                                      + choice.choices());
+    }
   }
 
-  private void writeResults(Declaration op) {
-    List<Parameter> outputs = op.all(Kind.OUTPUT);
-    line("");
-    line("/**");
-    line(" * The results of {@code %s}.".formatted(op.name()));
-    line(" *");
-    for (Parameter output : outputs) line(" * @param " + output.javaName() + " " + html(output.help()));
-    line(" */");
-    line("public record %s(%s) implements AutoCloseable {".formatted(
-        resultType(op), join(outputs, output -> "Tensor " + output.javaName())));
-    line("  /** Closes each tensor. */");
-    line("  @Override");
-    line("  public void close() {");
-    for (Parameter output : outputs) line("    " + output.javaName() + ".close();");
-    line("  }");
-    line("}");
+  private static String resultType(Declaration op) {
+    return op.all(Kind.OUTPUT).size() == 1 ? "Tensor" : className(op);
   }
 
   /** An output may have an input's name. */
   private static String variable(Declaration op, Parameter parameter) {
     boolean clashes = parameter.kind() == Kind.OUTPUT
         && op.parameters().stream().filter(other -> other.name().equals(parameter.name())).count() > 1;
-    return parameter.javaName() + (clashes ? "Out" : "");
+    return identifier(parameter.name()) + (clashes ? "Out" : "");
   }
 
   private void writeMethod(Overload overload, boolean into) {
@@ -92,13 +103,18 @@ public final class OpsGenerator {
     parameters.addAll(overload.arguments());
 
     writeComment(overload, parameters, into);
-    line("public static %s %s%s(%s) {".formatted(
-        into ? "void" : resultType(op), Declaration.camelCase(op.name()), into ? "Into" : "",
-        join(parameters, parameter -> overload.javaType(parameter) + " " + variable(op, parameter))));
+    line("public static %s %s(%s%s) {".formatted(
+        into ? "void" : resultType(op), identifier(op.name() + (into ? "_into" : "")),
+        join(parameters, parameter -> overload.javaType(parameter) + " " + variable(op, parameter)),
+        overload.hasOptions() ? (parameters.isEmpty() ? "" : ", ") + className(op) + "Options options" : ""));
     line("  try (Request request = new Request()) {");
     writeInputs(overload);
-    for (Kind kind : List.of(Kind.INT, Kind.FLOAT, Kind.BOOL, Kind.TYPE)) writeArguments(overload, kind);
-    line("    request.word(0); // no named arguments");
+    if (overload.hasOptions()) {
+      writeOptions(overload);
+    } else {
+      for (Kind kind : List.of(Kind.INT, Kind.FLOAT, Kind.BOOL, Kind.TYPE)) writeArguments(overload, kind);
+      line("    request.noNames();");
+    }
     if (into) {
       line("    request.word(%d);".formatted(outputs.size()));
       for (Parameter output : outputs)
@@ -122,32 +138,50 @@ public final class OpsGenerator {
   }
 
   private void writeInputs(Overload overload) {
-    line("    request.word(%d);".formatted(overload.inputs().size()));
+    Declaration op = overload.op();
+    long single = overload.inputs().stream().filter(input -> input.presence() != Presence.LIST).count();
+    line("    request.word(%d);".formatted(single));
     for (Parameter input : overload.inputs()) {
-      if (input.equals(overload.number())) {
-        Parameter other = overload.besideNumber();
-        line("    Scalars.beside(request, %s, %s, %s);".formatted(input.javaName(), other.javaName(),
-                                                                  label(overload.op(), other)));
+      String name = identifier(input.name());
+      if (overload.isNumber(input)) {
+        Parameter other = overload.scalar().beside();
+        line("    Scalars.beside(request, %s, %s, %s);".formatted(name, identifier(other.name()),
+                                                                  label(op, other)));
+      } else if (input.presence() == Presence.LIST) {
+        line("    request.moreInputs(%s, %s);".formatted(
+            overload.spreadsInputs() ? "Arrays.asList(" + name + ")" : name, label(op, input)));
       } else {
-        line("    request.input(%s, %s);".formatted(input.javaName(), label(overload.op(), input)));
+        line("    request.input(%s, %s);".formatted(name, label(op, input)));
       }
     }
+  }
+
+  /** Beside options, the required arguments go by name too. */
+  private void writeOptions(Overload overload) {
+    StringBuilder calls = new StringBuilder(
+        "    request.noLists().arguments(OP_%s, options.values)".formatted(overload.op().name()));
+    for (Parameter argument : overload.arguments())
+      calls.append(".argument(\"%s\", %s)".formatted(argument.name(), identifier(argument.name())));
+    line(calls + ".namedInputs(options.values);");
   }
 
   private void writeArguments(Overload overload, Kind kind) {
     List<Parameter> passed = overload.passed(kind);
     List<Parameter> lists = passed.stream().filter(argument -> argument.presence() == Presence.LIST).toList();
     StringBuilder calls = new StringBuilder("    request.word(" + (passed.size() - lists.size()));
-    for (Parameter list : lists) calls.append(" + (long) ").append(list.javaName()).append(".length");
+    for (Parameter list : lists) calls.append(" + (long) ").append(identifier(list.name())).append(".length");
     calls.append(")");
     String writer = WRITERS.get(kind);
     for (Parameter argument : passed) {
       if (lists.contains(argument)) {
-        calls.append(".list(%s, \"%s\", %s, \"%s\")".formatted(argument.javaName(), argument.name(),
-                                                               lists.get(0).javaName(), lists.get(0).name()));
+        calls.append(".list(%s, \"%s\", %s, \"%s\")".formatted(identifier(argument.name()), argument.name(),
+                                                               identifier(lists.get(0).name()),
+                                                               lists.get(0).name()));
       } else {
-        calls.append(".%s(%s)".formatted(
-            writer, overload.arguments().contains(argument) ? argument.javaName() : argument.defaultValue()));
+        calls.append(".%s(%s)".formatted(writer,
+                                         overload.arguments().contains(argument)
+                                             ? identifier(argument.name())
+                                             : literal(argument.defaultValue())));
       }
     }
     line(calls + ";");
@@ -164,35 +198,26 @@ public final class OpsGenerator {
     line("");
     line("/**");
     line(" * " + html(op.summary()));
-    if (!defaults.isEmpty()) {
+    if (!defaults.isEmpty() && !overload.hasOptions()) {
       line(" * Here "
-           + join(defaults,
-                  argument -> "{@code %s = %s}".formatted(argument.javaName(), argument.defaultValue()))
+           + join(
+               defaults,
+               argument
+               -> "{@code %s = %s}".formatted(identifier(argument.name()), literal(argument.defaultValue())))
            + ".");
     }
     line(" *");
     for (Parameter parameter : parameters) {
-      boolean hasTypes = parameter.kind() == Kind.INPUT && !parameter.equals(overload.number());
+      boolean hasTypes = parameter.kind() == Kind.INPUT && !overload.isNumber(parameter);
       line(" * @param " + variable(op, parameter) + " " + html(parameter.help())
            + (hasTypes ? " Takes " + parameter.types() + "." : ""));
     }
+    if (overload.hasOptions()) line(" * @param options The optional parameters.");
     List<Parameter> outputs = op.all(Kind.OUTPUT);
     if (!into)
       line(" * @return "
-           + (outputs.size() == 1 ? html(outputs.get(0).help()) : join(outputs, Parameter::javaName)));
+           + (outputs.size() == 1 ? html(outputs.get(0).help())
+                                  : join(outputs, output -> identifier(output.name()))));
     line(" */");
-  }
-
-  private static String html(String text) {
-    return text.replace("&", "&amp;")
-        .replace("<", "&lt;")
-        .replace(">", "&gt;")
-        .replace("*/", "*&#47;")
-        .replace("@", "&#64;")
-        .replaceAll("`([^`]*)`", "<code>$1</code>");
-  }
-
-  private static String join(List<Parameter> parameters, Function<Parameter, String> text) {
-    return parameters.stream().map(text).collect(Collectors.joining(", "));
   }
 }

@@ -117,7 +117,7 @@ public final class Graph implements AutoCloseable, Serializable {
       for (int index = 0; index < tensors.length; index++) {
         request.input(tensors[index], index < inputs.size() ? inputs.get(index).name() : "a surplus input");
       }
-      request.noLists().word(0);
+      request.noLists().noNames();
       return List.of(Reply.tensors(Native.runGraph(handle, request.words, request.size)));
     }
   }

@@ -76,7 +76,10 @@ public final class GraphBuilder implements AutoCloseable {
     return node(op, inputs, outputs, Map.of());
   }
 
-  /** Adds an op, with a name for each of its outputs, and arguments as {@link Op} takes them. */
+  /**
+   * Adds an op, with a name for each of its outputs, and arguments as {@link Op} takes them. An empty name
+   * among the inputs skips an optional one.
+   */
   public synchronized GraphBuilder node(String op, List<String> inputs, List<String> outputs,
                                         Map<String, ?> arguments) {
     try (Request request = new Request()) {
@@ -84,7 +87,10 @@ public final class GraphBuilder implements AutoCloseable {
           .text(op, "op")
           .texts(inputs, "inputs")
           .texts(outputs, "outputs")
-          .arguments(arguments);
+          .arguments(new Op(op), arguments);
+      if (arguments.values().stream().anyMatch(Request::isInput))
+        throw TadpoleException.invalid(
+            op + ": a node's argument is a tensor; add it as a constant, and name that");
       Native.addNode(handle, request.words, request.size);
     }
     return this;

@@ -33,6 +33,7 @@ final class Native {
   static native byte[] format(long[] words, int size);
 
   static native long findOp(long[] words, int size);
+  static native long numberType(long kind, long beside);
   static native long opAt(int index);
   static native long[] describeOp(long op);
   static native long[] runOp(long op, long[] words, int size);

@@ -2,8 +2,10 @@ package tadpole;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * An op, for calls by name. It may run on many threads at once.
@@ -13,11 +15,14 @@ import java.util.Map;
  * }</pre>
  *
  * Arguments have their declared names, such as {@code keep_dims}. A value is a number, a {@link Boolean}, a
- * {@link DType}, or an array or list of integers. Arguments left out take their defaults.
+ * {@link DType}, or an array or list of integers. A named choice also takes its enum or its word. Arguments
+ * left out take their defaults. A {@link Tensor} among them, or a list of tensors, is the input of that name,
+ * so optional inputs before it are skipped.
  */
 public final class Op {
   private final String name;
   private volatile long handle;
+  private volatile Declaration declaration;
 
   /** Looked up on first use, so that a build without the op fails only its calls. */
   Op(String name) {
@@ -69,14 +74,19 @@ public final class Op {
   /** New tensors for the outputs. */
   public List<Tensor> run(List<Tensor> inputs, Map<String, ?> arguments) {
     try (Request request = new Request()) {
-      return List.of(call(request.inputs(inputs).noLists().arguments(arguments)));
+      return List.of(
+          call(request.inputs(inputs).noLists().arguments(this, arguments).namedInputs(arguments)));
     }
   }
 
   /** Outputs have the results' types and shapes, and any strides. They may overlap inputs. */
   public void runInto(List<Tensor> outputs, List<Tensor> inputs, Map<String, ?> arguments) {
     try (Request request = new Request()) {
-      callInto(request.inputs(inputs).noLists().arguments(arguments).outputs(outputs));
+      callInto(request.inputs(inputs)
+                   .noLists()
+                   .arguments(this, arguments)
+                   .namedInputs(arguments)
+                   .outputs(outputs));
     }
   }
 
@@ -86,6 +96,18 @@ public final class Op {
 
   void callInto(Request request) {
     Native.runOpInto(handle(), request.words, request.size);
+  }
+
+  Declaration declaration() {
+    if (declaration == null) declaration = Declaration.read(handle());
+    return declaration;
+  }
+
+  /** A copy of the options with one value set. */
+  static Map<String, Object> with(Map<String, Object> options, String name, Object value) {
+    Map<String, Object> changed = new HashMap<>(options);
+    changed.put(name, Objects.requireNonNull(value, name));
+    return changed;
   }
 
   long handle() {

@@ -15,7 +15,7 @@ import java.util.Objects;
  */
 final class Request implements AutoCloseable {
   // The C API's TP_ARGUMENT_ kinds.
-  private static final long INT = 0, FLOAT = 1, BOOL = 2, TYPE = 3, LIST = 4;
+  static final long INT = 0, FLOAT = 1, BOOL = 2, TYPE = 3, LIST = 4;
 
   private static final long HAS_STRIDES = 1 << 24, HOLDS_ELEMENT = 1 << 25;
 
@@ -29,6 +29,7 @@ final class Request implements AutoCloseable {
   int size;
   private Resource[] held = new Resource[4];
   private int heldCount;
+  private int argumentCountAt;
 
   Request() {
     spare[0] = null;
@@ -111,6 +112,15 @@ final class Request implements AutoCloseable {
     return this;
   }
 
+  /** An op's list of inputs, which adds to the count that starts the request. */
+  Request moreInputs(List<Tensor> tensors, String name) {
+    for (Tensor tensor : Objects.requireNonNull(tensors, name)) {
+      input(tensor, name);
+      words[0]++;
+    }
+    return this;
+  }
+
   Request outputs(List<Tensor> tensors) {
     Tensor[] fixed = tensors.toArray(new Tensor[0]);
     word(fixed.length);
@@ -121,6 +131,11 @@ final class Request implements AutoCloseable {
   /** Four empty lists of arguments. */
   Request noLists() {
     return word(0).word(0).word(0).word(0);
+  }
+
+  /** No arguments and no inputs by name. */
+  Request noNames() {
+    return word(0).word(0);
   }
 
   Request noText() {
@@ -163,26 +178,55 @@ final class Request implements AutoCloseable {
     return this;
   }
 
-  Request arguments(Map<String, ?> arguments) {
-    int count = word(0).size - 1;
-    for (Map.Entry<String, ?> entry : Objects.requireNonNull(arguments, "arguments").entrySet()) {
+  /** The entries that are not inputs. The op is looked up only if there is a named choice among them. */
+  Request arguments(Op op, Map<String, ?> named) {
+    argumentCountAt = word(0).size - 1;
+    for (Map.Entry<String, ?> entry : Objects.requireNonNull(named, "arguments").entrySet()) {
       String name = entry.getKey();
-      text(name, "an argument's name").argument(name, Objects.requireNonNull(entry.getValue(), name));
-      words[count]++;
+      Object value = entry.getValue();
+      if (value instanceof String || value instanceof Enum && !(value instanceof DType))
+        value = op.declaration().numberOfChoice(name, value);
+      if (!isInput(value)) argument(name, value);
     }
     return this;
   }
 
-  private Request argument(String name, Object value) {
+  /** One more after {@link #arguments}. */
+  Request argument(String name, Object value) {
+    words[argumentCountAt]++;
+    return text(name, "an argument's name").value(name, Objects.requireNonNull(value, name));
+  }
+
+  /** The entries that are inputs. A list of them repeats its name. */
+  Request namedInputs(Map<String, ?> named) {
+    int countAt = word(0).size - 1;
+    for (Map.Entry<String, ?> entry : named.entrySet()) {
+      Object value = entry.getValue();
+      if (!isInput(value)) continue;
+      for (Object tensor : value instanceof List<?> list ? list : List.of(value)) {
+        text(entry.getKey(), "an input's name").input((Tensor) tensor, "input '" + entry.getKey() + "'");
+        words[countAt]++;
+      }
+    }
+    return this;
+  }
+
+  static boolean isInput(Object value) {
+    return value instanceof Tensor
+        || value instanceof List<?> list && !list.isEmpty()
+        && list.stream().allMatch(Tensor.class ::isInstance);
+  }
+
+  private Request value(String name, Object value) {
     if (isInteger(value)) return word(INT).word(((Number) value).longValue());
     if (value instanceof Double || value instanceof Float)
       return word(FLOAT).real(((Number) value).doubleValue());
     if (value instanceof Boolean truth) return word(BOOL).flag(truth);
     if (value instanceof DType type) return word(TYPE).type(type);
     if (value instanceof long[] list) return word(LIST).word(list.length).words(list);
-    if (value instanceof int[] list) return argument(name, Arrays.stream(list).asLongStream().toArray());
+    if (value instanceof int[] list) return value(name, Arrays.stream(list).asLongStream().toArray());
     if (value instanceof List<?> list && list.stream().allMatch(Request::isInteger)) {
-      return argument(name, list.stream().mapToLong(item -> ((Number) item).longValue()).toArray());
+      return value(name, list.stream().mapToLong(item -> ((Number) item).longValue()).toArray());
     }
     throw TadpoleException.invalid(
         "argument '" + name + "' is a " + value.getClass().getSimpleName()

@@ -6,18 +6,27 @@ import java.util.Objects;
 final class Scalars {
   private static final long[] NO_AXES = {};
 
+  // The library's answers, by the ordinal of the tensor's type. Threads that race store the same one.
+  private static final DType[] FLOAT_TYPES = new DType[DType.values().length];
+  private static final DType[] INTEGER_TYPES = new DType[DType.values().length];
+
   private Scalars() {}
 
-  /** Adds a number as an input. It takes the type of {@code other}, unless that is not a float type. */
+  /** Adds a number as an input, in the type that it takes beside {@code other}. */
   static void beside(Request request, double value, Tensor other, String otherName) {
-    DType type = Objects.requireNonNull(other, otherName).dtype().isFloat() ? other.dtype() : DType.FLOAT64;
+    DType type = typeBeside(Objects.requireNonNull(other, otherName).dtype(), Request.FLOAT, FLOAT_TYPES);
     add(request, bitsOf(value, type), type, other.device());
   }
 
-  /** Adds an integer as an input. It takes the type of {@code other}, unless that is bool. */
   static void beside(Request request, long value, Tensor other, String otherName) {
-    DType type = Objects.requireNonNull(other, otherName).dtype() == DType.BOOL ? DType.INT64 : other.dtype();
+    DType type = typeBeside(Objects.requireNonNull(other, otherName).dtype(), Request.INT, INTEGER_TYPES);
     add(request, bitsOf(value, type), type, other.device());
+  }
+
+  private static DType typeBeside(DType other, long kind, DType[] known) {
+    DType type = known[other.ordinal()];
+    if (type == null) known[other.ordinal()] = type = DType.ofWord(Native.numberType(kind, other.word()));
+    return type;
   }
 
   private static void add(Request request, long bits, DType type, Device device) {
