@@ -1,13 +1,9 @@
 find_package(CLI11 2.1 REQUIRED)
 
-# The tests link these objects to an op of their own.
-add_library(tadpole_cli_objects OBJECT
+add_executable(tadpole_cli
   describe.cpp flags.cpp graph.cpp inputs.cpp literal.cpp literal_types.cpp main.cpp results.cpp run.cpp)
-target_link_libraries(tadpole_cli_objects PUBLIC tadpole PRIVATE CLI11::CLI11)
-
-add_executable(tadpole_cli)
 set_target_properties(tadpole_cli PROPERTIES OUTPUT_NAME tadpole)
-target_link_libraries(tadpole_cli PRIVATE tadpole_cli_objects)
+target_link_libraries(tadpole_cli PRIVATE tadpole CLI11::CLI11)
 
 # CLI11 is slow to optimise, and reading a command line takes no time.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -52,7 +52,7 @@ std::string describe_op(const Op& op) {
   std::string usage = "tadpole run " + op.name();
   Rows inputs;
   for (const Parameter& input : op.parameters(ParameterKind::kInput)) {
-    usage += usage_word(input, input.name);
+    usage += input.presence == Presence::kList ? " " + input.name + "..." : usage_word(input, input.name);
     inputs.emplace_back(input.name, join_text(input.help, " (", input.types, ")"));
   }
   Rows arguments;
@@ -61,9 +61,10 @@ std::string describe_op(const Op& op) {
     const std::string spelling = flag.name() + " " + flag.value_name();
     usage += usage_word(argument, spelling);
     const bool has_default = argument.presence == Presence::kDefaulted;
-    arguments.emplace_back(
-        spelling,
-        argument.help + (has_default ? " (default " + value_text(argument.default_value) + ")" : ""));
+    const bool is_choice = !argument.choices.empty();
+    arguments.emplace_back(is_choice ? flag.name() + " WORD" : spelling,
+                           argument.help + (is_choice ? " One of " + numbered_choices(argument) + "." : "") +
+                               (has_default ? " (default " + default_text(argument) + ")" : ""));
   }
   Rows outputs;
   for (const Parameter& output : op.parameters(ParameterKind::kOutput)) {

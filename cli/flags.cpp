@@ -34,6 +34,11 @@ double parse_double(const std::string& text) {
   return value;
 }
 
+bool is_word(const Parameter& parameter, const std::string& text) {
+  return !parameter.choices.empty() &&
+         (std::ranges::count(parameter.choices, text) != 0 || !looks_like_literal(text));
+}
+
 ArgumentValue parse_value(const Flag& flag, const std::string& text) {
   if (flag.parameter->presence == Presence::kList) {
     const bool bracketed = text.find('[') != std::string::npos;
@@ -42,6 +47,7 @@ ArgumentValue parse_value(const Flag& flag, const std::string& text) {
   }
   switch (flag.kind) {
     case ParameterKind::kInt:
+      if (is_word(*flag.parameter, text)) return choice_value(*flag.parameter, text);
       return *to_array(plain_literal(text, 0), DataType::kInt64).data<int64_t>();
     case ParameterKind::kFloat:
       return parse_double(text);
@@ -61,6 +67,9 @@ std::string Flag::name() const {
 }
 
 std::string Flag::value_name() const {
+  std::string words;
+  for (const std::string& word : parameter->choices) words += (words.empty() ? "" : "|") + word;
+  if (!words.empty()) return words;
   switch (kind) {
     case ParameterKind::kInt:
       return parameter->presence == Presence::kList ? "INT,..." : "INT";

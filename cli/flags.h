@@ -15,7 +15,7 @@ struct Flag {
   /// Such as "--keep-dims".
   std::string name() const;
 
-  /// What the value looks like, such as "INT".
+  /// What the value looks like, such as "INT" or "add|mul".
   std::string value_name() const;
 
   ArgumentValue parse(const std::string& text) const;

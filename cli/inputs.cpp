@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
 #include <variant>
 
 #include "flags.h"
@@ -56,7 +57,9 @@ bool is_literal(const std::string& word) {
 
 struct Input {
   const Parameter* parameter;
-  std::variant<NDArray, Literal> value;  ///< A literal, until it has a type.
+  std::string label;  ///< Such as "x", or "inputs[2]" in a list.
+  std::string word;
+  std::variant<NDArray, Literal> value = {};  ///< A literal, until it has a type.
 };
 
 /// Some ops take a condition of any type, which still has nothing to do with their data.
@@ -74,13 +77,36 @@ NDArray beside_typed_operand(const Literal& literal, DataType operand_type, Type
     return to_array(literal, operand_type);
   } catch (const Error& error) {
     if (fits(literal, operand_type)) throw;
-    const DataType wider = default_type(literal, std::max(literal.kind, kind_of(operand_type)), accepted);
+    const DataType wider =
+        default_type(literal, is_float(operand_type) ? NumberKind::kFloat : literal.kind, accepted);
     fail(error.code(), error.what(),
          ", the type of the operand beside it; a literal can name its own type, such as :", wider);
   }
 }
 
-NDArray give_type(const Literal& literal, const Parameter& parameter, const std::vector<Input>& inputs) {
+/// What stands beside a literal: all the data of the inputs that accept the same types.
+struct Operands {
+  std::optional<DataType> type;    ///< Of the files and typed literals.
+  std::optional<NumberKind> kind;  ///< Of the other literals.
+  bool needs_uint64 = false;
+};
+
+Operands operands_beside(const Parameter& parameter, const std::vector<Input>& inputs) {
+  Operands operands;
+  if (!is_data(parameter)) return operands;
+  for (const Input& other : inputs) {
+    if (!is_data(*other.parameter) || other.parameter->types != parameter.types) continue;
+    if (const auto* untyped = std::get_if<Literal>(&other.value)) {
+      operands.kind = std::max(operands.kind, untyped->kind);
+      operands.needs_uint64 |= default_type(*untyped, untyped->kind, parameter.types) == DataType::kUInt64;
+    } else if (const DataType type = std::get<NDArray>(other.value).dtype(); parameter.types.contains(type)) {
+      operands.type = promote_types(operands.type.value_or(type), type);
+    }
+  }
+  return operands;
+}
+
+NDArray give_type(const Literal& literal, const Parameter& parameter, const Operands& operands) {
   // A mask given where indices belong must not pass for the indices 0 and 1.
   if (literal.kind == NumberKind::kBool && parameter.types == IntegerTypes{})
     return to_array(literal, DataType::kBool);
@@ -91,21 +117,9 @@ NDArray give_type(const Literal& literal, const Parameter& parameter, const std:
                     as_mask ? DataType::kBool : default_type(literal, literal.kind, parameter.types));
   }
 
-  NumberKind kind = literal.kind;
-  bool needs_uint64 = false;
-  std::optional<DataType> operand_type;
-  for (const Input& other : inputs) {
-    if (!is_data(*other.parameter) || other.parameter->types != parameter.types) continue;
-    if (const auto* untyped = std::get_if<Literal>(&other.value)) {
-      kind = std::max(kind, untyped->kind);
-      needs_uint64 =
-          needs_uint64 || default_type(*untyped, untyped->kind, parameter.types) == DataType::kUInt64;
-    } else if (const DataType type = std::get<NDArray>(other.value).dtype(); parameter.types.contains(type)) {
-      operand_type = promote_types(operand_type.value_or(type), type);
-    }
-  }
-  if (operand_type && kind_of(*operand_type) >= kind) {
-    return beside_typed_operand(literal, *operand_type, parameter.types);
+  const auto [type, kind, needs_uint64] = operands;
+  if (type && number_type(kind.value_or(NumberKind::kBool), *type) == *type) {
+    return beside_typed_operand(literal, *type, parameter.types);
   }
   if (needs_uint64 && kind == NumberKind::kInteger) return to_array(literal, DataType::kUInt64);
   return to_array(literal, default_type(literal, kind, parameter.types));
@@ -124,12 +138,59 @@ std::string flag_hint(const Op& op) {
   return names.empty() ? "" : "; its arguments are flags: " + comma_separated(names);
 }
 
+/// The input that a word of the form NAME=INPUT names. A file with such a name is still that file.
+const Parameter* named_input(const Op& op, const std::string& word) {
+  const size_t sign = word.find('=');
+  if (sign >= word.find_first_of("/:.[") || !is_missing(word)) return nullptr;
+  const size_t colon = name_separator(word);
+  if (colon != std::string::npos && is_file(word.substr(0, colon))) return nullptr;
+  std::vector<std::string> names;
+  for (const Parameter& parameter : op.parameters(ParameterKind::kInput)) {
+    if (parameter.name == word.substr(0, sign)) return &parameter;
+    names.push_back(parameter.name);
+  }
+  fail(ErrorCode::kInvalidArgument, op.name(), ": '", word, "' names neither a file nor an input (",
+       comma_separated(names), ")", flag_hint(op));
+}
+
+/// Words without a name take the places that are left, in order, and a list takes all the rest.
+std::vector<Input> place_words(const Op& op, const std::vector<std::string>& words) {
+  std::vector<Input> inputs;
+  for (const std::string& word : words) {
+    const Parameter* named = named_input(op, word);
+    inputs.push_back({named, "", named != nullptr ? word.substr(named->name.size() + 1) : word});
+  }
+  const std::vector<Parameter>& declared = op.parameters(ParameterKind::kInput);
+  std::vector<const Parameter*> left;
+  for (const Parameter& parameter : declared) {
+    if (parameter.presence == Presence::kList ||
+        std::ranges::count(inputs, &parameter, &Input::parameter) == 0)
+      left.push_back(&parameter);
+  }
+  auto next = left.begin();
+  size_t listed = 0;
+  for (Input& input : inputs) {
+    if (input.parameter == nullptr) {
+      if (next == left.end()) {
+        fail(ErrorCode::kInvalidArgument, op.name(), ": takes at most ", declared.size(),
+             " input(s), but got ", words.size(), "; the first extra one is '", input.word,
+             "' (put quotes around a literal that holds spaces)", flag_hint(op));
+      }
+      input.parameter = *next;
+      if (input.parameter->presence != Presence::kList) ++next;
+    }
+    input.label = input.parameter->name;
+    if (input.parameter->presence == Presence::kList) input.label += detail::join_text("[", listed++, "]");
+  }
+  return inputs;
+}
+
 template <typename Step>
-auto naming_input(const Op& op, const Parameter& parameter, Step step) {
+auto naming_input(const Op& op, const Input& input, Step step) {
   try {
     return step();
   } catch (const Error& error) {
-    fail(error.code(), op.name(), ": input ", parameter.name, ": ", error.what());
+    fail(error.code(), op.name(), ": input ", input.label, ": ", error.what());
   }
 }
 
@@ -143,27 +204,21 @@ NDArray read_input(const std::string& word, DataType dtype) {
   return to_array(*literal, literal->kind == NumberKind::kBool ? DataType::kBool : dtype);
 }
 
-std::vector<NDArray> read_inputs(const Op& op, const std::vector<std::string>& words) {
-  const std::vector<Parameter>& parameters = op.parameters(ParameterKind::kInput);
-  if (words.size() > parameters.size()) {
-    fail(ErrorCode::kInvalidArgument, op.name(), ": takes at most ", parameters.size(), " input(s), but got ",
-         words.size(), "; the first extra one is '", words[parameters.size()],
-         "' (put quotes around a literal that holds spaces)", flag_hint(op));
-  }
+NamedInputs read_inputs(const Op& op, const std::vector<std::string>& words, Device device) {
+  std::vector<Input> inputs = place_words(op, words);
+  for (Input& input : inputs) input.value = naming_input(op, input, [&] { return read_word(input.word); });
 
-  std::vector<Input> inputs;
-  for (size_t i = 0; i < words.size(); ++i) {
-    inputs.push_back({&parameters[i], naming_input(op, parameters[i], [&] { return read_word(words[i]); })});
-  }
-
-  std::vector<NDArray> arrays;
-  arrays.reserve(inputs.size());
+  std::map<const Parameter*, Operands> operands;  // found once for a whole list
+  NamedInputs arrays;
   for (const Input& input : inputs) {
-    arrays.push_back(naming_input(op, *input.parameter, [&] {
+    const Parameter& parameter = *input.parameter;
+    const NDArray array = naming_input(op, input, [&] {
       const auto* literal = std::get_if<Literal>(&input.value);
-      return literal != nullptr ? give_type(*literal, *input.parameter, inputs)
-                                : std::get<NDArray>(input.value);
-    }));
+      if (literal == nullptr) return std::get<NDArray>(input.value);
+      if (!operands.contains(&parameter)) operands[&parameter] = operands_beside(parameter, inputs);
+      return give_type(*literal, parameter, operands[&parameter]);
+    });
+    arrays.emplace_back(parameter.name, parameter.read_on_cpu ? array : array.to(device));
   }
   return arrays;
 }

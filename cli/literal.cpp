@@ -76,7 +76,7 @@ class ValuesParser {
     }
     rest_.remove_prefix(word.size());
     literal_.numbers.emplace_back(number->text);
-    literal_.kind = std::max(literal_.kind, number->kind);
+    literal_.kind = std::max(literal_.kind, std::optional(number->kind));
     return {};
   }
 

@@ -8,18 +8,16 @@
 #include <vector>
 
 #include "tadpole/dtype.h"
+#include "tadpole/number.h"
 #include "tadpole/shape.h"
 
 namespace tadpole::cli {
-
-/// Each kind can stand for those before it. An empty list has none.
-enum class NumberKind : uint8_t { kNone, kBool, kInteger, kFloat };
 
 struct Literal {
   /// In C order, as std::from_chars reads them. They stay text so that they are rounded once, to their final
   /// type.
   std::vector<std::string> numbers;
-  NumberKind kind = NumberKind::kNone;
+  std::optional<NumberKind> kind;  ///< The highest among the numbers. An empty list has none.
   Shape shape;
   std::optional<DataType> dtype;
   std::optional<Shape> broadcast_shape;

@@ -1,6 +1,7 @@
 #include "literal_types.h"
 
 #include <algorithm>
+#include <array>
 
 #include "io/read_number.h"
 #include "tadpole/type_boilerplate.h"
@@ -27,30 +28,27 @@ const std::string* convert(const Literal& literal, const NDArray& array) {
 
 /// Best first. Integers never become floats where the input takes int64, since that would round the huge
 /// ones.
-std::vector<DataType> candidate_types(NumberKind kind, TypeSet accepted) {
+std::vector<DataType> candidate_types(std::optional<NumberKind> kind, TypeSet accepted) {
   using enum DataType;
+  constexpr std::array kFloats = {kFloat64, kFloat32, kFloat16, kBFloat16};
+  constexpr std::array kIntegers = {kInt64, kUInt64, kInt32, kUInt32, kInt16, kUInt16, kInt8, kBool, kUInt8};
   std::vector<DataType> types;
-  const auto add_floats = [&] { types.insert(types.end(), {kFloat64, kFloat32, kFloat16, kBFloat16}); };
-  if (kind == NumberKind::kFloat || kind == NumberKind::kNone) add_floats();
+  const auto add = [&](const auto& more) { std::ranges::copy(more, std::back_inserter(types)); };
+  if (kind == NumberKind::kFloat || !kind) add(kFloats);
   if (kind == NumberKind::kFloat) return types;
   if (kind == NumberKind::kBool) types.push_back(kBool);
-  types.insert(types.end(), {kInt64, kUInt64, kInt32, kUInt32, kInt16, kUInt16, kInt8, kBool, kUInt8});
-  if (!accepted.contains(kInt64)) add_floats();
+  add(kIntegers);
+  if (!accepted.contains(kInt64)) add(kFloats);
   return types;
 }
 
 }  // namespace
 
-NumberKind kind_of(DataType dtype) {
-  if (dtype == DataType::kBool) return NumberKind::kBool;
-  return is_float(dtype) ? NumberKind::kFloat : NumberKind::kInteger;
-}
-
 bool fits(const Literal& literal, DataType dtype) {
   return is_built(dtype) && convert(literal, NDArray::empty(dtype, literal.shape)) == nullptr;
 }
 
-DataType default_type(const Literal& literal, NumberKind kind, TypeSet accepted) {
+DataType default_type(const Literal& literal, std::optional<NumberKind> kind, TypeSet accepted) {
   const std::vector<DataType> types = candidate_types(kind, accepted);
   const auto found = std::ranges::find_if(
       types, [&](DataType type) { return accepted.contains(type) && fits(literal, type); });

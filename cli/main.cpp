@@ -45,6 +45,22 @@ void complete_bare_flag(std::vector<std::string>& words, const std::string& name
   }
 }
 
+/// Acts on each --load-ops and takes it out, because the ops decide how the other words are read.
+void load_libraries(std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end() && *word != "--";) {
+    const size_t sign = word->find('=');
+    if (word->substr(0, sign) != "--load-ops" && word->substr(0, sign) != "--load_ops") {
+      ++word;
+      continue;
+    }
+    const bool is_apart = sign == std::string::npos;
+    if (is_apart && (word + 1 == words.end() || is_flag(word[1])))
+      throw CLI::ParseError("--load-ops: expected a file", kBadUsage);
+    load_ops(is_apart ? word[1] : word->substr(sign + 1));
+    word = words.erase(word, word + (is_apart ? 2 : 1));
+  }
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -53,8 +69,14 @@ class CommandLine {
     help_->add_option("OP", op_name_, "An op's name");
     run_->add_option("OP", op_name_, "An op's name, from 'tadpole ops'")->required();
     add_run_options(*run_);
-    run_->footer("An op's arguments are flags, --NAME VALUE. 'tadpole help OP' lists them.");
+    run_->footer(
+        "Give inputs in their declared order, or as NAME=INPUT.\n"
+        "An op's arguments are flags, --NAME VALUE. 'tadpole help OP' lists them.");
     add_graph_options();
+    for (CLI::App* command : {&app_, ops_, help_, run_, graph_compile_, graph_show_, graph_run_}) {
+      command->add_option("--load-ops", "Load a shared library of your own ops; may be repeated")
+          ->type_name("FILE");
+    }
     for (CLI::App* command : {run_, graph_run_, info_}) {
       command
           ->add_option_function<int>("--threads", set_thread_limit,
@@ -66,6 +88,7 @@ class CommandLine {
 
   /// Returns what to print.
   std::string execute(std::vector<std::string> words) {
+    load_libraries(words);
     if (!words.empty() && !words.front().starts_with('-')) require_command(words.front());
     try {
       if (!words.empty() && words.front() == "run") add_op_flags(words);

@@ -26,12 +26,8 @@ std::string run_op(const Op& op, const RunRequest& request) {
   check_output_paths(op.name(), names.size(), request.output_paths);
   const Device device = parse_device(request.device);
 
-  std::vector<NDArray> inputs = read_inputs(op, request.inputs);
-  const std::vector<Parameter>& declared = op.parameters(ParameterKind::kInput);
-  for (size_t i = 0; i < std::min(inputs.size(), declared.size()); ++i) {
-    if (!declared[i].read_on_cpu) inputs[i] = inputs[i].to(device);
-  }
-  return deliver(op.run(inputs, request.arguments), names, request.output_paths);
+  const NamedInputs inputs = read_inputs(op, request.inputs, device);
+  return deliver(op.run({}, request.arguments, inputs), names, request.output_paths);
 }
 
 }  // namespace tadpole::cli

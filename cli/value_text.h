@@ -23,4 +23,18 @@ inline std::string value_text(const ArgumentValue& value) {
   return comma_separated(std::get<std::vector<int64_t>>(value));
 }
 
+/// Of a defaulted argument; a choice gives its word.
+inline std::string default_text(const Parameter& parameter) {
+  if (parameter.choices.empty()) return value_text(parameter.default_value);
+  return parameter.choices.at(static_cast<size_t>(std::get<int64_t>(parameter.default_value)));
+}
+
+/// Such as "constant (0), reflect (1)".
+inline std::string numbered_choices(const Parameter& parameter) {
+  std::vector<std::string> items;
+  for (const std::string& word : parameter.choices)
+    items.push_back(detail::join_text(word, " (", items.size(), ")"));
+  return comma_separated(items);
+}
+
 }  // namespace tadpole::cli

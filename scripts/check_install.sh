@@ -22,6 +22,8 @@ check_cmake_package() {
   done
   expect_output '*[-1.0,  0.5,  1.0]*[ 2.5,  0.5, -2.5]*clip: limit must not be negative, but is -1*' \
     custom_op/build/custom_op
+  expect_output '*[-2.5,  0.5,  2.5]' \
+    "$1/bin/tadpole" run clip '[-7,0.5,3]' --limit 2.5 --load-ops custom_op/build/libclip.so
 }
 
 # check_pkg_config PREFIX SOURCE PATTERN COMPILER...

@@ -1,4 +1,4 @@
-// An op of one's own. Linking this file into a program registers it.
+// An op of one's own. Linking this file into a program registers it, and so does loading a library of it.
 #include <tadpole/op_boilerplate.h>
 
 #include <algorithm>

@@ -1,5 +1,4 @@
-// An op with every kind of argument and two outputs, for a test build of the command. It returns its
-// arguments.
+// An op with every kind of argument and two outputs. It returns its arguments.
 #include <algorithm>
 
 #include "tadpole/op_boilerplate.h"

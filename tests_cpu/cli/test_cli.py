@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 TYPE_CODES = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
+LIBRARIES = Path(os.environ["TADPOLE_OP_LIBRARIES"]).resolve()
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
 
 
@@ -68,6 +69,60 @@ class CommandTest(unittest.TestCase):
         self.assertIn(cause, done.stderr.decode(), words)
         self.assertEqual((done.returncode, done.stdout or b""), (status, b""), words)
         self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
+
+
+class Declarations(CommandTest):
+    def test_a_choice_is_a_word_or_its_number(self):
+        for number, word in enumerate(["constant", "reflect", "symmetric", "edge", "wrap"]):
+            for mode in [word, str(number)]:
+                self.assert_gives(
+                    ("run", "pad", "x.npy", "[[0,0],[2,1]]", "--mode", mode),
+                    np.pad(X, [(0, 0), (2, 1)], word),
+                )
+        self.assertRegex(self.output("help", "pad"), rb"reflect \(1\).*\(default constant\)")
+        self.assertIn(b"constant|reflect|symmetric|edge|wrap", self.output("run", "pad", "--help"))
+        for mode in ["mirror", "5", ""]:
+            self.assert_fails(("run", "pad", "[1]", "[[1,1]]", "--mode", mode), "1 (reflect)")
+
+    def test_inputs_by_name(self):
+        for words in [("y=-1", "x=x.npy", "cond=[1,0,1]"), ("x=x.npy", "[1,0,1]", "-1")]:
+            self.assert_gives(("run", "where", *words), np.where([1, 0, 1], X, np.float32(-1)))
+        self.assert_gives(("run", "onehot", "[1]", "off=5", "--depth", "3"), np.float32([[5, 1, 5]]))
+
+    def test_an_input_and_a_flag_may_share_a_name(self):
+        self.assert_gives(("run", "pad", "[1]", "[[1,0]]", "--value", "7"), [7, 1])
+        self.assert_gives(
+            ("run", "pad", "[1]", "[[1,0]]", f"value={2**63 - 1}", "--value", "7"), [2**63 - 1, 1]
+        )
+        self.assertEqual(
+            self.output("run", "top_k", "k=2", "x.npy"), self.output("run", "top_k", "x.npy", "--k", "2")
+        )
+
+    def test_a_file_named_like_an_input_is_still_a_file(self):
+        self.put("x=1", X)
+        self.put("x=m.safetensors", safetensors_bytes("w"))
+        self.put("m.safetensors", safetensors_bytes("a=b"))
+        for word in ["x=1", "x=x=1", "x=m.safetensors:w", "m.safetensors:a=b"]:
+            self.assert_gives(("run", "identity", word), X)
+
+    def test_any_number_of_inputs(self):
+        expected = np.hstack([X, np.float32([[0.1], [2]]), X])
+        self.assert_gives(("run", "concat", "x.npy", "inputs=[[0.1],[2]]", "x.npy", "--axis", "1"), expected)
+        self.assert_gives(("run", "concat", *(f"[{n}]" for n in range(500))), np.arange(500))
+        self.assertIn(b"concat inputs... [--axis INT]", self.output("help", "concat"))
+
+    def test_mistakes(self):
+        for words, cause in [
+            (("where", "1", "2", "z=3"), "'z=3' names neither a file nor an input (cond, x, y)"),
+            (("gather", "x.npy", "0", "axis=1"), "its arguments are flags: --axis"),
+            (("where", "1", "x=2", "x=3"), "input 'x' is given twice"),
+            (("where", "1", "y=3"), "input 'x' is missing"),
+            (("where", "1", "2", "3", "x=4"), "the first extra one is '3'"),
+            (("where", "1", "2", "y="), "input y: "),
+            (("concat",), "got 0 inputs"),
+            (("concat", "[1]:uint8", "[2]", "[300]"), "input inputs[2]: 300 does not fit uint8"),
+        ]:
+            self.assert_fails(("run", *words), cause)
 
 
 class Commands(CommandTest):
@@ -185,7 +240,7 @@ class Ops(CommandTest):
             (("argmax", "--keep-dims", "x.npy", "x.npy"), "--keep-dims takes true|false"),
             (("gather", "x.npy", "[true,false]"), "'indices' is bool"),
             (("gather", "x.npy", "[0.5]"), "'indices' is float64"),
-            (("pad", "x.npy", "1:[2,2]", "--mode", "reflect"), "1 reflect"),
+            (("pad", "x.npy", "1:[2,2]", "--mode", "mirror"), "1 (reflect)"),
             (("pad", "[1]", "[[1,0]]", "--value", str(2**53 + 1)), "would round"),
             (("pad", "[1]:uint8", "[[1,0]]", "1000"), "1000 does not fit uint8"),
             (("slice", "x.npy", "--begin", "0,1"), "'size' has 0 values"),
@@ -194,7 +249,8 @@ class Ops(CommandTest):
 
 
 class EveryKindOfParameter(CommandTest):
-    program = Path(os.environ["TADPOLE_WITH_PROBE"]).resolve()
+    def call(self, *words, **options):
+        return super().call("--load-ops", LIBRARIES / "probe.so", *words, **options)
 
     def probe(self, *words):
         self.output("run", "probe", *words, "-o", "a.npy", "--output=b.npy")
