@@ -55,6 +55,7 @@ for file in "${files[@]}"; do
   fi
   case $file in
     cuda/runtime/driver.cpp | cuda/products/gemm.cpp | cuda/runtime/primitives.cu) c_files+=("$file") ;; # only the toolkit has their headers
+    tests_cpu/op_reference/generator_test.cpp) c_files+=("$file") ;; # only a whole build makes its header
     *.c | *.cpp | *.cu) c_files+=("$file") translation_units+=("$file") ;;
     *.h | *.hpp | *.cuh | *.inc | *.java) c_files+=("$file") ;;
     tests_*.py) python_files+=("$file") ;;

@@ -1,99 +1,118 @@
-// One function for each built-in op. Each gives a new array in C order, unless it says that it gives a view.
-// A negative axis or index counts from the end. Failures throw Error; an op that a selective build leaves out
+// Functions for the built-in ops. Most are in generated_ops.h; these are the forms that a declaration does
+// not give. Each gives a new array in C order, but for identity and those that say that they give a view. A
+// negative axis or index counts from the end. Failures throw Error; an op that a selective build leaves out
 // throws ErrorCode::kUnsupported.
 #pragma once
 
 #include <cstdint>
 #include <optional>
-#include <utility>
-#include <vector>
 
-#include "tadpole/export.h"
+#include "tadpole/generated_ops.h"
 #include "tadpole/ndarray.h"
+#include "tadpole/typed_call.h"
 
 namespace tadpole {
 
-// Choose by mask
+// Short forms, which take some of a generated function's options by position.
 
-/// x where cond is true, and y elsewhere. All three broadcast; x and y promote.
-TADPOLE_API NDArray where(const NDArray& cond, const NDArray& x, const NDArray& y);
+inline NDArray select(const NDArray& cond, const NDArray& x, const NDArray& y, int axis) {
+  return select(cond, x, y, SelectOptions{.axis = axis});
+}
 
-/// As where, for x and y of one shape. cond has that shape, or one element, or one for each position of
-/// `axis`.
-TADPOLE_API NDArray select(const NDArray& cond, const NDArray& x, const NDArray& y, int axis = 0);
+inline NDArray nonzero(const NDArray& x, int64_t size, int64_t fill = -1) {
+  return nonzero(x, NonzeroOptions{.size = size, .fill = fill});
+}
 
-/// The int64 [count, rank] coordinates of the non-zero elements. A `size` of 0 or more cuts or fills the
-/// list.
-TADPOLE_API NDArray nonzero(const NDArray& x, int64_t size = -1, int64_t fill = -1);
+inline NDArray boolean_mask(const NDArray& x, const NDArray& mask, int axis) {
+  return boolean_mask(x, mask, BooleanMaskOptions{.axis = axis});
+}
+
+inline NDArray gather(const NDArray& x, const NDArray& indices, int axis) {
+  return gather(x, indices, GatherOptions{.axis = axis});
+}
+
+inline NDArray gather_elements(const NDArray& x, const NDArray& indices, int axis) {
+  return gather_elements(x, indices, GatherElementsOptions{.axis = axis});
+}
+
+inline NDArray gather_nd(const NDArray& x, const NDArray& indices, int batch_dims) {
+  return gather_nd(x, indices, GatherNdOptions{.batch_dims = batch_dims});
+}
+
+inline NDArray scatter_upd(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis) {
+  return scatter_upd(x, indices, updates, ScatterUpdOptions{.axis = axis});
+}
+
+inline NDArray scatter_add(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis) {
+  return scatter_add(x, indices, updates, ScatterAddOptions{.axis = axis});
+}
+
+inline NDArray scatter_sub(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis) {
+  return scatter_sub(x, indices, updates, ScatterSubOptions{.axis = axis});
+}
+
+inline NDArray scatter_mul(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis) {
+  return scatter_mul(x, indices, updates, ScatterMulOptions{.axis = axis});
+}
+
+inline NDArray scatter_min(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis) {
+  return scatter_min(x, indices, updates, ScatterMinOptions{.axis = axis});
+}
+
+inline NDArray scatter_max(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis) {
+  return scatter_max(x, indices, updates, ScatterMaxOptions{.axis = axis});
+}
+
+inline NDArray scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
+                                ScatterReduction reduction = ScatterReduction::kAssign) {
+  return scatter_elements(x, indices, updates, ScatterElementsOptions{.axis = axis, .reduction = reduction});
+}
+
+inline NDArray scatter_nd_update(const NDArray& x, const NDArray& indices, const NDArray& updates,
+                                 ScatterReduction reduction) {
+  return scatter_nd_update(x, indices, updates, ScatterNdUpdateOptions{.reduction = reduction});
+}
+
+inline NDArray pad(const NDArray& x, const Paddings& paddings, PadMode mode) {
+  return pad(x, paddings, PadOptions{.mode = mode});
+}
+
+/// x extended by a constant, which an integer or bool x must be able to hold.
+inline NDArray pad(const NDArray& x, const Paddings& paddings, double value) {
+  return pad(x, paddings, PadOptions{.value = value});
+}
+
+/// The same with one element, for a constant that no double holds.
+inline NDArray pad(const NDArray& x, const Paddings& paddings, const NDArray& value) {
+  return pad(x, paddings, PadOptions{.value_input = value});
+}
+
+// The ops below have no generated function. A new parameter of one goes at the end of its struct.
 
 // NOLINTBEGIN(readability-identifier-naming): the op's name
 
 /// libnd4j's name for nonzero.
-TADPOLE_API NDArray Where(const NDArray& cond);
+inline NDArray Where(const NDArray& cond) {
+  return detail::run_typed({.op = "Where", .inputs = {&cond}});
+}
 
 /// libnd4j's name for select along axis 0. cond may have any type.
-TADPOLE_API NDArray Where(const NDArray& cond, const NDArray& x, const NDArray& y);
+inline NDArray Where(const NDArray& cond, const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "Where", .inputs = {&cond, &x, &y}});
+}
 
 // NOLINTEND(readability-identifier-naming)
 
-/// The elements or slices of x where mask is true. mask covers the axes of x from `axis` on, which become
-/// one.
-TADPOLE_API NDArray boolean_mask(const NDArray& x, const NDArray& mask, int axis = 0);
-
-// Move by index
-
-/// Slices of x along `axis`, which is replaced by the axes of indices.
-TADPOLE_API NDArray gather(const NDArray& x, const NDArray& indices, int axis = 0);
-
-/// One element for each index: along axis 1, out[i, j] = x[i, indices[i, j]].
-TADPOLE_API NDArray gather_elements(const NDArray& x, const NDArray& indices, int axis = 0);
-
-/// The elements or slices of x at the coordinates in the last axis of indices. The two share `batch_dims`
-/// leading axes.
-TADPOLE_API NDArray gather_nd(const NDArray& x, const NDArray& indices, int batch_dims = 0);
-
-/// A copy of x with slices replaced. updates has the type of x and the shape that gather would give. Every
-/// scatter gives what applying the updates one by one, in index order, would.
-TADPOLE_API NDArray scatter_upd(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                                int axis = 0);
-
-/// As scatter_upd, adding the updates.
-TADPOLE_API NDArray scatter_add(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                                int axis = 0);
-
-/// As scatter_upd, subtracting the updates.
-TADPOLE_API NDArray scatter_sub(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                                int axis = 0);
-
-/// As scatter_upd, multiplying by the updates.
-TADPOLE_API NDArray scatter_mul(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                                int axis = 0);
-
-/// As scatter_upd, keeping the smallest value, or a NaN.
-TADPOLE_API NDArray scatter_min(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                                int axis = 0);
-
-/// As scatter_upd, keeping the largest value, or a NaN.
-TADPOLE_API NDArray scatter_max(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                                int axis = 0);
-
-/// How an update meets the value that is there. The numbers are those of the ops' `reduction` argument.
-enum class ScatterReduction : uint8_t { kAssign, kAdd, kMul, kMin, kMax };
-
-/// The inverse of gather_elements: along axis 1, out[i, indices[i, j]] takes in updates[i, j].
-TADPOLE_API NDArray scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                                     int axis = 0, ScatterReduction reduction = ScatterReduction::kAssign);
-
-/// The inverse of gather_nd.
-TADPOLE_API NDArray scatter_nd_update(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                                      ScatterReduction reduction = ScatterReduction::kAssign);
-
-/// scatter_nd_update with ScatterReduction::kAdd.
-TADPOLE_API NDArray scatter_nd_add(const NDArray& x, const NDArray& indices, const NDArray& updates);
+// Views
 
 /// A view of `size[axis]` positions of each axis from `begin[axis]`, which is 0 or more. A size of -1 runs to
 /// the end.
-TADPOLE_API NDArray slice(const NDArray& x, const Shape& begin, const Shape& size);
+inline NDArray slice(const NDArray& x, const Shape& begin, const Shape& size) {
+  // As inputs, lists of unequal length cannot be mistaken for others, as they could among the arguments.
+  return detail::run_typed(
+      {.op = "slice",
+       .inputs = {&x, detail::address(detail::as_array(begin)), detail::address(detail::as_array(size))}});
+}
 
 /// Bit n of each mask describes entry n of a strided_slice.
 struct SliceMasks {
@@ -105,25 +124,27 @@ struct SliceMasks {
 };
 
 /// A view, by Python's slicing: entry n is begin[n]:end[n]:strides[n], and later axes are kept whole.
-TADPOLE_API NDArray strided_slice(const NDArray& x, const Shape& begin, const Shape& end,
-                                  const Shape& strides, const SliceMasks& masks = {});
+inline NDArray strided_slice(const NDArray& x, const Shape& begin, const Shape& end, const Shape& strides,
+                             const SliceMasks& masks = {}) {
+  return detail::run_typed(
+      {.op = "strided_slice",
+       .inputs = {&x, detail::address(detail::as_array(begin)), detail::address(detail::as_array(end)),
+                  detail::address(detail::as_array(strides))},
+       .ints = {masks.begin, masks.ellipsis, masks.end, masks.new_axis, masks.shrink_axis}});
+}
 
-/// How much to add before and after each axis. Negative amounts crop, first.
-using Paddings = std::vector<std::pair<int64_t, int64_t>>;
+/// The elements of x in C order, in a shape that may hold one -1: a view if the strides allow it, or else a
+/// copy.
+inline NDArray reshape(const NDArray& x, const Shape& shape) {
+  return detail::run_typed({.op = "reshape", .inputs = {&x}, .int_list = shape});
+}
 
-/// As in numpy.pad. The numbers are those of the op's `mode` argument.
-enum class PadMode : uint8_t { kConstant, kReflect, kSymmetric, kEdge, kWrap };
+/// A view whose axis n is axis `axes[n]` of x. No axes reverses them.
+inline NDArray permute(const NDArray& x, const Shape& axes = {}) {
+  return detail::run_typed({.op = "permute", .inputs = {&x}, .int_list = axes});
+}
 
-/// x extended by that mode; the constant is 0.
-TADPOLE_API NDArray pad(const NDArray& x, const Paddings& paddings, PadMode mode = PadMode::kConstant);
-
-/// x extended by a constant, which an integer or bool x must be able to hold.
-TADPOLE_API NDArray pad(const NDArray& x, const Paddings& paddings, double value);
-
-/// The same with one element, for a constant that no double holds.
-TADPOLE_API NDArray pad(const NDArray& x, const Paddings& paddings, const NDArray& value);
-
-// Rank. NaN is above +inf, and of equal values the lower index wins.
+// Order. NaN is above +inf, and of equal values the lower index wins.
 
 struct TopK {
   NDArray values;
@@ -137,7 +158,13 @@ struct TopKOptions {
 };
 
 /// The k largest or smallest elements along an axis.
-TADPOLE_API TopK top_k(const NDArray& x, int64_t k, const TopKOptions& options = {});
+inline TopK top_k(const NDArray& x, int64_t k, const TopKOptions& options = {}) {
+  TopK result;
+  detail::run_typed(
+      {.op = "top_k", .inputs = {&x}, .ints = {k, options.axis}, .bools = {options.sorted, options.largest}},
+      {&result.values, &result.indices});
+  return result;
+}
 
 struct ArgOptions {
   std::optional<int> axis = std::nullopt;  ///< Without one, the index is into all of x, in C order.
@@ -145,11 +172,23 @@ struct ArgOptions {
   bool last_tie = false;  ///< Of equal values, the higher index wins.
 };
 
+namespace detail {
+inline NDArray run_search(std::string_view op, const NDArray& x, const ArgOptions& options) {
+  const Shape axis = options.axis ? Shape{*options.axis} : Shape{};
+  return run_typed(
+      {.op = op, .inputs = {&x}, .int_list = axis, .bools = {options.keep_dims, options.last_tie}});
+}
+}  // namespace detail
+
 /// The int64 index of the largest element, or of the first NaN.
-TADPOLE_API NDArray argmax(const NDArray& x, const ArgOptions& options = {});
+inline NDArray argmax(const NDArray& x, const ArgOptions& options = {}) {
+  return detail::run_search("argmax", x, options);
+}
 
 /// The int64 index of the smallest element, or of the first NaN.
-TADPOLE_API NDArray argmin(const NDArray& x, const ArgOptions& options = {});
+inline NDArray argmin(const NDArray& x, const ArgOptions& options = {}) {
+  return detail::run_search("argmin", x, options);
+}
 
 struct HardmaxOptions {
   int axis = -1;
@@ -157,7 +196,10 @@ struct HardmaxOptions {
 };
 
 /// 1 at the first maximum along an axis and 0 elsewhere, in the type of x.
-TADPOLE_API NDArray hardmax(const NDArray& x, const HardmaxOptions& options = {});
+inline NDArray hardmax(const NDArray& x, const HardmaxOptions& options = {}) {
+  return detail::run_typed(
+      {.op = "hardmax", .inputs = {&x}, .ints = {options.axis}, .bools = {options.all_ties}});
+}
 
 struct OnehotOptions {
   int axis = -1;  ///< Where the new axis stands in the result.
@@ -168,61 +210,14 @@ struct OnehotOptions {
 };
 
 /// Each index as `depth` values: on there, and off elsewhere. An index out of range gives all off.
-TADPOLE_API NDArray onehot(const NDArray& indices, int64_t depth, const OnehotOptions& options = {});
-
-// Element by element. Two operands broadcast and promote, whatever their ranks.
-
-/// x > y, as bool; false for NaN.
-TADPOLE_API NDArray greater(const NDArray& x, const NDArray& y);
-
-/// x >= y, as bool; false for NaN.
-TADPOLE_API NDArray greater_equal(const NDArray& x, const NDArray& y);
-
-/// x < y, as bool; false for NaN.
-TADPOLE_API NDArray less(const NDArray& x, const NDArray& y);
-
-/// x <= y, as bool; false for NaN.
-TADPOLE_API NDArray less_equal(const NDArray& x, const NDArray& y);
-
-/// x == y, as bool; false for NaN.
-TADPOLE_API NDArray equals(const NDArray& x, const NDArray& y);
-
-/// x != y, as bool; true for NaN.
-TADPOLE_API NDArray not_equals(const NDArray& x, const NDArray& y);
-
-/// Whether both masks (bool or uint8) are true.
-TADPOLE_API NDArray boolean_and(const NDArray& x, const NDArray& y);
-
-/// Whether either mask is true.
-TADPOLE_API NDArray boolean_or(const NDArray& x, const NDArray& y);
-
-/// Whether the mask is false.
-TADPOLE_API NDArray boolean_not(const NDArray& x);
-
-/// x + y. Integers wrap, and two bools add as or.
-TADPOLE_API NDArray add(const NDArray& x, const NDArray& y);
-
-/// x - y. Integers wrap, and two bools are an error.
-TADPOLE_API NDArray subtract(const NDArray& x, const NDArray& y);
-
-/// x * y. Integers wrap, and two bools multiply as and.
-TADPOLE_API NDArray multiply(const NDArray& x, const NDArray& y);
-
-/// x in another type. Floats round to nearest even; a float becomes an integer by truncating and saturating,
-/// with NaN as 0; integers wrap.
-TADPOLE_API NDArray cast(const NDArray& x, DataType dtype);
-
-// Rearrange
-
-/// The elements of x in C order, in a shape that may hold one -1: a view if the strides allow it, or else a
-/// copy.
-TADPOLE_API NDArray reshape(const NDArray& x, const Shape& shape);
-
-/// A view whose axis n is axis `axes[n]` of x. No axes reverses them.
-TADPOLE_API NDArray permute(const NDArray& x, const Shape& axes = {});
-
-/// A view of all of x.
-TADPOLE_API NDArray identity(const NDArray& x);
+inline NDArray onehot(const NDArray& indices, int64_t depth, const OnehotOptions& options = {}) {
+  return detail::run_typed({.op = "onehot",
+                            .inputs = {&indices},
+                            .ints = {options.axis, depth},
+                            .floats = {options.on, options.off},
+                            .bools = {options.wrap_negative},
+                            .types = {options.dtype}});
+}
 
 // Multiply matrices, of the four float types
 
@@ -233,7 +228,12 @@ struct MatmulOptions {
 };
 
 /// As numpy.matmul.
-TADPOLE_API NDArray matmul(const NDArray& a, const NDArray& b, const MatmulOptions& options = {});
+inline NDArray matmul(const NDArray& a, const NDArray& b, const MatmulOptions& options = {}) {
+  return detail::run_typed({.op = "matmul",
+                            .inputs = {&a, &b},
+                            .ints = {options.transpose_a, options.transpose_b},
+                            .bools = {options.allow_tf32}});
+}
 
 struct MatmulTopKOptions {
   bool allow_tf32 = false;
@@ -241,11 +241,23 @@ struct MatmulTopKOptions {
 
 /// For each of queries [q, d], the k best inner products with items [n, d]. The [q, n] matrix is never held.
 /// Rows short of k items end in -inf and -1.
-TADPOLE_API TopK matmul_top_k(const NDArray& queries, const NDArray& items, int64_t k,
-                              const MatmulTopKOptions& options = {});
+inline TopK matmul_top_k(const NDArray& queries, const NDArray& items, int64_t k,
+                         const MatmulTopKOptions& options = {}) {
+  TopK result;
+  detail::run_typed(
+      {.op = "matmul_top_k", .inputs = {&queries, &items}, .ints = {k}, .bools = {options.allow_tf32}},
+      {&result.values, &result.indices});
+  return result;
+}
 
 /// The same among the items that mask, [n] or [q, n], allows.
-TADPOLE_API TopK matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray& mask, int64_t k,
-                              const MatmulTopKOptions& options = {});
+inline TopK matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray& mask, int64_t k,
+                         const MatmulTopKOptions& options = {}) {
+  TopK result;
+  detail::run_typed(
+      {.op = "matmul_top_k", .inputs = {&queries, &items, &mask}, .ints = {k}, .bools = {options.allow_tf32}},
+      {&result.values, &result.indices});
+  return result;
+}
 
 }  // namespace tadpole

@@ -1,9 +1,8 @@
-// Prints docs/ops.md from the ops' declarations.
-#include <iostream>
+// Writes docs/ops.md from the ops' declarations.
 #include <string>
 
 #include "cli/value_text.h"
-#include "tadpole/op.h"
+#include "generators.h"
 
 namespace tadpole {
 namespace {
@@ -38,12 +37,15 @@ std::string escaped(const std::string& text) {
 std::string kind_text(ParameterKind kind, const Parameter& parameter) {
   if (kind == kOutput) return "output";
   const std::string optional = parameter.presence == Presence::kOptional ? "optional " : "";
+  if (kind == kInput && parameter.presence == Presence::kList)
+    return join_text("one or more inputs: ", parameter.types);
   if (kind == kInput)
     return join_text(optional, parameter.read_on_cpu ? "CPU input: " : "input: ", parameter.types);
   const std::string list = kind == kInt ? "i" : kind == kFloat ? "t" : kind == kBool ? "b" : "d";
   if (parameter.presence == Presence::kList) return list + " list";
-  if (parameter.presence == Presence::kDefaulted)
-    return list + " = " + cli::value_text(parameter.default_value);
+  if (!parameter.choices.empty())
+    return join_text(list, " = ", cli::default_text(parameter), ", of ", cli::numbered_choices(parameter));
+  if (parameter.presence == Presence::kDefaulted) return list + " = " + cli::default_text(parameter);
   return optional + list;
 }
 
@@ -60,20 +62,12 @@ std::string section(const Op& op) {
   return text;
 }
 
-std::string reference() {
+}  // namespace
+
+std::string op_reference(const std::vector<Op>& ops) {
   std::string text = kIntroduction;
-  for (const Op& op : all_ops()) text += section(op);
+  for (const Op& op : ops) text += section(op);
   return text;
 }
 
-}  // namespace
 }  // namespace tadpole
-
-int main() {
-  try {
-    return std::cout << tadpole::reference() << std::flush ? 0 : 1;
-  } catch (const std::exception& error) {
-    std::cerr << error.what() << "\n";
-    return 1;
-  }
-}

@@ -1,0 +1,576 @@
+// Generated from the declarations in ops/. To update it: cmake --build build --target op_reference
+// Include tadpole/ops.h, which adds the other forms.
+// clang-format off
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "tadpole/typed_call.h"
+
+namespace tadpole {
+
+/// How the new positions are filled.
+enum class PadMode : uint8_t { kConstant, kReflect, kSymmetric, kEdge, kWrap };
+
+/// How an update meets the value that is there.
+enum class ScatterReduction : uint8_t { kAssign, kAdd, kMul, kMin, kMax };
+
+// add
+
+/// Adds x and y. Two bools add as or.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return The broadcast shape, in the type that x and y promote to. Integers wrap.
+inline NDArray add(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "add", .inputs = {&x, &y}});
+}
+inline NDArray add(PlainNumber x, const NDArray& y) {
+  return tadpole::add(detail::number_beside("add", x, y), y);
+}
+inline NDArray add(const NDArray& x, PlainNumber y) {
+  return tadpole::add(x, detail::number_beside("add", y, x));
+}
+
+// boolean_and
+
+/// Whether both masks are true.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return bool, of the broadcast shape.
+inline NDArray boolean_and(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "boolean_and", .inputs = {&x, &y}});
+}
+
+// boolean_mask
+
+struct BooleanMaskOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The first axis of x that mask covers.
+  int64_t axis = 0;
+};
+
+/// Keeps the elements or slices of x where mask is true, in C order.
+/// @param x The values.
+/// @param mask Its shape is that of the axes of x from `axis` on, as many as it has.
+/// @return x with the masked axes replaced by one, of the true positions.
+inline NDArray boolean_mask(const NDArray& x, const NDArray& mask, const BooleanMaskOptions& options) {
+  return detail::run_typed({.op = "boolean_mask", .inputs = {&x, &mask}, .ints = {options.axis}});
+}
+inline NDArray boolean_mask(const NDArray& x, const NDArray& mask) {
+  return tadpole::boolean_mask(x, mask, BooleanMaskOptions{});
+}
+
+// boolean_not
+
+/// Whether the mask is false.
+/// @param x The mask.
+/// @return bool, of the shape of x.
+inline NDArray boolean_not(const NDArray& x) {
+  return detail::run_typed({.op = "boolean_not", .inputs = {&x}});
+}
+
+// boolean_or
+
+/// Whether either mask is true.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return bool, of the broadcast shape.
+inline NDArray boolean_or(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "boolean_or", .inputs = {&x, &y}});
+}
+
+// cast
+
+/// Converts each element to another type.
+/// @param x The values.
+/// @param dtype The type of the result.
+/// @return The shape of x. Floats round to nearest even; a float becomes an integer by truncating and
+/// saturating, with NaN as 0; integers wrap.
+inline NDArray cast(const NDArray& x, DataType dtype) {
+  return detail::run_typed({.op = "cast", .inputs = {&x}, .types = {dtype}});
+}
+
+// concat
+
+struct ConcatOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis to join along.
+  int64_t axis = 0;
+};
+
+/// Joins arrays end to end along one axis.
+/// @param inputs They have one rank, of 1 or more, and one length on every other axis.
+/// @return The inputs in order, in the type that they all promote to.
+inline NDArray concat(const std::vector<NDArray>& inputs, const ConcatOptions& options) {
+  return detail::run_typed({.op = "concat", .input_list = inputs, .ints = {options.axis}});
+}
+inline NDArray concat(const std::vector<NDArray>& inputs) {
+  return tadpole::concat(inputs, ConcatOptions{});
+}
+
+// equals
+
+/// Whether x == y; false if either is NaN.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+inline NDArray equals(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "equals", .inputs = {&x, &y}});
+}
+inline NDArray equals(PlainNumber x, const NDArray& y) {
+  return tadpole::equals(detail::number_beside("equals", x, y), y);
+}
+inline NDArray equals(const NDArray& x, PlainNumber y) {
+  return tadpole::equals(x, detail::number_beside("equals", y, x));
+}
+
+// gather
+
+struct GatherOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis of x to pick along.
+  int64_t axis = 0;
+};
+
+/// Picks slices of x along one axis.
+/// @param x The values.
+/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
+/// @return The shape of x, with the axis replaced by the shape of indices.
+inline NDArray gather(const NDArray& x, const NDArray& indices, const GatherOptions& options) {
+  return detail::run_typed({.op = "gather", .inputs = {&x, &indices}, .ints = {options.axis}});
+}
+inline NDArray gather(const NDArray& x, const NDArray& indices) {
+  return tadpole::gather(x, indices, GatherOptions{});
+}
+
+// gather_elements
+
+struct GatherElementsOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis of x to pick along.
+  int64_t axis = 0;
+};
+
+/// Picks one element of x for each index: along axis 1, out[i, j] = x[i, indices[i, j]].
+/// @param x The values.
+/// @param indices Positions along the axis. It has the rank of x, and is at most as long as x on every other
+/// axis.
+/// @return The type of x and the shape of indices.
+inline NDArray gather_elements(const NDArray& x, const NDArray& indices,
+    const GatherElementsOptions& options) {
+  return detail::run_typed({.op = "gather_elements", .inputs = {&x, &indices}, .ints = {options.axis}});
+}
+inline NDArray gather_elements(const NDArray& x, const NDArray& indices) {
+  return tadpole::gather_elements(x, indices, GatherElementsOptions{});
+}
+
+// gather_nd
+
+struct GatherNdOptions {
+  detail::ByName by_name = detail::ByName();
+  /// How many leading axes x and indices share.
+  int64_t batch_dims = 0;
+};
+
+/// Picks elements or slices of x by their coordinates.
+/// @param x The values.
+/// @param indices Its last axis holds coordinates on the first axes of x after the batch.
+/// @return The shape of indices without its last axis, then the axes of x that are not indexed.
+inline NDArray gather_nd(const NDArray& x, const NDArray& indices, const GatherNdOptions& options) {
+  return detail::run_typed({.op = "gather_nd", .inputs = {&x, &indices}, .ints = {options.batch_dims}});
+}
+inline NDArray gather_nd(const NDArray& x, const NDArray& indices) {
+  return tadpole::gather_nd(x, indices, GatherNdOptions{});
+}
+
+// greater
+
+/// Whether x > y; false if either is NaN.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+inline NDArray greater(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "greater", .inputs = {&x, &y}});
+}
+inline NDArray greater(PlainNumber x, const NDArray& y) {
+  return tadpole::greater(detail::number_beside("greater", x, y), y);
+}
+inline NDArray greater(const NDArray& x, PlainNumber y) {
+  return tadpole::greater(x, detail::number_beside("greater", y, x));
+}
+
+// greater_equal
+
+/// Whether x >= y; false if either is NaN.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+inline NDArray greater_equal(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "greater_equal", .inputs = {&x, &y}});
+}
+inline NDArray greater_equal(PlainNumber x, const NDArray& y) {
+  return tadpole::greater_equal(detail::number_beside("greater_equal", x, y), y);
+}
+inline NDArray greater_equal(const NDArray& x, PlainNumber y) {
+  return tadpole::greater_equal(x, detail::number_beside("greater_equal", y, x));
+}
+
+// identity
+
+/// Gives x as it is.
+/// @param x The values.
+/// @return The type, shape and values of x.
+inline NDArray identity(const NDArray& x) {
+  return detail::run_typed({.op = "identity", .inputs = {&x}});
+}
+
+// less
+
+/// Whether x < y; false if either is NaN.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+inline NDArray less(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "less", .inputs = {&x, &y}});
+}
+inline NDArray less(PlainNumber x, const NDArray& y) {
+  return tadpole::less(detail::number_beside("less", x, y), y);
+}
+inline NDArray less(const NDArray& x, PlainNumber y) {
+  return tadpole::less(x, detail::number_beside("less", y, x));
+}
+
+// less_equal
+
+/// Whether x <= y; false if either is NaN.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+inline NDArray less_equal(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "less_equal", .inputs = {&x, &y}});
+}
+inline NDArray less_equal(PlainNumber x, const NDArray& y) {
+  return tadpole::less_equal(detail::number_beside("less_equal", x, y), y);
+}
+inline NDArray less_equal(const NDArray& x, PlainNumber y) {
+  return tadpole::less_equal(x, detail::number_beside("less_equal", y, x));
+}
+
+// multiply
+
+/// Multiplies x by y. Two bools multiply as and.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return The broadcast shape, in the type that x and y promote to. Integers wrap.
+inline NDArray multiply(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "multiply", .inputs = {&x, &y}});
+}
+inline NDArray multiply(PlainNumber x, const NDArray& y) {
+  return tadpole::multiply(detail::number_beside("multiply", x, y), y);
+}
+inline NDArray multiply(const NDArray& x, PlainNumber y) {
+  return tadpole::multiply(x, detail::number_beside("multiply", y, x));
+}
+
+// nonzero
+
+struct NonzeroOptions {
+  detail::ByName by_name = detail::ByName();
+  /// If 0 or more, the number of rows: the list is cut or filled to it.
+  int64_t size = -1;
+  /// The value of the rows added to reach `size`.
+  int64_t fill = -1;
+};
+
+/// Lists the coordinates of the non-zero elements, in C order.
+/// @param x NaN counts as non-zero, and -0.0 as zero.
+/// @return int64 [count, rank of x].
+inline NDArray nonzero(const NDArray& x, const NonzeroOptions& options) {
+  return detail::run_typed({.op = "nonzero", .inputs = {&x}, .ints = {options.size, options.fill}});
+}
+inline NDArray nonzero(const NDArray& x) {
+  return tadpole::nonzero(x, NonzeroOptions{});
+}
+
+// not_equals
+
+/// Whether x != y; true if either is NaN.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+inline NDArray not_equals(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "not_equals", .inputs = {&x, &y}});
+}
+inline NDArray not_equals(PlainNumber x, const NDArray& y) {
+  return tadpole::not_equals(detail::number_beside("not_equals", x, y), y);
+}
+inline NDArray not_equals(const NDArray& x, PlainNumber y) {
+  return tadpole::not_equals(x, detail::number_beside("not_equals", y, x));
+}
+
+// pad
+
+struct PadOptions {
+  detail::ByName by_name = detail::ByName();
+  /// One element, which overrides the argument and keeps every bit.
+  std::optional<ArrayOrNumber> value_input = {};
+  /// How the new positions are filled.
+  PadMode mode = PadMode::kConstant;
+  /// What the constant mode adds. An integer or bool x must be able to hold it.
+  double value = 0.0;
+};
+
+/// Extends or crops each axis of x at both ends, as numpy.pad does.
+/// @param x The values.
+/// @param paddings [rank of x, 2]: how much to add before and after each axis. Negative amounts crop, first.
+/// @return The type of x.
+inline NDArray pad(const NDArray& x, const Paddings& paddings, const PadOptions& options) {
+  return detail::run_typed({.op = "pad", .inputs = {&x, detail::address(detail::as_array(paddings)),
+      detail::address(options.value_input)}, .ints = {static_cast<int64_t>(options.mode)},
+      .floats = {options.value}});
+}
+inline NDArray pad(const NDArray& x, const Paddings& paddings) {
+  return tadpole::pad(x, paddings, PadOptions{});
+}
+
+// scatter_add
+
+struct ScatterAddOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis of x that indices points into.
+  int64_t axis = 0;
+};
+
+/// Adds updates to slices of x.
+/// @param x The values before the updates.
+/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
+/// @param updates The type of x, and the shape that gather would give.
+/// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_add(const NDArray& x, const NDArray& indices, const NDArray& updates,
+    const ScatterAddOptions& options) {
+  return detail::run_typed({.op = "scatter_add", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+}
+inline NDArray scatter_add(const NDArray& x, const NDArray& indices, const NDArray& updates) {
+  return tadpole::scatter_add(x, indices, updates, ScatterAddOptions{});
+}
+
+// scatter_elements
+
+struct ScatterElementsOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis of x that indices points into.
+  int64_t axis = 0;
+  /// How an update meets the value that is there.
+  ScatterReduction reduction = ScatterReduction::kAssign;
+};
+
+/// Updates one element of x for each index: along axis 1, out[i, indices[i, j]] = updates[i, j].
+/// @param x The values before the updates.
+/// @param indices Positions along the axis. It has the rank of x, and is at most as long as x on every other
+/// axis.
+/// @param updates The type of x, and at least as long as indices on each axis.
+/// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates,
+    const ScatterElementsOptions& options) {
+  return detail::run_typed({.op = "scatter_elements", .inputs = {&x, &indices, &updates},
+      .ints = {options.axis, static_cast<int64_t>(options.reduction)}});
+}
+inline NDArray scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates) {
+  return tadpole::scatter_elements(x, indices, updates, ScatterElementsOptions{});
+}
+
+// scatter_max
+
+struct ScatterMaxOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis of x that indices points into.
+  int64_t axis = 0;
+};
+
+/// Raises slices of x to the updates that are larger. A NaN wins.
+/// @param x The values before the updates.
+/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
+/// @param updates The type of x, and the shape that gather would give.
+/// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_max(const NDArray& x, const NDArray& indices, const NDArray& updates,
+    const ScatterMaxOptions& options) {
+  return detail::run_typed({.op = "scatter_max", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+}
+inline NDArray scatter_max(const NDArray& x, const NDArray& indices, const NDArray& updates) {
+  return tadpole::scatter_max(x, indices, updates, ScatterMaxOptions{});
+}
+
+// scatter_min
+
+struct ScatterMinOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis of x that indices points into.
+  int64_t axis = 0;
+};
+
+/// Lowers slices of x to the updates that are smaller. A NaN wins.
+/// @param x The values before the updates.
+/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
+/// @param updates The type of x, and the shape that gather would give.
+/// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_min(const NDArray& x, const NDArray& indices, const NDArray& updates,
+    const ScatterMinOptions& options) {
+  return detail::run_typed({.op = "scatter_min", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+}
+inline NDArray scatter_min(const NDArray& x, const NDArray& indices, const NDArray& updates) {
+  return tadpole::scatter_min(x, indices, updates, ScatterMinOptions{});
+}
+
+// scatter_mul
+
+struct ScatterMulOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis of x that indices points into.
+  int64_t axis = 0;
+};
+
+/// Multiplies slices of x by updates.
+/// @param x The values before the updates.
+/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
+/// @param updates The type of x, and the shape that gather would give.
+/// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_mul(const NDArray& x, const NDArray& indices, const NDArray& updates,
+    const ScatterMulOptions& options) {
+  return detail::run_typed({.op = "scatter_mul", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+}
+inline NDArray scatter_mul(const NDArray& x, const NDArray& indices, const NDArray& updates) {
+  return tadpole::scatter_mul(x, indices, updates, ScatterMulOptions{});
+}
+
+// scatter_nd_add
+
+/// Adds updates to elements or slices of x by their coordinates.
+/// @param x The values before the updates.
+/// @param indices Its last axis holds coordinates on the first axes of x.
+/// @param updates The type of x, and the shape that gather_nd would give.
+/// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_nd_add(const NDArray& x, const NDArray& indices, const NDArray& updates) {
+  return detail::run_typed({.op = "scatter_nd_add", .inputs = {&x, &indices, &updates}});
+}
+
+// scatter_nd_update
+
+struct ScatterNdUpdateOptions {
+  detail::ByName by_name = detail::ByName();
+  /// How an update meets the value that is there.
+  ScatterReduction reduction = ScatterReduction::kAssign;
+};
+
+/// Updates elements or slices of x by their coordinates.
+/// @param x The values before the updates.
+/// @param indices Its last axis holds coordinates on the first axes of x.
+/// @param updates The type of x, and the shape that gather_nd would give.
+/// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_nd_update(const NDArray& x, const NDArray& indices, const NDArray& updates,
+    const ScatterNdUpdateOptions& options) {
+  return detail::run_typed({.op = "scatter_nd_update", .inputs = {&x, &indices, &updates},
+      .ints = {static_cast<int64_t>(options.reduction)}});
+}
+inline NDArray scatter_nd_update(const NDArray& x, const NDArray& indices, const NDArray& updates) {
+  return tadpole::scatter_nd_update(x, indices, updates, ScatterNdUpdateOptions{});
+}
+
+// scatter_sub
+
+struct ScatterSubOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis of x that indices points into.
+  int64_t axis = 0;
+};
+
+/// Subtracts updates from slices of x.
+/// @param x The values before the updates.
+/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
+/// @param updates The type of x, and the shape that gather would give.
+/// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_sub(const NDArray& x, const NDArray& indices, const NDArray& updates,
+    const ScatterSubOptions& options) {
+  return detail::run_typed({.op = "scatter_sub", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+}
+inline NDArray scatter_sub(const NDArray& x, const NDArray& indices, const NDArray& updates) {
+  return tadpole::scatter_sub(x, indices, updates, ScatterSubOptions{});
+}
+
+// scatter_upd
+
+struct ScatterUpdOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis of x that indices points into.
+  int64_t axis = 0;
+};
+
+/// Replaces slices of x. Of several updates to one slice, the last stays.
+/// @param x The values before the updates.
+/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
+/// @param updates The type of x, and the shape that gather would give.
+/// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_upd(const NDArray& x, const NDArray& indices, const NDArray& updates,
+    const ScatterUpdOptions& options) {
+  return detail::run_typed({.op = "scatter_upd", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+}
+inline NDArray scatter_upd(const NDArray& x, const NDArray& indices, const NDArray& updates) {
+  return tadpole::scatter_upd(x, indices, updates, ScatterUpdOptions{});
+}
+
+// select
+
+struct SelectOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis that a row mask runs along.
+  int64_t axis = 0;
+};
+
+/// Takes elements, or whole slices along an axis, from x where cond is true and from y elsewhere.
+/// @param cond The shape of x, or one element, or one element for each position of `axis`.
+/// @param x The values where cond is true.
+/// @param y The values where cond is false; the shape of x.
+/// @return The shape of x, in the type that x and y promote to.
+inline NDArray select(const NDArray& cond, const NDArray& x, const NDArray& y, const SelectOptions& options) {
+  return detail::run_typed({.op = "select", .inputs = {&cond, &x, &y}, .ints = {options.axis}});
+}
+inline NDArray select(const NDArray& cond, const NDArray& x, const NDArray& y) {
+  return tadpole::select(cond, x, y, SelectOptions{});
+}
+
+// subtract
+
+/// Subtracts y from x. They cannot both be bool.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return The broadcast shape, in the type that x and y promote to. Integers wrap.
+inline NDArray subtract(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "subtract", .inputs = {&x, &y}});
+}
+inline NDArray subtract(PlainNumber x, const NDArray& y) {
+  return tadpole::subtract(detail::number_beside("subtract", x, y), y);
+}
+inline NDArray subtract(const NDArray& x, PlainNumber y) {
+  return tadpole::subtract(x, detail::number_beside("subtract", y, x));
+}
+
+// where
+
+/// Takes each element from x where cond is true, and from y elsewhere.
+/// @param cond The mask. All three inputs broadcast.
+/// @param x The values where cond is true.
+/// @param y The values where cond is false.
+/// @return The broadcast shape, in the type that x and y promote to.
+inline NDArray where(const NDArray& cond, const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "where", .inputs = {&cond, &x, &y}});
+}
+inline NDArray where(const NDArray& cond, PlainNumber x, const NDArray& y) {
+  return tadpole::where(cond, detail::number_beside("where", x, y), y);
+}
+inline NDArray where(const NDArray& cond, const NDArray& x, PlainNumber y) {
+  return tadpole::where(cond, x, detail::number_beside("where", y, x));
+}
+
+}  // namespace tadpole
