@@ -11,13 +11,13 @@
 
 namespace tadpole::graph {
 
-/// The arrays that a JSON graph's constants name. Each is loaded once, however often and by whatever path it
-/// is named.
+/// Holds the arrays that a JSON graph's constants name. Each is loaded once, however often and by whatever
+/// path it is named.
 class ArrayFiles {
  public:
   explicit ArrayFiles(std::filesystem::path directory) : directory_(std::move(directory)) {}
 
-  /// FILE.npy or FILE.safetensors:NAME, in C order.
+  /// Takes FILE.npy or FILE.safetensors:NAME, and gives the array in C order.
   NDArray load(std::string_view reference);
 
  private:

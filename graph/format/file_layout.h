@@ -16,7 +16,7 @@ constexpr uint64_t aligned_offset(uint64_t offset) {
   return (offset + kDataAlignment - 1) / kDataAlignment * kDataAlignment;
 }
 
-/// Whether the file identifier follows the size prefix and the root's offset.
+/// Tells whether the file identifier follows the size prefix and the root's offset.
 bool has_graph_identifier(std::string_view start);
 
 }  // namespace tadpole::graph

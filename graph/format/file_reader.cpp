@@ -1,4 +1,4 @@
-// From the untrusted bytes of a graph file to a Model.
+// Reads the untrusted bytes of a graph file into a Model.
 #include <algorithm>
 #include <cstring>
 #include <new>
@@ -86,7 +86,7 @@ class Decoder {
     const size_t bytes = stored->size() * sizeof(int64_t);
     charge(bytes);
     std::vector<int64_t> values(stored->size());
-    std::memcpy(values.data(), stored->Data(), bytes);  // the verifier allows a misaligned vector
+    std::memcpy(values.data(), stored->Data(), bytes);  // The verifier allows a misaligned vector.
     return values;
   }
 

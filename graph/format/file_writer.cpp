@@ -1,4 +1,4 @@
-// From a Model to the bytes of a graph file. Calls that add to the buffer are never nested as arguments of
+// Writes a Model as the bytes of a graph file. Calls that add to the buffer are never nested as arguments of
 // one another, since the bytes would then depend on the compiler's order of evaluation.
 #include <algorithm>
 
@@ -29,11 +29,11 @@ uint32_t version_for(const Model& model) {
   return std::ranges::any_of(model.nodes, skips_input) ? 2 : 1;
 }
 
-/// Shares no strings or tables, so the reader's bound on expansion never refuses its files.
+/// It shares no strings or tables, so the reader's bound on expansion never refuses its files.
 class Encoder {
  public:
   explicit Encoder(const Model& model) {
-    builder_.ForceDefaults(true);  // -0.0 equals the default, and would be dropped
+    builder_.ForceDefaults(true);  // -0.0 equals the default, and would be dropped.
     const auto inputs = each<schema::Input>(model.inputs);
     const auto constants = each<schema::Constant>(model.constants);
     const auto nodes = each<schema::Node>(model.nodes);

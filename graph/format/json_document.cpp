@@ -8,7 +8,8 @@
 namespace tadpole::graph {
 namespace {
 
-/// The line of the last character read that is not white space: the lexer reads one past the end of a number.
+/// Gives the line of the last character read that is not white space: the lexer reads one past the end of a
+/// number.
 struct LineCounter {
   void read(char letter) {
     if (letter == '\r' || (letter == '\n' && previous != '\r')) ++next_line;
@@ -41,7 +42,7 @@ struct CountingIterator {
   LineCounter* counter;
 };
 
-/// The parser's message without its code, its position and its quote of the text.
+/// Returns the parser's message without its code, its position and its quote of the text.
 std::string cause_of(const nlohmann::json::exception& error) {
   std::string_view message = error.what();
   const size_t dash = message.find(" - ");
@@ -49,8 +50,8 @@ std::string cause_of(const nlohmann::json::exception& error) {
   return io::printable(message.substr(0, message.find("; last read")));
 }
 
-/// For the habits that people bring from Python and JavaScript. `last` is the character that stopped the
-/// parser.
+/// Gives a hint for the habits that people bring from Python and JavaScript. `last` is the character that
+/// stopped the parser.
 std::string_view hint_for(std::string_view cause, char last) {
   if (cause.starts_with("unexpected ']'") || cause.starts_with("unexpected '}'")) {
     return " (a comma too many, or a bracket that does not match?)";
@@ -147,7 +148,7 @@ void check_json_start(std::string_view start) {
 
 JsonDocument::JsonDocument(std::string_view text) {
   check_json_start(text);
-  texts_.reserve(text.size());  // no value is longer than its source, so the views of texts_ stay valid
+  texts_.reserve(text.size());  // No value is longer than its source, so views of texts_ stay valid.
   // One of these comes before every value but the first. Growing would copy the largest array of a load.
   const auto separators =
       std::ranges::count_if(text, [](char c) { return c == ',' || c == ':' || c == '[' || c == '{'; });

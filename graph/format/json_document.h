@@ -30,7 +30,7 @@ struct JsonValue {
     const JsonValue* value_;
   };
 
-  /// Over the values directly inside.
+  /// These iterate over the values directly inside this one.
   Iterator begin() const { return Iterator(this + 1); }
   Iterator end() const { return Iterator(after()); }
 
@@ -45,7 +45,7 @@ struct JsonValue {
   uint32_t line = 0;
   uint32_t children = 0;
   uint32_t descendants = 0;
-  std::string_view text;  ///< A string's contents, or a number, true, false or null as written.
+  std::string_view text;  ///< It holds a string's contents, or a number, true, false or null as written.
 };
 
 class JsonDocument {

@@ -1,4 +1,4 @@
-// From the JSON form to a Model.
+// Reads the JSON form into a Model.
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -79,7 +79,7 @@ void for_each_member(const JsonValue& object, std::string_view what, Visit visit
   }
 }
 
-/// An object with a fixed set of keys.
+/// Reads an object with a fixed set of keys.
 class Fields {
  public:
   Fields(const JsonValue& object, std::string_view what, std::initializer_list<std::string_view> keys)

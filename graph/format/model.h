@@ -22,9 +22,9 @@ struct Node {
   std::vector<std::string> inputs;  ///< An empty name skips that input of the op.
   std::vector<std::string> outputs;
   Arguments arguments;
-  int64_t line = 0;  ///< The node's line in the JSON form, or else 0.
+  int64_t line = 0;  ///< This is the node's line in the JSON form, or else 0.
 
-  /// A builder's names for the last of `inputs`. resolve() turns them into positions, so no file holds any.
+  /// A builder names the last of `inputs` here. resolve() turns names into positions, so no file holds any.
   std::vector<std::string> input_names{};
 };
 

@@ -14,7 +14,7 @@ Model parse_graph_file(const io::Bytes& file);
 /// Constants may name array files, relative to `directory`; without a directory, that is an error.
 Model parse_graph_json(std::string_view text, const std::string* directory);
 
-/// Either form. Its errors name the file.
+/// Loads a graph file or the JSON form. Its errors name the file.
 Model load_model(const std::string& path);
 
 /// Copies the bytes first.

@@ -5,7 +5,7 @@
 
 namespace tadpole::graph {
 
-/// Such as "float32 [n, 4]". A question mark stands for what only a run tells.
+/// Gives a text such as "float32 [n, 4]". A question mark stands for what only a run tells.
 std::string type_text(const Value& value);
 
 std::string describe(const Plan& plan);

@@ -56,7 +56,7 @@ bool fold(const Step& step, Plan& plan, int64_t& budget) {
 
 void fold_constants(const Model& model, Plan& plan) {
   int64_t budget = kFreeBytes;
-  std::set<const std::byte*> counted;  // many constants may name one array file
+  std::set<const std::byte*> counted;  // Many constants may name one array file.
   for (const Constant& constant : model.constants) {
     if (constant.value.size() == 0 || !counted.insert(constant.value.bytes()).second) continue;
     budget += kBytesPerConstantByte * constant.value.size() * constant.value.item_size();

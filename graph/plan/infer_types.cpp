@@ -103,7 +103,7 @@ class Inference {
     }
     if (errors[0] || errors[1]) return;
 
-    // A program's own op may clamp too.
+    // A program's own op has no traits, so it may clamp a length without saying so.
     is_certain = is_certain && (is_fixed || (step.op->signature.built_in && !step.op->traits.clamps_lengths));
     for (size_t n = 0; n < step.outputs.size(); ++n) {
       const Shape& first = outputs[0][n].shape;

@@ -8,8 +8,8 @@
 namespace tadpole::graph {
 namespace {
 
-/// A name as a polynomial, taken at a random point modulo a prime. With a fixed hash, a file could be written
-/// so that all its names collide.
+/// Evaluates the name as a polynomial at a random point modulo a prime. With a fixed hash, a file could be
+/// written so that all its names collide.
 uint32_t hash_of(std::string_view name) {
   constexpr uint64_t kPrime = (uint64_t{1} << 61) - 1;
   static std::atomic<uint64_t> drawn;
@@ -29,8 +29,8 @@ uint32_t hash_of(std::string_view name) {
 
 }  // namespace
 
-NameTable::NameTable(size_t most) : slots_(std::bit_ceil(most + most / 2 + 1)) {
-  names_.reserve(most);
+NameTable::NameTable(size_t capacity) : slots_(std::bit_ceil(capacity + capacity / 2 + 1)) {
+  names_.reserve(capacity);
 }
 
 size_t NameTable::slot_of(std::string_view name, uint32_t hash) const {

@@ -9,14 +9,14 @@
 
 namespace tadpole::graph {
 
-/// Numbers names in the order in which they first come. It is one flat array, since a node for each name
-/// would miss the cache several times a look-up in a large graph.
+/// Numbers names in the order in which they first come. It is one flat array, because large graphs load
+/// measurably slower with std::unordered_map or std::map, which allocate a node for each name.
 class NameTable {
  public:
-  /// It holds up to `most` names, which must outlive it.
-  explicit NameTable(size_t most);
+  /// It holds up to `capacity` names, which must outlive it.
+  explicit NameTable(size_t capacity);
 
-  /// The name's number, and whether it is new.
+  /// Returns the name's number, and whether it is new.
   std::pair<size_t, bool> add(std::string_view name);
 
   std::optional<size_t> find(std::string_view name) const;
@@ -29,7 +29,7 @@ class NameTable {
     uint32_t number = kEmpty;
   };
 
-  /// That of the name, or the empty one that it would take.
+  /// Finds the slot that holds the name, or the empty one that it would take.
   size_t slot_of(std::string_view name, uint32_t hash) const;
 
   std::vector<Slot> slots_;

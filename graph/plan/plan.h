@@ -15,7 +15,7 @@ inline constexpr size_t kNone = SIZE_MAX;
 
 /// What is known of a value before a run.
 struct InferredType {
-  /// A fixed length or a symbol; an empty symbol is a length that only a run tells.
+  /// A length is fixed, or is a symbol. An empty symbol stands for a length that only a run tells.
   using Length = std::variant<int64_t, std::string_view>;
 
   DataType dtype;
@@ -44,7 +44,7 @@ struct Step {
   detail::ArgumentLists arguments;
   std::vector<size_t> inputs{};
   std::vector<size_t> outputs{};
-  std::string label{};  ///< The op's name, or those of both ops of a fusion.
+  std::string label{};  ///< It names the op, or both ops of a fusion.
   Placement placement = Placement::kNew;
   std::vector<size_t> last_uses{};  ///< Nothing needs these values after the step.
 };
@@ -57,7 +57,7 @@ struct Plan {
   /// A step takes this value for an input that it skips. It has no name, type or array.
   size_t skipped = kNone;
 
-  /// For each axis of each input, the number of its symbol, or kNone.
+  /// Each axis of each input has the number of its symbol here, or kNone.
   std::vector<std::vector<size_t>> input_symbols;
   std::vector<std::string_view> symbols;
 

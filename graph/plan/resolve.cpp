@@ -114,7 +114,7 @@ class Resolver {
       fixed.push_back(symbol != nullptr ? 1 : std::get<int64_t>(dimension));
       symbols.push_back(symbol != nullptr ? number_of_symbol(*symbol) : kNone);
     }
-    NDArray::placeholder(input.dtype, fixed);  // checks the type and the lengths
+    NDArray::placeholder(input.dtype, fixed);  // This checks the type and the lengths.
   }
 
   size_t number_of_symbol(std::string_view symbol) {
@@ -167,8 +167,8 @@ class Resolver {
     visits_.assign(steps_.size(), Visit::kNotYet);
     for (const size_t output : plan_.outputs) visit(producers_[output]);
     const size_t needed = order_.size();
-    for (size_t step = 0; step < steps_.size(); ++step)
-      visit(step);  // a cycle is an error even if it is dead
+    // A cycle is an error even if no output needs it.
+    for (size_t step = 0; step < steps_.size(); ++step) visit(step);
     plan_.dead_nodes = steps_.size() - needed;
     // The steps are permuted in place, one cycle at a time, because most are where they belong.
     for (size_t start = 0; start < order_.size(); ++start) {

@@ -34,9 +34,9 @@ class Workspace {
 
   struct StepState {
     std::span<const NDArray*> inputs;  ///< A skipped input is null.
-    bool is_settled = false;           ///< The same layouts in give the same layouts out.
+    bool is_settled = false;  ///< Unchanged layouts of its inputs mean unchanged layouts of its outputs.
     bool is_view = false;
-    int64_t view_offset = 0;  ///< It counts elements.
+    int64_t view_offset = 0;  ///< The view starts this many elements into input 0.
   };
 
   bool on_gpu() const { return device_.type != DeviceType::kCpu; }
