@@ -11,12 +11,12 @@ function(tadpole_compile_as_one target first)
 endfunction()
 
 add_subdirectory(conformance)
-set_source_files_properties(graph_format_test.cpp PROPERTIES
+set_source_files_properties(graphs/graph_format_test.cpp PROPERTIES
   COMPILE_DEFINITIONS TADPOLE_GRAPH_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/graph_samples")
 
 # scripts/check_portability.sh sets this, to compile little besides the library.
 if(TADPOLE_CONFORMANCE_ONLY)
-  add_executable(tadpole_conformance_tests conformance_test.cpp graph_format_test.cpp)
+  add_executable(tadpole_conformance_tests conformance_test.cpp graphs/graph_format_test.cpp)
   target_compile_options(tadpole_conformance_tests PRIVATE -O0)
   target_include_directories(tadpole_conformance_tests PRIVATE support)
   target_link_libraries(tadpole_conformance_tests PRIVATE
@@ -58,7 +58,7 @@ function(tadpole_add_tests target)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
-tadpole_add_tests(tadpole_tests *.cpp *.c malformed/*.cpp)
+tadpole_add_tests(tadpole_tests *.cpp *.c graphs/*.cpp malformed/*.cpp)
 target_link_libraries(tadpole_tests PRIVATE
   tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_fuzz_targets tadpole_random_graphs)
 tadpole_compile_as_one(tadpole_tests
@@ -67,7 +67,8 @@ tadpole_compile_as_one(tadpole_tests
   concurrency_test.cpp conformance_test.cpp huge_test.cpp known_pitfalls_test.cpp openblas_test.cpp oracle_test.cpp
   malformed/malformed_call.cpp malformed/malformed_calls_test.cpp)
 tadpole_compile_as_one(tadpole_tests
-  fuzz_replay_test.cpp graph_execution_test.cpp graph_fusion_test.cpp graph_json_test.cpp graph_plan_test.cpp)
+  fuzz_replay_test.cpp graphs/graph_execution_test.cpp graphs/graph_fusion_test.cpp
+  graphs/graph_json_test.cpp graphs/graph_plan_test.cpp)
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)
