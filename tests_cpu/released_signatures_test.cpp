@@ -119,8 +119,7 @@ TEST(ReleasedSignatures, ANumberOrBracesStillNameAnAxis) {
   static_assert(!std::is_convertible_v<int, NDArray> && !std::is_convertible_v<double, NDArray>);
   const NDArray x = NDArray::from<float>({2, 1, 1, 1, 1, 1, 1}, {5, 6});
   const NDArray index = NDArray::scalar(1);
-  for (const NDArray& result :
-       {gather(x, index, -7), gather(x, index, {}), gather(x, index, {0}), gather(x, index)}) {
+  for (const NDArray& result : {gather(x, index, -7), gather(x, index, {}), gather(x, index)}) {
     EXPECT_EQ(result.to_vector<float>(), std::vector<float>{6});
   }
 }

@@ -97,7 +97,7 @@ std::string default_text(const Parameter& parameter) {
     return join_text(*number < 0 ? "-" : "",
                      "std::numeric_limits<double>::", std::isnan(*number) ? "quiet_NaN()" : "infinity()");
   }
-  const std::string text = cli::value_text(value);
+  std::string text = cli::value_text(value);
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
