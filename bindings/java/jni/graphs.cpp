@@ -122,13 +122,14 @@ tp_error* add_constant(tp_graph_builder* builder, Request& request) {
 tp_error* add_node(tp_graph_builder* builder, Request& request) {
   const char* op = request.text();
   const std::span<const char*> inputs = request.list(&Request::text);
+  const std::span<const char*> input_names = request.list(&Request::text);
   const std::span<const char*> outputs = request.list(&Request::text);
   const std::span<tp_argument> arguments = request.list(&Request::argument);
-  const tp_graph_node node{sizeof node,      op,
-                           inputs.data(),    inputs.size(),
-                           outputs.data(),   outputs.size(),
-                           arguments.data(), arguments.size(),
-                           nullptr};
+  const tp_graph_node node{sizeof node,       op,
+                           inputs.data(),     inputs.size(),
+                           outputs.data(),    outputs.size(),
+                           arguments.data(),  arguments.size(),
+                           input_names.data()};
   return tp_graph_add_node(builder, &node);
 }
 

@@ -2,6 +2,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "bindings/java/packaging/carried_ops.h"
 #include "guard.h"
 #include "natives.h"
 #include "reply.h"
@@ -19,6 +20,10 @@ jlong find_op(JNIEnv* env, jclass native, jlongArray words, jint size) {
                           : tp_op_find_hash(static_cast<uint64_t>(request.word()), &op));
     return handle_of(op);
   });
+}
+
+void load_ops(JNIEnv* env, jclass native, jlongArray words, jint size) {
+  guarded(env, native, [&] { check(load_ops_into_this_copy(Request(env, words, size).text())); });
 }
 
 jlong op_at(JNIEnv* /*env*/, jclass /*native*/, jint index) {
@@ -100,9 +105,10 @@ void run_op_into(JNIEnv* env, jclass native, jlong op, jlongArray words, jint si
 }  // namespace
 
 Methods op_methods() {
-  return {method("findOp", "([JI)J", find_op), method("numberType", "(JJ)J", number_type),
-          method("opAt", "(I)J", op_at),       method("describeOp", "(J)[J", describe_op),
-          method("runOp", "(J[JI)[J", run_op), method("runOpInto", "(J[JI)V", run_op_into)};
+  return {method("findOp", "([JI)J", find_op),        method("numberType", "(JJ)J", number_type),
+          method("loadOps", "([JI)V", load_ops),      method("opAt", "(I)J", op_at),
+          method("describeOp", "(J)[J", describe_op), method("runOp", "(J[JI)[J", run_op),
+          method("runOpInto", "(J[JI)V", run_op_into)};
 }
 
 }  // namespace tadpole::jni

@@ -5,6 +5,7 @@ Usage: carry_libraries.py JNI_LIBRARY BLAS_LIBRARY OUTPUT_DIRECTORY
 The JNI library's dependencies are copied, and their sonames and symbols renamed in place. A new soname
 keeps the dynamic linker from taking the host's library for ours, or ours for the host's. New symbol names
 keep it from binding us to a library in the global scope, as Debian's JVM puts libstdc++ there.
+Tadpole's own symbols are renamed too, and carried_ops.cpp gives a user's library of ops the same names.
 """
 
 import hashlib
@@ -115,6 +116,7 @@ def main(jni_path: Path, blas_path: Path, output: Path) -> None:
 
     loaded = {f"libtadpole_{stem(soname)}.so": library for soname, library in carried.items()}
     loaded[jni_path.name] = Library(jni_path)
+    new_names |= {name: private_symbol(name) for name in loaded[jni_path.name].definitions() - {"JNI_OnLoad"}}
     for library in loaded.values():
         library.rename(new_names)
 

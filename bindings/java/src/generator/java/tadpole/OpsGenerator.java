@@ -158,8 +158,9 @@ public final class OpsGenerator {
 
   /** Beside options, the required arguments go by name too. */
   private void writeOptions(Overload overload) {
-    StringBuilder calls = new StringBuilder(
-        "    request.noLists().arguments(OP_%s, options.values)".formatted(overload.op().name()));
+    StringBuilder calls =
+        new StringBuilder("    request.noLists().arguments(OP_%s::declaration, options.values)".formatted(
+            overload.op().name()));
     for (Parameter argument : overload.arguments())
       calls.append(".argument(\"%s\", %s)".formatted(argument.name(), identifier(argument.name())));
     line(calls + ".namedInputs(options.values);");

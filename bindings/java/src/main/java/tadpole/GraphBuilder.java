@@ -1,6 +1,8 @@
 package tadpole;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -82,12 +84,20 @@ public final class GraphBuilder implements AutoCloseable {
    */
   public synchronized GraphBuilder node(String op, List<String> inputs, List<String> outputs,
                                         Map<String, ?> arguments) {
+    return node(op, inputs, Map.of(), outputs, arguments);
+  }
+
+  /** Adds an op that also takes inputs by name. The keys are the op's names, and the values the graph's. */
+  public synchronized GraphBuilder node(String op, List<String> inputs, Map<String, String> namedInputs,
+                                        List<String> outputs, Map<String, ?> arguments) {
+    Map<String, String> named = new LinkedHashMap<>(Objects.requireNonNull(namedInputs, "namedInputs"));
+    List<String> values = new ArrayList<>(Objects.requireNonNull(inputs, "inputs"));
+    values.addAll(named.values());
     try (Request request = new Request()) {
-      request.hold(share, THIS)
-          .text(op, "op")
-          .texts(inputs, "inputs")
-          .texts(outputs, "outputs")
-          .arguments(new Op(op), arguments);
+      request.hold(share, THIS).text(op, "op").texts(values, "inputs").word(values.size());
+      for (int unnamed = values.size() - named.size(); unnamed > 0; unnamed--) request.noText();
+      for (String name : named.keySet()) request.text(name, "an input's name");
+      request.texts(outputs, "outputs").arguments(() -> Op.find(op).declaration(), arguments);
       if (arguments.values().stream().anyMatch(Request::isInput))
         throw TadpoleException.invalid(
             op + ": a node's argument is a tensor; add it as a constant, and name that");

@@ -34,6 +34,7 @@ final class Native {
 
   static native long findOp(long[] words, int size);
   static native long numberType(long kind, long beside);
+  static native void loadOps(long[] words, int size);
   static native long opAt(int index);
   static native long[] describeOp(long op);
   static native long[] runOp(long op, long[] words, int size);

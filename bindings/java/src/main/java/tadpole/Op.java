@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /**
  * An op, for calls by name. It may run on many threads at once.
@@ -20,11 +21,14 @@ import java.util.Objects;
  * so optional inputs before it are skipped.
  */
 public final class Op {
+  /** The handles from before any user's op could take a built-in one's name. */
+  private static volatile Map<String, Long> builtIns = Map.of();
+
   private final String name;
   private volatile long handle;
   private volatile Declaration declaration;
 
-  /** Looked up on first use, so that a build without the op fails only its calls. */
+  /** A built-in op. It is looked up on first use, so that a build without the op fails only its calls. */
   Op(String name) {
     this.name = name;
   }
@@ -74,8 +78,8 @@ public final class Op {
   /** New tensors for the outputs. */
   public List<Tensor> run(List<Tensor> inputs, Map<String, ?> arguments) {
     try (Request request = new Request()) {
-      return List.of(
-          call(request.inputs(inputs).noLists().arguments(this, arguments).namedInputs(arguments)));
+      return List.of(call(
+          request.inputs(inputs).noLists().arguments(this::declaration, arguments).namedInputs(arguments)));
     }
   }
 
@@ -84,7 +88,7 @@ public final class Op {
     try (Request request = new Request()) {
       callInto(request.inputs(inputs)
                    .noLists()
-                   .arguments(this, arguments)
+                   .arguments(this::declaration, arguments)
                    .namedInputs(arguments)
                    .outputs(outputs));
     }
@@ -111,8 +115,15 @@ public final class Op {
   }
 
   long handle() {
-    if (handle == 0) handle = lookUp(name);
+    if (handle == 0) {
+      long found = lookUp(name); // before builtIns is read, in case another thread is loading ops
+      handle = builtIns.getOrDefault(name, found);
+    }
     return handle;
+  }
+
+  static synchronized void rememberBuiltIns() {
+    if (builtIns.isEmpty()) builtIns = all().stream().collect(Collectors.toMap(Op::name, Op::handle));
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 
 /**
  * The operands of one native call as an array of words, which jni/request.cpp reads. Until it is closed it
@@ -179,13 +180,13 @@ final class Request implements AutoCloseable {
   }
 
   /** The entries that are not inputs. The op is looked up only if there is a named choice among them. */
-  Request arguments(Op op, Map<String, ?> named) {
+  Request arguments(Supplier<Declaration> op, Map<String, ?> named) {
     argumentCountAt = word(0).size - 1;
     for (Map.Entry<String, ?> entry : Objects.requireNonNull(named, "arguments").entrySet()) {
       String name = entry.getKey();
       Object value = entry.getValue();
       if (value instanceof String || value instanceof Enum && !(value instanceof DType))
-        value = op.declaration().numberOfChoice(name, value);
+        value = op.get().numberOfChoice(name, value);
       if (!isInput(value)) argument(name, value);
     }
     return this;

@@ -1,5 +1,7 @@
 package tadpole;
 
+import java.nio.file.Path;
+
 /** The native library and its settings. */
 public final class Tadpole {
   private Tadpole() {}
@@ -12,6 +14,19 @@ public final class Tadpole {
   /** {@code avx512}, {@code avx2}, {@code sse4}, {@code neon} or {@code baseline}. */
   public static String simdTarget() {
     return Native.simdTarget();
+  }
+
+  /**
+   * Loads a shared library that is linked to an installed Tadpole, which runs its code, and registers all the
+   * ops that it declares, or none. {@link Op#find} and graphs then know them. The library stays loaded, and
+   * loading it again changes nothing.
+   */
+  public static void loadOps(Path library) {
+    Op.rememberBuiltIns();
+    try (Request request = new Request()) {
+      request.path(library);
+      Native.loadOps(request.words, request.size);
+    }
   }
 
   /** The most threads that one call uses, the caller's included. */

@@ -77,6 +77,18 @@ final class Checks {
     assertEquals(what + " is closed", assertThrows(IllegalStateException.class, call).getMessage());
   }
 
+  /** Outputs with a gap after each element. */
+  static List<Tensor> stridedLike(List<Tensor> models) {
+    return models.stream()
+        .map(model -> {
+          if (model.rank() == 0) return Tensor.zeros(model.dtype());
+          long[] shape = model.shape();
+          shape[model.rank() - 1] *= 2;
+          return Tensor.zeros(model.dtype(), shape).slice(-1, 0, Long.MAX_VALUE, 2);
+        })
+        .toList();
+  }
+
   /** Collects garbage until the condition holds. */
   static void collectUntil(BooleanSupplier condition) throws InterruptedException {
     for (int round = 0; round < 1000 && !condition.getAsBoolean(); round++) {

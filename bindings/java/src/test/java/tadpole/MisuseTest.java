@@ -59,6 +59,8 @@ class MisuseTest extends Scoped {
     if (type == Tensor[].class) return new Tensor[] {counting(1)};
     if (type.isArray()) return Array.newInstance(type.getComponentType(), 1);
     if (type == Tensor.class) return counting(1);
+    if (type.getName().endsWith("Options"))
+      return assertDoesNotThrow(() -> type.getConstructor().newInstance());
     if (type == Graph.class) return closedLater(GraphTest.bestTwo());
     if (type == GraphBuilder.class) return closedLater(new GraphBuilder());
     if (type == Scope.class) return closedLater(Scope.open());

@@ -1,145 +1,136 @@
 package tadpole;
 
-import static tadpole.Checks.*;
-
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import tadpole.Declaration.Kind;
+import tadpole.Declaration.Parameter;
+import tadpole.Declaration.Presence;
 
-/** A call of an op, with results worked out by hand. */
-record OpCase(String op, Map<String, Tensor> inputs, Map<String, Object> arguments, List<Tensor> expected) {
-  /** Names and values alternate; the tensors are the inputs, in order. */
-  private static OpCase of(String op, List<Tensor> expected, Object... named) {
-    OpCase call = new OpCase(op, new LinkedHashMap<>(), new LinkedHashMap<>(), expected);
-    for (int index = 0; index < named.length; index += 2) {
-      if (named[index + 1] instanceof Tensor input) {
-        call.inputs.put((String) named[index], input);
-      } else {
-        call.arguments.put((String) named[index], named[index + 1]);
-      }
-    }
-    return call;
-  }
-
-  private static OpCase of(String op, Tensor expected, Object... named) {
-    return of(op, List.of(expected), named);
-  }
-
-  private static Tensor twoRows(float... values) {
-    return Tensor.of(values, 2, values.length / 2);
-  }
-
-  private static Tensor twoIndexRows(long... values) {
-    return Tensor.of(values, 2, values.length / 2);
-  }
-
-  private static long[] list(long... values) {
-    return values;
-  }
-
+/**
+ * A case of the conformance suites, as write_cases.cpp hands it over.
+ *
+ * @param inputs by name, each a tensor or a list of them
+ * @param error null, unless the call must fail with these fragments in its message
+ */
+record OpCase(Op op, Map<String, Object> inputs, Map<String, Object> arguments, List<Tensor> expected,
+              TadpoleException.Code error, List<String> fragments) {
+  /** The leading inputs go by position, up to one that is skipped. */
   List<Tensor> runByName() {
-    return Op.find(op).run(List.copyOf(inputs.values()), arguments);
+    List<Tensor> leading = new ArrayList<>();
+    Map<String, Object> named = new HashMap<>(arguments);
+    Map<String, Object> rest = new HashMap<>(inputs);
+    for (Parameter input : op.declaration().all(Kind.INPUT)) {
+      Object value = rest.remove(input.name());
+      if (value == null) break;
+      for (Object tensor : value instanceof List<?> list ? list : List.of(value))
+        leading.add((Tensor) tensor);
+    }
+    named.putAll(rest); // an input overrides the argument of its name
+    return op.run(leading, named);
   }
 
   @Override
   public String toString() {
-    return op + " " + inputs.keySet() + " " + arguments.keySet();
+    return op + " " + inputs + " " + arguments;
   }
 
+  /** A few of each op's cases that succeed, with the most arguments first. */
+  static List<OpCase> few() {
+    Map<Op, Integer> counts = new HashMap<>();
+    List<OpCase> cases = all();
+    cases.removeIf(call -> call.error != null || call.expected.get(0).size() == 0);
+    cases.sort((a, b) -> b.arguments.size() - a.arguments.size());
+    cases.removeIf(call -> counts.merge(call.op, 1, Integer::sum) > 2);
+    return cases;
+  }
+
+  /** All but those whose fault is a count that a call by name cannot express. */
   static List<OpCase> all() {
-    return List.of(choosing(), gathering(), scattering(), windows(), ranking(), arithmetic())
-        .stream()
-        .flatMap(List::stream)
-        .toList();
+    Reply reply = new Reply(words(Path.of(System.getProperty("tadpole.test.cases"))));
+    List<OpCase> cases = new ArrayList<>();
+    Map<String, Op> ops = new HashMap<>();
+    for (String name = reply.text(); name != null; name = reply.text()) {
+      Op op = ops.computeIfAbsent(name, Op::find);
+      Map<String, Object> inputs = new LinkedHashMap<>();
+      Map<String, Object> arguments = new LinkedHashMap<>();
+      List<Tensor> unnamed = new ArrayList<>();
+      for (Map.Entry<String, Tensor> input : list(reply, () -> Map.entry(reply.text(), tensor(reply)))) {
+        if (input.getKey().isEmpty()) {
+          unnamed.add(input.getValue());
+        } else {
+          inputs.put(input.getKey(), input.getValue());
+        }
+      }
+      Declaration declared = op.declaration();
+      boolean isNamed = name(declared.all(Kind.INPUT), unnamed, inputs)
+          & name(declared.all(Kind.INT), list(reply, reply::word), arguments)
+          & name(declared.all(Kind.FLOAT), list(reply, () -> Double.longBitsToDouble(reply.word())),
+                 arguments)
+          & name(declared.all(Kind.BOOL), list(reply, () -> reply.word() != 0), arguments)
+          & name(declared.all(Kind.TYPE), list(reply, reply::type), arguments);
+      List<Tensor> expected = list(reply, () -> tensor(reply));
+      int code = reply.count();
+      OpCase call = new OpCase(op, inputs, arguments, expected,
+                               code == 0 ? null : TadpoleException.Code.of(code), list(reply, reply::text));
+      if (isNamed) cases.add(call);
+      if (!isNamed && code == 0) throw new IllegalStateException("cannot name the values of " + call);
+    }
+    return cases;
   }
 
-  private static List<OpCase> choosing() {
-    Tensor x = twoRows(1, 2, 3, 4);
-    Tensor y = twoRows(5, 6, 7, 8);
-    return List.of(of("where", twoRows(1, 6, 3, 8), "cond", mask("10"), "x", x, "y", y),
-                   of("select", twoRows(1, 6, 3, 8), "cond", mask("10"), "x", x, "y", y, "axis", 1L),
-                   of("Where", twoRows(1, 2, 7, 8), "cond", mask("10"), "x", x, "y", y),
-                   of("Where", twoIndexRows(1, 3), "cond", mask("0101")),
-                   of("nonzero", longs(0, 1, 1, 0, 9, 9).reshape(3, 2), "x", twoRows(0, 5, Float.NaN, -0f),
-                      "size", 3L, "fill", 9L),
-                   of("boolean_mask", twoRows(2, 4), "x", x, "mask", mask("01"), "axis", 1L));
+  /** Lists share equally what the other parameters leave. False if the values do not fit. */
+  private static boolean name(List<Parameter> declared, List<?> values, Map<String, Object> named) {
+    int lists = (int) declared.stream().filter(parameter -> parameter.presence() == Presence.LIST).count();
+    int length = lists == 0 ? 0 : Math.max(0, values.size() - (declared.size() - lists)) / lists;
+    int next = 0;
+    for (Parameter parameter : declared) {
+      if (parameter.presence() == Presence.LIST) {
+        List<?> items = values.subList(next, next += length);
+        named.put(parameter.name(),
+                  parameter.isArgument() ? items.stream().mapToLong(Long.class ::cast).toArray() : items);
+      } else if (next < values.size()) {
+        named.put(parameter.name(), values.get(next++));
+      } else if (parameter.presence() == Presence.REQUIRED && parameter.isArgument()) {
+        return false;
+      }
+    }
+    return next == values.size();
   }
 
-  private static List<OpCase> gathering() {
-    Tensor x = twoRows(1, 2, 3, 4);
-    return List.of(
-        of("gather", twoRows(2, 1, 2, 4, 3, 4), "x", x, "indices", longs(1, 0, -1), "axis", 1L),
-        of("gather_elements", twoRows(2, 2, 4, 3), "x", x, "indices", twoIndexRows(1, 1, 1, 0), "axis", 1L),
-        of("gather_nd", floats(2, 3), "x", x, "indices", twoIndexRows(1, 0), "batch_dims", 1L));
+  private static long[] words(Path file) {
+    try {
+      ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.nativeOrder());
+      long[] words = new long[bytes.remaining() / 8];
+      bytes.asLongBuffer().get(words);
+      return words;
+    } catch (IOException unreadable) {
+      throw new UncheckedIOException(unreadable);
+    }
   }
 
-  private static List<OpCase> scattering() {
-    Tensor x = twoRows(1, 2, 3, 4);
-    Tensor updates = twoRows(5, 1, 2, 7);
-    Object[] secondColumnTwice = {"x", x, "indices", longs(1, -1), "updates", updates, "axis", 1L};
-    Tensor corners = twoIndexRows(0, 1, 1, 0);
-    return List.of(
-        of("scatter_upd", twoRows(1, 1, 3, 7), secondColumnTwice),
-        of("scatter_add", twoRows(1, 8, 3, 13), secondColumnTwice),
-        of("scatter_sub", twoRows(1, -4, 3, -5), secondColumnTwice),
-        of("scatter_mul", twoRows(1, 10, 3, 56), secondColumnTwice),
-        of("scatter_min", twoRows(1, 1, 3, 2), secondColumnTwice),
-        of("scatter_max", twoRows(1, 5, 3, 7), secondColumnTwice),
-        of("scatter_elements", twoRows(5, 2, 21, 8), "x", x, "indices", corners, "updates", updates, "axis",
-           1L, "reduction", 2L),
-        of("scatter_nd_update", twoRows(1, 20, 60, 4), "x", x, "indices", corners, "updates", floats(10, 20),
-           "reduction", 2L),
-        of("scatter_nd_add", twoRows(1, 12, 23, 4), "x", x, "indices", corners, "updates", floats(10, 20)));
+  private static <T> List<T> list(Reply reply, Supplier<T> item) {
+    List<T> items = new ArrayList<>();
+    for (int left = reply.count(); left > 0; left--) items.add(item.get());
+    return items;
   }
 
-  private static List<OpCase> windows() {
-    Tensor x = twoRows(1, 2, 3, 4, 5, 6);
-    Tensor paddings = longs(2, 1).reshape(1, 2);
-    return List.of(
-        of("slice", floats(5, 6).reshape(1, 2), "x", x, "begin", list(1, 1), "size", list(1, -1)),
-        // x[:2, ..., None, 1, 1:], of shape [3, 1, 2, 3].
-        of("strided_slice", Tensor.of(new int[] {4, 5, 10, 11}, 2, 1, 1, 2), "x", counting(3, 1, 2, 3),
-           "begin", list(1, 0, 0, 1, 1), "end", list(2, 1, 1, 2, 2), "strides", list(1, 1, 1, 1, 1),
-           "begin_mask", 1L, "ellipsis_mask", 2L, "end_mask", 16L, "new_axis_mask", 4L, "shrink_axis_mask",
-           8L),
-        of("strided_slice", twoRows(3, 1, 6, 4), "x", x, "begin", list(0, 2), "end", list(2, -4), "strides",
-           list(1, -2), "begin_mask", 1L, "ellipsis_mask", 0L, "end_mask", 1L, "new_axis_mask", 0L),
-        of("pad", floats(3, 2, 1, 2, 3, 2), "x", floats(1, 2, 3), "paddings", paddings, "mode", 1L),
-        of("pad", floats(.5f, .5f, 1, .5f), "x", floats(1), "paddings", paddings, "mode", 0L, "value", .5),
-        of("reshape", floats(1, 2, 3, 4, 5, 6).reshape(3, 2), "x", x, "shape", list(-1, 2)),
-        of("permute", floats(1, 4, 2, 5, 3, 6).reshape(3, 2), "x", x, "axes", list(1, 0)),
-        of("identity", x, "x", x));
-  }
-
-  private static List<OpCase> ranking() {
-    Tensor x = floats(5, 1, 5, 9, 2, 1).reshape(3, 2);
-    return List.of(
-        of("top_k", List.of(twoRows(5, 1, 2, 1), twoIndexRows(0, 0, 2, 2)), "x", x, "k", 2L, "axis", 0L,
-           "sorted", false, "largest", false),
-        of("top_k", List.of(floats(1, 2), longs(2, 1)), "x", floats(3, 2, 1), "k", 2L, "axis", 0L, "sorted",
-           true, "largest", false),
-        of("argmax", longs(1, 1).reshape(1, 2), "x", x, "axis", 0L, "keep_dims", true, "last_tie", true),
-        of("argmin", longs(2, 2), "x", x, "axis", 0L, "keep_dims", false, "last_tie", true),
-        of("hardmax", floats(1, 0, 1, 1, 0, 0).reshape(3, 2), "x", x, "axis", 0L, "all_ties", true),
-        of("onehot", Tensor.of(new int[] {2, 2, 7, 2, 2, 7}, 3, 2), "indices", longs(1, -1), "depth", 3L,
-           "axis", 0L, "on", 7.0, "off", 2.0, "wrap_negative", true, "dtype", DType.INT32),
-        of("matmul_top_k", List.of(twoRows(5, 2, 1, 1), twoIndexRows(0, 2, 0, 2)), "queries",
-           twoRows(1, 0, 0, 1), "items", x, "mask", mask("101"), "k", 2L, "allow_tf32", true));
-  }
-
-  private static List<OpCase> arithmetic() {
-    Object[] numbers = {"x", floats(0, 1, 2), "y", floats(1)};
-    Object[] masks = {"x", mask("0011"), "y", mask("0101")};
-    return List.of(
-        of("greater", mask("001"), numbers), of("greater_equal", mask("011"), numbers),
-        of("less", mask("100"), numbers), of("less_equal", mask("110"), numbers),
-        of("equals", mask("010"), numbers), of("not_equals", mask("101"), numbers),
-        of("add", floats(1, 2, 3), numbers), of("subtract", floats(-1, 0, 1), numbers),
-        of("multiply", floats(8, 15), "x", floats(2, 3), "y", floats(4, 5)),
-        of("boolean_and", mask("0001"), masks), of("boolean_or", mask("0111"), masks),
-        of("boolean_not", mask("10"), "x", mask("01")),
-        of("cast", Tensor.of(new byte[] {1, -2, 127}), "x", floats(1.9f, -2.9f, 300), "dtype", DType.INT8),
-        of("matmul", twoRows(23, 31, 34, 46), "a", twoRows(1, 2, 3, 4), "b", twoRows(5, 6, 7, 8),
-           "transpose_a", 1L, "transpose_b", 1L, "allow_tf32", true));
+  private static Tensor tensor(Reply reply) {
+    Tensor tensor = Tensor.zeros(reply.type(), reply.list());
+    long[] elements = reply.list();
+    int width = tensor.dtype().bytes();
+    byte[] bytes = new byte[elements.length * width];
+    for (int index = 0; index < bytes.length; index++)
+      bytes[index] = (byte) (elements[index / width] >> 8 * (index % width));
+    return tensor.copyFrom(ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder()));
   }
 }

@@ -3,78 +3,13 @@ package tadpole;
 import static org.junit.jupiter.api.Assertions.*;
 import static tadpole.Checks.*;
 
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
-import java.lang.reflect.Parameter;
-import java.lang.reflect.RecordComponent;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class OpsTest extends Scoped {
-  private static final List<Method> METHODS = Arrays.stream(Ops.class.getMethods())
-                                                  .filter(method -> method.getDeclaringClass() == Ops.class)
-                                                  .toList();
-
-  @Test
-  void everyOpHasACase() {
-    assertEquals(Op.all().stream().map(Op::name).toList(),
-                 OpCase.all().stream().map(OpCase::op).distinct().sorted().toList());
-  }
-
-  @Test
-  void callsByNameGiveTheRightValues() {
-    for (OpCase call : OpCase.all()) {
-      assertAll(call.toString(), () -> assertTensors(call.expected(), call.runByName()), () -> {
-        List<Tensor> outputs = stridedLike(call.expected());
-        Op.find(call.op()).runInto(outputs, List.copyOf(call.inputs().values()), call.arguments());
-        assertTensors(call.expected(), outputs);
-      });
-    }
-  }
-
-  @Test
-  void typedMethodsAndTheirIntoFormsGiveTheRightValues() {
-    for (OpCase call : OpCase.all()) {
-      List<Method> exact =
-          methodsOf(call).stream().filter(method -> call.equals(narrowed(call, method))).toList();
-      assertEquals(2, exact.size(), call.toString());
-      for (Method method : exact) {
-        assertAll(method.toString(),
-                  () -> assertTensors(call.expected(), invoke(method, call, call.expected())));
-      }
-    }
-  }
-
-  @Test
-  void everyOverloadAgreesWithTheCallByName() {
-    Set<String> unchecked =
-        METHODS.stream().map(Method::toString).collect(Collectors.toCollection(TreeSet::new));
-    for (OpCase whole : OpCase.all()) {
-      for (Method method : methodsOf(whole)) {
-        OpCase call = narrowed(whole, method);
-        if (call == null) continue;
-        List<Tensor> expected;
-        try {
-          expected = call.runByName();
-        } catch (TadpoleException unsuitedToTheDefaults) {
-          continue;
-        }
-        assertAll(method.toString(), () -> assertTensors(expected, invoke(method, call, expected)));
-        unchecked.remove(method.toString());
-      }
-    }
-    assertEquals(Set.of(), unchecked);
-  }
-
   @Test
   void findsOpsByNameSynonymAndHash() {
     assertEquals("gather", Op.find("take").name());
@@ -123,77 +58,73 @@ class OpsTest extends Scoped {
     assertTrue(best.values().isClosed() && best.indices().isClosed());
   }
 
-  private static String withoutUnderscores(String name) {
-    return name.charAt(0) + name.substring(1).replace("_", "").toLowerCase(Locale.ROOT);
+  @Test
+  void aNumberAfterTheIndicesOfGatherIsAnAxis() {
+    assertInvalid("axis", () -> Ops.gather(floats(1, 2), longs(0), -7));
   }
 
-  private static List<Method> methodsOf(OpCase call) {
-    return METHODS.stream()
-        .filter(method
-                -> withoutUnderscores(method.getName().replaceAll("Into$", ""))
-                       .equals(withoutUnderscores(call.op())))
-        .toList();
+  @Test
+  void optionsAreImmutableAndSkipInputs() {
+    Ops.OnehotOptions plain = new Ops.OnehotOptions();
+    assertTensor(floats(7, 1).reshape(1, 2), Ops.onehot(longs(1), 2, plain.off(floats(7))));
+    assertTensor(floats(0, 1).reshape(1, 2), Ops.onehot(longs(1), 2, plain));
+    assertThrows(NullPointerException.class, () -> plain.off(null));
+    Tensor closed = floats(7);
+    closed.close();
+    assertClosed("input 'off'", () -> Ops.onehot(longs(1), 2, plain.off(closed)));
   }
 
-  /** The declared names of the parameters that follow the outputs. */
-  private static Map<String, Class<?>> parametersOf(Method method, OpCase call) {
-    Map<String, Class<?>> types = new LinkedHashMap<>();
-    int outputs = method.getReturnType() == void.class ? call.expected().size() : 0;
-    for (Parameter parameter :
-         Arrays.asList(method.getParameters()).subList(outputs, method.getParameterCount())) {
-      types.put(parameter.getName().replaceAll("[A-Z]", "_$0").toLowerCase(Locale.ROOT), parameter.getType());
+  @Test
+  void inputsGoByNameOrAreSkipped() {
+    Op onehot = Op.find("onehot");
+    List<Tensor> expected = List.of(floats(7, 1).reshape(1, 2));
+    assertTensors(expected, onehot.run(List.of(longs(1)), Map.of("depth", 2, "off", floats(7))));
+    assertInvalid("unknown input 'of'", () -> onehot.run(List.of(longs(1)), Map.of("of", floats(7))));
+    assertInvalid("given twice", () -> onehot.run(List.of(longs(1)), Map.of("indices", longs(1))));
+    try (GraphBuilder builder = new GraphBuilder().input("i", DType.INT64, 1).constant("c", floats(7));
+         Graph graph =
+             builder.node("onehot", List.of("i", "", "", "c"), List.of("skipped"), Map.of("depth", 2))
+                 .node("onehot", List.of("i"), Map.of("off", "c"), List.of("named"), Map.of("depth", 2))
+                 .output("skipped")
+                 .output("named")
+                 .build()) {
+      assertTensors(List.of(expected.get(0), expected.get(0)), graph.run(longs(1)));
     }
-    return types;
   }
 
-  /**
-   * The part of the call that the method takes, with tensors of rank 0 for its numbers; null if it takes
-   * more.
-   */
-  private static OpCase narrowed(OpCase whole, Method method) {
-    OpCase call = new OpCase(whole.op(), new LinkedHashMap<>(), new HashMap<>(), whole.expected());
-    for (Map.Entry<String, Class<?>> parameter : parametersOf(method, whole).entrySet()) {
-      String name = parameter.getKey();
-      Tensor input = whole.inputs().get(name);
-      if (input != null) {
-        call.inputs().put(name,
-                          parameter.getValue() == Tensor.class ? input : Tensor.scalar(input.dtype(), 1));
-      } else if (whole.arguments().containsKey(name)) {
-        call.arguments().put(name, whole.arguments().get(name));
-      } else {
-        return null;
+  @Test
+  void aChoiceIsAnEnumAWordOrANumber() {
+    Tensor x = floats(1, 2, 3);
+    Tensor paddings = longs(1, 0).reshape(1, 2);
+    List<Tensor> expected = List.of(floats(2, 1, 2, 3));
+    for (Object mode : List.of(Ops.PadMode.REFLECT, "reflect", 1)) {
+      assertTensors(expected, Op.find("pad").run(List.of(x, paddings), Map.of("mode", mode)));
+      try (GraphBuilder builder = new GraphBuilder().input("x", DType.FLOAT32, 3).constant("p", paddings);
+           Graph graph = builder.node("pad", List.of("x", "p"), List.of("y"), Map.of("mode", mode))
+                             .output("y")
+                             .build()) {
+        assertTensors(expected, graph.run(x));
+        assertInvalid("is a tensor",
+                      () -> builder.node("pad", List.of("x"), List.of("z"), Map.of("paddings", paddings)));
       }
     }
-    return call;
+    for (Object mode : List.of(Ops.ScatterReduction.values()[1], "mirror"))
+      assertInvalid("expected a PadMode, or one of constant, reflect",
+                    () -> Op.find("pad").run(List.of(x, paddings), Map.of("mode", mode)));
   }
 
-  private static List<Tensor> invoke(Method method, OpCase call, List<Tensor> model) throws Throwable {
-    List<Tensor> outputs = method.getReturnType() == void.class ? stridedLike(model) : new ArrayList<>();
-    List<Object> values = new ArrayList<>(outputs);
-    parametersOf(method, call)
-        .forEach((name, type)
-                     -> values.add(call.arguments().getOrDefault(
-                         name, type == Tensor.class ? call.inputs().get(name) : 1L)));
-    try {
-      Object result = method.invoke(null, values.toArray());
-      if (result instanceof Tensor tensor) return List.of(tensor);
-      if (result == null) return outputs;
-      for (RecordComponent part : result.getClass().getRecordComponents())
-        outputs.add((Tensor) part.getAccessor().invoke(result));
-      return outputs;
-    } catch (InvocationTargetException thrown) {
-      throw thrown.getCause();
+  @Test
+  void aListTakesInputsUpToTheLimit() {
+    assertTensor(floats(1, 2, 3), Ops.concat(floats(1), floats(2, 3)));
+    for (int count : new int[] {17, 65_536}) {
+      Tensor whole = counting(count);
+      List<Tensor> parts =
+          IntStream.range(0, count).mapToObj(index -> whole.slice(0, index, index + 1)).toList();
+      assertTensor(whole, Ops.concat(parts));
+      assertTensors(List.of(whole), Op.find("concat").run(parts, Map.of()));
+      assertTensors(List.of(whole), Op.find("concat").run(List.of(), Map.of("inputs", parts)));
     }
-  }
-
-  /** Outputs with a gap after each element. */
-  private static List<Tensor> stridedLike(List<Tensor> models) {
-    return models.stream()
-        .map(model -> {
-          long[] shape = Arrays.copyOf(model.shape(), model.rank() + 1);
-          shape[model.rank()] = 2;
-          return Tensor.zeros(model.dtype(), shape).at(-1, 0);
-        })
-        .toList();
+    assertInvalid("65537", () -> Ops.concat(Collections.nCopies(65_537, floats(1))));
+    assertInvalid("got 0", Ops::concat);
   }
 }

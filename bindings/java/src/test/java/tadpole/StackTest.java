@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.*;
 import static tadpole.Checks.*;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
@@ -12,7 +13,7 @@ import org.junit.jupiter.api.Test;
 class StackTest {
   @Test
   void aCallNearTheEndOfTheStackWorksOrThrows() throws Exception {
-    assertPassesAlone(DeepCalls.class);
+    assertPassesAlone(DeepCalls.class, "-Dtadpole.test.cases=" + System.getProperty("tadpole.test.cases"));
   }
 
   static final class DeepCalls {
@@ -39,7 +40,7 @@ class StackTest {
 
     static List<Runnable> calls() {
       List<Runnable> calls = new ArrayList<>();
-      for (OpCase call : OpCase.all()) calls.add(call::runByName);
+      for (OpCase call : OpCase.few()) calls.add(call::runByName);
       for (DType type : List.of(DType.FLOAT16, DType.FLOAT32, DType.FLOAT64)) {
         Tensor square = Ops.cast(counting(160, 160), type);
         Tensor flat = square.reshape(-1);
@@ -76,6 +77,7 @@ class StackTest {
         calls.add(() -> Ops.scatterElements(x, places.broadcastTo(600, 600), x, 1, 1));
         calls.add(() -> Ops.scatterAdd(x, places, x));
       }
+      calls.add(() -> Ops.concat(Collections.nCopies(65_536, places.slice(0, 0, 1))).close());
       Graph graph = GraphTest.bestTwo();
       byte[] file = graph.toBytes();
       Tensor rows = counting(1000, 3);

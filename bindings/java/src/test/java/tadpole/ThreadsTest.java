@@ -88,7 +88,8 @@ class ThreadsTest extends Scoped {
 
     public static void main(String[] arguments) throws Exception {
       long bytes = Tadpole.nativeBytes();
-      run(50_000);
+      // The first generations of threads grow malloc's arenas.
+      for (int generation = 0; generation < 3; generation++) run(50_000);
       long resident = residentKilobytes();
       run(500_000); // a round is over two calls on average
       assertEquals(bytes, Tadpole.nativeBytes());

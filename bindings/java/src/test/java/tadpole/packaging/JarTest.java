@@ -33,6 +33,24 @@ class JarTest {
   }
 
   @Test
+  void noReleasedSignatureDisappears() throws Exception {
+    List<String> lost =
+        withClasses(Files.readAllLines(BuiltJar.CHECKOUT.resolve("bindings/java/src/test/released-api.txt")));
+    lost.removeAll(withClasses(ApiListing.lines()));
+    assertEquals(List.of(), lost);
+  }
+
+  private static List<String> withClasses(List<String> listing) {
+    List<String> members = new ArrayList<>();
+    String owner = "";
+    for (String line : listing) {
+      if (line.endsWith("{")) owner = line;
+      members.add(owner + line);
+    }
+    return members;
+  }
+
+  @Test
   void readmeExampleRunsAgainstTheJarAlone() throws Exception {
     String readme = Files.readString(BuiltJar.CHECKOUT.resolve("README.md"));
     List<String> examples = matches("(?s)```java\n(.*?)```", readme);
@@ -72,10 +90,13 @@ class JarTest {
   }
 
   @Test
-  void jniLibraryExportsOneSymbol() throws Exception {
+  void jniLibraryExportsOneSymbolUnderItsOwnName() throws Exception {
     BuiltJar.extractNatives(directory);
     String symbols = Programs.readelf("--dyn-syms", directory.resolve("libtadpole_jni.so"));
-    assertEquals(List.of("JNI_OnLoad"), matches("(?:GLOBAL|WEAK|UNIQUE) +\\w+ +\\d+ (\\S+)", symbols));
+    List<String> exports = matches("(?:GLOBAL|WEAK) +\\w+ +\\d+ (\\S+)", symbols);
+    assertEquals(List.of("JNI_OnLoad"),
+                 exports.stream().filter(name -> !name.matches("(`9|uO_).*")).toList());
+    assertEquals(List.of(), matches("UNIQUE +\\w+ +\\d+ (\\S+)", symbols), "class loaders would share these");
   }
 
   @Test

@@ -21,7 +21,8 @@ class NativeLoaderTest {
 
   private ProcessBuilder probe(String argument, String... options) throws Exception {
     Path probeClasses = Path.of(Probe.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-    List<String> arguments = new ArrayList<>(List.of("-Djava.io.tmpdir=" + temporary));
+    List<String> arguments = new ArrayList<>(List.of(
+        "-Djava.io.tmpdir=" + temporary, "-Dtadpole.test.ops=" + System.getProperty("tadpole.test.ops")));
     arguments.addAll(List.of(options));
     arguments.addAll(List.of("-cp", BuiltJar.FILE + ":" + probeClasses, Probe.class.getName(), argument));
     return Programs.java(arguments);
@@ -50,7 +51,9 @@ class NativeLoaderTest {
   @Test
   void bindsOnlyToGlibcAndItsOwnLibrariesAndSearchesNoDeletedDirectory() throws Exception {
     ProcessBuilder program = probe("1");
-    program.environment().put("LD_PRELOAD", "libtbb.so.12 libhwy.so.1 libstdc++.so.6");
+    program.environment().put(
+        "LD_PRELOAD",
+        "libtbb.so.12 libhwy.so.1 libstdc++.so.6 " + System.getProperty("tadpole.test.installed"));
     program.environment().put("LD_DEBUG", "bindings,files");
     program.environment().put("LD_DEBUG_OUTPUT", other.resolve("log").toString());
     Process jvm = program.start();
@@ -66,7 +69,7 @@ class NativeLoaderTest {
                                .toList();
     assertTrue(targets.stream().anyMatch(file -> file.endsWith("/libtadpole_tbb.so")), targets.toString());
     for (String file : targets)
-      assertTrue(file.matches(".*/(" + ours + "|lib[cm]\\.so\\.6|ld-linux.*)"), file);
+      assertTrue(file.matches(".*/(" + ours + "|lib[cm]\\.so\\.6|ld-linux.*|libthird_party.so)"), file);
     assertFalse(log.contains("libopenblas"));
     assertFalse(Pattern.compile("/tadpole-\\d+/(?!libtadpole_)\\w").matcher(log).find());
   }

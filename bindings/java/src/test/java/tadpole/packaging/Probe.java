@@ -2,6 +2,7 @@ package tadpole.packaging;
 
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -9,13 +10,14 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import tadpole.Op;
 import tadpole.Ops;
 import tadpole.Tadpole;
 import tadpole.Tensor;
 
-/** A program that uses the threads, OpenBLAS and C++ exceptions, so every library in the JAR. */
+/** A program that uses the threads, OpenBLAS, C++ exceptions and a user's op, so every library in the JAR. */
 public final class Probe implements Callable<String> {
-  static final String RESULT = "256.0 refused\n";
+  static final String RESULT = "256.0 1.0 refused\n";
 
   /**
    * The argument is a number of class loaders to run in at once, or "twice" to print two failures to load.
@@ -63,7 +65,9 @@ public final class Probe implements Callable<String> {
       } catch (RuntimeException error) {
         outcome = error.getMessage().contains("257") ? "refused" : error.toString();
       }
-      return product.toFloatArray()[ones.length - 1] + " " + outcome + "\n";
+      Tadpole.loadOps(Path.of(System.getProperty("tadpole.test.ops")));
+      return product.toFloatArray()[ones.length - 1] + " "
+          + Op.find("clip").run(product).get(0).getDouble(0, 0) + " " + outcome + "\n";
     }
   }
 }
