@@ -1,7 +1,7 @@
 # The JAR's native libraries and their licences, laid out under ${resources}.
 
-file(GLOB jni_sources CONFIGURE_DEPENDS jni/*.cpp packaging/*.cpp)
-add_library(tadpole_jni MODULE ${jni_sources})
+file(GLOB jni_sources CONFIGURE_DEPENDS jni/*.cpp)
+add_library(tadpole_jni MODULE ${jni_sources} packaging/carried_openblas.cpp)
 tadpole_compile_as_library(tadpole_jni)
 target_link_libraries(tadpole_jni PRIVATE tadpole_objects ${back_end} JNI::JNI)
 target_link_options(tadpole_jni PRIVATE

@@ -2,7 +2,7 @@
 #include <initializer_list>
 #include <utility>
 
-#include "bindings/java/packaging/carried_ops.h"
+#include "carried_ops.h"
 #include "guard.h"
 #include "natives.h"
 #include "reply.h"

@@ -5,7 +5,7 @@ Usage: carry_libraries.py JNI_LIBRARY BLAS_LIBRARY OUTPUT_DIRECTORY
 The JNI library's dependencies are copied, and their sonames and symbols renamed in place. A new soname
 keeps the dynamic linker from taking the host's library for ours, or ours for the host's. New symbol names
 keep it from binding us to a library in the global scope, as Debian's JVM puts libstdc++ there.
-Tadpole's own symbols are renamed too, and carried_ops.cpp gives a user's library of ops the same names.
+Tadpole's own symbols are renamed too, and jni/carried_ops.cpp gives a user's library the same names.
 """
 
 import hashlib
