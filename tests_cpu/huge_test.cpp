@@ -1,8 +1,11 @@
-// More than 2^31 elements through the ops. It needs about 9 GB, so it runs only on request.
+// More than 2^31 elements through the ops. The Sparse tests always run. The Huge ones need about 9 GB, so
+// they run only on request.
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <numeric>
 #include <string_view>
 #include <vector>
@@ -48,13 +51,16 @@ NDArray list_of(const Positions& values) {
   return NDArray::from<int64_t>({std::ssize(values)}, values);
 }
 
-class Huge : public testing::Test {
+bool are_huge_tests_wanted() {
+  const char* wanted = std::getenv("TADPOLE_TEST_HUGE");
+  return wanted != nullptr && std::string_view(wanted) == "1";
+}
+
+/// A long vector of one value, with a few marks on both sides of element 2^31.
+class Marked : public testing::Test {
  protected:
-  void SetUp() override {
-    const char* wanted = std::getenv("TADPOLE_TEST_HUGE");
-    if (wanted == nullptr || std::string_view(wanted) != "1")
-      GTEST_SKIP() << "set TADPOLE_TEST_HUGE=1 (needs 9 GB)";
-    x = filled(kLength, 200);
+  void mark(const NDArray& array) {
+    x = array;
     for (size_t i = 0; i < marked.size(); ++i) x.data<uint8_t>()[marked[i]] = marks[i];
   }
 
@@ -71,7 +77,90 @@ class Huge : public testing::Test {
 
   const Positions marked{5, kBoundary - 1, kBoundary, kBoundary + 77, kLength - 1};
   const std::vector<uint8_t> marks{5, 4, 3, 1, 2};
-  NDArray x;  ///< 200 but for the marks.
+  NDArray x;
+};
+
+/// x is 0 but for the marks. Pages that are never written take no memory, so a test needs only the 2 GB of
+/// one result.
+class Sparse : public Marked {
+ protected:
+  void SetUp() override {
+#ifdef TADPOLE_SANITIZED
+    if (!are_huge_tests_wanted()) GTEST_SKIP() << "slow under the sanitizers; set TADPOLE_TEST_HUGE=1";
+#endif
+    mark(zeros(DataType::kUInt8, 1, {kLength}));
+  }
+
+  /// It has kLength elements of `width` bytes, and lasts as long as the test.
+  NDArray zeros(DataType type, size_t width, const Shape& shape) {
+    const size_t size = width * kLength;
+    void* pages =
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED) throw std::bad_alloc();
+    mappings_.emplace_back(pages, [size](void* address) { munmap(address, size); });
+    madvise(pages, size, MADV_HUGEPAGE);  // fewer faults, where the kernel allows it
+    return NDArray::wrap(pages, type, shape);
+  }
+
+ private:
+  std::vector<std::shared_ptr<void>> mappings_;
+};
+
+TEST_F(Sparse, MaskOpsPassTwoToThe31Elements) {
+  EXPECT_EQ(run("nonzero", {x}).to_vector<int64_t>(), marked);
+  EXPECT_EQ(run("boolean_mask", {x, x}).to_vector<uint8_t>(), marks);
+  EXPECT_EQ(positions_without(run("where", {x, x, NDArray::scalar<uint8_t>(9)}), 9), marked);
+}
+
+TEST_F(Sparse, ElementwiseOpsPassTwoToThe31Elements) {
+  EXPECT_EQ(positions_without(run("add", {matrix(), filled(kColumns, 7)}), 7), marked);
+}
+
+TEST_F(Sparse, IndexOpsPassTwoToThe31Elements) {
+  const NDArray pairs =
+      run("cast", {list_of(marked_coordinates()).reshape({5, 2})}, {{"dtype", DataType::kInt32}});
+  find_op("scatter_add").run_into({x, list_of(marked), filled(5, 10)}, {x});
+  find_op("scatter_nd_add").run_into({matrix(), pairs, filled(5, 100)}, {matrix()});
+  const std::vector<uint8_t> sums{115, 114, 113, 111, 112};
+  for (size_t i = 0; i < marked.size(); ++i) EXPECT_EQ(x.at<uint8_t>({marked[i]}), sums[i]);
+  for (const char* op : {"gather", "gather_elements"})
+    EXPECT_EQ(run(op, {x, list_of(marked)}).to_vector<uint8_t>(), sums);
+  EXPECT_EQ(run("gather_nd", {matrix(), pairs}).to_vector<uint8_t>(), sums);
+}
+
+TEST_F(Sparse, OrderOpsPassTwoToThe31Elements) {
+  x.at<uint8_t>({marked[3]}) = 9;
+  EXPECT_EQ(run("argmax", {x}).at<int64_t>({}), marked[3]);
+  EXPECT_EQ(find_op("top_k").run({x}, {{"k", 5}}).at(1).to_vector<int64_t>(),
+            (Positions{marked[3], marked[0], marked[1], marked[2], marked[4]}));
+}
+
+TEST_F(Sparse, WindowOpsPassTwoToThe31Elements) {
+  EXPECT_EQ(run("slice", {x, list_of({kBoundary - 1}), list_of({3})}).to_vector<uint8_t>(),
+            (std::vector<uint8_t>{4, 3, 0}));
+  Positions expected = marked;
+  expected.push_back(kLength);
+  EXPECT_EQ(positions_without(run("concat", {x, filled(1, 7)}), 0), expected);
+  EXPECT_EQ(positions_without(run("pad", {filled(1, 7), list_of({kBoundary + 1, 5}).reshape({1, 2})}), 0),
+            Positions{kBoundary + 1});
+}
+
+TEST_F(Sparse, ASearchPassesTwoToThe31Elements) {
+  const NDArray items = zeros(DataType::kFloat32, sizeof(float), {kRows, kColumns});
+  items.at<float>({kRows - 1, 7}) = 3;
+  items.at<float>({4, 9}) = 2;
+  const NDArray query = NDArray::scalar(1.0F).broadcast_to({1, kColumns});
+  EXPECT_EQ(find_op("matmul_top_k").run({query, items}, {{"k", 2}}).at(1).to_vector<int64_t>(),
+            (Positions{kRows - 1, 4}));
+}
+
+/// x is 200 but for the marks.
+class Huge : public Marked {
+ protected:
+  void SetUp() override {
+    if (!are_huge_tests_wanted()) GTEST_SKIP() << "set TADPOLE_TEST_HUGE=1 (needs 9 GB)";
+    mark(filled(kLength, 200));
+  }
 };
 
 TEST_F(Huge, MaskOpsPassTwoToThe31Elements) {
@@ -143,7 +232,7 @@ TEST_F(Huge, ScatterPassesTwoToThe31Elements) {
   EXPECT_EQ(positions_without(x, 200), (Positions{5, kBoundary - 1, kBoundary}));
 }
 
-TEST_F(Huge, RankingPassesTwoToThe31Elements) {
+TEST_F(Huge, OrderOpsPassTwoToThe31Elements) {
   const auto smallest = [](const NDArray& array, int64_t k, int64_t axis) {
     return find_op("top_k").run({array}, {{"k", k}, {"axis", axis}, {"largest", false}}).at(1);
   };

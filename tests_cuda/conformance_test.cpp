@@ -39,5 +39,19 @@ INSTANTIATE_TEST_SUITE_P(Streaming, Conformance,
                          testing::ValuesIn(kEmulated ? std::vector<Suites>{} : each_suite(true)),
                          testing::PrintToStringParamName());
 
+class CasesAsGraphs : public SuitesTest {};
+
+TEST_P(CasesAsGraphs, MatchTheOracle) {
+  Backend backend(Parameters::kOnGpu);
+  try_cases(backend, kEmulated ? 100 : 20, [&](const conformance::Case& test, conformance::Random& random) {
+    // A constant loses its layout, on which the order of a GPU's sums may depend.
+    if (test.needs_index_order || (test.error && !test.error->lies_in_values)) return;
+    conformance::run_case_as_graph(test, backend, random);
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Gpu, CasesAsGraphs, testing::ValuesIn(op_families()),
+                         testing::PrintToStringParamName());
+
 }  // namespace
 }  // namespace gpu

@@ -16,7 +16,9 @@ TEST_P(Captured, ReplaysEveryCaseOfStaticShape) {
   Backend backend(Parameters::kOnCpu);
   const Deferred deferred = make_deferred();
   try_cases(backend, kEmulated ? 60 : 4, [&](const conformance::Case& test, conformance::Random& random) {
-    if (has_dynamic_shape(test) || (test.error && test.error->code != TP_ERROR_INDEX_OUT_OF_RANGE)) return;
+    const bool has_bad_index =
+        test.error && test.error->code == TP_ERROR_INDEX_OUT_OF_RANGE && test.error->lies_in_values;
+    if (has_dynamic_shape(test) || (test.error && !has_bad_index)) return;
     conformance::PlacedCase placed(test, backend, random);
     conformance::Outputs outputs = placed.place_outputs(conformance::random_output_order(random));
     tp_call call = placed.call();

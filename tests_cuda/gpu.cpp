@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "conformance/declarations.h"
 #include "conformance/placed_case.h"
 
 namespace gpu {
@@ -72,8 +73,8 @@ Backend::Backend(Parameters parameters, int id)
 
 conformance::Backend& Backend::holder_of(const conformance::Case& test, size_t input,
                                          conformance::Random& random) {
-  if (is_parameter(test, input) && (parameters_ == Parameters::kOnCpu || random.one_in(2))) return *cpu_;
-  return *this;
+  if (parameters_ == Parameters::kOnGpu || !is_parameter(test, input)) return *this;
+  return parameters_ == Parameters::kOnCpu || random.one_in(2) ? *cpu_ : *this;
 }
 
 /// ASan and compute-sanitizer know where each allocation ends, so there are no guard pages.
@@ -94,7 +95,10 @@ void Backend::download(void* host_address, const void* device_address, size_t si
 
 bool is_parameter(const conformance::Case& test, size_t input) {
   const auto& declared = tadpole::find_op(test.op).parameters(tadpole::ParameterKind::kInput);
-  return input < declared.size() && declared[input].read_on_cpu;
+  const size_t position = conformance::input_positions(test).at(input);
+  if (position < declared.size()) return declared[position].read_on_cpu;
+  return !declared.empty() && declared.back().presence == tadpole::Presence::kList &&
+         declared.back().read_on_cpu;
 }
 
 bool has_dynamic_shape(const conformance::Case& test) {

@@ -60,7 +60,7 @@ using Deferred = std::unique_ptr<tp_deferred, decltype(&tp_deferred_free)>;
 /// For the first GPU.
 Deferred make_deferred();
 
-enum class Parameters : uint8_t { kOnCpu, kAnywhere };
+enum class Parameters : uint8_t { kOnCpu, kOnGpu, kAnywhere };
 
 /// A GPU, with a stream of its own. It leaves the current device alone.
 class Backend final : public conformance::Backend {

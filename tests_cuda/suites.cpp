@@ -1,14 +1,16 @@
 #include "suites.h"
 
+#include <map>
+
 namespace gpu {
 
 std::vector<Suites> op_families() {
-  using namespace conformance;
-  std::vector<Suites> families{{"matmul", matmul_suites()}, {"mask", mask_suites()},
-                               {"rank", rank_suites()},     {"index", index_suites()},
-                               {"window", window_suites()}, {"elementwise", elementwise_suites()}};
-  for (Suites& family : families)
-    std::erase_if(family.suites, [](const Suite& suite) { return suite.scale != Scale::kSmall; });
+  std::map<std::string, std::vector<conformance::Suite>> by_family;
+  for (const conformance::Suite& suite : conformance::all_suites()) {
+    if (suite.scale == conformance::Scale::kSmall) by_family[suite.family].push_back(suite);
+  }
+  std::vector<Suites> families;
+  for (const auto& [name, suites] : by_family) families.push_back({name, suites});
   return families;
 }
 

@@ -1,8 +1,19 @@
 #include "conformance/case.h"
 
+#include <algorithm>
+#include <map>
 #include <sstream>
+#include <stdexcept>
 
 namespace conformance {
+namespace {
+
+auto& registrations() {
+  static std::multimap<std::string, std::vector<Suite> (*)()> by_family;
+  return by_family;
+}
+
+}  // namespace
 
 std::string to_string(const Case& test) {
   std::ostringstream text;
@@ -13,17 +24,23 @@ std::string to_string(const Case& test) {
   for (const Input& input : test.inputs) {
     text << "\n  input " << to_string(input.values.type()) << to_string(input.values.shape()) << ", "
          << to_string(input.layout);
+    if (!input.name.empty()) text << ", named " << input.name;
   }
   return text.str();
 }
 
+Registration::Registration(const char* family, std::vector<Suite> (*suites)()) {
+  registrations().emplace(family, suites);
+}
+
 std::vector<Suite> all_suites() {
   std::vector<Suite> suites;
-  for (const auto family :
-       {matmul_suites, mask_suites, mask_error_suites, rank_suites, rank_error_suites, index_suites,
-        window_suites, move_error_suites, elementwise_suites, signature_error_suites}) {
-    for (const Suite& suite : family()) suites.push_back(suite);
+  for (const auto& [family, make_suites] : registrations()) {
+    for (const Suite& suite : make_suites()) suites.emplace_back(suite).family = family;
   }
+  std::ranges::sort(suites, {}, &Suite::name);
+  const auto twin = std::ranges::adjacent_find(suites, {}, &Suite::name);
+  if (twin != suites.end()) throw std::logic_error("two suites are named " + twin->name);
   return suites;
 }
 

@@ -16,6 +16,11 @@ namespace conformance {
 struct Input {
   Tensor values;
   Layout layout;
+
+  /// Empty for an input that goes by position. To skip an optional input, leave it out of Case::inputs and
+  /// give each later one its declared name, for tp_call.input_names. The inputs keep their declared order, so
+  /// the named ones come last. A list of inputs needs no names: it is all the remaining inputs.
+  std::string name = {};
 };
 
 struct ExpectedError {
@@ -36,7 +41,7 @@ struct Case {
   std::vector<Tensor> outputs = {};
   std::optional<ExpectedError> error = {};
 
-  /// The inputs whose values decide an output's shape.
+  /// The indices in `inputs` of those whose values decide an output's shape.
   std::vector<size_t> shape_inputs = {};
 
   /// Also runs with output 0 being exactly input 0.
@@ -59,19 +64,19 @@ struct Suite {
   int64_t case_count;
   Scale scale;
   std::function<Case(Random& random, int64_t index)> make;
+  std::string family = {};  ///< all_suites() takes it from the Registration.
 };
 
-/// Every op's suites. A new op family adds its function here.
+/// One at namespace scope, in a file cases/*_cases.cpp, gives that file's suites to every test.
+///
+/// The GPU's tests run a family's suites together. Any name will do, but two have a meaning: an op of "index"
+/// may wait for the GPU to check its indices, and one of "matmul" needs cuBLAS. The names of that family's
+/// suites begin with "matmul" too.
+struct Registration {
+  Registration(const char* family, std::vector<Suite> (*suites)());
+};
+
+/// Every registered suite, in the order of their names. Call it only once main() has begun.
 std::vector<Suite> all_suites();
-std::vector<Suite> matmul_suites();
-std::vector<Suite> mask_suites();
-std::vector<Suite> mask_error_suites();
-std::vector<Suite> rank_suites();
-std::vector<Suite> rank_error_suites();
-std::vector<Suite> index_suites();
-std::vector<Suite> window_suites();
-std::vector<Suite> move_error_suites();
-std::vector<Suite> elementwise_suites();
-std::vector<Suite> signature_error_suites();
 
 }  // namespace conformance

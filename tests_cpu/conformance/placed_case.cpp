@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "conformance/declarations.h"
+
 namespace conformance {
 
 void check_status(tp_error* status, const std::string& op, const std::optional<ExpectedError>& expected) {
@@ -22,14 +24,36 @@ void check_status(tp_error* status, const std::string& op, const std::optional<E
     throw Mismatch("the message lacks '" + *missing + "': " + message);
 }
 
+bool describes(const DLTensor& actual, const Tensor& expected, DLDevice device) {
+  const DLDataType type = to_dlpack(expected.type());
+  if (actual.dtype.code != type.code || actual.dtype.bits != type.bits || actual.dtype.lanes != 1)
+    return false;
+  if (actual.device.device_type != device.device_type || actual.device.device_id != device.device_id)
+    return false;
+  if (Dims(actual.shape, actual.shape + actual.ndim) != expected.shape()) return false;
+  if (actual.ndim == 0) return true;
+  return actual.strides != nullptr &&
+         (expected.size() == 0 ||
+          Dims(actual.strides, actual.strides + actual.ndim) == c_order_strides(expected.shape()));
+}
+
+NodeNames::NodeNames(const Case& test) : positions_(input_positions(test)) {
+  for (const size_t position : positions_) {
+    inputs.resize(position, "");
+    inputs.push_back(texts_.emplace_back("in" + std::to_string(position)).c_str());
+  }
+  for (size_t i = 0; i < test.outputs.size(); ++i)
+    outputs.push_back(texts_.emplace_back("out" + std::to_string(i)).c_str());
+}
+
 PlacedCase::PlacedCase(const Case& test, Backend& backend, Random& random)
-    : test_(test), backend_(backend), random_(random) {
-  check_status(tp_op_find(test.op.c_str(), &op_), test.op, {});
+    : test_(test), backend_(backend), random_(random), op_(op_named(test.op)) {
   input_arenas_.reserve(test.inputs.size());
   for (const Input& input : test.inputs) {
     Backend& holder = backend.holder_of(test, inputs_.size(), random);
     inputs_.push_back(
         input_arenas_.emplace_back(holder, std::vector<Slot>{{&input.values, input.layout}}).tensor(0));
+    input_names_.push_back(input.name.empty() ? nullptr : input.name.c_str());
   }
   for (const Type type : test.dargs) dargs_.push_back(to_dlpack(type));
 }
@@ -59,7 +83,28 @@ void PlacedCase::check_inputs_untouched() {
   for (Arena& arena : input_arenas_) arena.check_untouched("an input");
 }
 
+void PlacedCase::check_shapes(const tp_result* result) const {
+  const size_t count = tp_result_count(result);
+  if (count != test_.outputs.size()) throw Mismatch(std::to_string(count) + " results");
+  for (size_t i = 0; i < count; ++i) {
+    const DLTensor& tensor = *tp_result_tensor(result, i);
+    if (describes(tensor, test_.outputs[i], backend_.device())) continue;
+    throw Mismatch(output_name(i) + " has shape " +
+                   to_string(Dims(tensor.shape, tensor.shape + tensor.ndim)) + ", and is not a C-order " +
+                   to_string(test_.outputs[i].type()) + to_string(test_.outputs[i].shape()));
+  }
+}
+
+void PlacedCase::check_values(const tp_result* result) const {
+  for (size_t i = 0; i < test_.outputs.size(); ++i) {
+    const DLTensor& tensor = *tp_result_tensor(result, i);
+    check_dense(backend_, static_cast<const uint8_t*>(tensor.data) + tensor.byte_offset, test_.outputs[i],
+                output_name(i));
+  }
+}
+
 tp_call PlacedCase::call_with(const std::vector<DLTensor>& inputs) const {
+  const bool has_names = !input_names_.empty() && input_names_.back() != nullptr;
   return {sizeof(tp_call),
           inputs.data(),
           inputs.size(),
@@ -74,7 +119,8 @@ tp_call PlacedCase::call_with(const std::vector<DLTensor>& inputs) const {
           backend_.stream(),
           nullptr,
           nullptr,
-          0};
+          0,
+          has_names ? input_names_.data() : nullptr};
 }
 
 }  // namespace conformance

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "conformance/declarations.h"
 #include "conformance/generate.h"
 #include "conformance/numbers.h"
 
@@ -14,10 +15,11 @@ Case refused_case(Random& random, const Refusal& refusal) {
     for (int64_t i = 0; i < std::ssize(input.values); ++i)
       values.set_bits(i, encode(input.type, input.values[i]));
     test.inputs.push_back(lay_out_unchanged(random, std::move(values)));
+    test.inputs.back().name = input.name;
   }
   const Operand output = refusal.output.value_or(Operand{kFloat32, {2, 3}});
   test.outputs.emplace_back(output.type, output.shape);
-  if (refusal.op.ends_with("top_k")) test.outputs.emplace_back(kInt64, output.shape);
+  test.outputs.resize(tp_op_param_count(op_named(refusal.op), TP_PARAM_OUTPUT), Tensor(kInt64, output.shape));
   test.error = {refusal.code, refusal.fragments, refusal.output.has_value()};
   return test;
 }

@@ -14,6 +14,7 @@ struct Operand {
   Type type;
   Dims shape;
   std::vector<long double> values = {};  ///< Random if left out.
+  std::string name = {};                 ///< As Input::name.
 };
 
 struct Refusal {

@@ -11,20 +11,6 @@ namespace {
 
 using OwnedResult = std::unique_ptr<tp_result, decltype(&tp_result_free)>;
 
-/// Whether the library describes `expected`, in C order.
-bool describes(const DLTensor& actual, const Tensor& expected, DLDevice device) {
-  const DLDataType type = to_dlpack(expected.type());
-  if (actual.dtype.code != type.code || actual.dtype.bits != type.bits || actual.dtype.lanes != 1)
-    return false;
-  if (actual.device.device_type != device.device_type || actual.device.device_id != device.device_id)
-    return false;
-  if (Dims(actual.shape, actual.shape + actual.ndim) != expected.shape()) return false;
-  if (actual.ndim == 0) return true;
-  return actual.strides != nullptr &&
-         (expected.size() == 0 ||
-          Dims(actual.strides, actual.strides + actual.ndim) == c_order_strides(expected.shape()));
-}
-
 /// An output over the memory of `input`: the very same elements, or shifted, reversed or transposed.
 Slot overlapping_slot(Random& random, const Input& input, const Tensor& output) {
   const Dims& shape = output.shape();
@@ -66,11 +52,7 @@ class CaseRun : PlacedCase {
   void run(const std::vector<Setting>& settings) {
     under_each(settings, "tp_op_run", [&] {
       const OwnedResult result = call_for_result(tp_op_run, inputs_, test_.error);
-      for (size_t i = 0; result && i < test_.outputs.size(); ++i) {
-        const DLTensor& tensor = *tp_result_tensor(result.get(), i);
-        check_dense(backend_, static_cast<const uint8_t*>(tensor.data) + tensor.byte_offset, test_.outputs[i],
-                    output_name(i));
-      }
+      if (result) check_values(result.get());
     });
   }
 
@@ -172,15 +154,8 @@ class CaseRun : PlacedCase {
     tp_error* status = function(op_, &call, &pointer);
     OwnedResult result(pointer, tp_result_free);
     check_status(status, test_.op, error);
-    const size_t count = tp_result_count(pointer);
-    if (count != (error ? 0 : test_.outputs.size())) throw Mismatch(std::to_string(count) + " results");
-    for (size_t i = 0; i < count; ++i) {
-      const DLTensor& tensor = *tp_result_tensor(pointer, i);
-      if (describes(tensor, test_.outputs[i], backend_.device())) continue;
-      throw Mismatch(output_name(i) + " has shape " +
-                     to_string(Dims(tensor.shape, tensor.shape + tensor.ndim)) + ", and is not a C-order " +
-                     to_string(test_.outputs[i].type()) + to_string(test_.outputs[i].shape()));
-    }
+    if (error && pointer != nullptr) throw Mismatch("there is both an error and a result");
+    if (!error) check_shapes(pointer);
     return result;
   }
 

@@ -20,6 +20,10 @@ struct Setting {
 void run_case(const Case& test, Scale scale, Backend& backend, const std::vector<Setting>& settings,
               Random& random);
 
+/// Runs the case as a graph of one node, both as built and as loaded from its bytes. `random` chooses which
+/// inputs are constants. Of an error, only the code is checked.
+void run_case_as_graph(const Case& test, Backend& backend, Random& random);
+
 /// Where the device may round differently from the oracle, expects the bits that it gives the first time.
 void adapt_case(Case& test, Backend& backend, Random& random);
 

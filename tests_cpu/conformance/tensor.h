@@ -1,5 +1,5 @@
 // Logical tensors: values in C order, with no layout. Nothing in this directory uses the library's own code,
-// except the runner, which calls the C API.
+// except through the C API.
 #pragma once
 
 #include <dlpack/dlpack.h>

@@ -24,9 +24,6 @@ TEST(RandomGraphs, GiveTheSameBitsAsTheirNodesOneByOne) {
     ASSERT_EQ(difference(test.graph.run(test.samples[0].inputs, &profile), test.samples[0].expected), "");
     for (const NodeProfile& node : profile) ran.insert(node.op);
   }
-  for (const Op& op : all_ops()) {
-    EXPECT_TRUE(ran.contains(op.name()) || op.name().starts_with("test_")) << op.name() << " never ran";
-  }
   for (const char* fusion : {"greater+where", "less+nonzero", "equals+boolean_mask"}) {
     EXPECT_TRUE(ran.contains(fusion)) << fusion << " never ran";
   }

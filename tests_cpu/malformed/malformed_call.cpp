@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "conformance/declarations.h"
+
 namespace conformance {
 namespace {
 
@@ -53,6 +55,11 @@ MalformedCall::MalformedCall(const Case& test, Backend& backend, Random& random)
       targs_(test.targs),
       types_(call.dargs, call.dargs + call.num_dargs) {
   outputs = placed_outputs_.tensors;
+  const std::vector<tp_param> declared = parameters_of(op, TP_PARAM_INPUT);
+  has_input_list_ = declared.back().presence == TP_PARAM_LIST;
+  for (const size_t position : input_positions(test))
+    input_names_.push_back(declared[std::min(position, declared.size() - 1)].name);
+  if (random.one_in(4)) call.input_names = input_names_.data();
   const bool breaks = random.one_in(2);
   for (int64_t changes = breaks ? 0 : random.between(1, 3); changes > 0; --changes) stretch();
   output_list = outputs.data();
@@ -68,7 +75,8 @@ MalformedCall::MalformedCall(const Case& test, Backend& backend, Random& random)
 }
 
 void MalformedCall::break_a_part() {
-  const int64_t part = random_.below(4);
+  const int64_t part = random_.below(5);
+  if (part == 2) return break_input_names();
   if (part == 0) return break_outputs();
   if (part == 1) return is_by_name_ ? break_named_argument() : break_lists();
   DLTensor& input = inputs[random_.below(std::ssize(inputs))];
@@ -99,7 +107,7 @@ int64_t MalformedCall::extreme_integer() {
 
 void MalformedCall::stretch() {
   DLTensor& input = inputs[random_.below(std::ssize(inputs))];
-  const int64_t change = random_.below(12);
+  const int64_t change = random_.below(13);
   description += "change " + std::to_string(change) + ", ";
   if (change < 3 && !iargs_.empty()) {
     iargs_[random_.below(std::ssize(iargs_))] = extreme_integer();
@@ -109,7 +117,7 @@ void MalformedCall::stretch() {
     targs_[random_.below(std::ssize(targs_))] =
         random_.pick<double>({NAN, -INFINITY, 1e308, 0x1p63, -0x1p64, 0.5});
   } else if (change == 5) {
-    op = tp_op_at(random_.below(static_cast<int64_t>(tp_op_count())));
+    op = random_.pick(built_in_ops());
   } else if (change == 6) {
     input = random_.pick(inputs);
   } else if (change == 7) {
@@ -117,6 +125,9 @@ void MalformedCall::stretch() {
     for (DLDataType& type : types_) type = to_dlpack(random_.pick(kAllTypes));
   } else if (change == 8) {
     stretch_input_values();
+  } else if (change == 9) {
+    random_.shuffle(input_names_);
+    call.input_names = input_names_.data();
   } else {
     stretch_empty_axes();
   }
@@ -154,25 +165,7 @@ void MalformedCall::stretch_empty_axes() {
 
 void MalformedCall::name_arguments() {
   is_by_name_ = true;
-  const std::array counts{call.num_iargs, call.num_targs, call.num_bargs, call.num_dargs};
-  for (int32_t kind = TP_ARGUMENT_INT; kind <= TP_ARGUMENT_TYPE; ++kind) {
-    const size_t declared = tp_op_param_count(op, TP_PARAM_IARG + kind);
-    size_t next = 0;
-    for (size_t index = 0; index < declared && next < counts[kind]; ++index) {
-      tp_param param{};
-      param.struct_size = sizeof(param);
-      tp_op_param(op, TP_PARAM_IARG + kind, index, &param);
-      tp_argument& argument = arguments_.emplace_back();
-      argument.name = param.name;
-      argument.kind = param.presence == TP_PARAM_LIST ? TP_ARGUMENT_LIST : kind;
-      if (kind == TP_ARGUMENT_INT) argument.iarg = *(argument.list = &iargs_[next]);
-      if (kind == TP_ARGUMENT_FLOAT) argument.targ = call.targs[next];
-      if (kind == TP_ARGUMENT_BOOL) argument.barg = call.bargs[next];
-      if (kind == TP_ARGUMENT_TYPE) argument.darg = call.dargs[next];
-      argument.list_length = param.presence == TP_PARAM_LIST ? (counts[kind] - next) / (declared - index) : 1;
-      next += argument.list_length;
-    }
-  }
+  arguments_ = named_arguments(op, call);
   call.num_iargs = call.num_targs = call.num_bargs = call.num_dargs = 0;
   call.arguments = arguments_.data();
   call.num_arguments = arguments_.size();
@@ -252,14 +245,14 @@ void MalformedCall::break_outputs() {
 void MalformedCall::break_lists() {
   const int64_t fault = random_.below(6);
   description += "wrong lists " + std::to_string(fault);
-  const auto too_many = random_.pick<size_t>({100, size_t{1} << 32, SIZE_MAX});
+  const auto too_many = random_.pick<size_t>({has_input_list_ ? 100000U : 100U, size_t{1} << 32, SIZE_MAX});
   has_bad_call = true;
   if (fault == 0) call.num_inputs = random_.one_in(4) ? 0 : too_many;
   if (fault == 1) *random_.pick({&call.num_targs, &call.num_bargs, &call.num_dargs}) = too_many;
   if (fault == 2) call.inputs = nullptr;
   if (fault == 3) call.struct_size = random_.below(offsetof(tp_call, deferred));
   if (fault == 4) {
-    call = {sizeof(tp_call), call.inputs, call.num_inputs, {}, 0, {}, 0, {}, 0, {}, 0, {}, {}, {}, 0};
+    call = {sizeof(tp_call), call.inputs, call.num_inputs, {}, 0, {}, 0, {}, 0, {}, 0, {}, {}, {}, 0, {}};
     ++*random_.pick(
         {&call.num_iargs, &call.num_targs, &call.num_bargs, &call.num_dargs, &call.num_arguments});
   }
@@ -267,6 +260,23 @@ void MalformedCall::break_lists() {
     types_ = {unknown_type(random_)};
     call.dargs = types_.data();
     call.num_dargs = 1;
+  }
+}
+
+void MalformedCall::break_input_names() {
+  const int64_t fault = inputs.size() < 2 ? 0 : random_.below(has_input_list_ ? 2 : 5);
+  description += "wrong input names " + std::to_string(fault);
+  has_bad_call = true;
+  call.input_names = input_names_.data();
+  const int64_t index = random_.between(fault == 0 ? 0 : 1, std::ssize(inputs) - 1);
+  if (fault == 0) input_names_[index] = random_.pick({"", "no such input", "\xFF\n"});
+  if (fault == 1) input_names_[index] = nullptr;
+  if (fault == 2 || fault == 3) input_names_[index] = input_names_[0];
+  if (fault == 3) input_names_[0] = nullptr;  // it is given both by position and by name
+  if (fault == 4) {                           // the first input is skipped, though it is required
+    ++call.inputs;
+    ++call.input_names;
+    --call.num_inputs;
   }
 }
 

@@ -49,6 +49,7 @@ class MalformedCall : PlacedCase {
   bool break_tensor(DLTensor& tensor);
   void break_outputs();
   void break_lists();
+  void break_input_names();
   void break_named_argument();
 
   Outputs placed_outputs_;
@@ -57,6 +58,8 @@ class MalformedCall : PlacedCase {
   std::vector<double> targs_;
   std::vector<DLDataType> types_;
   std::vector<tp_argument> arguments_;
+  std::vector<const char*> input_names_;
+  bool has_input_list_ = false;
   bool is_by_name_ = false;
 };
 

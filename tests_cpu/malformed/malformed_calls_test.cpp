@@ -3,8 +3,10 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <set>
 
 #include "case_support.h"
+#include "conformance/declarations.h"
 #include "file_support.h"
 #include "malformed/malformed_call.h"
 #include "tadpole/tadpole_graph.h"
@@ -60,35 +62,29 @@ void try_as_op(MalformedCall& spoiled) {
 }
 
 /// A graph of that one node, with each operand as an input or a constant.
-void try_as_graph(MalformedCall& spoiled, Random& random) {
+void try_as_graph(MalformedCall& spoiled, const NodeNames& names, Random& random) {
   tp_graph_builder* builder = nullptr;
   is_accepted(tp_graph_builder_create(&builder), "tp_graph_builder_create");
-  static constexpr std::array kNames{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
   const std::array<const char*, 32> symbols{"n"};
   std::vector<DLTensor> given;
   bool built = true;
   for (size_t n = 0; n < spoiled.inputs.size(); ++n) {
     const DLTensor& tensor = spoiled.inputs[n];
     if (random.one_in(3)) {
-      built &= is_accepted(tp_graph_add_constant(builder, kNames.at(n), &tensor), "tp_graph_add_constant");
+      built &=
+          is_accepted(tp_graph_add_constant(builder, names.operand(n), &tensor), "tp_graph_add_constant");
       continue;
     }
-    const tp_graph_input input{sizeof(input), kNames.at(n), tensor.dtype,
-                               tensor.ndim,   tensor.shape, random.one_in(4) ? symbols.data() : nullptr};
+    const tp_graph_input input{sizeof(input), names.operand(n), tensor.dtype,
+                               tensor.ndim,   tensor.shape,     random.one_in(4) ? symbols.data() : nullptr};
     built &= is_accepted(tp_graph_add_input(builder, &input), "tp_graph_add_input");
     given.push_back(tensor);
   }
-  const tp_graph_node node{sizeof(node),
-                           tp_op_name(spoiled.op),
-                           kNames.data(),
-                           spoiled.inputs.size(),
-                           &kNames[8],
-                           tp_op_param_count(spoiled.op, TP_PARAM_OUTPUT),
-                           spoiled.call.arguments,
-                           spoiled.call.num_arguments,
-                           nullptr};
+  const tp_graph_node node{sizeof(node),           tp_op_name(spoiled.op),     names.inputs.data(),
+                           names.inputs.size(),    names.outputs.data(),       names.outputs.size(),
+                           spoiled.call.arguments, spoiled.call.num_arguments, nullptr};
   built &= is_accepted(tp_graph_add_node(builder, &node), "tp_graph_add_node");
-  is_accepted(tp_graph_add_output(builder, kNames[8]), "tp_graph_add_output");
+  is_accepted(tp_graph_add_output(builder, names.outputs[0]), "tp_graph_add_output");
   tp_graph* graph = nullptr;
   if (built) is_accepted(tp_graph_build(builder, &graph), "tp_graph_build");
   tp_graph_builder_free(builder);
@@ -116,12 +112,14 @@ void try_as_tensor(const DLTensor& tensor, bool is_bad, const DLTensor& other) {
   if (accepted && is_bad) throw Mismatch("a copy or a file was made of it");
 }
 
-void try_spoiled(const Case& test, Backend& backend, Random& random) {
+/// Adds the op to `reached` if it was given a call that it had to refuse.
+void try_spoiled(const Case& test, Backend& backend, Random& random, std::set<const tp_op*>& reached) {
   MalformedCall spoiled(test, backend, random);
   try {
     if (!is_affordable(spoiled)) return;
     try_as_op(spoiled);
-    if (spoiled.is_by_name()) try_as_graph(spoiled, random);
+    if (spoiled.has_bad_call) reached.insert(spoiled.op);
+    if (spoiled.is_by_name()) try_as_graph(spoiled, NodeNames(test), random);
     if (spoiled.spoiled_input != nullptr && !spoiled.outputs.empty())
       try_as_tensor(*spoiled.spoiled_input, spoiled.has_bad_input, spoiled.outputs[0]);
   } catch (const Mismatch& mismatch) {
@@ -131,16 +129,18 @@ void try_spoiled(const Case& test, Backend& backend, Random& random) {
 
 TEST(MalformedCalls, OfEveryOpAreRefusedOrHarmless) {
   const auto backend = make_cpu_backend();
+  std::set<const tp_op*> reached;
   for (const Suite& suite : all_suites()) {
-    if (suite.scale != Scale::kSmall || suite.case_count < 400) continue;  // the others have large cases
+    if (suite.scale != Scale::kSmall) continue;
     const auto trial = [&](const Case& test, Random& random) {
       alarm(120);  // a hang ends the test
-      for (int round = 0; round < 4 && !test.error; ++round) try_spoiled(test, *backend, random);
+      for (int round = 0; round < 4 && !test.error; ++round) try_spoiled(test, *backend, random, reached);
       alarm(0);
     };
     for (const std::string& failure : try_cases(suite, *backend, suite.case_count / 50, trial))
       ADD_FAILURE() << failure;
   }
+  EXPECT_EQ(ops_missing_from(reached), std::vector<std::string>{});
 }
 
 /// Gives a function's arguments, a few of them spoiled.

@@ -87,8 +87,8 @@ Draft::Value Draft::add(const std::string& op, const std::vector<Value>& inputs,
     Arrays operands;
     for (const Value input : inputs) {
       const NDArray& array = values_[input].samples[sample];
-      operands.push_back(is_constant || declared[operands.size()].read_on_cpu ? array
-                                                                              : array.to(options_.device));
+      const bool read_on_cpu = declared[std::min(operands.size(), declared.size() - 1)].read_on_cpu;
+      operands.push_back(is_constant || read_on_cpu ? array : array.to(options_.device));
     }
     Arrays results;
     try {

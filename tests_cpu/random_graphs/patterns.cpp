@@ -1,4 +1,5 @@
 // The nodes of random graphs. Each pattern only makes a valid node likely: the draft refuses the rest.
+// An op needs a pattern only if the planner treats it specially, since its cases also run as graphs.
 #include <array>
 #include <numeric>
 
@@ -129,7 +130,13 @@ void add_pad(Draft& draft, Value x) {
   draft.add("pad", {x, integers(draft, {draft[x].rank(), 2}, 0, 2)}, {{"mode", draft.random().below(5)}});
 }
 
-void add_rank(Draft& draft, Value x) {
+void add_concat(Draft& draft, Value x) {
+  std::vector<Value> pieces{x};
+  while (!draft.random().one_in(3)) pieces.push_back(draft.shaped_like(x));
+  draft.add("concat", pieces, {{"axis", axis_of(draft, x)}});
+}
+
+void add_order(Draft& draft, Value x) {
   Random& random = draft.random();
   const int64_t axis = axis_of(draft, x);
   if (random.one_in(2)) {
@@ -213,9 +220,10 @@ void add_constants(Draft& draft, Value /*x*/) {
 
 void add_random_pattern(Draft& draft) {
   static constexpr std::array kPatterns = {
-      add_elementwise, add_elementwise, add_logic,   add_choice,  add_choice,  add_compaction, add_compaction,
-      add_view,        add_view,        add_view,    add_slice,   add_pad,     add_rank,       add_rank,
-      add_onehot,      add_gather,      add_scatter, add_scatter, add_scatter, add_product,    add_constants};
+      add_elementwise, add_elementwise, add_logic,     add_choice, add_choice,  add_compaction,
+      add_compaction,  add_view,        add_view,      add_view,   add_slice,   add_pad,
+      add_order,       add_order,       add_onehot,    add_gather, add_scatter, add_scatter,
+      add_scatter,     add_product,     add_constants, add_concat};
   const Value x = draft.any();
   draft.random().pick(kPatterns)(draft, x);
 }

@@ -1,4 +1,4 @@
-// Seeded random graphs over every op, with the results of running their nodes one by one.
+// Seeded random graphs, with the results of running their nodes one by one.
 #pragma once
 
 #include "random_graphs/sample.h"

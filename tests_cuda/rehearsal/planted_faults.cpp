@@ -1,6 +1,7 @@
 // Suites that go wrong on purpose, for test_run.py. They exist only where TADPOLE_PLANTED_FAULTS is set.
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -14,9 +15,11 @@ bool is_poisoned = false;
 
 /// A few real cases, of which case 2 meets the fault.
 Suites with_fault(const std::string& name, const std::function<void()>& fault) {
-  const auto make = [fault](conformance::Random& random, int64_t index) {
+  const std::vector<conformance::Suite> suites = conformance::all_suites();
+  const conformance::Suite slices = *std::ranges::find(suites, "slice", &conformance::Suite::name);
+  const auto make = [fault, slices](conformance::Random& random, int64_t index) {
     if (index == 2) fault();
-    return conformance::window_suites().front().make(random, index);
+    return slices.make(random, index);
   };
   return {name, {{name, 4, conformance::Scale::kSmall, make}}};
 }

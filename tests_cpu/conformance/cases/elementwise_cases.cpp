@@ -1,4 +1,4 @@
-// Valid calls of the comparisons, the boolean ops, add, subtract, multiply and cast.
+// Calls of the comparisons, the boolean ops, add, subtract, multiply and cast.
 #include <algorithm>
 #include <utility>
 
@@ -6,6 +6,7 @@
 #include "conformance/generate.h"
 #include "conformance/numbers.h"
 #include "conformance/oracles/arithmetic_oracle.h"
+#include "conformance/refusal.h"
 
 namespace conformance {
 namespace {
@@ -215,9 +216,29 @@ Case streaming(Random& random, int64_t index) {
   return binary_case(random, 3 * index, data, data);
 }
 
-}  // namespace
+std::vector<Refusal> refusals() {
+  const Operand mask{kBool, {2, 3}};
+  const Operand data{kFloat32, {2, 3}};
+  std::vector<Refusal> table{
+      {"subtract", {mask, mask}, {}, {"bool"}},
+      {"boolean_not", {data}, {}, {"float32", "bool"}},
+      {"cast", {data}, {}, {"type"}},
+  };
+  for (const char* op : kBinaryOps) {
+    table.push_back({op, {data, {kFloat32, {3, 2}}}, {}, {"[2, 3]", "[3, 2]"}});
+    table.push_back({op, {{kFloat32, {0}}, data}, {}, {"[0]", "[2, 3]"}});
+    table.push_back({op, {{kUInt64, {2, 3}}, {kInt8, {}}}, {}, {"uint64", "int8"}});
+    table.push_back({op, {{kInt64, {0}}, {kUInt64, {0}}}, {}, {"uint64", "int64"}});
+  }
+  for (const char* op : {"boolean_and", "boolean_or"}) {
+    table.push_back({op, {mask, {kBool, {2}}}, {}, {"[2, 3]", "[2]"}});
+    table.push_back({op, {data, mask}, {}, {"float32", "bool"}});
+    table.push_back({op, {mask, {kInt8, {2, 3}}}, {}, {"int8", "bool"}});
+  }
+  return table;
+}
 
-std::vector<Suite> elementwise_suites() {
+std::vector<Suite> suites() {
   return {
       {"binary", 1800, Scale::kSmall, binary_any},
       {"binary_promotion", kBinaryOpCount * kTypeCount * kTypeCount, Scale::kSmall, binary_promotion},
@@ -235,7 +256,11 @@ std::vector<Suite> elementwise_suites() {
       {"cast_at_the_limits", 4 * kTypeCount, Scale::kSmall, cast_at_the_limits},
       {"cast_small_values", 720, Scale::kSmall, cast_small_values},
       {"cast_threaded", 4, Scale::kThreaded, cast_threaded},
+      refusal_suite("binary_and_cast_errors", refusals()),
   };
 }
 
+const Registration registration("elementwise", suites);
+
+}  // namespace
 }  // namespace conformance

@@ -337,10 +337,8 @@ void add_suites(std::vector<Suite>& suites, const std::string& name, MakePlan an
   suites.push_back(suite_of(name + "_bad_indices_threaded", kUses, Scale::kThreaded, threaded, call, true));
 }
 
-}  // namespace
-
-std::vector<Suite> index_suites() {
-  std::vector<Suite> suites{
+std::vector<Suite> suites() {
+  std::vector<Suite> all{
       {"gather_streaming", 4, Scale::kStreaming, gather_streaming},
       suite_of("gather_transposed", 40, Scale::kSmall, transposed, gather_case),
       suite_of("scatter_many_rows", 24, Scale::kSmall, many_rows, scatter_case),
@@ -348,12 +346,15 @@ std::vector<Suite> index_suites() {
       suite_of("scatter_threaded_duplicates", 2 * kUses, Scale::kThreaded, threaded_duplicates, scatter_case),
   };
   add_suites(
-      suites, "gather", [](Random& random, int64_t index) { return any_plan(random, index, true); },
+      all, "gather", [](Random& random, int64_t index) { return any_plan(random, index, true); },
       gather_case);
   add_suites(
-      suites, "scatter", [](Random& random, int64_t index) { return any_plan(random, index, false); },
+      all, "scatter", [](Random& random, int64_t index) { return any_plan(random, index, false); },
       scatter_case);
-  return suites;
+  return all;
 }
 
+const Registration registration("index", suites);
+
+}  // namespace
 }  // namespace conformance

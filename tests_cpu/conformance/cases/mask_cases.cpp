@@ -326,9 +326,7 @@ Case streaming(Random& random, int64_t index) {
   }
 }
 
-}  // namespace
-
-std::vector<Suite> mask_suites() {
+std::vector<Suite> suites() {
   return {
       {"where", 1500, Scale::kSmall, where_any},
       {"select", 1200, Scale::kSmall, select_any},
@@ -348,4 +346,7 @@ std::vector<Suite> mask_suites() {
   };
 }
 
+const Registration registration("mask", suites);
+
+}  // namespace
 }  // namespace conformance

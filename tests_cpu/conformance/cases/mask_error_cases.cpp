@@ -50,10 +50,11 @@ std::vector<Refusal> refusals() {
   };
 }
 
-}  // namespace
-
-std::vector<Suite> mask_error_suites() {
+std::vector<Suite> suites() {
   return {refusal_suite("mask_errors", refusals())};
 }
 
+const Registration registration("mask", suites);
+
+}  // namespace
 }  // namespace conformance

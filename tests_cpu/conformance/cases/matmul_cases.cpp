@@ -171,9 +171,7 @@ std::vector<Refusal> refusals() {
   };
 }
 
-}  // namespace
-
-std::vector<Suite> matmul_suites() {
+std::vector<Suite> suites() {
   return {
       {"matmul", 500, Scale::kSmall, matmul_any},
       {"matmul_tiled", 48, Scale::kSmall, matmul_tiled},
@@ -184,4 +182,7 @@ std::vector<Suite> matmul_suites() {
   };
 }
 
+const Registration registration("matmul", suites);
+
+}  // namespace
 }  // namespace conformance

@@ -207,15 +207,19 @@ std::vector<Refusal> view_refusals() {
   };
 }
 
-}  // namespace
-
-std::vector<Suite> move_error_suites() {
+std::vector<Suite> index_suites() {
   return {refusal_suite("gather_errors", gather_refusals()),
-          refusal_suite("scatter_errors", scatter_refusals()),
-          refusal_suite("slice_errors", slice_refusals()),
-          refusal_suite("slice_range_errors", slice_range_refusals()),
-          refusal_suite("pad_errors", pad_refusals()),
-          refusal_suite("views_errors", view_refusals())};
+          refusal_suite("scatter_errors", scatter_refusals())};
 }
 
+std::vector<Suite> window_suites() {
+  return {refusal_suite("slice_errors", slice_refusals()),
+          refusal_suite("slice_range_errors", slice_range_refusals()),
+          refusal_suite("pad_errors", pad_refusals()), refusal_suite("views_errors", view_refusals())};
+}
+
+const Registration index_registration("index", index_suites);
+const Registration window_registration("window", window_suites);
+
+}  // namespace
 }  // namespace conformance

@@ -13,7 +13,7 @@ namespace conformance {
 namespace {
 
 /// What a suite fixes about x. The rest is random.
-struct Ranked {
+struct Scores {
   Dims shape;
   int64_t axis;
   std::optional<Pattern> pattern = {};
@@ -37,15 +37,15 @@ Type score_type(Random& random) {
                           : random.pick({kFloat32, kFloat32, kFloat16, kBFloat16, kFloat64});
 }
 
-Case ranked_input(Random& random, const char* op, const Ranked& x) {
+Case case_with_scores(Random& random, const char* op, const Scores& x) {
   const Pattern pattern = x.pattern.value_or(pattern_at(random.below(kPatternCount)));
   Tensor values = patterned_values(random, x.type.value_or(score_type(random)), x.shape, x.axis, pattern);
   return {op,
           {lay_out(random, std::move(values), random.one_in(2) ? Order::kC : random_input_order(random))}};
 }
 
-Case top_k_case(Random& random, const Ranked& x, int64_t k) {
-  Case test = ranked_input(random, "top_k", x);
+Case top_k_case(Random& random, const Scores& x, int64_t k) {
+  Case test = case_with_scores(random, "top_k", x);
   const bool sorted = !random.one_in(3);
   const bool largest = !random.one_in(3);
   test.outputs = oracle::top_k(test.inputs[0].values, k, x.axis, sorted, largest);
@@ -60,11 +60,11 @@ Case top_k_case(Random& random, const Ranked& x, int64_t k) {
   return test;
 }
 
-Case arg_extreme_case(Random& random, const Ranked& x, bool over_all) {
+Case arg_extreme_case(Random& random, const Scores& x, bool over_all) {
   const bool largest = random.one_in(2);
   const bool keep_dims = random.one_in(3);
   const bool last_tie = random.one_in(3);
-  Case test = ranked_input(random, largest ? "argmax" : "argmin", x);
+  Case test = case_with_scores(random, largest ? "argmax" : "argmin", x);
   const Tensor& values = test.inputs[0].values;
   test.bargs = without_defaults<uint8_t>(random, {keep_dims, last_tie}, {0, 0});
   if (over_all) {
@@ -78,12 +78,12 @@ Case arg_extreme_case(Random& random, const Ranked& x, bool over_all) {
   return test;
 }
 
-Case argmax_along(Random& random, const Ranked& x) {
+Case argmax_along(Random& random, const Scores& x) {
   return arg_extreme_case(random, x, x.shape.size() == 1 && random.one_in(2));
 }
 
-Case hardmax_case(Random& random, const Ranked& x) {
-  Case test = ranked_input(random, "hardmax", x);
+Case hardmax_case(Random& random, const Scores& x) {
+  Case test = case_with_scores(random, "hardmax", x);
   const bool all_ties = random.one_in(2);
   test.iargs = without_defaults<int64_t>(random, {spell_axis(random, x.axis, std::ssize(x.shape))}, {-1});
   test.bargs = without_defaults<uint8_t>(random, {all_ties}, {0});
@@ -92,13 +92,13 @@ Case hardmax_case(Random& random, const Ranked& x) {
   return test;
 }
 
-Ranked any_lines(Random& random) {
+Scores any_lines(Random& random) {
   const Dims shape = random_shape_with_an_axis(random);
   return {shape, random_axis(random, shape)};
 }
 
 /// Each length up to 140 along the last axis, then each width up to 70 beside an outer axis.
-Ranked lines_of_every_length(Random& random, int64_t index) {
+Scores lines_of_every_length(Random& random, int64_t index) {
   const int64_t form = index / 4;
   if (form < 140) return {{random.pick({1, 2, 5, 17, 33}), form + 1}, 1};
   return {{random.between(1, 2), random.pick({2, 3, 9, 40}), form - 139}, 1};
@@ -106,13 +106,13 @@ Ranked lines_of_every_length(Random& random, int64_t index) {
 constexpr int64_t kEveryLengthCount = int64_t{4} * (140 + 70);
 
 /// Every pattern in every type, at lengths where filters, blocks and narrow counters come into play.
-Ranked long_lines(Random& random, int64_t index) {
+Scores long_lines(Random& random, int64_t index) {
   const int64_t length = random.one_in(4) ? length_near_a_block(random) : random.between(200, 5000);
   const int64_t count = length > 5000 ? 1 : random.between(1, 3);
   return {{count, length}, 1, pattern_at(index), type_at(index / kPatternCount)};
 }
 
-Ranked outer_lines(Random& random, int64_t index) {
+Scores outer_lines(Random& random, int64_t index) {
   const int64_t length = random.pick({5, 64, 130, 257, 600, 3000});
   const int64_t inner = std::max<int64_t>(2, random.between(2, 14000 / length));
   if (index % 50 == 49) return {{65536 + random.between(1, 300), 2}, 0, Pattern::kAscending};
@@ -121,7 +121,7 @@ Ranked outer_lines(Random& random, int64_t index) {
 
 /// Every pattern in every type, in enough rows to fill the lanes: short ones, then long ones along an outer
 /// axis.
-Ranked many_lines(Random& random, int64_t index) {
+Scores many_lines(Random& random, int64_t index) {
   const int64_t count = random.between(16, 21);
   if (index < kPairs)
     return {{count, random.between(4, 300)}, 1, pattern_at(index), type_at(index / kPatternCount)};
@@ -129,7 +129,7 @@ Ranked many_lines(Random& random, int64_t index) {
 }
 
 /// Long rows, short rows, one huge row, a few huge rows, and wide and narrow outer axes.
-Ranked threaded_lines(Random& random, int64_t index) {
+Scores threaded_lines(Random& random, int64_t index) {
   const Type type = score_type(random);
   const int64_t size = random.between(1 << 20, 5 << 18) / std::max(2, type.width) * (index % 6 == 2 ? 2 : 1);
   const int64_t length = std::array<int64_t, 6>{random.between(2000, 40000),
@@ -158,11 +158,11 @@ int64_t usual_k(Random& random, int64_t length) {
   return std::min(k, length);
 }
 
-Case top_k_of_any(Random& random, const Ranked& x) {
+Case top_k_of_any(Random& random, const Scores& x) {
   return top_k_case(random, x, any_k(random, x.shape[x.axis]));
 }
 
-Case top_k_of_few(Random& random, const Ranked& x) {
+Case top_k_of_few(Random& random, const Scores& x) {
   return top_k_case(random, x, usual_k(random, x.shape[x.axis]));
 }
 
@@ -186,7 +186,7 @@ Case top_k_threaded_large_k(Random& random, int64_t index) {
 
 Case argmax_any(Random& random, int64_t index) {
   const bool over_all = index % 3 == 0;
-  Ranked x = index % 60 == 0 ? Ranked{{}, 0} : any_lines(random);
+  Scores x = index % 60 == 0 ? Scores{{}, 0} : any_lines(random);
   for (int64_t axis = 0; axis < std::ssize(x.shape); ++axis) {
     if (x.shape[axis] == 0 && (over_all || axis == x.axis)) x.shape[axis] = 1;
   }
@@ -248,6 +248,36 @@ Case onehot_any(Random& random, int64_t index) {
   return onehot_case(random, shape, axis, random.between(0, random.one_in(2) ? 4 : deepest), type_at(index));
 }
 
+/// Skips the input depth, on or both, so that the argument of that name counts.
+Case onehot_skipping(Random& random, int64_t index) {
+  const bool has_depth = index % 4 == 0;
+  const bool has_on = index % 4 >= 2;
+  const bool has_off = index % 4 != 3;
+  const Type type = type_at(index / 4);
+  const int64_t depth = random.between(0, 9);
+  const int64_t axis = random.below(3);
+  Case test{"onehot", {onehot_indices(random, {3, random.between(1, 20)}, depth)}};
+  test.iargs = {spell_axis(random, axis, 3), has_depth ? depth + 1 : depth};
+  test.dargs = {has_on ? random.pick(kAllTypes) : type};
+  if (has_depth) {
+    test.inputs.push_back(integer_input(random, one_element_shape(random), {depth}));
+    test.inputs.back().name = random.pick({"", "depth"});
+    test.shape_inputs = {1};
+  }
+  const auto level = [&](const char* name, bool is_input) {
+    const Tensor argument = fitting_value(random, kFloat64, type);
+    test.targs.push_back(static_cast<double>(decode(kFloat64, argument.bits(0))));
+    if (!is_input) return convert(argument, type);
+    test.inputs.push_back(lay_out(random, random_values(random, type, one_element_shape(random))));
+    test.inputs.back().name = name;
+    return test.inputs.back().values;
+  };
+  const Tensor on = level("on", has_on);
+  const Tensor off = level("off", has_off);
+  test.outputs = {oracle::onehot(test.inputs[0].values, axis, depth, on, off, false)};
+  return test;
+}
+
 Case onehot_threaded(Random& random, int64_t index) {
   const Type type = kTypeOfEachWidth.at(index % 4);
   const int64_t size = random.between(1 << 20, 3 << 19) / std::max(1, type.width / 2);
@@ -268,17 +298,15 @@ Case onehot_streaming(Random& random, int64_t index) {
   return onehot_case(random, {641}, 1, 10007, kInt64);
 }
 
-using LineShape = Ranked (*)(Random& random, int64_t index);
-using RankCall = Case (*)(Random& random, const Ranked& x);
+using LineShape = Scores (*)(Random& random, int64_t index);
+using MakeCall = Case (*)(Random& random, const Scores& x);
 
-Suite suite_of(const char* name, int64_t count, Scale scale, LineShape lines, RankCall call) {
+Suite suite_of(const char* name, int64_t count, Scale scale, LineShape lines, MakeCall call) {
   return {name, count, scale,
           [=](Random& random, int64_t index) { return call(random, lines(random, index)); }};
 }
 
-}  // namespace
-
-std::vector<Suite> rank_suites() {
+std::vector<Suite> suites() {
   const LineShape any = [](Random& random, int64_t /*index*/) { return any_lines(random); };
   return {
       suite_of("top_k", 1500, Scale::kSmall, any, top_k_of_any),
@@ -301,10 +329,14 @@ std::vector<Suite> rank_suites() {
       suite_of("hardmax_outer_axis", 50, Scale::kSmall, outer_lines, hardmax_case),
       suite_of("hardmax_threaded", 6, Scale::kThreaded, threaded_lines, hardmax_case),
       {"onehot", 1000, Scale::kSmall, onehot_any},
+      {"onehot_skipped_inputs", 8 * kTypeCount, Scale::kSmall, onehot_skipping},
       {"onehot_threaded", 12, Scale::kThreaded, onehot_threaded},
       {"onehot_streaming", 3, Scale::kStreaming, onehot_streaming},
       {"onehot_and_hardmax_streaming", 2, Scale::kStreaming, streaming},
   };
 }
 
+const Registration registration("order", suites);
+
+}  // namespace
 }  // namespace conformance

@@ -1,4 +1,4 @@
-// Calls of the ranking ops that must be refused.
+// Calls of top_k, argmax, argmin, hardmax and onehot that must be refused.
 #include <cmath>
 
 #include "conformance/refusal.h"
@@ -53,6 +53,8 @@ std::vector<Refusal> onehot_refusals() {
   return {
       {"onehot", {indices}, {}, {"depth"}},
       {"onehot", {indices}, {-1}, {"depth"}},
+      {"onehot", {indices, {kUInt8, {}, {1}, "on"}}, {}, {"depth"}},
+      {"onehot", {indices, {kUInt8, {2}, {}, "off"}}, {-1, 3}, {"off"}},
       {"onehot", {indices}, {-1, -2}, {"depth", "-2"}},
       {"onehot", {indices}, {-1, INT64_MAX}, {"9223372036854775807"}},
       {"onehot", {indices}, {2, 3}, {"axis", "2"}},
@@ -78,12 +80,13 @@ std::vector<Refusal> onehot_refusals() {
   };
 }
 
-}  // namespace
-
-std::vector<Suite> rank_error_suites() {
+std::vector<Suite> suites() {
   return {refusal_suite("top_k_errors", top_k_refusals()),
           refusal_suite("argmax_and_hardmax_errors", maximum_refusals()),
           refusal_suite("onehot_errors", onehot_refusals())};
 }
 
+const Registration registration("order", suites);
+
+}  // namespace
 }  // namespace conformance

@@ -262,9 +262,7 @@ Case streaming(Random& random, int64_t /*index*/) {
   return pad_case(random, {1301, 2003}, kInt64, {3, 2, 5, 1}, PadMode::kReflect);
 }
 
-}  // namespace
-
-std::vector<Suite> window_suites() {
+std::vector<Suite> suites() {
   return {
       {"slice", 600, Scale::kSmall,
        [](Random& random, int64_t /*index*/) {
@@ -292,4 +290,7 @@ std::vector<Suite> window_suites() {
   };
 }
 
+const Registration registration("window", suites);
+
+}  // namespace
 }  // namespace conformance

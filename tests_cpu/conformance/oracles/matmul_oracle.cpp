@@ -104,19 +104,19 @@ std::vector<Tensor> matmul_top_k(const Tensor& queries, const Tensor& items, con
   Tensor scores(promoted(queries, items), {left.lines(), k});
   Tensor indices(kInt64, scores.shape());
   for (int64_t query = 0; query < left.lines(); ++query) {
-    std::vector<std::pair<double, int64_t>> ranked;
+    std::vector<std::pair<double, int64_t>> ordered;
     for (int64_t item = 0; item < right.lines(); ++item) {
       if (mask != nullptr && !is_true(*mask, mask->rank() == 1 ? item : query * right.lines() + item))
         continue;
-      ranked.emplace_back(left.dot(left.start_of(0, query), right, right.start_of(0, item)), item);
+      ordered.emplace_back(left.dot(left.start_of(0, query), right, right.start_of(0, item)), item);
     }
-    std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
+    std::stable_sort(ordered.begin(), ordered.end(), [](const auto& a, const auto& b) {
       return !std::isnan(b.first) && (std::isnan(a.first) || a.first > b.first);
     });
-    ranked.resize(k, {-INFINITY, -1});
+    ordered.resize(k, {-INFINITY, -1});
     for (int64_t place = 0; place < k; ++place) {
-      set_sum(scores, query * k + place, ranked[place].first);
-      indices.set_bits(query * k + place, static_cast<uint64_t>(ranked[place].second));
+      set_sum(scores, query * k + place, ordered[place].first);
+      indices.set_bits(query * k + place, static_cast<uint64_t>(ordered[place].second));
     }
   }
   return {scores, indices};

@@ -12,7 +12,7 @@ namespace {
 
 using Values = std::vector<long double>;
 
-bool ranks_above(long double a, long double b) {
+bool is_above(long double a, long double b) {
   return a > b || (std::isnan(a) && !std::isnan(b));
 }
 
@@ -29,7 +29,7 @@ void for_each_line(const Tensor& x, const Lines& lines, const Visit& visit) {
 
 int64_t extreme_of(const Values& values, bool largest, bool last_tie) {
   const auto beats = [&](long double a, long double b) {
-    return largest ? ranks_above(a, b) : ranks_above(-a, -b);
+    return largest ? is_above(a, b) : is_above(-a, -b);
   };
   int64_t best = 0;
   for (int64_t i = 1; i < std::ssize(values); ++i) {
@@ -48,8 +48,8 @@ std::vector<Tensor> top_k(const Tensor& x, int64_t k, int64_t axis, bool sorted,
   Dims order(from.length);
   for_each_line(x, from, [&](int64_t line, const Values& values) {
     const auto comes_first = [&](int64_t a, int64_t b) {
-      if (ranks_above(values[a], values[b])) return largest;
-      return ranks_above(values[b], values[a]) ? !largest : a < b;
+      if (is_above(values[a], values[b])) return largest;
+      return is_above(values[b], values[a]) ? !largest : a < b;
     };
     std::iota(order.begin(), order.end(), 0);
     std::nth_element(order.begin(), order.begin() + k, order.end(), comes_first);
@@ -79,7 +79,7 @@ Tensor hardmax(const Tensor& x, int64_t axis, bool all_ties) {
   for_each_line(x, lines, [&](int64_t line, const Values& values) {
     const int64_t best = extreme_of(values, true, false);
     for (int64_t i = 0; i < lines.length; ++i) {
-      if (i == best || (all_ties && !ranks_above(values[best], values[i])))
+      if (i == best || (all_ties && !is_above(values[best], values[i])))
         result.set_bits(lines.start(line) + i * lines.step, one);
     }
   });

@@ -1,4 +1,4 @@
-// The ranking ops, one element at a time, for valid input. Axes are not negative.
+// The ops that order elements, one element at a time, for valid input. Axes are not negative.
 #pragma once
 
 #include <cstdint>
