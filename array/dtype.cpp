@@ -1,6 +1,6 @@
 #include "tadpole/dtype.h"
 
-#include <array>
+#include <algorithm>
 #include <utility>
 
 #include "tadpole/error.h"
@@ -9,17 +9,28 @@
 namespace tadpole {
 namespace {
 
-constexpr std::array<std::string_view, kDataTypeCount> kNames = {
-    "bool",   "int8",   "int16",   "int32",    "int64",   "uint8",  "uint16",
-    "uint32", "uint64", "float16", "bfloat16", "float32", "float64"};
+using enum DataType;
+
+struct NamedType {
+  DataType type;
+  std::string_view name;
+};
+
+constexpr NamedType kNamedTypes[] = {{kBool, "bool"},       {kInt8, "int8"},         {kInt16, "int16"},
+                                     {kInt32, "int32"},     {kInt64, "int64"},       {kUInt8, "uint8"},
+                                     {kUInt16, "uint16"},   {kUInt32, "uint32"},     {kUInt64, "uint64"},
+                                     {kFloat16, "float16"}, {kBFloat16, "bfloat16"}, {kFloat32, "float32"},
+                                     {kFloat64, "float64"}};
+static_assert(std::size(kNamedTypes) == kDataTypeCount);
+static_assert(std::ranges::is_sorted(kNamedTypes, {}, &NamedType::type), "promote_types needs this order");
 
 std::string list_names(TypeSet types) {
   std::string text;
   std::string_view last;
-  for (size_t i = 0; i < kNames.size(); ++i) {
-    if (!types.contains(static_cast<DataType>(i))) continue;
+  for (const NamedType& each : kNamedTypes) {
+    if (!types.contains(each.type)) continue;
     if (!text.empty()) text += ", ";
-    text += std::exchange(last, kNames[i]);
+    text += std::exchange(last, each.name);
   }
   return text.empty() ? std::string(last) : detail::join_text(text, " or ", last);
 }
@@ -27,8 +38,9 @@ std::string list_names(TypeSet types) {
 }  // namespace
 
 std::string to_string(DataType type) {
-  const auto index = static_cast<size_t>(type);
-  return index < kNames.size() ? std::string(kNames[index]) : detail::join_text("type ", index);
+  const NamedType* found = std::ranges::find(kNamedTypes, type, &NamedType::type);
+  return found != std::end(kNamedTypes) ? std::string(found->name)
+                                        : detail::join_text("type ", static_cast<size_t>(type));
 }
 
 std::string to_string(TypeSet types) {
@@ -40,8 +52,8 @@ std::string to_string(TypeSet types) {
 }
 
 DataType parse_dtype(std::string_view name) {
-  for (size_t i = 0; i < kNames.size(); ++i) {
-    if (kNames[i] == name) return static_cast<DataType>(i);
+  for (const NamedType& each : kNamedTypes) {
+    if (each.name == name) return each.type;
   }
   fail(ErrorCode::kInvalidArgument, "unknown type '", name, "'; expected ", list_names(AllTypes{}));
 }

@@ -7,7 +7,7 @@ namespace tadpole {
 namespace {
 
 // With fewer elements than this in the two innermost loops, the cost of each tile outweighs locality.
-constexpr int64_t kSmallestUsefulPlane = 64;
+constexpr int64_t kMinUsefulPlane = 64;
 
 void add_steps(OperandBytes& offset, const LoopAxis& axis, int64_t steps) {
   for (size_t i = 0; i < kMaxLoopOperands; ++i) offset[i] += steps * axis.stride[i];
@@ -88,7 +88,7 @@ void LoopPlan::choose_rows() {
       transposed_ = true;
     }
   }
-  if (chosen->length * innermost->length < kSmallestUsefulPlane) {
+  if (chosen->length * innermost->length < kMinUsefulPlane) {
     chosen = std::max_element(axes_.begin(), innermost,
                               [](const LoopAxis& a, const LoopAxis& b) { return a.length < b.length; });
   }

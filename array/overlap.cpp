@@ -11,10 +11,10 @@ namespace {
 
 constexpr int64_t kSearchSteps = int64_t{1} << 20;
 
-/// step * n for any n in [0, most].
+/// step * n for any n in [0, max_count].
 struct Term {
   int64_t step;
-  int64_t most;
+  int64_t max_count;
 };
 
 using Terms = detail::InlineVector<Term, 2 * kMaxRank + 1>;
@@ -33,16 +33,16 @@ class SumSearch {
   explicit SumSearch(Terms terms) {
     sort_by_falling_step(terms);
     for (const Term& term : terms) {
-      if (term.step == 0 || term.most == 0) continue;
+      if (term.step == 0 || term.max_count == 0) continue;
       if (!terms_.empty() && terms_.back().step == term.step) {
-        terms_.back().most += term.most;
+        terms_.back().max_count += term.max_count;
       } else {
         terms_.push_back(term);
       }
     }
     reach_[terms_.size()] = divisor_[terms_.size()] = 0;
     for (size_t i = terms_.size(); i-- > 0;) {
-      reach_[i] = reach_[i + 1] + terms_[i].step * terms_[i].most;
+      reach_[i] = reach_[i + 1] + terms_[i].step * terms_[i].max_count;
       divisor_[i] = std::gcd(divisor_[i + 1], terms_[i].step);
     }
   }
@@ -53,7 +53,7 @@ class SumSearch {
     if (target % divisor_[first] != 0) return Overlap::kNo;
     const Term& term = terms_[first];
     const int64_t fewest = ceil_div(std::max<int64_t>(target - reach_[first + 1], 0), term.step);
-    for (int64_t n = std::min(term.most, target / term.step); n >= fewest; --n) {
+    for (int64_t n = std::min(term.max_count, target / term.step); n >= fewest; --n) {
       if (--steps_left_ < 0) return Overlap::kUnknown;
       const Overlap found = reaches(target - n * term.step, first + 1);
       if (found != Overlap::kNo) return found;
@@ -128,12 +128,12 @@ Overlap self_overlap(const NDArray& array) {
     const Term axis = axes.back();
     if (axis.step <= finer_reach) {
       Terms terms = finer;
-      terms.push_back({axis.step, axis.most - 1});
+      terms.push_back({axis.step, axis.max_count - 1});
       const Overlap found = SumSearch(terms).reaches(finer_reach - axis.step);
       if (found != Overlap::kNo) return found;
     }
-    finer.push_back({axis.step, 2 * axis.most});
-    finer_reach += axis.step * axis.most;
+    finer.push_back({axis.step, 2 * axis.max_count});
+    finer_reach += axis.step * axis.max_count;
   }
   return Overlap::kNo;
 }

@@ -35,17 +35,17 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string nearest_names(std::string_view typed, std::span<const std::string_view> names) {
   typed = typed.substr(0, kLettersCompared);
-  std::vector<std::pair<size_t, std::string_view>> ranked;
+  std::vector<std::pair<size_t, std::string_view>> by_distance;
   for (const std::string_view name : names) {
     // A name that merely goes on from what was typed is a likelier match than its length suggests.
     const size_t distance = edit_distance(typed, name.substr(0, kLettersCompared));
-    ranked.emplace_back(name.find(typed) != std::string_view::npos ? std::min<size_t>(distance, 1) : distance,
-                        name);
+    by_distance.emplace_back(
+        name.find(typed) != std::string_view::npos ? std::min<size_t>(distance, 1) : distance, name);
   }
-  std::ranges::sort(ranked);
+  std::ranges::sort(by_distance);
   std::string text;
-  for (size_t i = 0; i < std::min(kSuggestions, ranked.size()); ++i) {
-    text += detail::join_text(i == 0 ? "'" : ", '", ranked[i].second, "'");
+  for (size_t i = 0; i < std::min(kSuggestions, by_distance.size()); ++i) {
+    text += detail::join_text(i == 0 ? "'" : ", '", by_distance[i].second, "'");
   }
   return text;
 }

@@ -111,17 +111,16 @@ void multiply_in_tiles(const NDArray& a, const NDArray& b, const NDArray& out) {
 /// A small output has too few tiles to share, so a great depth is cut as well: its pieces are a batch of
 /// products, added up in order. Returns false if that would not pay.
 bool multiply_in_depth_pieces(const NDArray& a, const NDArray& b, const NDArray& out) {
-  constexpr int64_t kLargestSide = 64;
+  constexpr int64_t kMaxSide = 64;
   constexpr int64_t kMaxPieces = 16;
   const int rank = out.rank();
   const int64_t rows = out.shape()[rank - 2];
   const int64_t cols = out.shape()[rank - 1];
   const int64_t depth = a.shape()[rank - 1];
-  if (out.size() != rows * cols || out.size() > kLargestSide * kLargestSide) return false;
+  if (out.size() != rows * cols || out.size() > kMaxSide * kMaxSide) return false;
   // A long factor is better cut across its lines than along them.
   const Plane longer = matrix_plane(rows > cols ? a : b);
-  if (std::max(rows, cols) > kLargestSide && std::abs(longer.col_step) < std::abs(longer.row_step))
-    return false;
+  if (std::max(rows, cols) > kMaxSide && std::abs(longer.col_step) < std::abs(longer.row_step)) return false;
   const DataType accumulator = accumulator_of(out.dtype());
   const int64_t traffic = tile_traffic(rows, cols, depth, size_of(accumulator));
   const int64_t pieces = std::min(

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <memory>
@@ -8,10 +10,10 @@
 #include <optional>
 
 #include "array/shape_math.h"
-#include "blas/best_items.h"
 #include "blas/tile_scorer.h"
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/mask/mask_bits.h"
+#include "helpers/cpu/order/threshold_top_k.h"
 #include "runtime/allocation.h"
 #include "runtime/parallel.h"
 
@@ -19,8 +21,10 @@ namespace tadpole::blas {
 namespace {
 
 constexpr int64_t kTileItems = TileScorer::kMaxItems;
+constexpr int64_t kItemMultiple = 48;
+static_assert(kTileItems % kItemMultiple == 0 && kItemMultiple % kRowsPerGroup == 0);
 constexpr int64_t kMaxTileQueries = 256;
-constexpr int64_t kMaxEntryBytesPerWorker = int64_t{4} << 20;
+constexpr int64_t kMaxCandidatesPerWorker = int64_t{1} << 18;
 constexpr int64_t kMaxScratchBytes = int64_t{24} << 20;
 
 struct Operands {
@@ -32,7 +36,7 @@ struct Operands {
   const NDArray& indices;
 };
 
-/// Scores a block of queries against a tile of items, and ranks the tile while it is in the cache. The
+/// Scores a block of queries against a tile of items, and searches the tile while it is in the cache. The
 /// candidates are the items that a shared mask allows, or else all. Tiles follow from the shapes and that
 /// mask alone, so no score depends on the thread count.
 template <typename Score>
@@ -44,11 +48,10 @@ class Search {
         candidates_(operands.shared_mask != nullptr ? operands.shared_mask->count()
                                                     : operands.items.shape()[0]),
         kept_(std::clamp<int64_t>(candidates_, 1, operands.scores.shape()[1])),
-        entry_bytes_per_query_(saturating_product(Best::capacity_for(kept_), sizeof(Entry))),
+        plan_(cpu::ThresholdPlan::for_tiles(dtype_of<Score>(), kept_, kTileItems)),
         tile_queries_(even_share(
-            query_count_,
-            std::clamp<int64_t>(kMaxEntryBytesPerWorker / entry_bytes_per_query_, 1, kMaxTileQueries))),
-        tile_items_(round_up(std::clamp<int64_t>(candidates_, 1, kTileItems), Best::kBlock)),
+            query_count_, std::clamp<int64_t>(kMaxCandidatesPerWorker / plan_.limit, 1, kMaxTileQueries))),
+        tile_items_(round_up(std::clamp<int64_t>(candidates_, 1, kTileItems), kItemMultiple)),
         scorer_(dtype_of<Score>(), operands.queries, tile_queries_, operands.items, tile_items_),
         copy_mask_(DataType::kUInt8, DataType::kUInt8),
         store_scores_(dtype_of<Score>(), operands.scores.dtype()) {}
@@ -74,7 +77,8 @@ class Search {
         for (int64_t block = begin; block < end; ++block) {
           start(block, space);
           for (int64_t tile = 0; tile < tiles; ++tile) search_tile(block, tile, space);
-          for (int64_t row = 0; row < queries_in(block); ++row) write(block, row, space.best[row]);
+          for (int64_t row = 0; row < queries_in(block); ++row)
+            write(block, row, space.best[row].finish(true));
         }
       });
     } else {
@@ -84,38 +88,38 @@ class Search {
   }
 
  private:
-  using Best = BestItems<Score>;
-  using Entry = typename Best::Entry;
-  static_assert(kTileItems % Best::kBlock == 0 && Best::kBlock % kRowsPerGroup == 0);
+  using Best = cpu::ThresholdTopK;
 
-  /// One worker's scratch.
+  /// The parts of one worker's block of scratch.
   struct Workspace {
     std::byte* staging;
     Score* scores;
     uint8_t* allowed;
+    std::byte* work;
     Best* best;
-    Entry* entries;
+    std::byte* states;
   };
 
-  /// All but the entries, which come last.
-  std::array<int64_t, 4> workspace_ends() const {
+  /// Where each part of a Workspace ends, but for the states, which come last.
+  std::array<int64_t, 5> workspace_ends() const {
     const int64_t cells = round_up(tile_queries_ * tile_items_, kCacheLineBytes);
-    std::array<int64_t, 4> bytes{scorer_.scratch_bytes(), cells * int64_t{sizeof(Score)},
-                                 operands_.query_mask != nullptr ? cells : 0,
-                                 tile_queries_ * int64_t{sizeof(Best)}};
+    std::array<int64_t, 5> bytes{scorer_.scratch_bytes(), cells * int64_t{sizeof(Score)},
+                                 operands_.query_mask != nullptr ? cells : 0, plan_.work_bytes(),
+                                 round_up(tile_queries_ * int64_t{sizeof(Best)}, kCacheLineBytes)};
     std::partial_sum(bytes.begin(), bytes.end(), bytes.begin());
     return bytes;
   }
 
-  int64_t workspace_bytes() const {
-    constexpr int64_t kPastAnyMemory = INT64_MAX / 2;
-    return workspace_ends().back() + tile_queries_ * std::min(entry_bytes_per_query_, kPastAnyMemory);
-  }
+  int64_t workspace_bytes() const { return workspace_ends().back() + tile_queries_ * plan_.state_bytes(); }
 
   Workspace workspace_at(std::byte* block) const {
-    const std::array<int64_t, 4> ends = workspace_ends();
-    return {block, reinterpret_cast<Score*>(block + ends[0]), reinterpret_cast<uint8_t*>(block + ends[1]),
-            reinterpret_cast<Best*>(block + ends[2]), reinterpret_cast<Entry*>(block + ends[3])};
+    const std::array<int64_t, 5> ends = workspace_ends();
+    return {.staging = block,
+            .scores = reinterpret_cast<Score*>(block + ends[0]),
+            .allowed = reinterpret_cast<uint8_t*>(block + ends[1]),
+            .work = block + ends[2],
+            .best = reinterpret_cast<Best*>(block + ends[3]),
+            .states = block + ends[4]};
   }
 
   int64_t queries_in(int64_t block) const {
@@ -125,7 +129,7 @@ class Search {
   void start(int64_t block, const Workspace& space) const {
     scorer_.start_block(block * tile_queries_, queries_in(block), space.staging);
     for (int64_t row = 0; row < tile_queries_; ++row) {
-      std::construct_at(space.best + row, kept_, space.entries + row * Best::capacity_for(kept_));
+      std::construct_at(space.best + row, plan_, space.states + row * plan_.state_bytes(), space.work);
     }
   }
 
@@ -144,8 +148,9 @@ class Search {
     parallel_for(split_work(rows, saturating_product(kept_, rows * workers * kTrafficPerEntry)),
                  [&](int64_t begin, int64_t end, int /*worker*/) {
                    for (int64_t row = begin; row < end; ++row) {
-                     Best& best = space_of(0).best[row];
-                     for (int worker = 1; worker < workers; ++worker) best.merge(space_of(worker).best[row]);
+                     kernels::Candidates best = space_of(0).best[row].finish(true);
+                     for (int worker = 1; worker < workers; ++worker)
+                       cpu::merge_best(best, space_of(worker).best[row].finish(true), kept_);
                      write(block, row, best);
                    }
                  });
@@ -184,24 +189,39 @@ class Search {
                   reinterpret_cast<std::byte*>(space.scores), space.staging);
 
     for (int64_t row = 0; row < rows; ++row) {
-      space.best[row].add(space.scores + row * tile_items_,
-                          mask != nullptr ? space.allowed + row * tile_items_ : nullptr, items, count);
+      const Score* scores = space.scores + row * tile_items_;
+      const auto label = [&items, scores](std::span<int64_t> positions) {
+        for (int64_t& n : positions) n = label_of(items[n], scores[n]);
+      };
+      space.best[row].add_tile(reinterpret_cast<const std::byte*>(scores),
+                               mask != nullptr ? space.allowed + row * tile_items_ : nullptr, count, label);
     }
   }
 
-  void write(int64_t block, int64_t row, Best& best) const {
-    const std::span<const Entry> found = best.finish();
+  /// The keys of a zero and of a NaN have no sign, so the label holds that below the item's number.
+  static int64_t label_of(int64_t item, Score score) { return 2 * item + (std::signbit(score) ? 1 : 0); }
+
+  Score score_of(int64_t key, int64_t label) const {
+    using Bits = std::conditional_t<sizeof(Score) == 8, int64_t, int32_t>;
+    const Score magnitude = key == plan_.rule.nan_key
+                                ? std::numeric_limits<Score>::quiet_NaN()
+                                : std::bit_cast<Score>(static_cast<Bits>(std::abs(key)));
+    return std::copysign(magnitude, static_cast<Score>(-(label % 2)));
+  }
+
+  void write(int64_t block, int64_t row, const kernels::Candidates& best) const {
     const Plane scores = matrix_plane(operands_.scores).from(block * tile_queries_ + row, 0);
     const Plane indices = matrix_plane(operands_.indices).from(block * tile_queries_ + row, 0);
-    constexpr Entry kNothing{-std::numeric_limits<Score>::infinity(), -1};
     const int64_t k = operands_.scores.shape()[1];
     Score unrounded[kTileItems];
     for (int64_t first = 0; first < k; first += kTileItems) {
       const int64_t count = std::min(kTileItems, k - first);
       for (int64_t place = first; place < first + count; ++place) {
-        const Entry& entry = place < std::ssize(found) ? found[static_cast<size_t>(place)] : kNothing;
-        unrounded[place - first] = entry.score;
-        std::memcpy(indices.at(0, place), &entry.item, sizeof(entry.item));
+        const bool is_found = place < best.count;
+        const int64_t item = is_found ? best.indices[place] / 2 : -1;
+        unrounded[place - first] = is_found ? score_of(best.keys[place], best.indices[place])
+                                            : -std::numeric_limits<Score>::infinity();
+        std::memcpy(indices.at(0, place), &item, sizeof(item));
       }
       store_scores_(scores.from(0, first),
                     cpu::packed_plane(reinterpret_cast<std::byte*>(unrounded), count, sizeof(Score)), 1,
@@ -213,7 +233,7 @@ class Search {
   int64_t query_count_;
   int64_t candidates_;
   int64_t kept_;
-  int64_t entry_bytes_per_query_;
+  cpu::ThresholdPlan plan_;
   int64_t tile_queries_;
   int64_t tile_items_;
   TileScorer scorer_;

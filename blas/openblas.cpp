@@ -40,7 +40,7 @@ struct Library {
   Routines<double> doubles;
   void* (*take_buffer)(int);
   void (*return_buffer)(void*);
-  int most_callers;
+  int max_callers;
 };
 
 constexpr int kMaxCallers = 128;
@@ -101,15 +101,15 @@ Pointer symbol(void* handle, const char* name) {
 }
 
 /// Past its table of buffers OpenBLAS prints a warning and may crash. A serial build has no locks at all.
-int most_callers_of(void* handle) {
+int max_callers_of(void* handle) {
   if (symbol<int (*)()>(handle, "openblas_get_parallel")() == 0) return 1;
   // An older C library in a second namespace may take the process for single-threaded, and skip its locks.
   if (strverscmp(gnu_get_libc_version(), "2.36") < 0) return 1;
-  constexpr int64_t kSmallestTable = 50;
+  constexpr int64_t kMinTable = 50;
   constexpr std::string_view kKey = "MAX_THREADS=";
   const char* found = std::strstr(symbol<const char* (*)()>(handle, "openblas_get_config")(), kKey.data());
   const int64_t threads = found != nullptr ? std::strtoll(found + kKey.size(), nullptr, 10) : 0;
-  const int64_t table = std::clamp<int64_t>(2 * threads, kSmallestTable, kMaxCallers);
+  const int64_t table = std::clamp<int64_t>(2 * threads, kMinTable, kMaxCallers);
   return static_cast<int>(std::clamp<int64_t>(std::thread::hardware_concurrency(), 1, table));
 }
 
@@ -139,7 +139,7 @@ Library load_library() {
   // Builds that hide these two map their buffers when they first need them.
   library.take_buffer = reinterpret_cast<void* (*)(int)>(dlsym(handle, "blas_memory_alloc"));
   library.return_buffer = reinterpret_cast<void (*)(void*)>(dlsym(handle, "blas_memory_free"));
-  library.most_callers = most_callers_of(handle);
+  library.max_callers = max_callers_of(handle);
   return library;
 }
 
@@ -156,8 +156,8 @@ class Admission {
     if (ready_) return;
     const std::lock_guard lock(door_);
     // An OpenMP build maps a buffer as it loads.
-    if (library_.most_callers == 0 && can_map(2 * kBufferBytes)) library_ = load_library();
-    if (library_.most_callers == 0 || (buffers_ == 0 && !add_buffer())) {
+    if (library_.max_callers == 0 && can_map(2 * kBufferBytes)) library_ = load_library();
+    if (library_.max_callers == 0 || (buffers_ == 0 && !add_buffer())) {
       fail(ErrorCode::kOutOfMemory, "out of memory: cannot map ", 2 * kBufferBytes, " bytes for OpenBLAS");
     }
     ready_ = true;
@@ -165,8 +165,8 @@ class Admission {
 
   const Library& enter() {
     const std::lock_guard lock(door_);
-    if (inside_ == buffers_ && buffers_ < library_.most_callers && !add_buffer()) {
-      library_.most_callers = buffers_;
+    if (inside_ == buffers_ && buffers_ < library_.max_callers && !add_buffer()) {
+      library_.max_callers = buffers_;
     }
     wait_for_fewer_than(buffers_);
     ++inside_;

@@ -15,16 +15,16 @@ namespace {
 int64_t depth_step_for(DataType accumulator, const TileMultiplier::Factor& a,
                        const TileMultiplier::Factor& b) {
   constexpr int64_t kStepInPlace = 8192;
-  constexpr int64_t kShortestStep = 512;
+  constexpr int64_t kMinStep = 512;
   constexpr int64_t kElementsPerStep = 32 << 10;
   const int64_t depth = std::max<int64_t>(a.array.shape()[a.array.rank() - 1], 1);
   const auto even_step = [&](int64_t longest) { return even_share(depth, longest, 16); };
   const auto is_in_place = [&](const TileMultiplier::Factor& factor) {
-    return !factor.picks_rows &&
+    return !factor.gathers_rows &&
            blas_layout(factor.array, accumulator, factor.tile_rows, even_step(kStepInPlace));
   };
   if (is_in_place(a) && is_in_place(b)) return even_step(kStepInPlace);
-  return even_step(std::max(kShortestStep, kElementsPerStep / std::max(a.tile_rows, b.tile_rows)));
+  return even_step(std::max(kMinStep, kElementsPerStep / std::max(a.tile_rows, b.tile_rows)));
 }
 
 /// For products that take less time than OpenBLAS's locks do.
@@ -107,7 +107,7 @@ TileMultiplier::Reader::Reader(DataType accumulator, const Factor& factor, int64
       copier_(factor.array.dtype(), accumulator),
       width_(size_of(accumulator)),
       converts_(factor.array.dtype() != accumulator),
-      scratch_bytes_(layout_ && !factor.picks_rows
+      scratch_bytes_(layout_ && !factor.gathers_rows
                          ? 0
                          : round_up(factor.tile_rows * depth_step * width_, kCacheLineBytes)) {}
 
@@ -130,9 +130,15 @@ BlasMatrix TileMultiplier::Reader::read(const TileRows& rows, int64_t first, int
   } else if (rows.offsets == nullptr) {
     copier_(to, from, rows.count, depth);
   } else if (by_columns) {
-    kernels::gather_rows({to.data, width_, reinterpret_cast<uintptr_t>(from.data),
-                          std::span(rows.offsets, static_cast<size_t>(rows.count)), width_, false, depth,
-                          to.col_step, from.col_step});
+    kernels::gather_rows({.to = to.data,
+                          .to_step = width_,
+                          .from = reinterpret_cast<uintptr_t>(from.data),
+                          .offsets = std::span(rows.offsets, static_cast<size_t>(rows.count)),
+                          .row_bytes = width_,
+                          .stream = false,
+                          .repeats = depth,
+                          .to_repeat_step = to.col_step,
+                          .from_repeat_step = from.col_step});
   } else if (!converts_ && from.col_step == width_) {
     kernels::gather_rows({to.data, to.row_step, reinterpret_cast<uintptr_t>(from.data),
                           std::span(rows.offsets, static_cast<size_t>(rows.count)), depth * width_});
@@ -163,8 +169,14 @@ void TileMultiplier::operator()(const TileRows& a, const TileRows& b, BlasMatrix
   }
   for (int64_t first = 0; first < depth_; first += depth_step_) {
     const int64_t depth = std::min(depth_step_, depth_ - first);
-    multiply({accumulator_, rows, cols, depth, a_.read(a, first, depth, scratch),
-              b_.read(b, first, depth, scratch + a_.scratch_bytes()), out, first > 0});
+    multiply({.type = accumulator_,
+              .rows = rows,
+              .cols = cols,
+              .depth = depth,
+              .a = a_.read(a, first, depth, scratch),
+              .b = b_.read(b, first, depth, scratch + a_.scratch_bytes()),
+              .out = out,
+              .adds_to_out = first > 0});
   }
 }
 

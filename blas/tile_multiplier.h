@@ -51,7 +51,7 @@ class TileMultiplier {
   struct Factor {
     const NDArray& array;
     int64_t tile_rows;
-    bool picks_rows = false;  ///< Whether its TileRows may have offsets or padding.
+    bool gathers_rows = false;  ///< Whether its TileRows may have offsets or padding.
   };
 
   /// Loads OpenBLAS, or throws.

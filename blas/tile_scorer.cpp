@@ -9,7 +9,7 @@ namespace tadpole::blas {
 namespace {
 
 constexpr int64_t kFloatBytes = sizeof(float);
-constexpr int64_t kFewestPanelQueries = 2;
+constexpr int64_t kMinPanelQueries = 2;
 constexpr int64_t kMaxPanelFloats = 256 << 10;  // they are read again for every group of items
 
 }  // namespace
@@ -25,7 +25,7 @@ TileScorer::TileScorer(DataType accumulator, const NDArray& queries, int64_t til
       pack_queries_(queries.dtype(), accumulator),
       copy_scores_(accumulator, accumulator) {
   const bool suits_panels = accumulator == DataType::kFloat32 && items.dtype() == accumulator &&
-                            items_.col_step == kFloatBytes && tile_queries >= kFewestPanelQueries &&
+                            items_.col_step == kFloatBytes && tile_queries >= kMinPanelQueries &&
                             depth_ <= kMaxPanelFloats / padded_queries_;
   if (suits_panels) return;
   blas_.emplace(accumulator, TileMultiplier::Factor{queries, tile_queries},
@@ -73,8 +73,12 @@ void TileScorer::score(int64_t first_query, int64_t queries, std::span<const int
   }
   const int64_t panels = ceil_div(queries, kernel_.width);
   std::byte* by_items = scratch + panel_bytes();
-  kernel_.multiply({reinterpret_cast<const float*>(scratch), panels, depth_, rows,
-                    tile_items_ / kRowsPerGroup, reinterpret_cast<float*>(by_items)});
+  kernel_.multiply({.panels = reinterpret_cast<const float*>(scratch),
+                    .panel_count = panels,
+                    .depth = depth_,
+                    .rows = rows,
+                    .groups = tile_items_ / kRowsPerGroup,
+                    .out = reinterpret_cast<float*>(by_items)});
   copy_scores_(cpu::packed_plane(scores, tile_items_, kFloatBytes),
                {by_items, kFloatBytes, panels * kernel_.width * kFloatBytes}, queries, tile_items_);
 }

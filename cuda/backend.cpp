@@ -1,6 +1,7 @@
 #include "cuda/helpers.h"
 #include "cuda/runtime/devices.h"
 #include "cuda/runtime/memory.h"
+#include "cuda/runtime/runtime.h"
 #include "runtime/device.h"
 
 namespace tadpole {

@@ -1,4 +1,4 @@
-// The CUDA back end's helpers. The library reaches them only through the table of cuda_helpers(), which
+// The CUDA back end's helpers. The library reaches them only through helper_table(), which
 // cuda/backend.cpp defines, or else cuda/absent/backend.cpp. So all other objects are the same in every
 // build.
 #pragma once

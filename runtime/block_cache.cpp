@@ -30,7 +30,7 @@ size_t capacity_of(size_t size_class) {
 struct alignas(std::max_align_t) BlockCache::Block {
   Block* next_idle;
   size_t size_class;
-  uint64_t last_taken;  ///< A round.
+  uint64_t last_taken;  ///< The round in which it was last taken.
 };
 
 BlockCache::BlockCache() = default;

@@ -30,7 +30,7 @@ class BlockCache {
     BlockCache* outer_;
   };
 
-  /// That of this thread's innermost Scope, or null.
+  /// The cache of this thread's innermost Scope, or null.
   static BlockCache* active() noexcept;
 
   /// As malloc, for at most INT64_MAX bytes.

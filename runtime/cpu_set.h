@@ -9,7 +9,7 @@ class CpuSet {
  public:
   static CpuSet of_this_thread() noexcept { return CpuSet(0); }
 
-  /// Those of its first thread, as for `taskset -p`.
+  /// The CPUs of the process's first thread, as for `taskset -p`.
   static CpuSet of_process() noexcept;
 
   int count() const noexcept;

@@ -47,7 +47,7 @@ void require_on_device(const NDArray& array, std::string_view name);
 /// Only work on a GPU reads or writes this.
 struct ThreadState {
   void* stream = nullptr;
-  const NDArray* deferred_record = nullptr;  ///< The bytes of a IndexFault.
+  const NDArray* deferred_record = nullptr;  ///< The bytes of an IndexFault.
   int device = 0;
   std::string_view op;
 };

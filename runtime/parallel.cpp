@@ -41,8 +41,8 @@ struct KnownCpus {
 
 thread_local std::optional<KnownCpus> known_cpus;
 
-/// This thread's, read at most once in a tick of the kernel's clock: a system call would add a tenth to the
-/// smallest threaded call.
+/// This thread's CPUs, read at most once in a tick of the kernel's clock: a system call would add a tenth to
+/// the smallest threaded call.
 const KnownCpus& recent_cpus() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);

@@ -48,7 +48,7 @@ int64_t current_target() {
   });
 }
 
-/// In a dispatch table, counted from 1.
+/// The target's place in a dispatch table, counted from 1.
 size_t position_of(int64_t target) {
   hwy::ChosenTarget table_position;
   table_position.Update(target);

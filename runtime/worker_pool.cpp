@@ -18,12 +18,12 @@ using Control = tbb::global_control;
 
 constexpr int kSpareThreads = 2;
 
-/// By number of workers, shared by all callers. They are never destroyed: their tasks may outlive main.
+/// All callers share one arena for each number of workers. None is destroyed: its tasks may outlive main.
 std::array<std::atomic<tbb::task_arena*>, kMaxThreads> arenas{};
 
 std::atomic<bool> has_started{false};
 std::atomic<bool> is_changing{false};
-std::atomic<int> most_workers{kMaxThreads - 1};
+std::atomic<int> max_workers{kMaxThreads - 1};
 int proven_workers = 0;  // guarded by is_changing
 
 /// Asking oneTBB for more threads than it allows makes it print a warning.
@@ -32,7 +32,7 @@ int allowed_workers(int threads, int cpus) {
       std::min<size_t>(Control::active_value(Control::max_allowed_parallelism), kMaxThreads));
   // A host that has raised oneTBB's limit wants more threads than CPUs.
   if (allowed <= tbb::info::default_concurrency()) allowed = std::min(allowed, cpus);
-  return std::min({threads - 1, allowed - 1, most_workers.load()});
+  return std::min({threads - 1, allowed - 1, max_workers.load()});
 }
 
 /// How many more threads, up to `wanted`, the system lets live at once, each with room for a worker's stack
@@ -64,7 +64,7 @@ int affordable_workers(int wanted) {
   const int startable = startable_threads(wanted + kSpareThreads);
   if (startable == wanted + kSpareThreads) return proven_workers = wanted;
   proven_workers = std::max(proven_workers, startable / 2);
-  if (proven_workers > 0) most_workers = proven_workers;
+  if (proven_workers > 0) max_workers = proven_workers;
   return proven_workers;
 }
 

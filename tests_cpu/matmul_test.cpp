@@ -105,6 +105,15 @@ TEST_F(Matmul, AnAllowedItemThatScoresMinusInfinityKeepsItsIndex) {
   EXPECT_EQ(indices, (Indices{2, 1, -1, -1, -1, -1}));
 }
 
+TEST_F(Matmul, NanScoresTieAndKeepTheirSigns) {
+  const NDArray query = NDArray::scalar(1.0F).broadcast_to({2, 1});
+  const auto [scores, indices] = best_of({query, NDArray::from<float>({3, 1}, {-5, -NAN, NAN})}, 3);
+  EXPECT_EQ(indices, (Indices{1, 2, 0, 1, 2, 0}));
+  EXPECT_TRUE(std::isnan(scores[0]) && std::signbit(scores[0]));
+  EXPECT_TRUE(std::isnan(scores[1]) && !std::signbit(scores[1]));
+  EXPECT_EQ(scores[2], -5);
+}
+
 TEST_F(Matmul, StridesAndOffsetsMayPass32Bits) {
   constexpr int64_t kSide = 20;
   const NDArray dense = NDArray::empty(DataType::kFloat32, {kSide, kSide});

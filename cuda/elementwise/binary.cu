@@ -52,15 +52,15 @@ struct Compare {
   bool if_unordered = false;
 };
 
-template <typename Join>
+template <typename Combiner>
 struct Combine {
-  using T = typename Join::Stored;
+  using T = typename Combiner::Stored;
 
   __device__ __forceinline__ T operator()(T a, T b) const {
-    return join.finish(join(join.start(a), join.term(b)));
+    return combiner.finish(combiner(combiner.start(a), combiner.term(b)));
   }
 
-  Join join;
+  Combiner combiner;
 };
 
 template <typename T>
@@ -124,8 +124,8 @@ void arithmetic(Arithmetic operation, const NDArray& x, const NDArray& y, const 
   const auto input = [type](const NDArray& array) {
     return type == DataType::kBool ? as_mask(array) : converted(array, type);
   };
-  with_combiner(type, reduction_for(operation), [&]<typename Join>(const Join& join) {
-    apply<typename Join::Stored>(Combine<Join>{join}, input(x), input(y), out);
+  with_combiner(type, reduction_for(operation), [&]<typename Combiner>(const Combiner& combiner) {
+    apply<typename Combiner::Stored>(Combine<Combiner>{combiner}, input(x), input(y), out);
   });
 }
 

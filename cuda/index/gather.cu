@@ -81,8 +81,8 @@ int64_t take_row(IndexLayout& layout, Shape& out_strides) {
   return length;
 }
 
-void move_picked(const NDArray& x, const NDArray& indices, IndexLayout layout, const NDArray& out,
-                 int32_t* seen_bad) {
+void move_indexed(const NDArray& x, const NDArray& indices, IndexLayout layout, const NDArray& out,
+                  int32_t* seen_bad) {
   constexpr int64_t kMinRowLength = 16;
   if (out.size() == 0) return;
   Shape out_strides = out.strides();
@@ -96,7 +96,7 @@ void move_picked(const NDArray& x, const NDArray& indices, IndexLayout layout, c
     if (layout.shape[axis] > 1)
       addresses |= static_cast<uint64_t>((layout.x_strides[axis] | out_strides[axis]) * item_size);
   }
-  for (const int64_t stride : layout.picked_strides) addresses |= static_cast<uint64_t>(stride * item_size);
+  for (const int64_t stride : layout.indexed_strides) addresses |= static_cast<uint64_t>(stride * item_size);
   const int64_t width = int64_t{1} << std::countr_zero(addresses);
   const int64_t length = row_bytes / width;
 
@@ -127,7 +127,7 @@ void move_picked(const NDArray& x, const NDArray& indices, IndexLayout layout, c
 void gather_checked(const NDArray& x, const NDArray& indices, const IndexLayout& layout, const NDArray& out,
                     OnFailure on_failure) {
   cuda::with_checked_indices(indices, layout.bounds, out.size(), on_failure,
-                             [&](int32_t* seen_bad) { move_picked(x, indices, layout, out, seen_bad); });
+                             [&](int32_t* seen_bad) { move_indexed(x, indices, layout, out, seen_bad); });
 }
 
 }  // namespace
@@ -148,15 +148,15 @@ void gather_nd(const NDArray& x, const NDArray& indices, int batch_dims, const N
 
 void gather_coordinates(const NDArray& x, const NDArray& coordinates, int first, int last,
                         const NDArray& out) {
-  IndexLayout layout{out.shape(),
-                     splice(x.strides(), first, last, {0}),
-                     out.shape(),
-                     x.shape().axes(first, last),
-                     x.strides().axes(first, last),
-                     coordinates.strides()[1]};
+  IndexLayout layout{.shape = out.shape(),
+                     .x_strides = splice(x.strides(), first, last, {0}),
+                     .index_strides = out.shape(),
+                     .bounds = x.shape().axes(first, last),
+                     .indexed_strides = x.strides().axes(first, last),
+                     .part_stride = coordinates.strides()[1]};
   std::ranges::fill(layout.index_strides, 0);
   layout.index_strides[first] = coordinates.strides()[0];
-  move_picked(x, coordinates, layout, out, nullptr);
+  move_indexed(x, coordinates, layout, out, nullptr);
 }
 
 }  // namespace tadpole::cuda

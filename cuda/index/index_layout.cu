@@ -39,17 +39,17 @@ IndexLayout IndexLayout::of_tuples(const NDArray& x, const NDArray& indices, int
 }
 
 IndexOffsets IndexLayout::index_offsets(const NDArray& indices, int64_t unit, int32_t* seen_bad) const {
-  IndexOffsets result{walk_over(shape, x_strides, unit),
-                      Operand(indices.view(shape, index_strides)),
-                      indices.dtype(),
-                      bounds.rank(),
-                      part_stride * indices.item_size(),
-                      {},
-                      {},
-                      seen_bad};
+  IndexOffsets result{.starts = walk_over(shape, x_strides, unit),
+                      .tuples = Operand(indices.view(shape, index_strides)),
+                      .type = indices.dtype(),
+                      .depth = bounds.rank(),
+                      .part_step = part_stride * indices.item_size(),
+                      .bounds = {},
+                      .steps = {},
+                      .seen_bad = seen_bad};
   for (int part = 0; part < bounds.rank(); ++part) {
     result.bounds[part] = bounds[part];
-    result.steps[part] = picked_strides[part] * unit;
+    result.steps[part] = indexed_strides[part] * unit;
   }
   return result;
 }

@@ -19,7 +19,7 @@ struct IndexLayout {
   Shape x_strides;      ///< 0 along what the indices decide.
   Shape index_strides;  ///< 0 along the axes of a slice.
   Shape bounds;         ///< For each index of a tuple.
-  Shape picked_strides;
+  Shape indexed_strides;
   int64_t part_stride = 0;
 };
 

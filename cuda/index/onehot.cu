@@ -38,10 +38,15 @@ void onehot(const NDArray& indices, int axis, const NDArray& on, const NDArray& 
             const NDArray& out, int64_t /*other_traffic*/) {
   if (out.size() == 0) return;
   fill(scalar_bits(off), out);
-  launch(MarkIndices{Operand(indices), indices.dtype(), indices.size(),
-                     wrap_negative && is_signed_integer(indices.dtype()), out.shape()[axis],
-                     Divider(element_count(out.shape().axes(axis + 1, out.rank()))), out.bytes(),
-                     out.item_size(), scalar_bits(on)},
+  launch(MarkIndices{.indices = Operand(indices),
+                     .type = indices.dtype(),
+                     .count = indices.size(),
+                     .wraps = wrap_negative && is_signed_integer(indices.dtype()),
+                     .depth = out.shape()[axis],
+                     .inner = Divider(element_count(out.shape().axes(axis + 1, out.rank()))),
+                     .out = out.bytes(),
+                     .width = out.item_size(),
+                     .on = scalar_bits(on)},
          indices.size());
 }
 

@@ -1,4 +1,4 @@
-// How two elements combine, for arithmetic and scatters. A join holds its running value in `Running`.
+// How two elements combine, for arithmetic and scatters. A combiner holds its running value in `Running`.
 #pragma once
 
 #include "cuda/loop/convert.cuh"
@@ -47,7 +47,7 @@ class BitsCombiner {
   Reduction reduction_;
 };
 
-/// Sums and products of floats. A difference adds the negated term, so that terms may be joined to each
+/// Sums and products of floats. A difference adds the negated term, so that terms may be combined with each
 /// other.
 template <typename T>
 class FloatCombiner {
@@ -97,7 +97,7 @@ class FloatCombiner {
   Reduction reduction_;
 };
 
-/// Calls use(join).
+/// Calls use(combiner).
 template <typename Use>
 void with_combiner(DataType type, Reduction reduction, const Use& use) {
   const bool rounds = is_float(type) && is_arithmetic(reduction);

@@ -8,7 +8,7 @@
 
 namespace tadpole::cuda {
 
-/// For float32 and the halves.
+/// The type is float32 or a half.
 __device__ __forceinline__ float float_of(uint32_t bits, DataType type) {
   if (type == DataType::kFloat32) return std::bit_cast<float>(bits);
   if (type == DataType::kBFloat16) return std::bit_cast<float>(bits << 16);

@@ -4,6 +4,7 @@
 #include "cuda/helpers.h"
 #include "cuda/loop/convert.cuh"
 #include "cuda/loop/element_map.cuh"
+#include "helpers/common/select_mask.h"
 
 namespace tadpole::cuda {
 namespace {
@@ -172,11 +173,7 @@ void where(const NDArray& cond, const NDArray& x, const NDArray& y, const NDArra
 }
 
 void select(const NDArray& cond, const NDArray& x, const NDArray& y, int axis, const NDArray& out) {
-  if (out.size() == 0) return;
-  if (cond.shape() == x.shape()) return cuda::where(cond, x, y, out);
-  Shape mask_shape;
-  for (int next = axis; next < out.rank(); ++next) mask_shape.push_back(next == axis ? cond.size() : 1);
-  cuda::where(cond.reshape(mask_shape), x, y, out);
+  if (out.size() != 0) cuda::where(broadcastable_mask(cond, axis, out.shape()), x, y, out);
 }
 
 }  // namespace tadpole::cuda

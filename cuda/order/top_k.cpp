@@ -13,7 +13,7 @@
 namespace tadpole::cuda {
 namespace {
 
-/// The axes with the ranked one last, and the others as they lie in memory: rows may come in any order.
+/// The axes with `axis` last, and the others as they lie in memory: rows may come in any order.
 Shape row_order(const NDArray& x, int axis) {
   Shape axes = x.shape();
   std::iota(axes.begin(), axes.end(), 0);
@@ -83,18 +83,26 @@ void top_k(const NDArray& x, int axis, bool sorted, bool largest, const NDArray&
            const NDArray& indices) {
   if (indices.size() == 0) return;
   const Shape axes = row_order(x, axis);
-  top_k_rows({x.permute(axes), values.permute(axes), indices.permute(axes),
-              largest ? SortOrder::kLargest : SortOrder::kSmallest, indices.shape()[axis], sorted});
+  top_k_rows({.x = x.permute(axes),
+              .values = values.permute(axes),
+              .indices = indices.permute(axes),
+              .order = largest ? SortOrder::kLargest : SortOrder::kSmallest,
+              .k = indices.shape()[axis],
+              .sorted = sorted});
 }
 
 void arg_extreme(const NDArray& x, std::optional<int> axis, SortOrder order, bool last_tie,
                  const NDArray& out) {
   if (out.size() == 0) return;
+  const auto step_for = [&](const NDArray& rows, const NDArray& indices) {
+    return TopKStep{
+        .x = rows, .values = std::nullopt, .indices = indices, .order = order, .k = 1, .last_tie = last_tie};
+  };
   if (axis) {
     const Shape axes = row_order(x, *axis);
-    return top_k_rows({x.permute(axes), std::nullopt, out.permute(axes), order, 1, true, last_tie});
+    return top_k_rows(step_for(x.permute(axes), out.permute(axes)));
   }
-  TopKStep step{with_merged_axes(x), std::nullopt, out.view({1}, {1}), order, 1, true, last_tie};
+  TopKStep step = step_for(with_merged_axes(x), out.view({1}, {1}));
   if (step.x.rank() > 1) {
     TopKStep each_row = into_scratch(step, 1);
     each_row.labels_per_row = step.length();

@@ -44,15 +44,15 @@ class PieceTopK {
   __device__ __forceinline__ void select(bool sorted) {
     const Cut cut = find_cut();
     if (k_ > kMaxListed) {
-      const SortingNetwork<Bits> podium = tasks_.podium(piece_);
-      return for_each_winner(cut, [&](int place, int position) { podium.put(place, position); });
+      const WinnerWriter<Bits> writer = tasks_.writer(piece_);
+      return for_each_winner(cut, [&](int place, int position) { writer.put(place, position); });
     }
     for_each_winner(cut, [&](int place, int position) { shared_.positions[place] = position; });
     if (sorted) sort_winners();
     if (thread() >= k_) return;
-    const SortingNetwork<Bits> podium = tasks_.podium(piece_);
+    const WinnerWriter<Bits> writer = tasks_.writer(piece_);
 #pragma unroll 1
-    for (int place = thread(); place < k_; place += Threads) podium.put(place, shared_.positions[place]);
+    for (int place = thread(); place < k_; place += Threads) writer.put(place, shared_.positions[place]);
   }
 
  private:

@@ -12,7 +12,7 @@ constexpr int kBlockThreads = 256;
 
 /// The best element gets the lowest key. An element's number is its position in C order.
 template <typename Bits>
-struct KeyByRank {
+struct KeyByValue {
   static constexpr int kThreads = kBlockThreads;
 
   __device__ void operator()() const {
@@ -37,7 +37,7 @@ struct KeyByQuotient {
   __device__ void operator()() const {
     for_each_item(count, [&](int64_t item) {
       const auto [row, place] = by_kept(item);
-      const int64_t number = ranked[row * length + place];
+      const int64_t number = in_order[row * length + place];
       keys.set(item, by_divisor(number).quotient);
       numbers.set(item, number);
     });
@@ -47,7 +47,7 @@ struct KeyByQuotient {
   int64_t length;
   Divider by_kept;
   Divider by_divisor;
-  Words ranked;
+  Words in_order;
   Words keys;
   Words numbers;
 };
@@ -60,7 +60,7 @@ struct PutWinners {
     for_each_item(tasks.count() * tasks.k(), [&](int64_t item) {
       const auto [row, place] = by_k(item);
       const Piece<Bits> piece = tasks.piece<Bits>(row);
-      tasks.podium(piece).put(place, numbers[row * listed + place] - row * piece.length);
+      tasks.writer(piece).put(place, numbers[row * listed + place] - row * piece.length);
     });
   }
 
@@ -70,11 +70,16 @@ struct PutWinners {
   TopKTasks tasks;
 };
 
-KeyedValues sort_by_quotient(const TopKStep& step, const NDArray& ranked, int64_t divisor,
+KeyedValues sort_by_quotient(const TopKStep& step, const NDArray& in_order, int64_t divisor,
                              const KeyedValues& to) {
   const int64_t count = to.keys.size();
-  launch(KeyByQuotient{count, step.length(), Divider(count / step.rows()), Divider(divisor), Words(ranked),
-                       Words(to.keys), Words(to.values)},
+  launch(KeyByQuotient{.count = count,
+                       .length = step.length(),
+                       .by_kept = Divider(count / step.rows()),
+                       .by_divisor = Divider(divisor),
+                       .in_order = Words(in_order),
+                       .keys = Words(to.keys),
+                       .numbers = Words(to.values)},
          count);
   return sort_by_key(to,
                      static_cast<int>(std::bit_width(static_cast<uint64_t>((step.x.size() - 1) / divisor))));
@@ -89,7 +94,7 @@ void top_k_by_sorting(const TopKStep& step) {
   with_width(x.item_size(), [&]<typename Bits>(Bits) {
     KeyedValues pairs = new_pairs(word, x.size(), x.device());
     launch(
-        KeyByRank<Bits>{
+        KeyByValue<Bits>{
             x.size(), Words(pairs.keys), Words(pairs.values), {x.dtype(), step.order}, Operand(x)},
         x.size());
     pairs = sort_by_key(pairs, 8 * sizeof(Bits));

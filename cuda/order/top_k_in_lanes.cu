@@ -83,7 +83,7 @@ struct FindBest {
         }
       }
       const int winner = groups.winner(best, last_tie);
-      if (groups.lane() == 0 && length > 0) tasks.podium(piece).put(0, winner);
+      if (groups.lane() == 0 && length > 0) tasks.writer(piece).put(0, winner);
     });
   }
 
@@ -101,7 +101,7 @@ struct DrawInRounds {
     groups.for_each_piece<Bits>(tasks, [&](const Piece<Bits>& piece) {
       const int first = groups.lane() * kLaneRun;
       const auto run = piece.template read<kLaneRun>(tasks.rule(), first);
-      const SortingNetwork<Bits> podium = tasks.podium(piece);
+      const WinnerWriter<Bits> writer = tasks.writer(piece);
       const auto k = static_cast<int>(tasks.k());
       uint32_t left = run.present;
       // Each lane keeps one round's winner, so that the group writes together.
@@ -112,12 +112,12 @@ struct DrawInRounds {
           if (winner / kLaneRun == groups.lane()) left &= ~(1U << (winner - first));
           if (round - done == groups.lane()) kept = winner;
         }
-        if (sorted && kept >= 0 && piece.length > 0) podium.put(done + groups.lane(), kept);
+        if (sorted && kept >= 0 && piece.length > 0) writer.put(done + groups.lane(), kept);
       }
       if (sorted) return;
       uint32_t drawn = run.present & ~left;
       for (int place = groups.sum_before(__popc(drawn)); drawn != 0; drawn &= drawn - 1) {
-        podium.put(place++, first + __ffs(static_cast<int>(drawn)) - 1);
+        writer.put(place++, first + __ffs(static_cast<int>(drawn)) - 1);
       }
     });
   }

@@ -1,5 +1,5 @@
-// How rows are ranked, as a pure function. Long rows are cut into pieces, and the winners of the pieces,
-// which stay in index order, are the rows of the next step.
+// How the best of each row are found, as a pure function. Long rows are cut into pieces, and the winners of
+// the pieces, which stay in index order, are the rows of the next step.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +14,7 @@ enum class TopKMethod : uint8_t {
   kBest,         ///< k is 1: a group of lanes reduces each piece.
   kRounds,       ///< A group of lanes holds a row in registers, and draws one winner in each round.
   kNarrowRadix,  ///< A small block selects by radix.
-  kWideRadix,    ///< A large block does.
+  kWideRadix,    ///< A large block selects by radix.
   kSort,         ///< The whole device sorts the rows.
 };
 
@@ -55,11 +55,11 @@ constexpr int lanes_for(int64_t length, int64_t elements_per_lane) {
 
 constexpr TopKPlan plan_best(const TopKProblem& problem, int64_t resident_threads) {
   constexpr int64_t kMinPerLane = 8 * kLaneRun;
-  constexpr int64_t kLongestPiece = int64_t{1} << 30;  // positions within a piece have 32 bits
+  constexpr int64_t kMaxPiece = int64_t{1} << 30;  // positions within a piece have 32 bits
   const int lanes = problem.runs_across_rows ? 1 : lanes_for(problem.length, 2 * kLaneRun);
   const int64_t to_fill_device = ceil_div(resident_threads, problem.rows * lanes);
   const int64_t pieces = std::max(std::min(to_fill_device, problem.length / (lanes * kMinPerLane)),
-                                  ceil_div(problem.length, kLongestPiece));
+                                  ceil_div(problem.length, kMaxPiece));
   return {TopKMethod::kBest, pieces, lanes, pieces == 1};
 }
 

@@ -112,9 +112,9 @@ struct Piece {
   int64_t length;
 };
 
-/// Where the winners of a piece go.
+/// Writes the winners of a piece to the outputs.
 template <typename Bits>
-struct SortingNetwork {
+struct WinnerWriter {
   __device__ __forceinline__ void put(int64_t place, int64_t position) const {
     const int64_t label = labels != nullptr ? labels[first_label + position] : first_label + position;
     if (values.first != nullptr) values[place] = x[position];
@@ -157,7 +157,7 @@ class TopKTasks {
   }
 
   template <typename Bits>
-  __device__ __forceinline__ SortingNetwork<Bits> podium(const Piece<Bits>& piece) const {
+  __device__ __forceinline__ WinnerWriter<Bits> writer(const Piece<Bits>& piece) const {
     const int64_t place = piece.number * k_;
     return {piece.x, values_.exist() ? values_.line<Bits>(piece.row, place) : Line<Bits>{},
             indices_.line<int64_t>(piece.row, place), labels_, piece.row * labels_per_row_ + piece.start};

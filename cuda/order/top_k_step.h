@@ -1,4 +1,4 @@
-// One step of a order, and the methods that can run it.
+// One step of top_k or arg_extreme, and the methods that can run it.
 #pragma once
 
 #include <optional>

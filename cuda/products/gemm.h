@@ -31,7 +31,7 @@ struct Gemm {
   int64_t depth;
   GemmMatrices a;
   GemmMatrices b;
-  GemmMatrices out;  ///< Never by rows.
+  GemmMatrices out;  ///< It is never stored by rows.
   bool allow_tf32;
   bool adds;  ///< The product is added to what `out` holds.
 };

@@ -1,4 +1,4 @@
-// Each tile of scores becomes integer keys, with masked items below all others, and is ranked together with
+// Each tile of scores becomes integer keys, with masked items below all others, and goes through top_k with
 // the best so far. Those come first in the row, so lower items win ties.
 #include <limits>
 #include <utility>
@@ -145,9 +145,14 @@ class Search {
   void write(const NDArray& scores, const NDArray& indices) const {
     const bool rounds = scores.dtype() != kScoreType;
     const NDArray unrounded = rounds ? NDArray::empty(kScoreType, scores.shape(), scores.device()) : scores;
-    launch(TurnKeysIntoResults<Key>{scores.size(), Divider(scores.shape()[1]), kept_, best_keys_.data<Key>(),
-                                    best_items_.data<int64_t>(), static_cast<Key>(kRule.infinity),
-                                    Operand(unrounded), Operand(indices)},
+    launch(TurnKeysIntoResults<Key>{.count = scores.size(),
+                                    .by_k = Divider(scores.shape()[1]),
+                                    .kept = kept_,
+                                    .keys = best_keys_.data<Key>(),
+                                    .items = best_items_.data<int64_t>(),
+                                    .infinity = static_cast<Key>(kRule.infinity),
+                                    .scores = Operand(unrounded),
+                                    .indices = Operand(indices)},
            scores.size());
     if (rounds) cuda::copy(unrounded, scores);
   }
@@ -173,14 +178,14 @@ class Search {
     const NDArray winners = rows.of(best_items_, 0);
     const int64_t held = items.first > 0 ? kept_ : 0;
     const int64_t row_packets = cells.shape()[1] / kPacketLength<Key>;
-    TurnScoresIntoKeys<Key> to_keys{rows.count * row_packets,
-                                    Divider(row_packets),
-                                    cells.data<Key>(),
-                                    lead,
-                                    items.count,
-                                    keys.data<Key>(),
-                                    held,
-                                    kRule};
+    TurnScoresIntoKeys<Key> to_keys{.packets = rows.count * row_packets,
+                                    .by_row = Divider(row_packets),
+                                    .cells = cells.data<Key>(),
+                                    .lead = lead,
+                                    .items = items.count,
+                                    .best = keys.data<Key>(),
+                                    .held = held,
+                                    .rule = kRule};
     if (mask_ != nullptr) {
       to_keys.mask = reinterpret_cast<const uint8_t*>(items.of(rows.of(*mask_, 0), 1).bytes());
       to_keys.mask_query_step = mask_->strides()[0];

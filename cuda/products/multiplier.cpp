@@ -31,7 +31,7 @@ std::optional<GemmMatrices> layout_of(const NDArray& matrices) {
 AxisSet even_axes(const NDArray& a, const NDArray& b, const NDArray& out) {
   const int batch_rank = out.rank() - 2;
   AxisSet best = 0;
-  int64_t most = 1;
+  int64_t max_count = 1;
   for (int first = 0; first < batch_rank; ++first) {
     for (int last = first + 1; last <= batch_rank; ++last) {
       const AxisSet axes = axis_range(first, last);
@@ -39,8 +39,8 @@ AxisSet even_axes(const NDArray& a, const NDArray& b, const NDArray& out) {
         return OffsetGrid(array, axes).uniform_step().has_value();
       };
       if (!is_even(a) || !is_even(b) || !is_even(out)) break;
-      if (const int64_t count = OffsetGrid(out, axes).count(); count > most) {
-        most = count;
+      if (const int64_t count = OffsetGrid(out, axes).count(); count > max_count) {
+        max_count = count;
         best = axes;
       }
     }
@@ -146,8 +146,17 @@ void Multiplier::operator()(const NDArray& a, const NDArray& b, const NDArray& o
   const Batches products(out, axes);
   const int64_t batch = OffsetGrid(out, axes).count();
   for (int64_t call = 0; call < products.count(); ++call) {
-    run_gemm({a.dtype(), out.dtype(), batch, out.shape()[row_axis], out.shape()[row_axis + 1], depth,
-              left[call], right[call], products[call], allow_tf32_, adds},
+    run_gemm({.factor_type = a.dtype(),
+              .out_type = out.dtype(),
+              .batch = batch,
+              .rows = out.shape()[row_axis],
+              .cols = out.shape()[row_axis + 1],
+              .depth = depth,
+              .a = left[call],
+              .b = right[call],
+              .out = products[call],
+              .allow_tf32 = allow_tf32_,
+              .adds = adds},
              workspace_);
   }
 }

@@ -25,10 +25,10 @@ constexpr SearchTiles choose_search_tiles(int64_t queries, int64_t items, int64_
   // Enough to keep the device busy, and about what its cache holds.
   const int64_t cells = 32 * resident_threads;
   // Sorting the best so far again must stay a small part of a tile's work.
-  const int64_t least_items = std::min(items, std::max<int64_t>(4 * kept, 128));
-  const int64_t tile_queries = std::clamp<int64_t>(cells / least_items, 1, std::min(queries, kMaxQueries));
-  const int64_t most_items = std::max(cells / std::max(tile_queries, copied_depth), least_items);
-  const int64_t tile_items = std::min(items, round_up(most_items, kAlignment));
+  const int64_t min_items = std::min(items, std::max<int64_t>(4 * kept, 128));
+  const int64_t tile_queries = std::clamp<int64_t>(cells / min_items, 1, std::min(queries, kMaxQueries));
+  const int64_t max_items = std::max(cells / std::max(tile_queries, copied_depth), min_items);
+  const int64_t tile_items = std::min(items, round_up(max_items, kAlignment));
   const int64_t lead = tile_items < items ? round_up(kept, kAlignment) : 0;
   return {tile_queries, tile_items, lead, lead + round_up(tile_items, kAlignment)};
 }

@@ -7,7 +7,7 @@
 
 namespace tadpole::cuda {
 
-/// 0 without a driver.
+/// Returns 0 without a driver.
 int device_count();
 void require_device(int id);
 

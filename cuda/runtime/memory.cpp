@@ -1,7 +1,6 @@
 #include "cuda/runtime/memory.h"
 
 #include <algorithm>
-#include <atomic>
 #include <list>
 #include <map>
 #include <mutex>
@@ -9,6 +8,7 @@
 
 #include "cuda/runtime/devices.h"
 #include "cuda/runtime/runtime.h"
+#include "cuda/runtime/stream_order.h"
 #include "runtime/device.h"
 
 namespace tadpole::cuda {
@@ -17,57 +17,6 @@ namespace {
 // What a pool keeps across a synchronisation. With none, every call would map its scratch afresh; with no
 // bound, other processes would never get the memory back.
 constexpr uint64_t kKeptBytes = uint64_t{1} << 30;
-
-/// A stream, as one thread named it.
-class ThreadsStream {
- public:
-  /// The calling thread's current stream.
-  ThreadsStream()
-      : stream_(current_stream()), thread_(stream_ == cudaStreamPerThread ? thread_number() : 0) {}
-
-  bool operator==(const ThreadsStream&) const = default;
-
-  /// A stream of the calling thread that runs after this one's present work. No thread can name another's
-  /// per-thread stream, but the legacy default stream waits for all of those.
-  cudaStream_t reached_from_here() const {
-    return thread_ == 0 || thread_ == thread_number() ? stream_ : nullptr;
-  }
-
- private:
-  /// Unlike a std::thread::id, it is never given to a later thread.
-  static uint64_t thread_number() {
-    static std::atomic<uint64_t> count = 0;
-    thread_local const uint64_t number = ++count;
-    return number;
-  }
-
-  cudaStream_t stream_;
-  uint64_t thread_;
-};
-
-struct DestroyEvent {
-  void operator()(cudaEvent_t event) const { succeeded(cudaEventDestroy(event)); }
-};
-using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, DestroyEvent>;
-
-/// Marks the work queued on the stream so far.
-Event record_event(cudaStream_t stream) {
-  cudaEvent_t created = nullptr;
-  check(cudaEventCreateWithFlags(&created, cudaEventDisableTiming), "create an event");
-  Event event(created);
-  check(cudaEventRecord(created, stream), "record an event");
-  return event;
-}
-
-void queue_wait(cudaStream_t stream, const Event& event) {
-  check(cudaStreamWaitEvent(stream, event.get(), 0), "order two streams");
-}
-
-/// False during its capture, and for the legacy default stream during that of a stream that it waits for.
-bool runs_its_work(cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  return succeeded(cudaStreamIsCapturing(stream, &status)) && status == cudaStreamCaptureStatusNone;
-}
 
 struct Block {
   /// Notes that the array queues no more work on one of its streams. The last of them frees the memory.
@@ -156,13 +105,6 @@ struct Release {
   Block block;
 };
 
-void copy_and_wait(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
-  require_no_capture("a copy between the CPU and a GPU");
-  const RelaxedCapture relaxed;
-  check(cudaMemcpyAsync(to, from, bytes, kind, current_stream()), "copy between the CPU and the GPU");
-  wait_for_stream();
-}
-
 }  // namespace
 
 std::shared_ptr<void> allocate(int64_t bytes) {
@@ -211,14 +153,6 @@ void require_reachable(const void* address) {
   if (attributes.type == cudaMemoryTypeDevice && attributes.device != thread_state().device) {
     fail(ErrorCode::kInvalidArgument, "its data is on cuda:", attributes.device);
   }
-}
-
-void upload(void* device, const void* host, size_t bytes) {
-  copy_and_wait(device, host, bytes, cudaMemcpyHostToDevice);
-}
-
-void download(void* host, const void* device, size_t bytes) {
-  copy_and_wait(host, device, bytes, cudaMemcpyDeviceToHost);
 }
 
 }  // namespace tadpole::cuda

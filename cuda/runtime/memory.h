@@ -1,7 +1,6 @@
 // Memory of the current device, in the order of the current stream.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 
@@ -15,9 +14,5 @@ void share_with_stream(const std::shared_ptr<void>& memory);
 
 /// Throws unless kernels can reach `address`. During a capture it cannot tell.
 void require_reachable(const void* address);
-
-// Both wait for the stream, so the host's memory is the caller's again when they return.
-void upload(void* device, const void* host, size_t bytes);
-void download(void* host, const void* device, size_t bytes);
 
 }  // namespace tadpole::cuda

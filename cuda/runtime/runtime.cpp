@@ -1,10 +1,19 @@
 #include "cuda/runtime/runtime.h"
 
 #include "cuda/runtime/devices.h"
-#include "cuda/runtime/memory.h"
 #include "runtime/device.h"
 
 namespace tadpole::cuda {
+namespace {
+
+void copy_and_wait(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  require_no_capture("a copy between the CPU and a GPU");
+  const RelaxedCapture relaxed;
+  check(cudaMemcpyAsync(to, from, bytes, kind, current_stream()), "copy between the CPU and the GPU");
+  wait_for_stream();
+}
+
+}  // namespace
 
 void check(cudaError_t status, const char* action) {
   if (succeeded(status)) return;
@@ -25,6 +34,14 @@ std::string_view current_op() {
 IndexFault* deferred_fault() {
   const NDArray* record = thread_state().deferred_record;
   return record != nullptr ? reinterpret_cast<IndexFault*>(record->bytes()) : nullptr;
+}
+
+void upload(void* device, const void* host, size_t bytes) {
+  copy_and_wait(device, host, bytes, cudaMemcpyHostToDevice);
+}
+
+void download(void* host, const void* device, size_t bytes) {
+  copy_and_wait(host, device, bytes, cudaMemcpyDeviceToHost);
 }
 
 void read_back(void* host, const void* device, size_t bytes, const char* purpose) {

@@ -22,6 +22,10 @@ std::string_view current_op();
 /// Where bad indices go in deferred mode, in device memory; otherwise null.
 IndexFault* deferred_fault();
 
+// Both wait for the stream, so the host's memory is the caller's again when they return.
+void upload(void* device, const void* host, size_t bytes);
+void download(void* host, const void* device, size_t bytes);
+
 /// Copies from the device and waits for the stream. In deferred mode, or during a capture, it throws instead,
 /// saying that `purpose` needs a synchronisation.
 void read_back(void* host, const void* device, size_t bytes, const char* purpose);

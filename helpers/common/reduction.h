@@ -6,7 +6,7 @@
 
 namespace tadpole {
 
-/// How a scatter joins an update to the old value.
+/// How a scatter combines an update with the old value.
 enum class Reduction : uint8_t { kAssign, kAdd, kMul, kMin, kMax, kSub };
 
 /// Whether it computes a new value, rather than choosing one of the two.

@@ -1,4 +1,4 @@
-// Elements are ranked by keys: signed integers of their width, where a larger key is a better rank and equal
+// Elements are ordered by keys: signed integers of their width, where a larger key comes first and equal
 // elements have equal keys.
 #pragma once
 

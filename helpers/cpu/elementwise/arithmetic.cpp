@@ -14,7 +14,7 @@ namespace {
 
 using enum Arithmetic;
 
-/// For numbers and vectors alike.
+/// Value is a number or a vector.
 template <Arithmetic Operation, typename Value>
 HWY_INLINE Value combine(Value x, Value y) {
   if constexpr (Operation == kAdd) {
@@ -113,13 +113,13 @@ constexpr RowsKernel kernel_for() {
   } else if constexpr (std::is_same_v<T, BFloat16>) {
     return {map_blocks<uint16_t, uint16_t, combine_halves<Operation, BFloat16>>, kBlock};
   } else if constexpr (std::is_floating_point_v<T>) {
-    return {combine_vectors<Operation, T>, kShortestVectorRow<T>};
+    return {combine_vectors<Operation, T>, kMinVectorRow<T>};
   } else {
     using Bits = hwy::UnsignedFromSize<sizeof(T)>;  // wrapping ignores the sign
     if constexpr (Operation == kMultiply && (sizeof(T) != 4 || !TADPOLE_HAS_VECTORS)) {
       return {map_blocks<Bits, Bits, wrapping_product<Bits>>, kBlock};
     } else {
-      return {combine_vectors<Operation, Bits>, kShortestVectorRow<T>};
+      return {combine_vectors<Operation, Bits>, kMinVectorRow<T>};
     }
   }
 }

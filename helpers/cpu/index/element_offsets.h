@@ -10,8 +10,8 @@ namespace tadpole::cpu {
 
 /// Whether the columns of a plan all pick from one contiguous row, which starts at operand `starts`, and are
 /// enough for a loop of their own. Other plans go through offsets.
-inline bool picks_within_rows(const LoopPlan& plan, size_t starts, const kernels::IndexRule& rule,
-                              int64_t width) {
+inline bool indexes_within_rows(const LoopPlan& plan, size_t starts, const kernels::IndexRule& rule,
+                                int64_t width) {
   return plan.cols().stride[starts] == 0 && rule.step == width && plan.cols().length >= 4;
 }
 

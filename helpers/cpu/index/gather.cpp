@@ -20,10 +20,10 @@ bool runs_across(const NDArray& x, int outer, int inner) {
          std::abs(x.strides()[inner]) * x.item_size() >= kCacheLineBytes;
 }
 
-/// Whether x is transposed, with many picks close together but each element of a slice in a line of its own.
-bool has_scattered_slices(const NDArray& x, IndexedAxes axes, int64_t picks) {
-  const int64_t pick_stride = std::abs(x.strides()[axes.last() - 1]);
-  if (picks < 64 || pick_stride * x.item_size() > 16 || x.shape()[axes.last() - 1] == 1) return false;
+/// Whether x is transposed, with many slices close together but each element of a slice in a line of its own.
+bool has_scattered_slices(const NDArray& x, IndexedAxes axes, int64_t index_count) {
+  const int64_t slice_stride = std::abs(x.strides()[axes.last() - 1]);
+  if (index_count < 64 || slice_stride * x.item_size() > 16 || x.shape()[axes.last() - 1] == 1) return false;
   for (int axis = axes.last(); axis < x.rank(); ++axis) {
     if (x.shape()[axis] > 1 && std::abs(x.strides()[axis]) * x.item_size() < kCacheLineBytes) return false;
   }
@@ -32,14 +32,14 @@ bool has_scattered_slices(const NDArray& x, IndexedAxes axes, int64_t picks) {
 
 /// Whether x is transposed, with single elements to pick that are each in a line of their own, which they
 /// share with many outer positions.
-bool has_scattered_picks(const NDArray& x, IndexedAxes axes, int64_t picks) {
-  return axes.first > 0 && axes.last() == x.rank() && picks >= 16 &&
+bool has_scattered_elements(const NDArray& x, IndexedAxes axes, int64_t index_count) {
+  return axes.first > 0 && axes.last() == x.rank() && index_count >= 16 &&
          runs_across(x, axes.first - 1, x.rank() - 1);
 }
 
-/// Gathers with the axes of the slices outermost, or else those of the picks, and transposes the result.
-void gather_transposed(const NDArray& x, IndexedAxes axes, const IndexOffsets& picks, const NDArray& out,
-                       bool slices_first) {
+/// Gathers with the axes of the slices outermost, or else the indexed ones, and transposes the result.
+void gather_transposed(const NDArray& x, IndexedAxes axes, const IndexOffsets& index_offsets,
+                       const NDArray& out, bool slices_first) {
   const int slice_rank = x.rank() - axes.last();
   const auto rotated = [&](const NDArray& array) {
     Shape order = array.shape();
@@ -51,18 +51,20 @@ void gather_transposed(const NDArray& x, IndexedAxes axes, const IndexOffsets& p
   const NDArray to = rotated(out);
   const NDArray packed = NDArray::empty(out.dtype(), to.shape());
   const int first = slices_first ? slice_rank + axes.first : 0;
-  gather_slices(rotated(x), first, first + axes.last() - axes.first, picks, packed);
+  gather_slices(rotated(x), first, first + axes.last() - axes.first, index_offsets, packed);
   copy(packed, to);
 }
 
-void gather_picked(const NDArray& x, const NDArray& indices, IndexedAxes axes, const NDArray& out) {
+void gather_indexed(const NDArray& x, const NDArray& indices, IndexedAxes axes, const NDArray& out) {
   if (out.size() == 0) return;
-  const IndexOffsets picks(indices, x, axes);
+  const IndexOffsets index_offsets(indices, x, axes);
   const Shape shape = axes.moved_shape(x, indices);
   const auto gather_into = [&](const NDArray& to) {
-    if (has_scattered_slices(x, axes, picks.count())) return gather_transposed(x, axes, picks, to, true);
-    if (has_scattered_picks(x, axes, picks.count())) return gather_transposed(x, axes, picks, to, false);
-    gather_slices(x, axes.first, axes.last(), picks, to);
+    if (has_scattered_slices(x, axes, index_offsets.count()))
+      return gather_transposed(x, axes, index_offsets, to, true);
+    if (has_scattered_elements(x, axes, index_offsets.count()))
+      return gather_transposed(x, axes, index_offsets, to, false);
+    gather_slices(x, axes.first, axes.last(), index_offsets, to);
   };
   if (shape == out.shape()) return gather_into(out);
   if (const std::optional<Shape> strides = reshaped_strides(out.shape(), out.strides(), shape)) {
@@ -85,7 +87,8 @@ class ElementGather {
         width_(out.item_size()) {}
 
   void run() const {
-    if (picks_within_rows(plan_, 2, rule_, width_) && plan_.cols().stride[0] == width_) return within_rows();
+    if (indexes_within_rows(plan_, 2, rule_, width_) && plan_.cols().stride[0] == width_)
+      return within_rows();
     const kernels::CopyRectangle unpack = kernels::copy_rectangle_kernel(width_);
     for_each_tile(ElementOffsets::kTileElements, false, [&](const Tile& tile, ElementOffsets& offsets) {
       alignas(64) std::byte buffer[ElementOffsets::kTileElements * 8];
@@ -111,15 +114,19 @@ class ElementGather {
     const auto kernel = kernels::gather_elements_kernel(width_, direct ? index_width : 8);
     // A cached store reads its line, and writes it back later.
     const bool stream = should_stream(saturating_product(out_.size(), 3 * width_ + index_width));
-    for_each_tile(
-        direct ? kDirectTileElements : ElementOffsets::kTileElements, stream,
-        [&](const Tile& tile, ElementOffsets& offsets) {
-          const Plane indices = plane_of(plan_, tile, 1, indices_.bytes());
-          if (!kernel({plane_of(plan_, tile, 0, out_.bytes()), direct ? indices : offsets.pack(indices, tile),
-                       plane_of(plan_, tile, 2, x_.bytes()), tile.rows, tile.cols, rule_, stream})) {
-            throw BadIndex();
-          }
-        });
+    for_each_tile(direct ? kDirectTileElements : ElementOffsets::kTileElements, stream,
+                  [&](const Tile& tile, ElementOffsets& offsets) {
+                    const Plane indices = plane_of(plan_, tile, 1, indices_.bytes());
+                    if (!kernel({.to = plane_of(plan_, tile, 0, out_.bytes()),
+                                 .indices = direct ? indices : offsets.pack(indices, tile),
+                                 .from = plane_of(plan_, tile, 2, x_.bytes()),
+                                 .rows = tile.rows,
+                                 .cols = tile.cols,
+                                 .rule = rule_,
+                                 .stream = stream})) {
+                      throw BadIndex();
+                    }
+                  });
   }
 
   void for_each_tile(int64_t elements, bool stream,
@@ -158,7 +165,7 @@ void gather(const NDArray& x, const NDArray& indices, int axis, const NDArray& o
     // With one vector to pick from, an offset would be used only once.
     if (x.rank() == 1 && indices.rank() == 1 && out.size() != 0)
       return ElementGather(x, indices, 0, out).run();
-    gather_picked(x, indices, {axis}, out);
+    gather_indexed(x, indices, {axis}, out);
   });
 }
 
@@ -168,7 +175,7 @@ void gather_elements(const NDArray& x, const NDArray& indices, int axis, const N
   with_checked_indices(indices, {x.shape()[axis]}, out.size(), on_failure, [&] {
     const std::optional<RepeatedIndices> repeated = find_repeated_indices(indices, axis);
     if (!repeated || repeated->slice_size == 1) return gather_each_element(x, indices, axis, out);
-    gather_picked(element_window(x, indices, axis), repeated->distinct, repeated->axes, out);
+    gather_indexed(element_window(x, indices, axis), repeated->distinct, repeated->axes, out);
   });
 }
 
@@ -176,7 +183,7 @@ void gather_nd(const NDArray& x, const NDArray& indices, int batch_dims, const N
                OnFailure on_failure) {
   const IndexedAxes axes{.first = 0, .batch = batch_dims, .depth = static_cast<int>(indices.shape().back())};
   with_checked_indices(indices, axes.bounds(x), out.size(), on_failure,
-                       [&] { gather_picked(x, indices, axes, out); });
+                       [&] { gather_indexed(x, indices, axes, out); });
 }
 
 }  // namespace tadpole::cpu

@@ -17,7 +17,7 @@ constexpr int64_t kBurst = RowPrefetcher::kBurst;
 
 /// Without Wraps, a negative index counts as bad.
 template <typename T, typename Index, bool Wraps>
-struct RowPicker {
+struct RowMover {
   HWY_INLINE uint64_t position(int64_t col) const {
     const int64_t index = read_once(indices + col);
     return Wraps ? rule.position(index) : static_cast<uint64_t>(index);
@@ -70,23 +70,20 @@ HWY_NOINLINE int64_t gather_from_row(const ElementGather job, int64_t row) {
   constexpr uintptr_t kBytesAhead = 2048;
   const RowPrefetcher prefetcher(static_cast<int64_t>(job.rule.bound) * kWidth, job.cols, job.from.row_step);
   for (; row < job.rows; ++row) {
-    const RowPicker<T, Index, Wraps> index_offsets{
-        as<T>(job.to.at(row, 0)), as<Index>(job.indices.at(row, 0)), as<T>(job.from.at(row, 0)), job.rule};
+    const RowMover<T, Index, Wraps> mover{as<T>(job.to.at(row, 0)), as<Index>(job.indices.at(row, 0)),
+                                          as<T>(job.from.at(row, 0)), job.rule};
     int64_t col = 0;
     if constexpr (Streams) {
-      const auto head = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(index_offsets.to) % 64) / kWidth;
-      if (!index_offsets.template move<1>(col, head)) return row;
+      const auto head = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(mover.to) % 64) / kWidth;
+      if (!mover.template move<1>(col, head)) return row;
     }
     while (col + kBurst <= job.cols) {
-      prefetcher.fetch(reinterpret_cast<uintptr_t>(index_offsets.from), col);
+      prefetcher.fetch(reinterpret_cast<uintptr_t>(mover.from), col);
       for (uintptr_t line = 0; line < kBurst * sizeof(Index); line += 64)
-        prefetch(reinterpret_cast<uintptr_t>(index_offsets.indices + col) + kBytesAhead + line);
-      if (!(Streams ? index_offsets.stream_burst(col)
-                    : index_offsets.template move<kBurst>(col, col + kBurst)))
-        return row;
+        prefetch(reinterpret_cast<uintptr_t>(mover.indices + col) + kBytesAhead + line);
+      if (!(Streams ? mover.stream_burst(col) : mover.template move<kBurst>(col, col + kBurst))) return row;
     }
-    if (!index_offsets.template move<4>(col, job.cols) || !index_offsets.template move<1>(col, job.cols))
-      return row;
+    if (!mover.template move<4>(col, job.cols) || !mover.template move<1>(col, job.cols)) return row;
   }
   return row;
 }
@@ -94,7 +91,7 @@ HWY_NOINLINE int64_t gather_from_row(const ElementGather job, int64_t row) {
 template <typename T, typename Index>
 bool gather_elements(const ElementGather& job) {
   constexpr bool kFillsLines = kBurst * sizeof(T) >= 64;
-  const bool streams = job.stream && job.cols * int64_t{sizeof(T)} >= kShortestStreamedRow;
+  const bool streams = job.stream && job.cols * int64_t{sizeof(T)} >= kMinStreamedRow;
   const int64_t done = streams ? gather_from_row<T, Index, false, kFillsLines>(job, 0)
                                : gather_from_row<T, Index, false, false>(job, 0);
   return done == job.rows || gather_from_row<T, Index, true, false>(job, done) == job.rows;

@@ -19,9 +19,9 @@ NDArray without_repeats(const NDArray& indices, const Shape& bounds) {
 
 void check_all(const NDArray& indices, const Shape& bounds) {
   const NDArray distinct = without_repeats(indices, bounds);
-  const IndexOffsets picks(distinct, bounds);
-  parallel_for(split_work(picks.count(), saturating_product(distinct.size(), 8)),
-               [&](int64_t begin, int64_t end, int /*worker*/) { picks.check(begin, end); });
+  const IndexOffsets index_offsets(distinct, bounds);
+  parallel_for(split_work(index_offsets.count(), saturating_product(distinct.size(), 8)),
+               [&](int64_t begin, int64_t end, int /*worker*/) { index_offsets.check(begin, end); });
 }
 
 [[noreturn]] void fail_first_bad(const NDArray& indices, const Shape& bounds) {

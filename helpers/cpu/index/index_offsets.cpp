@@ -56,13 +56,13 @@ void IndexOffsets::operator()(int64_t begin, int64_t end, OffsetSink sink) const
 }
 
 void IndexOffsets::add_batch_offsets(int64_t first, std::span<int64_t> offsets) const {
-  const int64_t picks_each = count_ / batches_->count();
-  OffsetGrid::Cursor batch(*batches_, first / picks_each);
-  int64_t left = picks_each - first % picks_each;
+  const int64_t tuples_each = count_ / batches_->count();
+  OffsetGrid::Cursor batch(*batches_, first / tuples_each);
+  int64_t left = tuples_each - first % tuples_each;
   for (int64_t& offset : offsets) {
     if (left-- == 0) {
       batch.advance();
-      left = picks_each - 1;
+      left = tuples_each - 1;
     }
     offset += batch.offset();
   }

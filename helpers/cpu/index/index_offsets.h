@@ -1,4 +1,4 @@
-// The slices that an array of indices picks, as byte offsets.
+// The slices that an array of indices names, as byte offsets.
 #pragma once
 
 #include <optional>
@@ -11,13 +11,13 @@
 namespace tadpole::cpu {
 
 /// From `first` on: `batch` axes that lead the indices too, then `depth` axes that each tuple of indices
-/// picks from.
+/// points into.
 struct IndexedAxes {
   int first_indexed() const { return first + batch; }
   int last() const { return first + batch + depth; }
   Shape bounds(const NDArray& array) const { return array.shape().axes(first_indexed(), last()); }
 
-  /// The shape of what is moved, with all the picks as one axis.
+  /// The shape of what is moved, with all the tuples as one axis.
   Shape moved_shape(const NDArray& array, const NDArray& indices) const {
     return splice(array.shape(), first, last(), {indices.size() / depth});
   }
@@ -35,14 +35,14 @@ class IndexOffsets {
   /// `indices` is not empty, and outlives this.
   IndexOffsets(const NDArray& indices, const NDArray& array, IndexedAxes axes);
 
-  /// For check() alone.
+  /// Offsets made this way mean nothing; it serves check() alone.
   IndexOffsets(const NDArray& indices, const Shape& bounds) : IndexOffsets(indices, bounds, bounds) {}
 
   int64_t count() const { return count_; }
 
   void check(int64_t begin, int64_t end) const;
 
-  /// Hands over the offsets of picks [begin, end), up to kBatch at a time.
+  /// Hands over the offsets of tuples [begin, end), up to kBatch at a time.
   void operator()(int64_t begin, int64_t end, OffsetSink sink) const;
 
  private:
@@ -50,7 +50,7 @@ class IndexOffsets {
 
   IndexOffsets(const NDArray& indices, const Shape& bounds, const Shape& strides, int64_t item_size = 0);
 
-  /// The indices of picks [begin, end): their own memory, or else `buffer`.
+  /// The indices of tuples [begin, end): their own memory, or else `buffer`.
   const int64_t* read(int64_t begin, int64_t end, int64_t* buffer) const;
   void add_batch_offsets(int64_t first, std::span<int64_t> offsets) const;
 

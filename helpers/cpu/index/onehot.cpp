@@ -165,7 +165,12 @@ class OneHot {
         const Window back = window_at(head + (steps + step * share) * kStagedBytes, share * kStagedBytes);
         const Window staged{buffer, front.first, front.count};
         mark(staged, on_);
-        kernels::split_fill({front.data, buffer, kStagedBytes, back.data, share, off_pattern_});
+        kernels::split_fill({.streamed = front.data,
+                             .staged = buffer,
+                             .bytes = kStagedBytes,
+                             .cached = back.data,
+                             .cached_share = share,
+                             .pattern = off_pattern_});
         mark(staged, off_);
         mark(back, on_);
       }

@@ -9,24 +9,25 @@
 namespace tadpole::cpu {
 namespace {
 
-// Widening this many halves and rounding them again takes as long as grouping one pick, or as moving one
+// Widening this many halves and rounding them again takes as long as grouping one update, or as moving one
 // element of a group.
-constexpr int64_t kWidenedPerPick = 32;
+constexpr int64_t kWidenedPerIndex = 32;
 constexpr int64_t kWidenedPerElement = 8;
 
-/// `updates` with its picks as one axis. Transposed rows are copied, which costs less than reading them.
+/// `updates` with the axes of the indices as one. Transposed rows are copied, which costs less than reading
+/// them.
 NDArray rows_of(const NDArray& updates, const NDArray& target, const NDArray& indices, IndexedAxes axes) {
   NDArray rows = updates.reshape(axes.moved_shape(target, indices));
   const bool has_long_rows =
       axes.last() < target.rank() && target.shape().back() >= 8 && target.strides().back() == 1;
-  const int64_t pick_stride = std::abs(rows.strides()[axes.first]);
-  return has_long_rows && pick_stride != 0 && pick_stride < std::abs(rows.strides().back()) ? rows.copy()
-                                                                                            : rows;
+  const int64_t slice_stride = std::abs(rows.strides()[axes.first]);
+  return has_long_rows && slice_stride != 0 && slice_stride < std::abs(rows.strides().back()) ? rows.copy()
+                                                                                              : rows;
 }
 
 /// The updates go to the corner of `out` that has the shape `window`.
-void scatter_picked(const NDArray& x, const Shape& window, const NDArray& indices, IndexedAxes axes,
-                    const NDArray& updates, Reduction reduction, const NDArray& out) {
+void scatter_indexed(const NDArray& x, const Shape& window, const NDArray& indices, IndexedAxes axes,
+                     const NDArray& updates, Reduction reduction, const NDArray& out) {
   if (updates.size() == 0) return copy(x, out);
   const NDArray target = out.view(window, out.strides());
   const NDArray rows = rows_of(updates, target, indices, axes);
@@ -37,12 +38,12 @@ void scatter_picked(const NDArray& x, const Shape& window, const NDArray& indice
   }
   const int64_t count = rows.shape()[axes.first];
   const bool in_blocks = axes.first > 0 && window == x.shape() && can_widen_in_blocks(x, out);
-  if (x.size() / kWidenedPerPick <= count || (in_blocks && x.size() / kWidenedPerElement <= rows.size())) {
+  if (x.size() / kWidenedPerIndex <= count || (in_blocks && x.size() / kWidenedPerElement <= rows.size())) {
     return update_widened(x, out, in_blocks, [&](const NDArray& wide, auto part) {
       scatter_slices(in_blocks ? wide : wide.view(window, wide.strides()), indices, axes, part(rows), kernel);
     });
   }
-  const GroupedPicks groups(count, IndexOffsets(indices, target, axes));
+  const GroupedUpdates groups(count, IndexOffsets(indices, target, axes));
   copy(x, out);
   groups.apply(SliceLoop(target, axes.first, axes.last(), rows), x.dtype(), reduction);
 }
@@ -51,11 +52,11 @@ void scatter_picked(const NDArray& x, const Shape& window, const NDArray& indice
 [[gnu::noinline]] void scatter_few_elements(const NDArray& x, const NDArray& indices, const NDArray& updates,
                                             int axis, Reduction reduction, const NDArray& out) {
   const NDArray listed = updates.reshape({updates.size()});
-  const IndexOffsets picks(indices, out, {axis});
+  const IndexOffsets index_offsets(indices, out, {axis});
   const OffsetGrid starts(element_starts(out, indices, axis), axis_range(0, out.rank()));
-  const GroupedPicks groups(picks.count(), [&](int64_t begin, int64_t end, OffsetSink sink) {
+  const GroupedUpdates groups(index_offsets.count(), [&](int64_t begin, int64_t end, OffsetSink sink) {
     OffsetGrid::Cursor start(starts, begin);
-    picks(begin, end, [&](int64_t first, std::span<const int64_t> along_axis) {
+    index_offsets(begin, end, [&](int64_t first, std::span<const int64_t> along_axis) {
       int64_t offsets[IndexOffsets::kBatch];
       for (size_t n = 0; n < along_axis.size(); ++n, start.advance())
         offsets[n] = start.offset() + along_axis[n];
@@ -71,13 +72,13 @@ void scatter_by_element(const NDArray& x, const NDArray& indices, const NDArray&
   // Slices of one element gain nothing, unless there is just one row of indices.
   const std::optional<RepeatedIndices> repeated = find_repeated_indices(indices, axis);
   if (repeated && (repeated->slice_size > 1 || indices.size() == indices.shape()[axis])) {
-    return scatter_picked(x, element_window(x, indices, axis).shape(), repeated->distinct, repeated->axes,
-                          updates, reduction, out);
+    return scatter_indexed(x, element_window(x, indices, axis).shape(), repeated->distinct, repeated->axes,
+                           updates, reduction, out);
   }
   if (!accumulates_in_float32(x.dtype(), reduction))
     return scatter_each_element(x, indices, axis, updates, reduction, out);
   const bool in_blocks = axis > 0 && indices.shape()[0] == x.shape()[0] && can_widen_in_blocks(x, out);
-  if (x.size() / (in_blocks ? 4 * kWidenedPerPick : kWidenedPerPick) > indices.size()) {
+  if (x.size() / (in_blocks ? 4 * kWidenedPerIndex : kWidenedPerIndex) > indices.size()) {
     return scatter_few_elements(x, indices, updates, axis, reduction, out);
   }
   update_widened(x, out, in_blocks, [&](const NDArray& wide, auto part) {
@@ -90,7 +91,7 @@ void scatter_by_element(const NDArray& x, const NDArray& indices, const NDArray&
 void scatter(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis, Reduction reduction,
              const NDArray& out, OnFailure on_failure) {
   with_checked_indices(indices, {x.shape()[axis]}, updates.size(), on_failure,
-                       [&] { scatter_picked(x, x.shape(), indices, {axis}, updates, reduction, out); });
+                       [&] { scatter_indexed(x, x.shape(), indices, {axis}, updates, reduction, out); });
 }
 
 void scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
@@ -105,7 +106,7 @@ void scatter_nd(const NDArray& x, const NDArray& indices, const NDArray& updates
                 const NDArray& out, OnFailure on_failure) {
   const IndexedAxes axes{.first = 0, .depth = static_cast<int>(indices.shape().back())};
   with_checked_indices(indices, axes.bounds(x), updates.size(), on_failure,
-                       [&] { scatter_picked(x, x.shape(), indices, axes, updates, reduction, out); });
+                       [&] { scatter_indexed(x, x.shape(), indices, axes, updates, reduction, out); });
 }
 
 }  // namespace tadpole::cpu

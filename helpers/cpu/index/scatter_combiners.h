@@ -19,7 +19,7 @@ struct ArithmeticCombiner {
   static_assert(Kind == Reduction::kAssign || Kind == Reduction::kAdd || Kind == Reduction::kSub ||
                 Kind == Reduction::kMul);
 
-  static Target join(Target old, Update update) {
+  static Target combine(Target old, Update update) {
     using Wide = decltype(old + 0U);
     if constexpr (Kind == Reduction::kAssign) return static_cast<Target>(update);
     if constexpr (Kind == Reduction::kAdd) return static_cast<Target>(old + static_cast<Wide>(update));
@@ -30,11 +30,11 @@ struct ArithmeticCombiner {
 
 /// A tie keeps the old value, and the first NaN stays.
 template <bool Largest, typename T>
-struct Extreme {
+struct ExtremeCombiner {
   using Target = T;
   using Update = T;
 
-  static T join(T old, T update) {
+  static T combine(T old, T update) {
     const bool keeps = Largest ? update <= old : update >= old;
     if constexpr (std::is_integral_v<T>) {
       return keeps ? old : update;
@@ -47,9 +47,9 @@ struct Extreme {
   }
 };
 
-/// As Extreme, on the bits of a half whose infinity is `Infinity`.
+/// As ExtremeCombiner, on the bits of a half whose infinity is `Infinity`.
 template <bool Largest, uint16_t Infinity>
-struct HalfExtreme {
+struct HalfExtremeCombiner {
   using Target = uint16_t;
   using Update = uint16_t;
 
@@ -59,15 +59,15 @@ struct HalfExtreme {
     const auto sign = static_cast<int16_t>(static_cast<int16_t>(Largest ? bits : ~bits) >> 15);
     return magnitude > Infinity ? int16_t{INT16_MAX} : static_cast<int16_t>((magnitude ^ sign) - sign);
   }
-  static uint16_t join(uint16_t old, uint16_t update) { return key(update) > key(old) ? update : old; }
+  static uint16_t combine(uint16_t old, uint16_t update) { return key(update) > key(old) ? update : old; }
 };
 
 template <bool Either>
-struct Logical {
+struct LogicalCombiner {
   using Target = uint8_t;
   using Update = uint8_t;
 
-  static uint8_t join(uint8_t old, uint8_t update) {
+  static uint8_t combine(uint8_t old, uint8_t update) {
     return Either ? (old | update) != 0 : (old != 0) & (update != 0);
   }
 };
@@ -77,11 +77,11 @@ constexpr auto combiner_for() {
   constexpr bool kIsHalf = is_float(dtype_of<T>()) && sizeof(T) == 2;
   constexpr bool kIsExtreme = Kind == Reduction::kMin || Kind == Reduction::kMax;
   if constexpr (std::is_same_v<T, bool>) {
-    return Logical<(Kind == Reduction::kAdd || Kind == Reduction::kMax)>();
+    return LogicalCombiner<(Kind == Reduction::kAdd || Kind == Reduction::kMax)>();
   } else if constexpr (kIsExtreme && kIsHalf) {
-    return HalfExtreme < Kind == Reduction::kMax, std::is_same_v<T, Float16> ? 0x7C00 : 0x7F80 > ();
+    return HalfExtremeCombiner < Kind == Reduction::kMax, std::is_same_v<T, Float16> ? 0x7C00 : 0x7F80 > ();
   } else if constexpr (kIsExtreme) {
-    return Extreme<Kind == Reduction::kMax, T>();
+    return ExtremeCombiner<Kind == Reduction::kMax, T>();
   } else if constexpr (std::is_integral_v<T>) {
     return ArithmeticCombiner<Kind, std::make_unsigned_t<T>>();
   } else {
@@ -89,7 +89,7 @@ constexpr auto combiner_for() {
   }
 }
 
-/// pick(Join{}) for the join that applies `reduction` to updates of `type`.
+/// pick(Combiner{}) for the combiner that applies `reduction` to updates of `type`.
 template <typename Result, typename Pick>
 Result pick_combiner(DataType type, Reduction reduction, Pick pick) {
   using enum Reduction;

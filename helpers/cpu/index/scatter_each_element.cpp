@@ -17,7 +17,7 @@ namespace tadpole::cpu {
 namespace {
 
 constexpr int64_t kSlabBytes = 16 << 10;
-constexpr int64_t kLargestInterleavedSlab = 128 << 10;
+constexpr int64_t kMaxInterleavedSlab = 128 << 10;
 constexpr int64_t kSmallTraffic = 128 << 10;
 constexpr int64_t kMaxLinesPerBurst = 8;
 
@@ -35,7 +35,7 @@ class ElementLoop {
         converts_(updates.dtype() != target.dtype()),
         packs_indices_(indices.item_size() != 8 || plan_.cols().stride[1] != 8),
         packs_updates_(converts_ || plan_.cols().stride[2] != width_) {
-    if (picks_within_rows(plan_, 3, rule_, width_)) {
+    if (indexes_within_rows(plan_, 3, rule_, width_)) {
       within_rows_ = kernels::scatter_elements_kernel(target.dtype(), reduction);
     } else {
       by_offsets_ = kernels::scatter_rows_kernel(target.dtype(), reduction);
@@ -134,7 +134,7 @@ struct SlabScatter {
     const int64_t bursts =
         ceil_div(indices.size() / indices.shape()[cut] * thickness, kernels::RowPrefetcher::kBurst);
     const int64_t burst_bytes = std::min(bytes / 64 / bursts, kMaxLinesPerBurst) * 64;
-    const bool interleaves = copier.is_plain() && bytes <= kLargestInterleavedSlab;
+    const bool interleaves = copier.is_plain() && bytes <= kMaxInterleavedSlab;
     for (int64_t slab = 0; slab < slabs; ++slab, first += thickness) {
       if (slab == 0 || !interleaves) copier.copy_parts(at(out, first), at(x, first), 0, copier.parts());
       const bool copies_next = interleaves && slab + 1 < slabs;

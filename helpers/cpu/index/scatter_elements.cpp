@@ -9,10 +9,10 @@
 namespace tadpole::kernels {
 namespace {
 
-/// Joins Count updates, or none if an index is bad. Without Wraps, a negative index counts as bad.
-template <typename Join, int Count, bool Wraps, typename T>
-[[gnu::always_inline]] inline bool join_group(T* to, const int64_t* indices, const T* updates,
-                                              const IndexRule& rule) {
+/// Combines Count updates, or none if an index is bad. Without Wraps, a negative index counts as bad.
+template <typename Combiner, int Count, bool Wraps, typename T>
+[[gnu::always_inline]] inline bool combine_group(T* to, const int64_t* indices, const T* updates,
+                                                 const IndexRule& rule) {
   uint64_t positions[Count];
   for (int n = 0; n < Count; ++n) {
     const int64_t index = read_once(indices + n);
@@ -20,35 +20,36 @@ template <typename Join, int Count, bool Wraps, typename T>
     if (positions[n] >= rule.bound) [[unlikely]]
       return false;
   }
-  for (int n = 0; n < Count; ++n) to[positions[n]] = Join::join(to[positions[n]], updates[n]);
+  for (int n = 0; n < Count; ++n) to[positions[n]] = Combiner::combine(to[positions[n]], updates[n]);
   return true;
 }
 
 constexpr int64_t kBurst = RowPrefetcher::kBurst;
 
-/// Calls aside(col) before each burst of a row, and returns the number of updates joined. It is not inlined,
-/// so that it has all the registers.
-template <typename Join, typename T, typename Aside>
-[[gnu::noinline]] int64_t join_bursts(T* to, const int64_t* indices, const T* updates, int64_t cols,
-                                      const IndexRule rule, Aside& shared_aside) {
+/// Calls aside(col) before each burst of a row, and returns the number of updates combined. It is not
+/// inlined, so that it has all the registers.
+template <typename Combiner, typename T, typename Aside>
+[[gnu::noinline]] int64_t combine_bursts(T* to, const int64_t* indices, const T* updates, int64_t cols,
+                                         const IndexRule rule, Aside& shared_aside) {
   Aside aside = shared_aside;
   int64_t col = 0;
   for (const int64_t end = cols / kBurst * kBurst; col < end; col += kLoadsAhead) {
     aside(col);
-    if (!join_group<Join, kLoadsAhead, false>(to, indices + col, updates + col, rule)) break;
+    if (!combine_group<Combiner, kLoadsAhead, false>(to, indices + col, updates + col, rule)) break;
     col += kLoadsAhead;
-    if (!join_group<Join, kLoadsAhead, false>(to, indices + col, updates + col, rule)) break;
+    if (!combine_group<Combiner, kLoadsAhead, false>(to, indices + col, updates + col, rule)) break;
   }
   shared_aside = aside;
   return col;
 }
 
-/// Joins the rest of a row, up to a bad index, and returns where it stopped.
-template <typename Join, bool Wraps, typename T>
-[[gnu::always_inline]] inline int64_t join_rest(T* to, const int64_t* indices, const T* updates, int64_t col,
-                                                int64_t cols, const IndexRule& rule) {
-  while (col + 4 <= cols && join_group<Join, 4, Wraps>(to, indices + col, updates + col, rule)) col += 4;
-  while (col < cols && join_group<Join, 1, Wraps>(to, indices + col, updates + col, rule)) ++col;
+/// Combines the rest of a row, up to a bad index, and returns where it stopped.
+template <typename Combiner, bool Wraps, typename T>
+[[gnu::always_inline]] inline int64_t combine_rest(T* to, const int64_t* indices, const T* updates,
+                                                   int64_t col, int64_t cols, const IndexRule& rule) {
+  while (col + 4 <= cols && combine_group<Combiner, 4, Wraps>(to, indices + col, updates + col, rule))
+    col += 4;
+  while (col < cols && combine_group<Combiner, 1, Wraps>(to, indices + col, updates + col, rule)) ++col;
   return col;
 }
 
@@ -72,9 +73,9 @@ struct FetchAside {
   uintptr_t row = 0;
 };
 
-template <typename Join>
+template <typename Combiner>
 bool scatter_elements(const ElementScatter& shared_job, SideCopy& copy) {
-  using T = typename Join::Target;
+  using T = typename Combiner::Target;
   const ElementScatter job = shared_job;  // the stores cannot change a copy
   CopyAside copier{copy};
   FetchAside fetcher{{static_cast<int64_t>(job.rule.bound * sizeof(T)), job.cols, job.to.row_step}};
@@ -87,14 +88,15 @@ bool scatter_elements(const ElementScatter& shared_job, SideCopy& copy) {
     if (!wraps) [[likely]] {
       if (job.cols >= 2 * kBurst) {
         fetcher.row = reinterpret_cast<uintptr_t>(to);
-        col = copy.burst_bytes != 0 ? join_bursts<Join>(to, indices, updates, job.cols, job.rule, copier)
-                                    : join_bursts<Join>(to, indices, updates, job.cols, job.rule, fetcher);
+        col = copy.burst_bytes != 0
+                  ? combine_bursts<Combiner>(to, indices, updates, job.cols, job.rule, copier)
+                  : combine_bursts<Combiner>(to, indices, updates, job.cols, job.rule, fetcher);
       }
-      col = join_rest<Join, false>(to, indices, updates, col, job.cols, job.rule);
+      col = combine_rest<Combiner, false>(to, indices, updates, col, job.cols, job.rule);
       if (col == job.cols) continue;
       wraps = true;
     }
-    if (join_rest<Join, true>(to, indices, updates, col, job.cols, job.rule) < job.cols) return false;
+    if (combine_rest<Combiner, true>(to, indices, updates, col, job.cols, job.rule) < job.cols) return false;
   }
   copy = copier.copy;
   return true;
@@ -103,9 +105,9 @@ bool scatter_elements(const ElementScatter& shared_job, SideCopy& copy) {
 }  // namespace
 
 ScatterElements scatter_elements_kernel(DataType type, Reduction reduction) {
-  return pick_combiner<ScatterElements>(type, reduction, []<typename Join>(Join) -> ScatterElements {
-    if constexpr (std::is_same_v<typename Join::Target, typename Join::Update>) {
-      return scatter_elements<Join>;
+  return pick_combiner<ScatterElements>(type, reduction, []<typename Combiner>(Combiner) -> ScatterElements {
+    if constexpr (std::is_same_v<typename Combiner::Target, typename Combiner::Update>) {
+      return scatter_elements<Combiner>;
     } else {
       return nullptr;
     }

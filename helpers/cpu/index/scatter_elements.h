@@ -13,8 +13,8 @@ struct SideCopy {
   int64_t burst_bytes = 0;  ///< Whole cache lines, for at most each RowPrefetcher::kBurst updates.
 };
 
-/// In C order, joins updates[row, col] to to[row, indices[row, col]]. The rows of all three are contiguous,
-/// and the indices are int64.
+/// In C order, combines updates[row, col] with to[row, indices[row, col]]. The rows of all three are
+/// contiguous, and the indices are int64.
 struct ElementScatter {
   Plane to;
   Plane indices;

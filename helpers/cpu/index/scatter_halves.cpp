@@ -18,26 +18,28 @@ constexpr int64_t kWidenedElements = 32768;
 constexpr int64_t kMaxCols = 1024;
 constexpr int64_t kMaxGroups = 512;
 
-/// Input 1, or input 0 where that is a NaN: no arithmetic undoes one, and widening would have changed the
-/// bits of a signalling NaN that no update touched.
+/// Gives input 1, which is never repeated, or input 0 where that is a NaN: no arithmetic undoes one, and
+/// widening would have changed the bits of a signalling NaN that no update touched.
 template <uint16_t Infinity>
-void keep_old_nans(const kernels::Run& run) {
-  auto* out = reinterpret_cast<uint16_t*>(run.out);
-  const int64_t block =
-      run.in[0].is_repeated() || run.in[1].is_repeated() ? kernels::kRepeatedElements : run.count;
-  for (int64_t first = 0; first < run.count; first += block) {
-    const auto* old = run.in[0].at<uint16_t>(first);
-    const auto* rounded = run.in[1].at<uint16_t>(first);
-    const int64_t count = std::min(block, run.count - first);
-    TADPOLE_INDEPENDENT_ITERATIONS
-    for (int64_t i = 0; i < count; ++i) {
-      const uint16_t updated = rounded[i];
-      out[first + i] = static_cast<int16_t>(old[i] & 0x7FFF) > int16_t{Infinity} ? old[i] : updated;
-    }
+void keep_old_nans(const kernels::Run& run, const kernels::Rows& rows) {
+  const int64_t count = run.count;
+  for (int64_t row = 0; row < rows.count; ++row) {
+    auto* out = kernels::as<uint16_t>(run.out + row * rows.out_step);
+    const auto* old = kernels::as<uint16_t>(run.in[0].data + row * rows.in_steps[0]);
+    const auto* rounded = kernels::as<uint16_t>(run.in[1].data + row * rows.in_steps[1]);
+    const auto merge_row = [=](int64_t old_step) {
+      TADPOLE_INDEPENDENT_ITERATIONS
+      for (int64_t i = 0; i < count; ++i) {
+        const uint16_t before = old[i * old_step];
+        const uint16_t updated = rounded[i];
+        out[i] = static_cast<int16_t>(before & 0x7FFF) > int16_t{Infinity} ? before : updated;
+      }
+    };
+    run.in[0].is_repeated() ? merge_row(0) : merge_row(1);
   }
 }
 
-[[gnu::noinline]] void update_whole(const NDArray& x, const NDArray& out, kernels::RunKernel merge,
+[[gnu::noinline]] void update_whole(const NDArray& x, const NDArray& out, kernels::RowsKernel merge,
                                     WideUpdate update) {
   const NDArray wide = NDArray::empty(DataType::kFloat32, x.shape());
   copy(x, wide);
@@ -62,8 +64,9 @@ bool can_widen_in_blocks(const NDArray& x, const NDArray& out) {
 }
 
 void update_widened(const NDArray& x, const NDArray& out, bool in_blocks, WideUpdate update) {
-  const kernels::RunKernel merge =
-      x.dtype() == DataType::kFloat16 ? keep_old_nans<0x7C00> : keep_old_nans<0x7F80>;
+  const kernels::RowsKernel merge{
+      .apply = x.dtype() == DataType::kFloat16 ? keep_old_nans<0x7C00> : keep_old_nans<0x7F80>,
+      .shortest_row = 128};
   if (!in_blocks) return update_whole(x, out, merge, update);
   const kernels::Converter widen(x.dtype(), DataType::kFloat32);
   const kernels::Converter round(DataType::kFloat32, x.dtype());
@@ -90,7 +93,7 @@ void update_widened(const NDArray& x, const NDArray& out, bool in_blocks, WideUp
   });
 }
 
-GroupedPicks::GroupedPicks(int64_t count, OffsetSource source)
+GroupedUpdates::GroupedUpdates(int64_t count, OffsetSource source)
     : count_(count), destinations_(count, 8), members_(count, 8), starts_(count + 2, 8) {
   const int bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(count))) + 1;
   const uint64_t slots = uint64_t{1} << bits;
@@ -107,24 +110,25 @@ GroupedPicks::GroupedPicks(int64_t count, OffsetSource source)
     const uint64_t mixed = static_cast<uint64_t>(offset) * 0x9E3779B97F4A7C15U;
     return (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15U >> (64 - bits);
   };
-  source(0, count, [&](int64_t pick, std::span<const int64_t> offsets) {
+  source(0, count, [&](int64_t update, std::span<const int64_t> offsets) {
     for (size_t n = 0; n < offsets.size(); ++n) {
       __builtin_prefetch(table + slot_of(offsets[std::min(n + 16, offsets.size() - 1)]));
       uint64_t slot = slot_of(offsets[n]);
       while (table[slot] >= 0 && destinations[table[slot]] != offsets[n]) slot = (slot + 1) & (slots - 1);
       if (table[slot] < 0) destinations[table[slot] = groups_++] = offsets[n];
-      group_of[pick++] = table[slot];
+      group_of[update++] = table[slot];
       ++starts[table[slot] + 2];
     }
   });
   // A counting sort. Filling a group moves its entry from its own start to that of the next.
   std::partial_sum(starts, starts + groups_ + 2, starts);
-  for (int64_t pick = 0; pick < count; ++pick) members_.data<int64_t>()[starts[group_of[pick] + 1]++] = pick;
+  for (int64_t update = 0; update < count; ++update)
+    members_.data<int64_t>()[starts[group_of[update] + 1]++] = update;
 }
 
 /// `job.to` has one packed float32 row for each of groups [first, last).
-void GroupedPicks::join_groups(int64_t first, int64_t last, kernels::RowScatter job,
-                               kernels::ScatterRows join) const {
+void GroupedUpdates::combine_groups(int64_t first, int64_t last, kernels::RowScatter job,
+                                    kernels::ScatterRows combine) const {
   const auto* starts = starts_.data<int64_t>();
   int64_t to_offsets[kMaxGroups];
   int64_t from_offsets[kMaxGroups];
@@ -138,13 +142,13 @@ void GroupedPicks::join_groups(int64_t first, int64_t last, kernels::RowScatter 
       from_offsets[n] = members_.data<int64_t>()[member] * job.from_step;
     }
     job.to_offsets = {to_offsets, count};
-    join(job);
+    combine(job);
   }
 }
 
-void GroupedPicks::apply(const SliceLoop& loop, DataType type, Reduction reduction) const {
+void GroupedUpdates::apply(const SliceLoop& loop, DataType type, Reduction reduction) const {
   const kernels::ScatterRows assign = kernels::scatter_rows_kernel(type, Reduction::kAssign);
-  const kernels::ScatterRows join = kernels::scatter_rows_kernel(type, reduction);
+  const kernels::ScatterRows combine = kernels::scatter_rows_kernel(type, reduction);
   const kernels::Converter widen(type, DataType::kFloat32);
   const kernels::Converter round(DataType::kFloat32, type);
   const int64_t cols = std::min(loop.cols(), kMaxCols);
@@ -170,7 +174,7 @@ void GroupedPicks::apply(const SliceLoop& loop, DataType type, Reduction reducti
 
     assign(reversed(store, halves));
     widen(floats, halves, job.repeats * count * job.cols);
-    join_groups(first, first + count, job, join);
+    combine_groups(first, first + count, job, combine);
     round(halves, floats, job.repeats * count * job.cols);
     assign(store);
   };

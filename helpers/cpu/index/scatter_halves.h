@@ -18,22 +18,23 @@ bool can_widen_in_blocks(const NDArray& x, const NDArray& out);
 /// Widens x, in blocks or as a whole, lets `update` change it, and rounds that into `out`.
 void update_widened(const NDArray& x, const NDArray& out, bool in_blocks, WideUpdate update);
 
-/// The picks of a scatter, grouped by destination and otherwise in their order. It widens only the
+/// The updates of a scatter, grouped by destination and otherwise in their order. It widens only the
 /// destinations, a cache-sized block at a time.
-class GroupedPicks {
+class GroupedUpdates {
  public:
-  GroupedPicks(int64_t count, OffsetSource source);
+  GroupedUpdates(int64_t count, OffsetSource source);
 
-  /// It never allocates.
+  /// Combines each group with its destination. It never allocates.
   void apply(const SliceLoop& loop, DataType type, Reduction reduction) const;
 
  private:
-  void join_groups(int64_t first, int64_t last, kernels::RowScatter job, kernels::ScatterRows join) const;
+  void combine_groups(int64_t first, int64_t last, kernels::RowScatter job,
+                      kernels::ScatterRows combine) const;
 
   int64_t count_;
   int64_t groups_ = 0;
   HostBuffer destinations_;  ///< The offset of each group.
-  HostBuffer members_;       ///< The picks, group after group.
+  HostBuffer members_;       ///< The updates, group after group.
   HostBuffer starts_;        ///< Where each group starts in members_, and where the last one ends.
 };
 

@@ -40,56 +40,56 @@ HWY_INLINE void for_each_row(const RowScatter job, const Visit& visit) {
   with_row_copy(job.cols * job.to_col_step, false, [&](auto copy) HWY_ATTR { for_each_row(job, copy); });
 }
 
-template <typename Join>
-HWY_INLINE void join_row(std::byte* to, const std::byte* from, int64_t cols) {
-  using Target = typename Join::Target;
+template <typename Combiner>
+HWY_INLINE void combine_row(std::byte* to, const std::byte* from, int64_t cols) {
+  using Target = typename Combiner::Target;
   TADPOLE_INDEPENDENT_ITERATIONS
   for (int64_t col = 0; col < cols; ++col) {
-    as<Target>(to)[col] = Join::join(as<Target>(to)[col], as<typename Join::Update>(from)[col]);
+    as<Target>(to)[col] = Combiner::combine(as<Target>(to)[col], as<typename Combiner::Update>(from)[col]);
   }
 }
 
-template <typename Join>
-void combine_contiguous(Join /*join*/, const RowScatter& job) {
-  if (job.cols < 4) return scatter_strided<Join>(job);
+template <typename Combiner>
+void combine_contiguous(Combiner /*combiner*/, const RowScatter& job) {
+  if (job.cols < 4) return scatter_strided<Combiner>(job);
   for_each_row(job, [cols = job.cols](std::byte* to, const std::byte* from)
-                        HWY_ATTR { join_row<Join>(to, from, cols); });
+                        HWY_ATTR { combine_row<Combiner>(to, from, cols); });
 }
 
 template <typename T>
-void combine_contiguous(ArithmeticCombiner<Reduction::kAssign, T> /*join*/, const RowScatter& job) {
+void combine_contiguous(ArithmeticCombiner<Reduction::kAssign, T> /*combiner*/, const RowScatter& job) {
   assign_contiguous(job);
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-/// Where the hardware converts float16.
+/// This overload is for hardware that converts float16.
 template <Reduction Kind>
-void combine_contiguous(ArithmeticCombiner<Kind, float, Float16> /*join*/, const RowScatter& job) {
+void combine_contiguous(ArithmeticCombiner<Kind, float, Float16> /*combiner*/, const RowScatter& job) {
   for_each_row(job, [cols = job.cols](std::byte* to, const std::byte* from) HWY_ATTR {
     for_each_vector<float>(cols, [=](auto d, int64_t col) HWY_ATTR {
       const hn::Rebind<hwy::float16_t, decltype(d)> halves;
       const auto old = hn::LoadU(d, as<float>(to) + col);
       const auto update = hn::PromoteTo(d, hn::LoadU(halves, as<hwy::float16_t>(from) + col));
-      const auto joined = Kind == Reduction::kAdd   ? hn::Add(old, update)
-                          : Kind == Reduction::kSub ? hn::Sub(old, update)
-                                                    : hn::Mul(old, update);
-      hn::StoreU(joined, d, as<float>(to) + col);
+      const auto combined = Kind == Reduction::kAdd   ? hn::Add(old, update)
+                            : Kind == Reduction::kSub ? hn::Sub(old, update)
+                                                      : hn::Mul(old, update);
+      hn::StoreU(combined, d, as<float>(to) + col);
     });
   });
 }
 #endif
 
-template <typename Join>
-void join_rows(const RowScatter& job) {
-  const bool contiguous = job.cols > 1 && job.to_col_step == sizeof(typename Join::Target) &&
-                          job.from_col_step == sizeof(typename Join::Update);
-  if (contiguous) return combine_contiguous(Join(), job);
-  scatter_strided<Join>(job);
+template <typename Combiner>
+void combine_rows(const RowScatter& job) {
+  const bool contiguous = job.cols > 1 && job.to_col_step == sizeof(typename Combiner::Target) &&
+                          job.from_col_step == sizeof(typename Combiner::Update);
+  if (contiguous) return combine_contiguous(Combiner(), job);
+  scatter_strided<Combiner>(job);
 }
 
 ScatterRows pick_scatter_rows(DataType type, Reduction reduction) {
-  return pick_combiner<ScatterRows>(type, reduction,
-                                    []<typename Join>(Join) -> ScatterRows { return join_rows<Join>; });
+  return pick_combiner<ScatterRows>(
+      type, reduction, []<typename Combiner>(Combiner) -> ScatterRows { return combine_rows<Combiner>; });
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace tadpole::kernels {
 
-/// Joins rows of updates, in order, to the rows at `to + to_offsets[n]`. All distances are in bytes, and
+/// Combines rows of updates, in order, with the rows at `to + to_offsets[n]`. All distances are in bytes, and
 /// there is at least one row.
 struct RowScatter {
   int64_t from_offset(int64_t n) const { return from_offsets != nullptr ? from_offsets[n] : n * from_step; }

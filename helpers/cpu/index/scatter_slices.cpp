@@ -16,7 +16,7 @@ namespace {
 
 constexpr int64_t kUncachedBytes = 16 << 20;
 constexpr int64_t kRoundBytes = 128 << 10;
-constexpr int64_t kFewestUpdatesInTile = 2048;
+constexpr int64_t kMinUpdatesInTile = 2048;
 constexpr int64_t kSamples = 128;
 
 // The shortest piece of a row worth a thread: as a rule, and when a few rows get most of the updates.
@@ -30,7 +30,7 @@ class SliceScatter {
  public:
   SliceScatter(const NDArray& target, const NDArray& indices, IndexedAxes axes, const NDArray& updates,
                kernels::ScatterRows kernel)
-      : picks_(indices, target, axes),
+      : index_offsets_(indices, target, axes),
         loop_(target, axes.first, axes.last(), updates),
         kernel_(kernel),
         width_(target.item_size()),
@@ -39,7 +39,7 @@ class SliceScatter {
     int64_t repeats = loop_.repeats();
     if (repeats > 1) {
       const int64_t cached = turns_loops() ? 0 : kernels::kCachedBytes / (loop_.reach() + width_);
-      const int64_t worthwhile = ceil_div(kFewestUpdatesInTile, picks_.count() * loop_.cols());
+      const int64_t worthwhile = ceil_div(kMinUpdatesInTile, index_offsets_.count() * loop_.cols());
       repeats = std::min(std::max(cached, worthwhile), ceil_div(repeats, workers == 1 ? 1 : 4 * workers));
     }
     shape_ = loop_.tile_shape(repeats, loop_.cols());
@@ -54,7 +54,8 @@ class SliceScatter {
       for_each_block(begin, end, owners_,
                      [&](int64_t first, int64_t last, int64_t owner, int64_t last_owner) {
                        loop_.for_each_tile(shape_, first, last, [&](const kernels::RowScatter& tile) {
-                         if (last_owner - owner == owners_) return apply_all(tile, done, picks_.count());
+                         if (last_owner - owner == owners_)
+                           return apply_all(tile, done, index_offsets_.count());
                          apply_owned(tile, done, first_offset_of(owner), first_offset_of(last_owner));
                        });
                      });
@@ -64,19 +65,20 @@ class SliceScatter {
  private:
   /// Whether single elements are picked so few at a time that the repeats make the better inner loop.
   bool turns_loops() const {
-    return loop_.cols() == 1 && loop_.repeats() >= 32 && picks_.count() < (loop_.reach() < 128 ? 32 : 8);
+    return loop_.cols() == 1 && loop_.repeats() >= 32 &&
+           index_offsets_.count() < (loop_.reach() < 128 ? 32 : 8);
   }
 
   /// One thread would take longer to do the owners' shares in turn than to apply everything in one pass, so
-  /// the first does that until a second comes. Returns the number of picks that were done this way.
+  /// the first does that until a second comes. Returns the number of indices that were done this way.
   int64_t work_while_alone() {
     ++arrivals_;
     std::unique_lock lock(alone_, std::defer_lock);
     while (!lock.try_lock()) std::this_thread::yield();
-    const int64_t round = ceil_div(kRoundBytes, traffic_ / picks_.count() + 1);
-    while (arrivals_ == 1 && done_alone_ < picks_.count()) {
+    const int64_t round = ceil_div(kRoundBytes, traffic_ / index_offsets_.count() + 1);
+    while (arrivals_ == 1 && done_alone_ < index_offsets_.count()) {
       const int64_t begin = done_alone_;
-      done_alone_ += std::min(round, picks_.count() - begin);
+      done_alone_ += std::min(round, index_offsets_.count() - begin);
       loop_.for_each_tile(shape_, 0, loop_.tile_count(shape_),
                           [&](const kernels::RowScatter& tile) { apply_all(tile, begin, done_alone_); });
     }
@@ -86,15 +88,15 @@ class SliceScatter {
   void divide_tiles(int64_t repeats, int64_t parts) {
     const int64_t row_bytes = loop_.cols() * width_;
     // Skipping an update costs about as much as applying a short one, unless that misses every cache.
-    const int64_t most_owners =
+    const int64_t max_owners =
         std::min(row_bytes / 8 + (loop_.reach() > kUncachedBytes ? 4 : 0), kSamples / 2);
-    if (parts == 1 || most_owners < 4) return;
+    if (parts == 1 || max_owners < 4) return;
     int64_t pieces = std::clamp<int64_t>(row_bytes / kPieceBytes, 1, parts);
     if (pieces < parts) {
       sample_offsets();
       const bool crowded = is_crowded(parts);
       if (crowded) pieces = std::clamp<int64_t>(row_bytes / kCrowdedPieceBytes, 1, parts);
-      if (!crowded || (parts > 2 && row_bytes >= 32)) owners_ = std::min(parts / pieces, most_owners);
+      if (!crowded || (parts > 2 && row_bytes >= 32)) owners_ = std::min(parts / pieces, max_owners);
     }
     shape_ = loop_.tile_shape(repeats, round_up(ceil_div(loop_.cols(), pieces), 64 / width_));
   }
@@ -105,9 +107,11 @@ class SliceScatter {
     for (int64_t& sample : samples_) {
       fraction += 0x9E3779B97F4A7C15U;
       const double share = static_cast<double>(fraction >> 11) * 0x1p-53;
-      const int64_t pick =
-          std::min(static_cast<int64_t>(share * static_cast<double>(picks_.count())), picks_.count() - 1);
-      picks_(pick, pick + 1, [&](int64_t, std::span<const int64_t> offsets) { sample = offsets[0]; });
+      const int64_t index =
+          std::min(static_cast<int64_t>(share * static_cast<double>(index_offsets_.count())),
+                   index_offsets_.count() - 1);
+      index_offsets_(index, index + 1,
+                     [&](int64_t, std::span<const int64_t> offsets) { sample = offsets[0]; });
     }
     std::ranges::sort(samples_);
   }
@@ -133,7 +137,7 @@ class SliceScatter {
       std::swap(job.from_col_step, job.from_repeat_step);
     }
     const std::byte* updates = job.from;
-    picks_(begin, end, [&](int64_t first, std::span<const int64_t> offsets) {
+    index_offsets_(begin, end, [&](int64_t first, std::span<const int64_t> offsets) {
       job.from = updates + first * job.from_step;
       job.to_offsets = offsets;
       kernel_(job);
@@ -142,14 +146,14 @@ class SliceScatter {
 
   void apply_owned(kernels::RowScatter job, int64_t begin, int64_t low, int64_t high) const {
     if (low == high) return;
-    constexpr size_t kFewestHeld = 256;
-    int64_t to_offsets[kFewestHeld + IndexOffsets::kBatch];
-    int64_t from_offsets[kFewestHeld + IndexOffsets::kBatch];
+    constexpr size_t kMinHeld = 256;
+    int64_t to_offsets[kMinHeld + IndexOffsets::kBatch];
+    int64_t from_offsets[kMinHeld + IndexOffsets::kBatch];
     job.from_offsets = from_offsets;
     size_t held = 0;
-    picks_(begin, picks_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
+    index_offsets_(begin, index_offsets_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
       held += keep_owned(offsets, low, high, first, job.from_step, to_offsets + held, from_offsets + held);
-      if (held < (first + std::ssize(offsets) < picks_.count() ? kFewestHeld : 1)) return;
+      if (held < (first + std::ssize(offsets) < index_offsets_.count() ? kMinHeld : 1)) return;
       job.to_offsets = {to_offsets, std::exchange(held, 0)};
       kernel_(job);
     });
@@ -172,7 +176,7 @@ class SliceScatter {
     return kept;
   }
 
-  IndexOffsets picks_;
+  IndexOffsets index_offsets_;
   SliceLoop loop_;
   kernels::ScatterRows kernel_;
   int64_t width_;

@@ -6,8 +6,8 @@
 
 namespace tadpole::cpu {
 
-/// Joins updates[outer, n, slice] to target[outer, picked(n), slice] as if in the order of n. `updates` is
-/// not empty. It never allocates.
+/// Combines updates[outer, n, slice] with target[outer, indices[n], slice] as if in the order of n. `updates`
+/// is not empty. It never allocates.
 void scatter_slices(const NDArray& target, const NDArray& indices, IndexedAxes axes, const NDArray& updates,
                     kernels::ScatterRows kernel);
 

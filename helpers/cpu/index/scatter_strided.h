@@ -20,38 +20,39 @@ inline bool has_long_runs(std::span<const int64_t> offsets) {
 }
 
 /// The value stays in a register for as long as the destination is the same.
-template <typename Join>
-void join_runs(std::byte* to, std::span<const int64_t> offsets, const std::byte* from, int64_t from_step) {
+template <typename Combiner>
+void combine_runs(std::byte* to, std::span<const int64_t> offsets, const std::byte* from, int64_t from_step) {
   for (int64_t n = 0; n < std::ssize(offsets);) {
     const int64_t offset = offsets.data()[n];
-    auto value = *as<typename Join::Target>(to + offset);
+    auto value = *as<typename Combiner::Target>(to + offset);
     do {
-      value = Join::join(value, *as<typename Join::Update>(from + n * from_step));
+      value = Combiner::combine(value, *as<typename Combiner::Update>(from + n * from_step));
     } while (++n < std::ssize(offsets) && offsets.data()[n] == offset);
-    *as<typename Join::Target>(to + offset) = value;
+    *as<typename Combiner::Target>(to + offset) = value;
   }
 }
 
-template <typename Join>
+template <typename Combiner>
 [[gnu::noinline]] void scatter_strided(const RowScatter& shared_job) {
   const RowScatter job = shared_job;  // the stores cannot change a copy
-  const auto join = [](std::byte* to, const std::byte* from) {
-    auto* target = as<typename Join::Target>(to);
-    *target = Join::join(*target, *as<typename Join::Update>(from));
+  const auto combine = [](std::byte* to, const std::byte* from) {
+    auto* target = as<typename Combiner::Target>(to);
+    *target = Combiner::combine(*target, *as<typename Combiner::Update>(from));
   };
   const int64_t* offsets = job.to_offsets.data();
   const int64_t count = std::ssize(job.to_offsets);
   const bool elements_in_step = job.cols == 1 && job.from_offsets == nullptr;
   const bool runs = elements_in_step && has_long_runs(job.to_offsets);
   // Nothing waits for a plain store.
-  const bool fetches = job.exceeds_cache &&
-                       !std::is_same_v<Join, ArithmeticCombiner<Reduction::kAssign, typename Join::Target>>;
+  const bool fetches =
+      job.exceeds_cache &&
+      !std::is_same_v<Combiner, ArithmeticCombiner<Reduction::kAssign, typename Combiner::Target>>;
   for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
     std::byte* to = job.to + repeat * job.to_repeat_step;
     const std::byte* from = job.from + repeat * job.from_repeat_step;
     int64_t n = 0;
     if (runs) {
-      join_runs<Join>(to, job.to_offsets, from, job.from_step);
+      combine_runs<Combiner>(to, job.to_offsets, from, job.from_step);
     } else if (elements_in_step) {
       for (; n + kLoadsAhead <= count; n += kLoadsAhead) {
         if (constexpr int64_t kAhead = 32; fetches && n + kAhead + kLoadsAhead <= count) {
@@ -60,16 +61,16 @@ template <typename Join>
         }
         int64_t group[kLoadsAhead];
         for (int k = 0; k < kLoadsAhead; ++k) group[k] = offsets[n + k];
-        for (const int64_t offset : group) join(to + offset, std::exchange(from, from + job.from_step));
+        for (const int64_t offset : group) combine(to + offset, std::exchange(from, from + job.from_step));
       }
-      for (; n < count; ++n) join(to + offsets[n], std::exchange(from, from + job.from_step));
+      for (; n < count; ++n) combine(to + offsets[n], std::exchange(from, from + job.from_step));
     } else {
       for (int64_t next = offsets[0]; n < count; ++n) {
         prefetch(reinterpret_cast<uintptr_t>(to + offsets[std::min(n + 24, count - 1)]));
         std::byte* row = to + std::exchange(next, offsets[std::min(n + 1, count - 1)]);
         const std::byte* updates = from + job.from_offset(n);
         for (int64_t col = 0; col < job.cols; ++col) {
-          join(row + col * job.to_col_step, updates + col * job.from_col_step);
+          combine(row + col * job.to_col_step, updates + col * job.from_col_step);
         }
       }
     }

@@ -99,7 +99,7 @@ void copy_listed_rows(const RowGather& shared_job) {
   constexpr int64_t kBurst = RowPrefetcher::kBurst;
   const RowGather job = shared_job;  // the stores cannot change a copy
 #if TADPOLE_HAS_VECTORS
-  if (job.row_bytes >= kShortestStreamedRow && job.row_bytes <= 16384) return copy_long_rows(job);
+  if (job.row_bytes >= kMinStreamedRow && job.row_bytes <= 16384) return copy_long_rows(job);
 #endif
   const int64_t* offsets = job.offsets.data();
   const int64_t count = std::ssize(job.offsets);
@@ -167,7 +167,7 @@ void gather_rows_here(const RowGather& job) {
     return gather_across_repeats(job);
   }
   const bool packed_output = job.to_step == job.row_bytes && job.repeats == 1;
-  if (job.stream && packed_output && job.row_bytes < kShortestStreamedRow) return stream_short_rows(job);
+  if (job.stream && packed_output && job.row_bytes < kMinStreamedRow) return stream_short_rows(job);
   copy_listed_rows(job);
 }
 

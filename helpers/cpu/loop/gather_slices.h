@@ -8,10 +8,10 @@
 
 namespace tadpole::cpu {
 
-/// Receives the byte offsets in x, within one outer position, of picks `first` and after.
+/// Receives the byte offsets in x, within one outer position, of slices `first` and after.
 using OffsetSink = FunctionRef<void(int64_t first, std::span<const int64_t> offsets)>;
 
-/// Hands the offsets of picks [begin, end) to the sink, in batches. Many threads call it at once.
+/// Hands the offsets of slices [begin, end) to the sink, in batches. Many threads call it at once.
 using OffsetSource = FunctionRef<void(int64_t begin, int64_t end, OffsetSink sink)>;
 
 /// Axes [first, last) of x are picked from; in `out` they are the single axis `first`.

@@ -22,6 +22,5 @@ inline MapInput mask_input(const NDArray& mask) {
 /// not contiguous in the kernel's type pass through a cache-sized buffer, so scratch does not grow with the
 /// size.
 void map_elements(kernels::RowsKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs);
-void map_elements(kernels::RunKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs);
 
 }  // namespace tadpole::cpu

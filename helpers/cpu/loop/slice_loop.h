@@ -6,11 +6,11 @@
 
 namespace tadpole::cpu {
 
-/// A scatter's loops over the axes that are not picked from, cut into tiles. No two tiles share an element of
-/// the target, so each takes all the picks by itself.
+/// A scatter's loops over the axes that are not indexed, cut into tiles. No two tiles share an element of
+/// the target, so each takes all the indices by itself.
 class SliceLoop {
  public:
-  /// Axes [first, last) of `target` are picked from; in `updates` they are the single axis `first`.
+  /// Axes [first, last) of `target` are indexed; in `updates` they are the single axis `first`.
   SliceLoop(const NDArray& target, int first, int last, const NDArray& updates)
       : to_(target.bytes()),
         from_(updates.bytes()),
@@ -25,7 +25,7 @@ class SliceLoop {
   /// The bytes from the lowest place that can be picked to the highest.
   int64_t reach() const { return reach_; }
 
-  /// The lengths of the kernel's loops inside and outside the picks.
+  /// The lengths of the kernel's loops inside and outside the indices.
   int64_t cols() const { return has_cols_ ? plan_.cols().length : 1; }
   int64_t repeats() const { return has_cols_ ? plan_.rows().length : plan_.cols().length; }
 
@@ -64,7 +64,7 @@ class SliceLoop {
   int64_t from_step_;
   LoopPlan plan_;
   int64_t reach_ = 0;
-  bool has_cols_;  ///< Whether the innermost loop stays closer in the target than the picks do.
+  bool has_cols_;  ///< Whether the innermost loop stays closer in the target than the indices do.
 };
 
 }  // namespace tadpole::cpu

@@ -12,12 +12,12 @@ namespace {
 
 int64_t cache_bytes() {
   // A server's last-level cache is split among many cores, so only so much of it is ours.
-  constexpr int64_t kMax = int64_t{32} << 20;
+  constexpr int64_t kMaxBytes = int64_t{32} << 20;
 #ifdef _SC_LEVEL3_CACHE_SIZE
   const int64_t reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
-  if (reported > 0) return std::min(reported, kMax);
+  if (reported > 0) return std::min(reported, kMaxBytes);
 #endif
-  return kMax;
+  return kMaxBytes;
 }
 
 }  // namespace

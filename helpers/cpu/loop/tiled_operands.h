@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "helpers/cpu/loop/rectangle_copier.h"
-#include "helpers/cpu/simd/run.h"
+#include "helpers/cpu/simd/rows_kernel.h"
 #include "runtime/allocation.h"
 
 namespace tadpole::cpu {
@@ -30,15 +30,15 @@ class TiledOperands {
     int64_t cols = 0;
   };
 
-  /// One worker's.
+  /// Each worker has its own buffers.
   struct Buffers {
-    std::byte* scratch;  ///< Of scratch_bytes().
+    std::byte* scratch;  ///< It has scratch_bytes() bytes.
     std::array<Held, kMaxLoopOperands> held;
   };
 
   struct Limits {
     int64_t shortest_row = 128;  ///< Shorter rows are packed together, so that a tile is one run.
-    int64_t most_tile_elements = INT64_MAX;
+    int64_t max_tile_elements = INT64_MAX;
   };
 
   /// `types` are those that the kernel sees.
@@ -62,7 +62,7 @@ class TiledOperands {
       planes[index].col_step = operand.col_step;
       if (!operand.copier) continue;
       const bool repeats = operand.access == Access::kRepeated;
-      const Held wanted{planes[index].data, repeats && joins_rows_ ? 1 : tile.rows, repeats ? 1 : tile.cols};
+      const Held wanted{planes[index].data, repeats && merges_rows_ ? 1 : tile.rows, repeats ? 1 : tile.cols};
       const Plane buffer{buffers.scratch + operand.buffer_offset,
                          repeats ? operand.width : buffer_pitch(tile.cols, operand.width), operand.width};
       if (index >= Outputs && std::exchange(buffers.held[index], wanted) != wanted) {
@@ -70,7 +70,7 @@ class TiledOperands {
       }
       planes[index] = {buffer.data, buffer.row_step, repeats ? 0 : operand.width};
     }
-    visit(planes, joins_rows_ ? TileShape{1, tile.rows * tile.cols} : TileShape{tile.rows, tile.cols});
+    visit(planes, merges_rows_ ? TileShape{1, tile.rows * tile.cols} : TileShape{tile.rows, tile.cols});
     if (Outputs != 0 && operands_[0].copier) {
       (*operands_[0].copier)(plane_of(plan_, tile, 0, operands_[0].base), planes[0], tile.rows, tile.cols);
     }
@@ -89,7 +89,7 @@ class TiledOperands {
     });
   }
 
-  /// If it is repeated, there is only the one element.
+  /// One row of a plane. A repeated input has only its one element.
   static kernels::RunInput run_input(const Plane& plane, int64_t row) {
     return {plane.at(row, 0), plane.col_step == 0 ? 0 : -1};
   }
@@ -107,21 +107,21 @@ class TiledOperands {
     int64_t col_step;
     Access access;
     int64_t buffer_offset;
-    std::optional<RectangleCopier> copier;  ///< If it passes through a buffer.
+    std::optional<RectangleCopier> copier;  ///< Only an operand that passes through a buffer has one.
   };
 
   void add_operand(const NDArray& array, DataType type);
-  void choose_tile(int64_t most_elements);
+  void choose_tile(int64_t max_elements);
 
   /// A transposed copy writes down the buffer's columns; an odd number of cache lines spreads them over the
   /// cache.
   int64_t buffer_pitch(int64_t cols, int64_t width) const {
-    if (joins_rows_ || !plan_.is_transposed()) return cols * width;
+    if (merges_rows_ || !plan_.is_transposed()) return cols * width;
     return round_up(cols * width, kCacheLineBytes) | kCacheLineBytes;
   }
 
   LoopPlan plan_;
-  bool joins_rows_;
+  bool merges_rows_;
   detail::InlineVector<Operand, kMaxLoopOperands> operands_;
   int64_t traffic_;
   TileShape tile_{};

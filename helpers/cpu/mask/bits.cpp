@@ -63,7 +63,7 @@ HWY_INLINE void list_dense_word(uint32_t* out, uint64_t word, uint32_t base) {
   }
 }
 
-/// Anything if there is none.
+/// The position of the lowest set bit, or any number if the word is 0.
 HWY_INLINE uint32_t lowest_one_if_any(uint64_t word) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_BMI2_FMA)
   return static_cast<uint32_t>(_tzcnt_u64(word));

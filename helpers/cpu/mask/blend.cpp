@@ -38,7 +38,7 @@ void blend(const Run& shared_run, const Rows& shared_rows) {
 }
 
 RowsKernel pick_blend(int64_t width) {
-  return pick_by_width(width, []<typename T>(T) { return RowsKernel{blend<T>, kShortestVectorRow<T>}; });
+  return pick_by_width(width, []<typename T>(T) { return RowsKernel{blend<T>, kMinVectorRow<T>}; });
 }
 
 }  // namespace

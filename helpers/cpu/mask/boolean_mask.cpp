@@ -12,7 +12,7 @@ namespace {
 
 // Below this share of hits, or this many in a row, fetching each one beats reading everything.
 constexpr int64_t kElementsPerHit = 12;
-constexpr int64_t kFewestHitsToCompress = 256;
+constexpr int64_t kMinHitsToCompress = 256;
 
 /// For single elements, into contiguous rows of `out`.
 void compress_elements(const NDArray& x, const MaskBits& bits, int first, const NDArray& out) {
@@ -60,7 +60,7 @@ void gather_hits(const NDArray& x, const MaskBits& bits, int first, int last, co
 void boolean_mask(const NDArray& x, const MaskBits& bits, int first, int last, const NDArray& out) {
   if (out.size() == 0) return;
   const bool single_elements = element_count(x.shape().axes(last, x.rank())) == 1;
-  const bool dense = bits.count() >= kFewestHitsToCompress && bits.count() >= bits.size() / kElementsPerHit;
+  const bool dense = bits.count() >= kMinHitsToCompress && bits.count() >= bits.size() / kElementsPerHit;
   if (single_elements && dense && out.strides()[first] == 1) return compress_elements(x, bits, first, out);
   gather_hits(x, bits, first, last, out);
 }

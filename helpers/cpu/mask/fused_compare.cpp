@@ -17,7 +17,7 @@ namespace {
 constexpr int64_t kBlockElements = 8192;
 constexpr int64_t kRereadBlockElements = 2048;
 
-constexpr int64_t kSmallestPlane = 256;
+constexpr int64_t kMinPlane = 256;
 
 /// The two ops plan no loop for such a mask, and it is no larger than a block.
 bool is_small_and_plain(const Compared& cond) {
@@ -26,7 +26,7 @@ bool is_small_and_plain(const Compared& cond) {
 
 /// Transposed operands, and many small planes, are quicker in the order that map_elements would choose.
 bool suits_c_order(const LoopPlan& plan) {
-  if (plan.axes().size() > 2 && plan.rows().length * plan.cols().length < kSmallestPlane) return false;
+  if (plan.axes().size() > 2 && plan.rows().length * plan.cols().length < kMinPlane) return false;
   for (const LoopAxis& axis : plan.axes()) {
     for (size_t index = 0; index < kMaxLoopOperands; ++index) {
       if (axis.stride[index] != 0 && std::abs(axis.stride[index]) < std::abs(plan.cols().stride[index])) {
@@ -43,11 +43,12 @@ void for_each_run(const TiledOperands& operands, int64_t begin, int64_t end, con
   alignas(kCacheLineBytes) std::byte scratch[kMaxLoopOperands * TiledOperands::kBufferedTileBytes];
   TiledOperands::Buffers buffers{scratch, {}};
   const LoopPlan& plan = operands.plan();
-  const TileShape most = operands.tile();
+  const TileShape max_tile = operands.tile();
   plan.for_each_rectangle(begin, end, [&](const Tile& whole) {
-    for (int64_t row = 0; row < whole.rows; row += most.rows) {
-      for (int64_t col = 0; col < whole.cols; col += most.cols) {
-        Tile tile{whole.offset, std::min(most.rows, whole.rows - row), std::min(most.cols, whole.cols - col)};
+    for (int64_t row = 0; row < whole.rows; row += max_tile.rows) {
+      for (int64_t col = 0; col < whole.cols; col += max_tile.cols) {
+        Tile tile{whole.offset, std::min(max_tile.rows, whole.rows - row),
+                  std::min(max_tile.cols, whole.cols - col)};
         for (size_t index = 0; index < kMaxLoopOperands; ++index) {
           tile.offset[index] += row * plan.rows().stride[index] + col * plan.cols().stride[index];
         }
@@ -74,7 +75,7 @@ bool try_fused_where(const Compared& cond, const NDArray& x, const NDArray& y, c
   const int64_t block = is_compared(x) || is_compared(y) ? kRereadBlockElements : kBlockElements;
   const TiledOperands operands(std::array{&a, &cond.b, &x, &y},
                                std::array{type, type, out.dtype(), out.dtype()}, LoopOrder::kLogical,
-                               {.most_tile_elements = block});
+                               {.max_tile_elements = block});
   if (!suits_c_order(operands.plan())) return false;
 
   const kernels::RowsKernel compare_run = kernels::compare_kernel(cond.comparison, type);
@@ -101,7 +102,7 @@ std::optional<MaskBits> try_fused_pack_mask(const Compared& cond) {
   const DataType type = promote_types(cond.a.dtype(), cond.b.dtype());
   const NDArray a = cond.a.broadcast_to(cond.mask.shape());
   const TiledOperands operands(std::array{&a, &cond.b}, std::array{type, type}, LoopOrder::kLogical,
-                               {.most_tile_elements = kBlockElements});
+                               {.max_tile_elements = kBlockElements});
   if (!suits_c_order(operands.plan())) return std::nullopt;
 
   const kernels::RowsKernel compare_run = kernels::compare_kernel(cond.comparison, type);

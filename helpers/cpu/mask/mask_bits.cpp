@@ -12,13 +12,13 @@
 namespace tadpole::cpu {
 namespace {
 
-constexpr int64_t kSmallestChunk = 4096;
+constexpr int64_t kMinChunk = 4096;
 
 }  // namespace
 
 MaskBits::MaskBits(int64_t size)
     : size_(size),
-      chunk_size_(round_up(std::max(ceil_div(size_, kMaxChunks), int64_t{1}), kSmallestChunk)),
+      chunk_size_(round_up(std::max(ceil_div(size_, kMaxChunks), int64_t{1}), kMinChunk)),
       chunks_(ceil_div(size_, chunk_size_)),
       words_(ceil_div(size_, 64), sizeof(uint64_t)) {
   std::fill_n(hits_before_.begin(), chunks_ + 1, 0);

@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "array/tad.h"
+#include "helpers/common/select_mask.h"
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/slice_copier.h"
 #include "helpers/cpu/loop/streaming.h"
@@ -80,8 +81,12 @@ class RowSelect {
       for (int64_t done = 0; done < count;) {
         const int64_t length = std::min(count - done, mask_.size() - position);
         const std::span<int64_t> piece(offsets + done, static_cast<size_t>(length));
-        kernels::choose_rows({mask_at(position), mask_.strides()[0], done * x_step, x_step,
-                              static_cast<int64_t>(y_row - x_row) + done * extra_step, extra_step},
+        kernels::choose_rows({.mask = mask_at(position),
+                              .mask_step = mask_.strides()[0],
+                              .first = done * x_step,
+                              .step = x_step,
+                              .jump = static_cast<int64_t>(y_row - x_row) + done * extra_step,
+                              .extra_step = extra_step},
                              piece);
         done += length;
         position = position + length == mask_.size() ? 0 : position + length;
@@ -142,9 +147,7 @@ void select(const NDArray& cond, const NDArray& x, const NDArray& y, int axis, c
   const bool narrow = row_elements <= kNarrowElements && row_elements * out.item_size() <= kNarrowBytes;
   if (!narrow && (rows.has_plain_rows() || (!interleaved && row_elements >= 16))) return rows.run();
 
-  Shape mask_shape = {mask.size()};
-  for (int later = axis + 1; later < out.rank(); ++later) mask_shape.push_back(1);
-  where(mask.reshape(mask_shape), x, y, out);
+  where(broadcastable_mask(mask, axis, out.shape()), x, y, out);
 }
 
 }  // namespace tadpole::cpu

@@ -13,7 +13,7 @@ namespace {
 using kernels::Candidates;
 
 constexpr int64_t kMaxInserted = 24;
-constexpr int64_t kWidestDigit = 11;
+constexpr int64_t kMaxDigit = 11;
 
 // Sorting by this many more bits than the count has leaves few keys tied, however wide they are.
 constexpr int64_t kSpareBits = 6;
@@ -48,14 +48,14 @@ uint64_t distance(int64_t best, int64_t key, int64_t shift) {
                                             int64_t bits) {
   const int64_t count = list.count;
   const int64_t place_bits = bit_width(static_cast<uint64_t>(count));
-  const int64_t digit_bits = ceil_div(bits, ceil_div(bits, std::min(kWidestDigit, place_bits + 1)));
+  const int64_t digit_bits = ceil_div(bits, ceil_div(bits, std::min(kMaxDigit, place_bits + 1)));
   const int64_t digits = int64_t{1} << digit_bits;
   int64_t* tickets = spare.keys;
   int64_t* other = spare.indices;
   for (int64_t n = 0; n < count; ++n)
     tickets[n] = static_cast<int64_t>(distance(best, list.keys[n], shift)) << place_bits | n;
   for (int64_t lowest = place_bits; lowest < place_bits + bits; lowest += digit_bits) {
-    int64_t starts[int64_t{1} << kWidestDigit];
+    int64_t starts[int64_t{1} << kMaxDigit];
     std::fill_n(starts, digits, 0);
     const auto start_of = [&](int64_t ticket) -> int64_t& {
       return starts[(ticket >> lowest) & (digits - 1)];

@@ -112,16 +112,32 @@ KeySearch pick_key_search(int64_t width) {
   });
 }
 
+template <typename Key>
+bool mask_keys(std::byte* keys, const uint8_t* mask, int64_t count, int64_t floor) {
+  bool reaches = false;
+  for_each_vector<Key>(count, [&](auto d, int64_t i) HWY_ATTR {
+    const auto masked = hn::IfThenElse(hn::Eq(load_widened(d, mask + i), hn::Zero(d)),
+                                       hn::Set(d, hwy::LimitsMin<Key>()), hn::LoadU(d, as<Key>(keys) + i));
+    hn::StoreU(masked, d, as<Key>(keys) + i);
+    reaches |= !hn::AllTrue(d, hn::Lt(masked, hn::Set(d, static_cast<Key>(floor))));
+  });
+  return reaches;
+}
+
+MaskKeys pick_mask_keys(int64_t width) {
+  return width == 8 ? mask_keys<int64_t> : mask_keys<int32_t>;
+}
+
 void sort_by_counting_here(const Candidates& list, const Candidates& sorted) {
   const hn::ScalableTag<int64_t> d;
   constexpr int64_t kStep = kLanes<int64_t>;
   const auto [keys, indices, count] = list;
-  int64_t ranks[kMaxCounted + kStep];
+  int64_t places[kMaxCounted + kStep];
   for (int64_t first = 0; first < count; first += kStep) {
     const auto own = hn::LoadU(d, keys + first);
     const auto positions = hn::Iota(d, first);
     // From its position, a key moves up past each smaller one before it, and down past each larger one after.
-    auto rank = positions;
+    auto place = positions;
     const auto smaller = [&](int64_t other) HWY_ATTR {
       return hn::VecFromMask(d, hn::Lt(hn::Set(d, list.keys[other]), own));
     };
@@ -129,17 +145,17 @@ void sort_by_counting_here(const Candidates& list, const Candidates& sorted) {
       return hn::VecFromMask(d, hn::Gt(hn::Set(d, list.keys[other]), own));
     };
     int64_t other = 0;
-    for (; other < first; ++other) rank = hn::Add(rank, smaller(other));
+    for (; other < first; ++other) place = hn::Add(place, smaller(other));
     for (; other < std::min(first + kStep, count); ++other) {
       const auto is_before = hn::Lt(hn::Set(d, other), positions);
-      rank = hn::IfThenElse(is_before, hn::Add(rank, smaller(other)), hn::Sub(rank, larger(other)));
+      place = hn::IfThenElse(is_before, hn::Add(place, smaller(other)), hn::Sub(place, larger(other)));
     }
-    for (; other < count; ++other) rank = hn::Sub(rank, larger(other));
-    hn::StoreU(rank, d, ranks + first);
+    for (; other < count; ++other) place = hn::Sub(place, larger(other));
+    hn::StoreU(place, d, places + first);
   }
   for (int64_t n = 0; n < count; ++n) {
-    sorted.keys[ranks[n]] = keys[n];
-    sorted.indices[ranks[n]] = indices[n];
+    sorted.keys[places[n]] = keys[n];
+    sorted.indices[places[n]] = indices[n];
   }
 }
 
@@ -151,10 +167,15 @@ HWY_AFTER_NAMESPACE();
 namespace tadpole::kernels {
 
 HWY_EXPORT(pick_key_search);
+HWY_EXPORT(pick_mask_keys);
 HWY_EXPORT(sort_by_counting_here);
 
 KeySearch key_search(int64_t width) {
   return TADPOLE_DISPATCH(pick_key_search)(width);
+}
+
+MaskKeys mask_keys_kernel(int64_t width) {
+  return TADPOLE_DISPATCH(pick_mask_keys)(width);
 }
 
 void sort_by_counting(const Candidates& list, const Candidates& sorted) {

@@ -32,6 +32,12 @@ struct KeySearch {
 
 KeySearch key_search(int64_t width);
 
+/// Gives each key whose byte of `mask` is 0 the lowest value, and says whether any still reaches the floor.
+using MaskKeys = bool (*)(std::byte* keys, const uint8_t* mask, int64_t count, int64_t floor);
+
+/// For keys of 4 or 8 bytes.
+MaskKeys mask_keys_kernel(int64_t width);
+
 /// The time of sort_by_counting grows with the square of the count.
 inline constexpr int64_t kMaxCounted = 80;
 

@@ -10,6 +10,7 @@
 #include "helpers/cpu/order/collect-inl.h"
 #include "helpers/cpu/order/extremes-inl.h"
 #include "helpers/cpu/order/key_function-inl.h"
+#include "helpers/cpu/simd/rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
@@ -67,13 +68,13 @@ HWY_INLINE bool floats_are_plain() {
 #endif
 }
 
-template <int64_t Count, typename Load, typename Join>
-HWY_INLINE auto join_vectors(const Load& load, const Join& join, int64_t first = 0) {
+template <int64_t Count, typename Load, typename Combine>
+HWY_INLINE auto combine_vectors(const Load& load, const Combine& combine, int64_t first = 0) {
   if constexpr (Count == 1) {
     return load(first);
   } else {
-    return join(join_vectors<Count / 2>(load, join, first),
-                join_vectors<Count / 2>(load, join, first + Count / 2));
+    return combine(combine_vectors<Count / 2>(load, combine, first),
+                   combine_vectors<Count / 2>(load, combine, first + Count / 2));
   }
 }
 
@@ -94,17 +95,17 @@ HWY_INLINE auto largest_keys_function(D d, const KeyRule& rule) {
       const hn::Rebind<hwy::FloatFromSize<sizeof(Key)>, D> df;
       const auto floats = [&](int64_t n) HWY_ATTR { return hn::BitCast(df, bits(n)); };
       const auto add = [](auto a, auto b) HWY_ATTR { return hn::Add(a, b); };
-      if (in_hardware && hn::AllFalse(df, hn::IsNaN(join_vectors<Count>(floats, add))))
-        return key_of(
-            hn::BitCast(d, descends ? join_vectors<Count>(floats, max) : join_vectors<Count>(floats, min)));
+      if (in_hardware && hn::AllFalse(df, hn::IsNaN(combine_vectors<Count>(floats, add))))
+        return key_of(hn::BitCast(
+            d, descends ? combine_vectors<Count>(floats, max) : combine_vectors<Count>(floats, min)));
     } else if constexpr (IsFloat) {
       // As integers, three extremes hold the largest and smallest half, and a NaN of either sign.
       const auto unsigned_bits = [&](int64_t n)
                                      HWY_ATTR { return hn::BitCast(hn::RebindToUnsigned<D>(), bits(n)); };
       if (nan_is_first) {
         return hn::Max(
-            hn::Max(key_of(join_vectors<Count>(bits, max)), key_of(join_vectors<Count>(bits, min))),
-            key_of(hn::BitCast(d, join_vectors<Count>(unsigned_bits, max))));
+            hn::Max(key_of(combine_vectors<Count>(bits, max)), key_of(combine_vectors<Count>(bits, min))),
+            key_of(hn::BitCast(d, combine_vectors<Count>(unsigned_bits, max))));
       }
     }
     auto best = key_of(bits(0));
@@ -239,23 +240,30 @@ KeyMaker pick_key_maker(const KeyRule& rule) {
 }
 
 template <DataType Type>
-void mark_ties(const Run& run) {
+void mark_ties(const Run& run, const Rows& rows) {
   constexpr KeyRule kRule(Type, SortOrder::kLargest);
   using Key = hwy::SignedFromSize<kRule.width>;
-  write_vectors(as<Key>(run.out), run.count, run.stream, [in = run.in, kRule](auto d, int64_t i) HWY_ATTR {
-    const auto key_of = key_function<is_float(Type)>(d, kRule);
-    const auto tied = hn::Eq(key_of(hn::LoadU(d, in[0].at<Key>(i))), key_of(hn::LoadU(d, in[1].at<Key>(i))));
-    return hn::IfThenElseZero(tied, hn::LoadU(d, in[2].at<Key>(i)));
+  RowReader<Key> marks(run, rows, 2);
+  const RunInput mark = marks[0];
+  for_each_row_pair<Key>(run, rows, [&](std::byte* out, RunInput x, RunInput y) HWY_ATTR {
+    write_vectors(as<Key>(out), run.count, run.stream, [x, y, mark, kRule](auto d, int64_t i) HWY_ATTR {
+      const auto key_of = key_function<is_float(Type)>(d, kRule);
+      const auto tied = hn::Eq(key_of(hn::LoadU(d, x.at<Key>(i))), key_of(hn::LoadU(d, y.at<Key>(i))));
+      return hn::IfThenElseZero(tied, hn::LoadU(d, mark.at<Key>(i)));
+    });
   });
 }
 
-RunKernel pick_mark_ties(DataType type) {
-  if (type == DataType::kBool) return mark_ties<DataType::kBool>;
+RowsKernel pick_mark_ties(DataType type) {
+  constexpr int64_t kMinRow = 128;
+  if (type == DataType::kBool) return {mark_ties<DataType::kBool>, kMinRow};
   if (!is_float(type)) {
-    return pick_by_width(size_of(type), []<typename T>(T) -> RunKernel { return mark_ties<dtype_of<T>()>; });
+    return pick_by_width(size_of(type), []<typename T>(T) {
+      return RowsKernel{mark_ties<dtype_of<T>()>, kMinRow};
+    });
   }
-  return pick_by_type<RunKernel>(type, FLOAT_TYPES, []<typename T>(std::type_identity<T>) -> RunKernel {
-    return mark_ties<dtype_of<T>()>;
+  return pick_by_type<RowsKernel>(type, FLOAT_TYPES, []<typename T>(std::type_identity<T>) {
+    return RowsKernel{mark_ties<dtype_of<T>()>, kMinRow};
   });
 }
 
@@ -273,7 +281,7 @@ KeyMaker key_maker(const KeyRule& rule) {
   return TADPOLE_DISPATCH(pick_key_maker)(rule);
 }
 
-RunKernel mark_ties_kernel(DataType type) {
+RowsKernel mark_ties_kernel(DataType type) {
   return TADPOLE_DISPATCH(pick_mark_ties)(type);
 }
 

@@ -1,10 +1,10 @@
-// The rank keys of contiguous elements.
+// The sort keys of contiguous elements.
 #pragma once
 
 #include "helpers/common/sort_key.h"
 #include "helpers/cpu/loop/copy_rectangle.h"
 #include "helpers/cpu/order/key_search.h"
-#include "helpers/cpu/simd/run.h"
+#include "helpers/cpu/simd/rows_kernel.h"
 
 namespace tadpole::kernels {
 
@@ -42,7 +42,7 @@ struct KeyMaker {
 
 KeyMaker key_maker(const KeyRule& rule);
 
-/// Gives input 2 where inputs 0 and 1 have the same rank, and 0 elsewhere.
-RunKernel mark_ties_kernel(DataType type);
+/// Gives input 2, a scalar, where inputs 0 and 1 have the same key, and 0 elsewhere.
+RowsKernel mark_ties_kernel(DataType type);
 
 }  // namespace tadpole::kernels

@@ -1,4 +1,4 @@
-// The rank keys of many rows at once, as the tables of podium.h.
+// The sort keys of many rows at once, as the tables of sorting_network.h.
 #pragma once
 
 #include "helpers/common/sort_key.h"
@@ -21,13 +21,13 @@ struct Leaders {
   std::byte* runners_up;  ///< No other element of the group has a larger key.
 };
 
-inline constexpr int64_t kShortestTurned = 4;
+inline constexpr int64_t kMinTurned = 4;
 
 struct LaneKeys {
   /// One line of the table for each of `lines`.
   void (*make)(std::byte* keys, TableShape shape, Lines lines, const KeyRule& rule);
 
-  /// The same from `length` contiguous elements of each row, at least kShortestTurned.
+  /// The same from `length` contiguous elements of each row, at least kMinTurned.
   void (*make_turned)(std::byte* keys, TableShape shape, Plane rows, int64_t length, const KeyRule& rule);
 
   /// Adds `lines`, from position `first` on, to a group, or begins the group with them.

@@ -4,7 +4,7 @@
 #include "helpers/cpu/order/winners.h"
 #include "helpers/cpu/simd/dispatch.h"
 
-namespace tadpole::cpu::top {
+namespace tadpole::cpu {
 
 namespace {
 
@@ -25,8 +25,8 @@ int64_t group_length_for(int64_t k, int64_t length, bool is_across) {
 
 }  // namespace
 
-// The limits are where the two cost the same, as measured: a selector's cost is mostly fixed for each row.
-bool LaneTopK::suits(const Pass& pass, const RowGrid& grid, int64_t length) {
+// The limits are where the two cost the same, as measured. ThresholdTopK costs mostly by the row.
+bool LaneTopK::suits(const TopKPass& pass, const RowGrid& grid, int64_t length) {
   if (pass.k > kernels::kMaxPlaces || length > INT32_MAX) return false;
   const int64_t lanes = kernels::sorting_network_kernels(pass.x.item_size()).lanes;
   const int64_t lanes_used = std::min(grid.batched_axis().length, lanes);
@@ -34,7 +34,7 @@ bool LaneTopK::suits(const Pass& pass, const RowGrid& grid, int64_t length) {
   return length <= (pass.k == 1 ? 6 : 40 + std::min<int64_t>(pass.k, 24)) * lanes_used;
 }
 
-LaneTopK::LaneTopK(const Pass& pass, const RowGrid& grid, int64_t length)
+LaneTopK::LaneTopK(const TopKPass& pass, const RowGrid& grid, int64_t length)
     : pass_(pass),
       rule_(pass.x.dtype(), pass.order),
       lane_keys_(kernels::lane_keys(rule_)),
@@ -46,9 +46,9 @@ LaneTopK::LaneTopK(const Pass& pass, const RowGrid& grid, int64_t length)
   // Across rows, memory is read fastest in long lines. Along them, tables should stay in the first cache.
   const int64_t table_bytes = grid.is_across() ? (group_length_ > 1 ? 384 << 10 : 128 << 10) : 8 << 10;
   const int64_t line_bytes = std::min<int64_t>(table_bytes / (grid.is_across() ? groups_ : length), 4096);
-  const int64_t most = std::max<int64_t>(line_bytes / entry_width / kRowMultiple, 1) * kRowMultiple;
+  const int64_t max_rows = std::max<int64_t>(line_bytes / entry_width / kRowMultiple, 1) * kRowMultiple;
   const int64_t all_rows = grid.batched_axis().length;
-  rows_ = std::min(all_rows, round_up(ceil_div(all_rows, ceil_div(all_rows, most)), kRowMultiple));
+  rows_ = std::min(all_rows, round_up(ceil_div(all_rows, ceil_div(all_rows, max_rows)), kRowMultiple));
   // An odd number of cache lines keeps the entries of a row in different cache sets.
   pitch_ = (ceil_div(rows_, kRowMultiple) | 1) * kRowMultiple;
   line_bytes_ = pitch_ * entry_width;
@@ -62,7 +62,7 @@ int64_t LaneTopK::scratch_bytes() const {
 }
 
 template <typename Visit>
-void LaneTopK::for_each_stretch(const Batch& batch, std::byte* buffer, const Visit& visit) const {
+void LaneTopK::for_each_stretch(const RowBatch& batch, std::byte* buffer, const Visit& visit) const {
   const Plane x = batch.planes[kX];
   if (x.row_step == rule_.width && batch.rows >= networks_.lanes)
     return visit(Lines{x.data, x.col_step, batch.length}, 0);
@@ -75,17 +75,17 @@ void LaneTopK::for_each_stretch(const Batch& batch, std::byte* buffer, const Vis
   }
 }
 
-void LaneTopK::make_keys(const Batch& batch, std::byte* keys, std::byte* buffer) const {
+void LaneTopK::make_keys(const RowBatch& batch, std::byte* keys, std::byte* buffer) const {
   const kernels::TableShape shape{std::max(batch.rows, networks_.lanes), pitch_};
   const Plane x = batch.planes[kX];
-  if (x.col_step == rule_.width && batch.rows >= networks_.lanes && batch.length >= kernels::kShortestTurned)
+  if (x.col_step == rule_.width && batch.rows >= networks_.lanes && batch.length >= kernels::kMinTurned)
     return lane_keys_.make_turned(keys, shape, x, batch.length, rule_);
   for_each_stretch(batch, buffer, [&](Lines lines, int64_t first) {
     lane_keys_.make(keys + first * line_bytes_, shape, lines, rule_);
   });
 }
 
-void LaneTopK::find_leaders(const Batch& batch, const Leaders& tables, std::byte* buffer) const {
+void LaneTopK::find_leaders(const RowBatch& batch, const Leaders& tables, std::byte* buffer) const {
   int64_t line = 0;
   int64_t taken = 0;
   for_each_stretch(batch, buffer, [&](Lines lines, int64_t first) {
@@ -104,7 +104,7 @@ void LaneTopK::find_leaders(const Batch& batch, const Leaders& tables, std::byte
 }
 
 template <typename Bits>
-void LaneTopK::open_groups(const Batch& batch, const Leaders& tables, std::byte* winner_table) const {
+void LaneTopK::open_groups(const RowBatch& batch, const Leaders& tables, std::byte* winner_table) const {
   using Entry = std::conditional_t<sizeof(Bits) == 8, int64_t, int32_t>;
   const int64_t k = pass_.k;
   const int64_t pitch = pitch_;
@@ -146,7 +146,7 @@ void LaneTopK::open_groups(const Batch& batch, const Leaders& tables, std::byte*
   }
 }
 
-void LaneTopK::rank(const Batch& batch, std::byte* scratch) const {
+void LaneTopK::run(const RowBatch& batch, std::byte* scratch) const {
   const int64_t k = pass_.k;
   const kernels::TableShape shape{std::max(batch.rows, networks_.lanes), pitch_};
   const int64_t table_bytes = groups_ * line_bytes_;
@@ -154,12 +154,12 @@ void LaneTopK::rank(const Batch& batch, std::byte* scratch) const {
   std::byte* keys = scratch + k * line_bytes_;
   if (group_length_ == 1) {
     make_keys(batch, keys, keys + table_bytes);
-    networks_.rank(winners, k, keys, batch.length, shape);
+    networks_.top_k(winners, k, keys, batch.length, shape);
   } else {
     const Leaders tables{keys, k == 1 ? winners : keys + table_bytes, keys + 2 * table_bytes};
     find_leaders(batch, tables, keys + 3 * table_bytes);
     if (k > 1) {
-      networks_.rank(winners, k, keys, ceil_div(batch.length, group_length_), shape);
+      networks_.top_k(winners, k, keys, ceil_div(batch.length, group_length_), shape);
       kernels::pick_by_width(rule_.width,
                              [&]<typename Bits>(Bits) { open_groups<Bits>(batch, tables, winners); });
     }
@@ -172,4 +172,4 @@ void LaneTopK::rank(const Batch& batch, std::byte* scratch) const {
   }
 }
 
-}  // namespace tadpole::cpu::top
+}  // namespace tadpole::cpu

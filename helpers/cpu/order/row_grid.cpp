@@ -1,9 +1,8 @@
 #include "helpers/cpu/order/row_grid.h"
 
-namespace tadpole::cpu::top {
+namespace tadpole::cpu {
 
-RowGrid::RowGrid(const Pass& pass)
-    : arrays_{&pass.x, pass.values, pass.indices, pass.labels}, plan_(plan_for(pass.axis)) {
+RowGrid::RowGrid(const TopKPass& pass) : arrays_(pass.operands()), plan_(plan_for(pass.axis)) {
   for (size_t n = 0; n < kMaxLoopOperands; ++n) {
     if (arrays_[n] != nullptr) axis_steps_[n] = arrays_[n]->strides()[pass.axis] * arrays_[n]->item_size();
   }
@@ -21,4 +20,4 @@ LoopPlan RowGrid::plan_for(int axis) const {
   return {{views.data(), &views[1], &views[2], &views[3]}, LoopOrder::kFastest};
 }
 
-}  // namespace tadpole::cpu::top
+}  // namespace tadpole::cpu

@@ -4,12 +4,12 @@
 
 #include "helpers/cpu/order/pass.h"
 
-namespace tadpole::cpu::top {
+namespace tadpole::cpu {
 
 /// The loops over the first element of each row, in batches along one of them.
 class RowGrid {
  public:
-  explicit RowGrid(const Pass& pass);
+  explicit RowGrid(const TopKPass& pass);
 
   const LoopAxis& batched_axis() const { return along_rows_ ? plan_.rows() : plan_.cols(); }
   int64_t axis_step() const { return axis_steps_[kX]; }
@@ -28,7 +28,7 @@ class RowGrid {
         if (arrays_[n] == nullptr) return Plane{};
         return Plane{arrays_[n]->bytes() + tile.offset[n], batched_axis().stride[n], axis_steps_[n]};
       };
-      Batch batch{{plane(0), plane(1), plane(2), plane(3)}, tile.rows * tile.cols, 0, 0};
+      RowBatch batch{{plane(0), plane(1), plane(2), plane(3)}, tile.rows * tile.cols, 0, 0};
       visit(batch);
     });
   }
@@ -43,4 +43,4 @@ class RowGrid {
   bool along_rows_ = false;
 };
 
-}  // namespace tadpole::cpu::top
+}  // namespace tadpole::cpu

@@ -108,15 +108,15 @@ class Tickets {
   bool is_exact_;
 };
 
-/// Leaves the least tickets in order in `runs` runs of the podium, and the next one after them. Each run of
-/// newcomers is sorted, and merged into one run of the podium after another.
+/// Leaves the least tickets in order in `runs` runs of `best_tickets`, and the next one after them. Each run
+/// of newcomers is sorted, and merged into one run of `best_tickets` after another.
 template <typename Entry, class V>
-HWY_INLINE void fill_network(V* podium, int64_t runs, const Tickets<Entry>& tickets, const Entry* keys,
-                             int64_t length, int64_t pitch) {
+HWY_INLINE void keep_least_tickets(V* best_tickets, int64_t runs, const Tickets<Entry>& tickets,
+                                   const Entry* keys, int64_t length, int64_t pitch) {
   const hn::ScalableTag<Entry> d;
   const auto nothing = hn::Set(d, hwy::LimitsMax<Entry>());
   auto stamp = tickets.first_stamp();
-  podium[runs * kRun] = nothing;
+  best_tickets[runs * kRun] = nothing;
   for (int64_t first = 0; first < length; first += kRun) {
     V run[kRun];
     const auto take = [&](int64_t count) HWY_ATTR {
@@ -127,7 +127,7 @@ HWY_INLINE void fill_network(V* podium, int64_t runs, const Tickets<Entry>& tick
     first + kRun <= length ? take(kRun) : take(length - first);
     sort_run(run);
     for (int64_t place = 0;; place += kRun) {
-      V* held = podium + place;
+      V* held = best_tickets + place;
       if (place == first) {
 #pragma GCC unroll 8
         for (int64_t i = 0; i < kRun; ++i) held[i] = run[i];
@@ -188,10 +188,10 @@ HWY_INLINE void find_first_best(Entry* positions, const Entry* keys, int64_t len
 }
 
 template <typename Entry>
-void rank(std::byte* position_table, int64_t k, const std::byte* key_table, int64_t length,
-          TableShape shape) {
+void top_k(std::byte* position_table, int64_t k, const std::byte* key_table, int64_t length,
+           TableShape shape) {
   const hn::ScalableTag<Entry> d;
-  hn::Vec<decltype(d)> podium[kMaxPlaces + 1];
+  hn::Vec<decltype(d)> best_tickets[kMaxPlaces + 1];
   for (int64_t next_row = 0; next_row < shape.rows; next_row += kLanes<Entry>) {
     const int64_t row = std::min(next_row, shape.rows - kLanes<Entry>);
     const Entry* keys = as<Entry>(key_table) + row;
@@ -201,14 +201,14 @@ void rank(std::byte* position_table, int64_t k, const std::byte* key_table, int6
       continue;
     }
     const Tickets<Entry> tickets(keys, length, shape.pitch);
-    fill_network(podium, (k + kRun - 1) / kRun, tickets, keys, length, shape.pitch);
+    keep_least_tickets(best_tickets, (k + kRun - 1) / kRun, tickets, keys, length, shape.pitch);
     auto in_doubt = hn::FirstN(d, 0);
     for (int64_t place = 0; place < k; ++place) {
-      hn::StoreU(tickets.position(podium[place]), d, positions + place * shape.pitch);
-      in_doubt = hn::Or(in_doubt, tickets.too_close(podium[place], podium[place + 1]));
+      hn::StoreU(tickets.position(best_tickets[place]), d, positions + place * shape.pitch);
+      in_doubt = hn::Or(in_doubt, tickets.too_close(best_tickets[place], best_tickets[place + 1]));
     }
     if (tickets.is_exact()) continue;
-    const uint64_t rescans = bits_of(d, tickets.too_close(podium[k - 1], podium[k]));
+    const uint64_t rescans = bits_of(d, tickets.too_close(best_tickets[k - 1], best_tickets[k]));
     for (uint64_t lanes = bits_of(d, in_doubt); lanes != 0; lanes &= lanes - 1) {
       const int64_t lane = lowest_one(lanes);
       settle_row(positions + lane, k, keys + lane, length, shape.pitch, (rescans >> lane & 1) != 0);
@@ -234,8 +234,8 @@ void sort_positions(std::byte* position_table, int64_t k, TableShape shape) {
 }
 
 SortingNetworkKernels pick_sorting_network_kernels(int64_t key_width) {
-  if (entry_width(key_width) == 8) return {rank<int64_t>, sort_positions<int64_t>, kLanes<int64_t>};
-  return {rank<int32_t>, sort_positions<int32_t>, kLanes<int32_t>};
+  if (entry_width(key_width) == 8) return {top_k<int64_t>, sort_positions<int64_t>, kLanes<int64_t>};
+  return {top_k<int32_t>, sort_positions<int32_t>, kLanes<int32_t>};
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Ranks many short rows at once, one row in each vector lane.
+// Finds the k best of many short rows at once, one row in each vector lane.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +21,7 @@ struct TableShape {
 
 struct SortingNetworkKernels {
   /// From `length` lines of keys, k lines of positions: best first, and of equal keys the earlier first.
-  void (*rank)(std::byte* positions, int64_t k, const std::byte* keys, int64_t length, TableShape shape);
+  void (*top_k)(std::byte* positions, int64_t k, const std::byte* keys, int64_t length, TableShape shape);
 
   /// Puts each row's k positions in increasing order.
   void (*sort_positions)(std::byte* positions, int64_t k, TableShape shape);

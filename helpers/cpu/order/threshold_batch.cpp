@@ -2,7 +2,7 @@
 
 #include "runtime/allocation.h"
 
-namespace tadpole::cpu::top {
+namespace tadpole::cpu {
 
 namespace {
 
@@ -12,7 +12,7 @@ constexpr int64_t kMaxRows = 128;
 
 }  // namespace
 
-ThresholdBatch::ThresholdBatch(const Pass& pass, const RowGrid& grid, int64_t length)
+ThresholdBatch::ThresholdBatch(const TopKPass& pass, const RowGrid& grid, int64_t length)
     : pass_(pass),
       width_(pass.x.item_size()),
       packs_(grid.axis_step() != width_ && length > 1),
@@ -26,21 +26,21 @@ ThresholdBatch::ThresholdBatch(const Pass& pass, const RowGrid& grid, int64_t le
       copy_(kernels::copy_rectangle_kernel(width_)),
       write_(winner_writer<int64_t>(width_)) {}
 
-void ThresholdBatch::rank(const Batch& batch, std::byte* scratch) const {
+void ThresholdBatch::run(const RowBatch& batch, std::byte* scratch) const {
   std::byte* work = scratch + together_ * (state_bytes_ + pack_pitch_);
-  if (packs_) return rank_packed(batch, scratch, work);
-  if (pass_.k == 1) return rank_single_best(batch);
-  ThresholdTopK selector(plan_, scratch, work);
-  Batch one = batch;
+  if (packs_) return run_packed(batch, scratch, work);
+  if (pass_.k == 1) return run_single_best(batch);
+  ThresholdTopK top_k(plan_, scratch, work);
+  RowBatch one = batch;
   one.rows = 1;
   for (int64_t row = 0; row < batch.rows; ++row) {
     for (size_t n = 0; n < kMaxLoopOperands; ++n) one.planes[n].data = batch.planes[n].at(row, 0);
-    selector.add(one.planes[kX].data, batch.length, 0);
-    write_(pass_, one, selector.finish(pass_.sorted).indices, 0, 1);
+    top_k.add(one.planes[kX].data, batch.length, 0);
+    write_(pass_, one, top_k.finish(pass_.sorted).indices, 0, 1);
   }
 }
 
-void ThresholdBatch::rank_single_best(const Batch& batch) const {
+void ThresholdBatch::run_single_best(const RowBatch& batch) const {
   kernels::Best bests[kMaxRows];
   plan_.maker.first_bests(bests, batch.planes[kX], batch.rows, batch.length, plan_.rule);
   int64_t positions[kMaxRows];
@@ -48,19 +48,18 @@ void ThresholdBatch::rank_single_best(const Batch& batch) const {
   write_(pass_, batch, positions, 1, 0);
 }
 
-void ThresholdBatch::rank_packed(const Batch& batch, std::byte* states, std::byte* work) const {
+void ThresholdBatch::run_packed(const RowBatch& batch, std::byte* states, std::byte* work) const {
   const Plane packed{states + together_ * state_bytes_, pack_pitch_, width_};
-  detail::InlineVector<ThresholdTopK, kMaxThresholdRows> selectors;
-  for (int64_t row = 0; row < batch.rows; ++row)
-    selectors.push_back({plan_, states + row * state_bytes_, work});
+  detail::InlineVector<ThresholdTopK, kMaxThresholdRows> rows;
+  for (int64_t row = 0; row < batch.rows; ++row) rows.push_back({plan_, states + row * state_bytes_, work});
   for (int64_t first = 0; first < batch.length; first += chunk_) {
     const int64_t count = std::min(chunk_, batch.length - first);
     copy_(packed, batch.planes[kX].from(0, first), batch.rows, count, false);
-    for (int64_t row = 0; row < batch.rows; ++row) selectors[row].add(packed.at(row, 0), count, first);
+    for (int64_t row = 0; row < batch.rows; ++row) rows[row].add(packed.at(row, 0), count, first);
   }
-  const int64_t* positions = selectors[0].finish(pass_.sorted).indices;
-  for (int64_t row = 1; row < batch.rows; ++row) selectors[row].finish(pass_.sorted);
+  const int64_t* positions = rows[0].finish(pass_.sorted).indices;
+  for (int64_t row = 1; row < batch.rows; ++row) rows[row].finish(pass_.sorted);
   write_(pass_, batch, positions, state_bytes_ / 8, 1);
 }
 
-}  // namespace tadpole::cpu::top
+}  // namespace tadpole::cpu

@@ -4,23 +4,24 @@
 #include "helpers/cpu/order/threshold_top_k.h"
 #include "helpers/cpu/order/winners.h"
 
-namespace tadpole::cpu::top {
+namespace tadpole::cpu {
 
-/// One row at a time. Strided rows are packed first, several together if they share cache lines.
+/// Runs a ThresholdTopK on each row of a batch. Strided rows are packed first, several together if they
+/// share cache lines.
 class ThresholdBatch {
  public:
-  ThresholdBatch(const Pass& pass, const RowGrid& grid, int64_t length);
+  ThresholdBatch(const TopKPass& pass, const RowGrid& grid, int64_t length);
 
   int64_t rows() const { return rows_; }
   int64_t scratch_bytes() const { return together_ * (state_bytes_ + pack_pitch_) + plan_.work_bytes(); }
 
-  void rank(const Batch& batch, std::byte* scratch) const;
+  void run(const RowBatch& batch, std::byte* scratch) const;
 
  private:
-  void rank_single_best(const Batch& batch) const;
-  void rank_packed(const Batch& batch, std::byte* states, std::byte* work) const;
+  void run_single_best(const RowBatch& batch) const;
+  void run_packed(const RowBatch& batch, std::byte* states, std::byte* work) const;
 
-  const Pass& pass_;
+  const TopKPass& pass_;
   int64_t width_;
   bool packs_;
   int64_t together_;
@@ -33,4 +34,4 @@ class ThresholdBatch {
   WinnerWriter<int64_t> write_;
 };
 
-}  // namespace tadpole::cpu::top
+}  // namespace tadpole::cpu

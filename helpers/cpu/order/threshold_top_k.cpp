@@ -13,7 +13,7 @@ using kernels::Candidates;
 using kernels::kKeyPaddingBytes;
 using kernels::kPrefetchBytes;
 
-constexpr int64_t kShortestSegment = int64_t{1} << 18;
+constexpr int64_t kMinSegment = int64_t{1} << 18;
 
 // With this many groups for each of the k, a floor admits about 15% more than k elements.
 constexpr int64_t kGroupsPerWinner = 4;
@@ -43,15 +43,26 @@ ThresholdPlan::ThresholdPlan(DataType type, SortOrder order, int64_t wanted, int
       block(kernels::kVectorsPerBlock * maker.lanes),
       sparse_length(
           std::max(saturating_product(k, 40), std::min(saturating_product(k, 2), int64_t{16}) * block)),
-      segment(std::min(longest_piece, std::max(kShortestSegment, saturating_product(k, 16)))) {
+      segment(std::min(longest_piece, std::max(kMinSegment, saturating_product(k, 16)))) {
   // Far more than can be allocated, and little enough that no size below overflows.
   if (k > INT64_MAX >> 12)
-    fail(ErrorCode::kOutOfMemory, "out of memory: cannot rank ", k, " elements of a row");
+    fail(ErrorCode::kOutOfMemory, "out of memory: cannot keep ", k, " elements of a row");
   limit = k + std::min(k + 64, length + 1 - k);
-  most_sorted = std::max(std::min(k + k / 3, limit), std::min(2 * k + 16, kernels::kMaxCounted));
-  const int64_t most_keys = std::max(std::min(segment, sparse_length), segment / kernels::kVectorsPerBlock);
-  key_bytes = padded(k == 1 ? 0 : most_keys * rule.width);
-  folded_length = round_up(std::min(kGroupsPerWinner * k, most_keys), maker.lanes);
+  max_sorted = std::max(std::min(k + k / 3, limit), std::min(2 * k + 16, kernels::kMaxCounted));
+  const int64_t max_keys = std::max(std::min(segment, sparse_length), segment / kernels::kVectorsPerBlock);
+  key_bytes = padded(k == 1 ? 0 : max_keys * rule.width);
+  folded_length = round_up(std::min(kGroupsPerWinner * k, max_keys), maker.lanes);
+}
+
+ThresholdPlan ThresholdPlan::for_tiles(DataType type, int64_t k, int64_t longest_tile) {
+  ThresholdPlan plan(type, SortOrder::kLargest, k, k, longest_tile);
+  plan.mask_keys = kernels::mask_keys_kernel(plan.rule.width);
+  // A short list raises the floor sooner, and a tile that does not reach it costs least.
+  plan.limit = k + std::max<int64_t>(k, 16);
+  plan.max_sorted = 0;
+  plan.key_bytes = padded(longest_tile * plan.rule.width);
+  plan.folded_length = round_up(std::min(kGroupsPerWinner * k, longest_tile), plan.maker.lanes);
+  return plan;
 }
 
 int64_t ThresholdPlan::state_bytes() const {
@@ -59,7 +70,7 @@ int64_t ThresholdPlan::state_bytes() const {
 }
 
 int64_t ThresholdPlan::work_bytes() const {
-  const int64_t for_sorting = 2 * column_bytes(most_sorted);
+  const int64_t for_sorting = 2 * column_bytes(max_sorted);
   return std::max(key_bytes + padded(folded_length * rule.width), for_sorting);
 }
 
@@ -90,6 +101,21 @@ void ThresholdTopK::add(const std::byte* elements, int64_t count, int64_t first_
     }
     done += length;
     seen_ += length;
+  }
+}
+
+void ThresholdTopK::add_tile(const std::byte* scores, const uint8_t* mask, int64_t count,
+                             FunctionRef<void(std::span<int64_t>)> label) {
+  const ThresholdPlan& plan = *plan_;
+  floor_ = std::max(floor_, -plan.rule.highest);  // no float has a lower key, but a masked one does
+  if (settled_ || plan.maker.make(work_, scores, count, plan.rule, 0) < floor_) return;
+  if (mask != nullptr && !plan.mask_keys(work_, mask, count, floor_)) return;
+  raise_floor(work_, count);
+  for (int64_t done = 0; done < count && !settled_;) {
+    const int64_t labelled = list_.count;
+    done = plan.search.collect(work_, done, count, floor_, 0, list_, plan.limit);
+    label({list_.indices + labelled, list_.indices + list_.count});
+    if (list_.count >= plan.limit) keep_best();
   }
 }
 
@@ -147,10 +173,20 @@ void ThresholdTopK::keep_best() {
   const auto [keys, indices, count] = list_;
   const int64_t cut =
       plan_->candidate_search.threshold(reinterpret_cast<std::byte*>(keys), count, k, 0, INT64_MIN);
+  list_.count = k;
+  raise_floor_above(cut);
+  // Where the elements rise, all the losers come first.
+  int64_t first = 0;
+  while (keys[first] < cut) ++first;
+  if (count - first == k) {
+    std::copy(keys + first, keys + count, keys);
+    std::copy(indices + first, indices + count, indices);
+    return;
+  }
   int64_t ties_wanted = k;
-  for (int64_t n = 0; n < count; ++n) ties_wanted -= keys[n] > cut ? 1 : 0;
+  for (int64_t n = first; n < count; ++n) ties_wanted -= keys[n] > cut ? 1 : 0;
   int64_t kept = 0;
-  for (int64_t n = 0; n < count; ++n) {
+  for (int64_t n = first; n < count; ++n) {
     const int64_t key = keys[n];
     const bool tied = key == cut;
     ties_wanted -= tied ? 1 : 0;
@@ -159,16 +195,15 @@ void ThresholdTopK::keep_best() {
     kept += static_cast<int64_t>(key > cut) |
             (static_cast<int64_t>(tied) & static_cast<int64_t>(ties_wanted >= 0));
   }
-  list_.count = k;
-  raise_floor_above(cut);
 }
 
 Candidates ThresholdTopK::finish(bool sorted) {
   const int64_t k = plan_->k;
-  if (list_.count > (sorted ? plan_->most_sorted : k)) keep_best();
+  if (list_.count > std::max(sorted ? plan_->max_sorted : 0, k)) keep_best();
   const Candidates best{list_.keys, list_.indices, std::min(list_.count, k)};
   if (sorted && list_.count > 1) {
-    const Candidates spare = empty_list(work_, plan_->most_sorted);
+    const Candidates spare = plan_->max_sorted > 0 ? empty_list(work_, plan_->max_sorted)
+                                                   : Candidates{list_.keys + k, list_.indices + k, 0};
     if (list_.count <= kernels::kMaxCounted) {
       kernels::sort_by_counting(list_, spare);
       std::copy_n(spare.keys, best.count, best.keys);
@@ -179,6 +214,20 @@ Candidates ThresholdTopK::finish(bool sorted) {
   }
   restart();
   return best;
+}
+
+void merge_best(Candidates& best, const Candidates& other, int64_t k) {
+  // A state has room for both lists, so merging from the back overwrites nothing that is still needed.
+  int64_t own = best.count - 1;
+  for (int64_t next = other.count - 1; next >= 0;) {
+    const int64_t to = own + next + 1;
+    const bool own_loses =
+        own >= 0 && (best.keys[own] != other.keys[next] ? best.keys[own] < other.keys[next]
+                                                        : best.indices[own] > other.indices[next]);
+    best.keys[to] = own_loses ? best.keys[own] : other.keys[next];
+    best.indices[to] = own_loses ? best.indices[own--] : other.indices[next--];
+  }
+  best.count = std::min(best.count + other.count, k);
 }
 
 }  // namespace tadpole::cpu

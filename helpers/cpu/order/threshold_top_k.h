@@ -1,32 +1,42 @@
 // Finds the k best elements of one row, which may arrive in pieces.
 #pragma once
 
+#include <span>
+
+#include "array/function_ref.h"
 #include "helpers/cpu/order/key_search.h"
 #include "helpers/cpu/order/keys.h"
 
 namespace tadpole::cpu {
 
-/// What the selectors of one call share.
+/// What every ThresholdTopK of one call shares.
 struct ThresholdPlan {
   /// `wanted` is at least 1. No row is longer than `length`, and no piece than `longest_piece`.
   ThresholdPlan(DataType type, SortOrder order, int64_t wanted, int64_t length, int64_t longest_piece);
 
-  /// The scratch of one selector, which holds its state between pieces.
+  /// For float32 or float64 scores that come through add_tile. A state holds about twice k candidates, and
+  /// `finish` sorts within it.
+  static ThresholdPlan for_tiles(DataType type, int64_t k, int64_t longest_tile);
+
+  /// The scratch of one ThresholdTopK, which holds its state between pieces.
   int64_t state_bytes() const;
 
-  /// Scratch that is in use only during a call, so the selectors of one thread can share it.
+  /// Scratch that is in use only during a call, so all those of one thread can share it.
   int64_t work_bytes() const;
 
   KeyRule rule;
   kernels::KeyMaker maker;
   kernels::KeySearch search;
   kernels::KeySearch candidate_search;
+  kernels::MaskKeys mask_keys = nullptr;  ///< Only a plan for tiles has it.
   int64_t k;
-  int64_t block;            ///< Elements under one vector of maxima.
-  int64_t sparse_length;    ///< From this many elements on, there are enough groups for a floor.
-  int64_t segment;          ///< Elements that share a threshold.
-  int64_t limit = 0;        ///< Candidates at which all but k are dropped.
-  int64_t most_sorted = 0;  ///< Sorting so many costs less than dropping all but k first.
+  int64_t block;          ///< Elements under one vector of maxima.
+  int64_t sparse_length;  ///< From this many elements on, there are enough groups for a floor.
+  int64_t segment;        ///< Elements that share a threshold.
+  int64_t limit = 0;      ///< Candidates at which all but k are dropped.
+  /// Sorting so many in the work scratch costs less than dropping all but k first. With 0, the k are sorted
+  /// in the rest of the state.
+  int64_t max_sorted = 0;
   int64_t key_bytes = 0;
   int64_t folded_length = 0;
 };
@@ -42,8 +52,13 @@ class ThresholdTopK {
   /// Offers contiguous elements, the first of which has index `first_index`. Earlier ones win ties.
   void add(const std::byte* elements, int64_t count, int64_t first_index);
 
+  /// Offers those of a tile of scores that `mask` allows, or all if it is null. `label` turns the positions
+  /// of those that are kept into their indices, which must ascend, from one tile to the next too.
+  void add_tile(const std::byte* scores, const uint8_t* mask, int64_t count,
+                FunctionRef<void(std::span<int64_t>)> label);
+
   /// The k best, or all if there were fewer: best first, or else in the order they came. The list lies in the
-  /// state, and the selector is ready for another row.
+  /// state, and this is ready for another row.
   kernels::Candidates finish(bool sorted);
 
  private:
@@ -59,8 +74,12 @@ class ThresholdTopK {
   std::byte* work_;
   kernels::Candidates list_;
   int64_t floor_ = 0;     ///< The least key that can still be among the best.
-  bool settled_ = false;  ///< No key can.
+  bool settled_ = false;  ///< Whether k keys are the highest possible, so that no later one can win.
   int64_t seen_ = 0;
 };
+
+/// Merges two sorted results of ThresholdTopK::finish under one plan for tiles, leaving the k best in the
+/// first. Of equal keys the lower index wins.
+void merge_best(kernels::Candidates& best, const kernels::Candidates& other, int64_t k);
 
 }  // namespace tadpole::cpu

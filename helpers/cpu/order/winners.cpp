@@ -4,18 +4,18 @@
 
 #include "helpers/cpu/simd/dispatch.h"
 
-namespace tadpole::cpu::top {
+namespace tadpole::cpu {
 
 namespace {
 
 /// Whether this is top_k as it is mostly called, along contiguous rows.
-bool has_plain_rows(const Pass& pass, const Batch& batch, int64_t width) {
+bool has_plain_rows(const TopKPass& pass, const RowBatch& batch, int64_t width) {
   return pass.k > 1 && pass.labels == nullptr && batch.planes[kX].col_step == width &&
          batch.planes[kValues].col_step == width && batch.planes[kIndices].col_step == sizeof(int64_t);
 }
 
 template <typename T, typename Position>
-void write_plain_rows(const Batch batch, int64_t k, const Position* positions, int64_t row_pitch,
+void write_plain_rows(const RowBatch batch, int64_t k, const Position* positions, int64_t row_pitch,
                       int64_t place_pitch) {
   for (int64_t row = 0; row < batch.rows; ++row) {
     const T* x = kernels::as<T>(batch.planes[kX].at(row, 0));
@@ -31,7 +31,7 @@ void write_plain_rows(const Batch batch, int64_t k, const Position* positions, i
 }
 
 template <typename T, typename Position>
-void write_winners(const Pass& pass, const Batch& batch, const Position* positions, int64_t row_pitch,
+void write_winners(const TopKPass& pass, const RowBatch& batch, const Position* positions, int64_t row_pitch,
                    int64_t place_pitch) {
   const auto for_each_winner = [&](const Plane& out, auto write) {
     const auto visit = [=](int64_t row, int64_t place) {
@@ -79,4 +79,4 @@ WinnerWriter<Position> winner_writer(int64_t width) {
 template WinnerWriter<int32_t> winner_writer(int64_t width);
 template WinnerWriter<int64_t> winner_writer(int64_t width);
 
-}  // namespace tadpole::cpu::top
+}  // namespace tadpole::cpu

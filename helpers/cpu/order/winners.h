@@ -2,16 +2,16 @@
 
 #include "helpers/cpu/order/pass.h"
 
-namespace tadpole::cpu::top {
+namespace tadpole::cpu {
 
 /// Writes the values and indices of the winners, which stand at positions[row * row_pitch + place *
 /// place_pitch] of the batch's piece.
 template <typename Position>
-using WinnerWriter = void (*)(const Pass& pass, const Batch& batch, const Position* positions,
+using WinnerWriter = void (*)(const TopKPass& pass, const RowBatch& batch, const Position* positions,
                               int64_t row_pitch, int64_t place_pitch);
 
-/// For int32_t and int64_t.
+/// Position is int32_t or int64_t.
 template <typename Position>
 WinnerWriter<Position> winner_writer(int64_t width);
 
-}  // namespace tadpole::cpu::top
+}  // namespace tadpole::cpu

@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 
-inline constexpr int64_t kBlock = kRepeatedElements;
+inline constexpr int64_t kBlock = 64;
 
 /// Writes elements [begin, end), a whole number of blocks, from `out` on.
 using BlockLoop = void (*)(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end);

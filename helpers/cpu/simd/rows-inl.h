@@ -14,7 +14,7 @@ namespace tadpole::kernels::HWY_NAMESPACE {
 
 /// The shortest_row of a kernel that uses write_row.
 template <typename T>
-inline constexpr int64_t kShortestVectorRow = 64 / sizeof(T);
+inline constexpr int64_t kMinVectorRow = 64 / sizeof(T);
 
 /// One input, row by row. Of a repeated value it makes the `Copies` that a loop reads at once.
 template <typename T, int64_t Copies = kLanes<T>>

@@ -149,7 +149,7 @@ HWY_INLINE void copy_long(std::byte* to, const std::byte* from, int64_t bytes, [
 }
 
 /// A streamed row that ends inside a cache line costs a read of that line.
-inline constexpr int64_t kShortestStreamedRow = 1024;
+inline constexpr int64_t kMinStreamedRow = 1024;
 
 /// Calls loop(copy), where copy(to, from) moves `bytes` bytes in the way that suits that length. The choice
 /// is made once, outside the caller's loop.
@@ -161,7 +161,7 @@ HWY_INLINE void with_row_copy(int64_t bytes, bool stream, const Loop& loop) {
     loop([bytes](std::byte* to, const std::byte* from) HWY_ATTR { copy_ends<Size>(to, from, bytes); });
   };
   if (bytes > 64) {
-    const bool streamed = stream && bytes >= kShortestStreamedRow;
+    const bool streamed = stream && bytes >= kMinStreamedRow;
     return loop([=](std::byte* to, const std::byte* from) HWY_ATTR { copy_long(to, from, bytes, streamed); });
   }
   if (bytes >= 32) return sized(std::integral_constant<size_t, 32>());
