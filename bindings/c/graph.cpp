@@ -134,6 +134,10 @@ tp_error* tp_graph_run(const tp_graph* graph, const tp_call* call, tp_result** r
     }
     const auto [stream, deferred] = stream_of(call);
     const StreamScope scope(stream, deferred);
-    *result = make_result(graph_of(graph).run(inputs_of(graph_of(graph), *call)));
+    // A run that has ended keeps its scratch for the next, so the call must not fail after it.
+    std::vector<NDArray> outputs;
+    *result = make_result(graph_of(graph).outputs().size(), [&]() -> std::span<const NDArray> {
+      return outputs = graph_of(graph).run(inputs_of(graph_of(graph), *call));
+    });
   });
 }

@@ -88,10 +88,10 @@ DLTensor to_dlpack(const NDArray& array) {
   return tensor;
 }
 
-tp_result* make_result(std::span<const NDArray> arrays) {
+tp_result* make_result(size_t count, FunctionRef<std::span<const NDArray>()> make) {
   auto result = std::make_unique<tp_result>();
-  result->outputs.reserve(arrays.size());
-  for (const NDArray& array : arrays) {
+  result->outputs.reserve(count);
+  for (const NDArray& array : make()) {
     tp_result::Output& output = result->outputs.emplace_back(tp_result::Output{array, {}});
     output.tensor = to_dlpack(output.array);
   }

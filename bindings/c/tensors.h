@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "array/function_ref.h"
 #include "bindings/c/errors.h"
 #include "tadpole/ndarray.h"
 #include "tadpole/tadpole.h"
@@ -20,8 +21,12 @@ NDArray from_dlpack(const DLTensor& tensor);
 /// Points at the array's own shape and strides.
 DLTensor to_dlpack(const NDArray& array);
 
-/// Takes shared ownership of the arrays.
-tp_result* make_result(std::span<const NDArray> arrays);
+/// Takes shared ownership of the `count` arrays that `make` gives. Nothing can fail once it has returned.
+tp_result* make_result(size_t count, FunctionRef<std::span<const NDArray>()> make);
+
+inline tp_result* make_result(std::span<const NDArray> arrays) {
+  return make_result(arrays.size(), [&] { return arrays; });
+}
 
 /// Sets `*result` to the one array that `make` returns, or to null on failure.
 template <typename Make>
