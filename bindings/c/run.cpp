@@ -22,26 +22,18 @@ class Operands {
  public:
   explicit Operands(const OpDefinition& op) : op_(op) {}
 
-  /// Null skips an input.
-  void add(const DLTensor* tensor) {
-    const size_t index = addresses().size();
+  void add(const DLTensor& tensor) {
     try {
-      if (index < Capacity) {
-        return addresses_.push_back(
-            tensor != nullptr ? &arrays_.push_result([&] { return from_dlpack(*tensor); }) : nullptr);
-      }
-      if (index == Capacity) all_addresses_.assign(addresses_.begin(), addresses_.end());
-      all_addresses_.push_back(&further_arrays_.emplace_front(from_dlpack(*tensor)));
+      if (addresses_.size() == Capacity) return add_further(tensor);
+      addresses_.push_back(&arrays_.push_result([&] { return from_dlpack(tensor); }));
     } catch (...) {
-      const std::string name =
-          Kind == ParameterKind::kInput ? op_.input_name(index) : op_.parameters(Kind)[index].name;
-      detail::rethrow_prefixed(detail::join_text(detail::noun_for(Kind), " '", name, "'"));
+      rethrow_naming_next();
     }
   }
 
-  void add_all(const DLTensor* tensors, size_t count, const char* name) {
+  [[gnu::flatten]] void add_all(const DLTensor* tensors, size_t count, const char* name) {
     detail::require_count(op_, Kind, count);
-    for (const DLTensor& tensor : list_of(tensors, count, name)) add(&tensor);
+    for (const DLTensor& tensor : list_of(tensors, count, name)) add(tensor);
   }
 
   void add_by_name(const DLTensor* tensors, size_t count, const char* const* names) {
@@ -55,7 +47,8 @@ class Operands {
     }
     const auto sources = detail::arrange_inputs(op_, count - named.size(), named);
     detail::require_count(op_, Kind, sources.size());
-    for (const std::optional<size_t> source : sources) add(source ? &given[*source] : nullptr);
+    for (const std::optional<size_t> source : sources)
+      source ? add(given[*source]) : addresses_.push_back(nullptr);
   }
 
   std::span<const NDArray* const> addresses() const {
@@ -63,6 +56,18 @@ class Operands {
   }
 
  private:
+  [[gnu::noinline]] void add_further(const DLTensor& tensor) {
+    if (all_addresses_.empty()) all_addresses_.assign(addresses_.begin(), addresses_.end());
+    all_addresses_.push_back(&further_arrays_.emplace_front(from_dlpack(tensor)));
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void rethrow_naming_next() const {
+    const size_t index = addresses().size();
+    const std::string name =
+        Kind == ParameterKind::kInput ? op_.input_name(index) : op_.parameters(Kind)[index].name;
+    detail::rethrow_prefixed(detail::join_text(detail::noun_for(Kind), " '", name, "'"));
+  }
+
   const OpDefinition& op_;
   detail::InlineVector<NDArray, Capacity> arrays_;
   detail::InlineVector<const NDArray*, Capacity> addresses_;
@@ -154,7 +159,7 @@ tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* call, tp_allo
              definition.parameters(ParameterKind::kOutput)[index].name, "', ", expected.dtype(), " ",
              expected.shape());
       }
-      arrays.add(&tensor);
+      arrays.add(tensor);
     }
     execution.run_into(arrays.addresses());
   });

@@ -34,6 +34,20 @@ std::span<const NDArray* const> without_skipped_end(std::span<const NDArray* con
   return inputs;
 }
 
+/// Whether every input is given, is of a right type, and suits the op where it lies, on the CPU.
+bool is_plain_call(const OpDefinition& op, std::span<const NDArray* const> inputs) {
+  const std::vector<Parameter>& declared = op.parameters(kInput);
+  if (inputs.size() > declared.size()) return false;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const NDArray* input = inputs[index];
+    if (input == nullptr || input->device() != Device{} || !declared[index].types.contains(input->dtype()) ||
+        !is_built(input->dtype()) || (op.strides == Strides::kNone && !input->is_contiguous())) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 void require_count(const OpDefinition& op, ParameterKind kind, size_t given) {
@@ -78,13 +92,8 @@ Execution::Execution(const OpDefinition& op, const Call& call) : op_(op), contex
   require_count(op, kBool, call.bools.size());
   require_count(op, kType, call.types.size());
   if (op.has_choices) require_choices(call);
-  for (size_t index = 0; index < inputs.size(); ++index) {
-    if (inputs[index] == nullptr) require_skippable(op, index);
-  }
-  choose_device(call);
-  for (size_t index = 0; index < inputs.size(); ++index) {
-    if (inputs[index] != nullptr) accept_input(index, *inputs[index]);
-  }
+  // Most calls need no more than this, and for a small one the full checks would be much of its time.
+  if (!is_plain_call(op, inputs)) accept_inputs(call);
 
   const OutputShapes shapes = op.signature.shape(context_);
   if (shapes.size() != op.arity(kOutput).single) {
@@ -104,6 +113,17 @@ void Execution::require_choices(const Call& call) const {
       fail(ErrorCode::kInvalidArgument, declared.name, " is ", call.ints[index], "; expected ",
            join_choices(declared));
     }
+  }
+}
+
+void Execution::accept_inputs(const Call& call) {
+  const std::span<const NDArray* const> inputs = context_.inputs_;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index] == nullptr) require_skippable(op_, index);
+  }
+  choose_device(call);
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index] != nullptr) accept_input(index, *inputs[index]);
   }
 }
 
@@ -162,7 +182,7 @@ NDArray Execution::download_parameter(size_t index, const NDArray& input) const 
 
 void Execution::require_values() const {
   for (size_t index = 0; index < context_.num_inputs(); ++index) {
-    if (context_.has_input(index) && !context_.input(index).has_values()) {
+    if (context_.has_input(index) && !context_.input(index).has_values()) [[unlikely]] {
       fail(ErrorCode::kInvalidArgument, "input '", op_.input_name(index),
            "' has null data, but its shape is ", context_.input(index).shape());
     }

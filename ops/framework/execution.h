@@ -73,6 +73,7 @@ class Execution {
     return op_.parameters(ParameterKind::kOutput)[index].name;
   }
   void require_choices(const Call& call) const;
+  void accept_inputs(const Call& call);
   void choose_device(const Call& call);
   void enter_gpu(const Call& call);
   void accept_input(size_t index, const NDArray& input);
