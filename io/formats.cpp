@@ -77,19 +77,4 @@ NDArray array_at(const Bytes& file, uint64_t offset, DataType dtype, const Shape
   return copy;
 }
 
-std::string printable(std::string_view text) {
-  constexpr size_t kMaxLength = 160;
-  constexpr std::string_view kHexDigits = "0123456789abcdef";
-  std::string result;
-  for (const char letter : text.substr(0, kMaxLength)) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (code >= ' ' && code <= '~') {
-      result += letter;
-    } else {
-      result += {'\\', 'x', kHexDigits[code >> 4], kHexDigits[code & 0xF]};
-    }
-  }
-  return text.size() > kMaxLength ? result + "..." : result;
-}
-
 }  // namespace tadpole::io

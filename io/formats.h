@@ -51,7 +51,6 @@ uint64_t byte_count(DataType dtype, const Shape& shape);
 /// The C-order array at `offset`: a view, or a copy if its bytes are swapped or misaligned.
 NDArray array_at(const Bytes& file, uint64_t offset, DataType dtype, const Shape& shape, bool big_endian);
 
-/// Text from a file, made short and printable for a message.
-std::string printable(std::string_view text);
+using detail::printable;
 
 }  // namespace tadpole::io

@@ -35,6 +35,10 @@ namespace detail {
 
 TADPOLE_API std::string number_text(double value);
 
+/// Users' text, as it may stand in a message or a listing. Printable UTF-8 stays. Control and direction
+/// characters and invalid bytes are escaped, and what passes 1,024 bytes is cut.
+TADPOLE_API std::string printable(std::string_view text);
+
 template <typename Part>
 void append_part(std::string& text, const Part& part) {
   if constexpr (std::is_convertible_v<const Part&, std::string_view>) {

@@ -30,6 +30,15 @@ class TADPOLE_API NDArray {
   static NDArray wrap(void* data, DataType dtype, const Shape& shape, const Shape& strides = {},
                       Device device = {}, std::shared_ptr<void> owner = nullptr);
 
+  /// The same over constant memory. No op writes an input, but the array must not be used as an output.
+  template <typename T>
+  requires std::is_const_v<T>
+  static NDArray wrap(T* data, DataType dtype, const Shape& shape, const Shape& strides = {},
+                      Device device = {}, std::shared_ptr<void> owner = nullptr) {
+    return wrap(const_cast<void*>(static_cast<const void*>(data)), dtype, shape, strides, device,
+                std::move(owner));
+  }
+
   /// A type and a shape with no data, for shape inference.
   static NDArray placeholder(DataType dtype, const Shape& shape, Device device = {});
 
@@ -89,8 +98,12 @@ class TADPOLE_API NDArray {
   /// A view with the axes in the given order.
   NDArray permute(const Shape& axes) const;
 
-  /// A view of `count` positions of one axis: first, first + step, and so on.
+  /// A view of `count` positions of one axis: first, first + step, and so on. Java's slice takes an end
+  /// instead of a count.
   NDArray slice(int axis, int64_t first, int64_t count, int64_t step = 1) const;
+
+  /// A view of `count` positions of one axis from `first` on, as Java's narrow is.
+  NDArray narrow(int axis, int64_t first, int64_t count) const { return slice(axis, first, count); }
 
   /// A view that repeats this array by NumPy's broadcasting rule.
   NDArray broadcast_to(const Shape& shape) const;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "tadpole/export.h"
 #include "tadpole/inline_vector.h"
@@ -17,6 +19,12 @@ class Shape : public detail::InlineVector<int64_t, kMaxRank> {
   Shape() {}  // NOLINT(modernize-use-equals-default): `Shape{}` would otherwise zero all 32 slots
   Shape(std::initializer_list<int64_t> values) : InlineVector(values) {}
   explicit Shape(std::span<const int64_t> values) { append(values); }
+
+  // A template, so that braces never choose it.
+  template <std::integral Integer>
+  Shape(const std::vector<Integer>& values) {  // NOLINT(google-explicit-constructor)
+    for (const Integer value : values) push_back(static_cast<int64_t>(value));
+  }
 
   int rank() const { return static_cast<int>(size()); }
 
