@@ -15,7 +15,15 @@
 namespace tadpole::cli {
 namespace {
 
-constexpr std::string_view kSafetensors = ".safetensors";
+/// Where the extension of an array file ends, if the word ends there too or goes on with ":NAME".
+size_t end_of_extension(const std::string& word) {
+  size_t end = std::string::npos;
+  for (const std::string extension : {".npz", ".safetensors", ".json"}) {
+    const size_t found = (word + ":").find(extension + ":");
+    if (found != std::string::npos) end = std::min(end, found + extension.size());
+  }
+  return word.ends_with(".npy") ? std::min(end, word.size()) : end;
+}
 
 bool is_file(const std::string& path) {
   struct stat status {};
@@ -33,25 +41,27 @@ size_t name_separator(const std::string& word) {
   for (size_t colon = word.size(); colon-- > 0;) {
     if (word[colon] == ':' && is_file(word.substr(0, colon))) return colon;
   }
-  const size_t extension = word.find(std::string(kSafetensors) + ":");
-  return extension == std::string::npos ? extension : extension + kSafetensors.size();
+  const size_t end = end_of_extension(word);
+  return end < word.size() ? end : std::string::npos;
 }
 
 NDArray load_file(const std::string& word) {
-  if (word == "-") return load_npy("/dev/stdin");
+  if (word == "-") return detail::load_array("/dev/stdin", "");
   if (is_missing(word)) {
     const size_t colon = name_separator(word);
-    if (colon != std::string::npos) return load_safetensors(word.substr(0, colon), word.substr(colon + 1));
-    if (word.find('/') == std::string::npos && !word.ends_with(".npy") && !word.ends_with(kSafetensors)) {
-      fail(ErrorCode::kInvalidArgument, "'", word, "' is neither a file nor a literal such as 0.5 or [1,2]");
+    if (colon != std::string::npos) return detail::load_array(word.substr(0, colon), word.substr(colon + 1));
+    if (word.find('/') == std::string::npos && end_of_extension(word) == std::string::npos) {
+      fail(ErrorCode::kInvalidArgument, "'", detail::printable(word),
+           "' is neither a file nor a literal such as 0.5 or [1,2]");
     }
   }
-  return word.ends_with(kSafetensors) ? load_safetensors(word, "") : load_npy(word);
+  return detail::load_array(word, "");
 }
 
 /// A number is a literal even if a file has its name, but "[1].npy" and "10:30.npy" are files.
 bool is_literal(const std::string& word) {
-  const bool names_file = word.ends_with(".npy") || word.find(kSafetensors) != std::string::npos;
+  const bool names_file =
+      end_of_extension(word) != std::string::npos || word.find(".safetensors") != std::string::npos;
   return !names_file && looks_like_literal(word);
 }
 

@@ -7,7 +7,7 @@
 
 namespace tadpole::cli {
 
-/// The arrays that the words stand for: .npy files, FILE:NAME in safetensors files, and literals. A literal
+/// The arrays that the words stand for: .npy files, FILE:NAME in archives and models, and literals. A literal
 /// without a type takes one that suits its input and the operands beside it.
 /// NAME= before a word says which input it is. Those that the op does not read on the CPU go to `device`.
 NamedInputs read_inputs(const Op& op, const std::vector<std::string>& words, Device device);

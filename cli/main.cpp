@@ -134,9 +134,9 @@ class CommandLine {
 
   void add_run_options(CLI::App& command) {
     command
-        .add_option(
-            "INPUT", request_.inputs,
-            "FILE.npy, FILE.safetensors:NAME, or a literal such as 0.5, [[1,0],[0,1]] or 0:float16[8,3]")
+        .add_option("INPUT", request_.inputs,
+                    "FILE.npy, FILE.npz:NAME, FILE.safetensors:NAME, INDEX.json:NAME, "
+                    "or a literal such as 0.5, [[1,0],[0,1]] or 0:float16[8,3]")
         ->transform(unshielded);
     command
         .add_option("-o,--output", request_.output_paths,

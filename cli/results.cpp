@@ -10,7 +10,7 @@ namespace tadpole::cli {
 void require_name_for(std::string_view format, const std::string& path) {
   const auto is_other = [&](std::string_view known) { return known != format && path.ends_with(known); };
   if (std::ranges::any_of(std::array{".json", ".npy", ".npz", ".safetensors", ".tpg"}, is_other) ||
-      path.find(".safetensors:") != std::string::npos) {
+      path.find(".safetensors:") != std::string::npos || path.find(".npz:") != std::string::npos) {
     fail(ErrorCode::kInvalidArgument, path, ": -o writes only ", format,
          " files here, not what that name says");
   }

@@ -19,10 +19,10 @@ endif()
 
 configure_file(cmake/tadpole-config.cmake.in ${generated}/tadpole-config.cmake @ONLY)
 write_basic_package_version_file(${generated}/tadpole-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${generated}/tadpole-config.cmake ${generated}/tadpole-config-version.cmake
+install(FILES ${generated}/tadpole-config.cmake ${generated}/tadpole-config-version.cmake cmake/FindMinizip.cmake
   DESTINATION ${package_directory})
 
-# Requires.private would make users of the shared library install Highway's and oneTBB's development files.
+# Requires.private would make users of the shared library install its dependencies' development files.
 function(tadpole_write_pkg_config file)
   file(RELATIVE_PATH includes ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   get_target_property(dlpack_includes dlpack::dlpack INTERFACE_INCLUDE_DIRECTORIES)

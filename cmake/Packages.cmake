@@ -22,6 +22,6 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # also runs ldconfig on install
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # dpkg-shlibdeps sees neither: tadpole.h includes DLPack, and OpenBLAS is loaded at run time.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libdlpack-dev, libopenblas0-pthread | libopenblas0-openmp | libopenblas0-serial")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libhwy-dev, libtbb-dev") # to link the static library
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libhwy-dev, libminizip-dev, libtbb-dev, zlib1g-dev") # to link the static library
 
 include(CPack)

@@ -27,7 +27,7 @@ endif()
 # A program in C needs the C++ runtime named.
 set(system_libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 list(REMOVE_ITEM system_libraries ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
-set(static_dependencies hwy::hwy TBB::tbb)
+set(static_dependencies hwy::hwy TBB::tbb ${zip_libraries})
 if(TADPOLE_CUDA)
   list(APPEND static_dependencies CUDA::cudart_static)
   list(APPEND system_libraries rt)

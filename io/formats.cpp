@@ -8,19 +8,6 @@ namespace tadpole::io {
 
 static_assert(std::endian::native == std::endian::little);
 
-void reject_lookalike(std::string_view start) {
-  if (start.empty()) fail(ErrorCode::kFile, "the file is empty");
-  if (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06")) {
-    fail(ErrorCode::kFile,
-         "it is a zip archive, such as .npz or a PyTorch checkpoint; unzip an .npz for its ", ".npy files");
-  }
-  if (start.starts_with("version https://git-lfs")) {
-    fail(ErrorCode::kFile, "it is a Git LFS pointer, not the data; fetch that with 'git lfs pull'");
-  }
-  if (start.starts_with("\x1F\x8B\x08"))
-    fail(ErrorCode::kFile, "it is compressed with gzip; unpack it first");
-}
-
 void require_bytes(std::string_view file, uint64_t offset, uint64_t length, std::string_view part) {
   const uint64_t found = file.size() - std::min<uint64_t>(offset, file.size());
   if (found < length) {

@@ -21,6 +21,7 @@ struct Bytes {
 };
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+inline constexpr std::string_view kJsonSpace = " \t\r\n";
 
 NDArray parse_npy(const Bytes& file);
 NDArray parse_safetensors(const Bytes& file, std::string_view name);
@@ -28,6 +29,7 @@ NDArray parse_safetensors(const Bytes& file, std::string_view name);
 // These fail unless the first bytes of a file suit the format, so that an endless stream is not read to its
 // end.
 void check_npy_start(std::string_view start);
+void check_npz_start(std::string_view start);
 void check_safetensors_start(std::string_view start);
 
 /// What precedes the elements of a .npy file in C order.
@@ -35,8 +37,20 @@ std::string npy_header(DataType dtype, const Shape& shape);
 
 // ---- Shared by the parsers ----
 
-/// Fails if the file is empty, or is something known that people mistake for an array file.
+/// Fails if the file is empty, or is something known that people mistake for an array file or a graph.
 void reject_lookalike(std::string_view start);
+
+/// The same where only an array file will do.
+void reject_non_array(std::string_view start);
+
+/// A file that ends within the magic string counts.
+inline bool looks_like_npy(std::string_view start) {
+  return !start.empty() && kNpyMagic.starts_with(start.substr(0, kNpyMagic.size()));
+}
+
+inline bool looks_like_zip(std::string_view start) {
+  return start.starts_with("PK\3\4") || start.starts_with("PK\5\6");
+}
 
 bool looks_like_safetensors(std::string_view start);
 

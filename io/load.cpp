@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 #include <optional>
 
 #include "io/descriptor.h"
-#include "tadpole/io.h"
 
 namespace tadpole {
 namespace {
@@ -54,13 +54,33 @@ io::Bytes io::file_bytes(const std::string& path, CheckStart check_start) {
   return read_stream(file, check_start);
 }
 
-NDArray load_npy(const std::string& path) {
-  return io::load(path, io::check_npy_start, io::parse_npy);
+std::string io::directory_of(const std::string& path) {
+  std::error_code error;
+  const bool is_file = path != "/dev/stdin" && std::filesystem::is_regular_file(path, error);
+  return is_file ? std::filesystem::path(path).parent_path().string() : "";
 }
 
-NDArray load_safetensors(const std::string& path, std::string_view name) {
-  return io::load(path, io::check_safetensors_start,
-                  [name](const io::Bytes& file) { return io::parse_safetensors(file, name); });
+std::filesystem::path io::path_within(const std::filesystem::path& directory, std::string_view file,
+                                      std::string_view owner) {
+  if (std::ranges::any_of(file, [](char letter) { return static_cast<unsigned char>(letter) < ' '; })) {
+    fail(ErrorCode::kFile, "the path '", printable(file), "' holds a control character");
+  }
+  if (file.size() > PATH_MAX) fail(ErrorCode::kFile, "the path '", printable(file), "' is too long");
+  const std::filesystem::path relative(file);
+  if (relative.is_absolute() || std::find(relative.begin(), relative.end(), "..") != relative.end()) {
+    fail(ErrorCode::kFile, "the path '", printable(file), "' leaves the ", owner,
+         "'s directory; expected a relative path without '..'");
+  }
+  return directory / relative;
+}
+
+std::filesystem::path io::regular_file(const std::filesystem::path& path) {
+  std::error_code error;
+  std::filesystem::path resolved = std::filesystem::canonical(path, error);
+  if (error) fail(ErrorCode::kFile, "cannot open: ", error.message());
+  if (!std::filesystem::is_regular_file(resolved, error)) fail(ErrorCode::kFile, "it is not a regular file");
+  if (std::filesystem::file_size(resolved, error) == 0) fail(ErrorCode::kFile, "the file is empty");
+  return resolved;
 }
 
 }  // namespace tadpole

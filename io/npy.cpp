@@ -165,11 +165,11 @@ NDArray fortran_array_at(const Bytes& file, uint64_t offset, DataType dtype, con
 }  // namespace
 
 void check_npy_start(std::string_view start) {
-  if (!start.empty() && kNpyMagic.starts_with(start.substr(0, kNpyMagic.size()))) return;
+  if (looks_like_npy(start)) return;
   if (looks_like_safetensors(start)) {
     fail(ErrorCode::kFile, "it is a safetensors file, not a .npy file; name one of its tensors");
   }
-  reject_lookalike(start);
+  reject_non_array(start);
   fail(ErrorCode::kFile, "not a .npy file: it starts with \"", printable(start.substr(0, 16)), "\"");
 }
 

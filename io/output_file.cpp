@@ -159,7 +159,10 @@ void OutputFile::roll_back() noexcept {
 }
 
 void OutputFile::fail_to(std::string_view action) const {
-  fail_with_errno(path_, ": cannot ", action);
+  const int cause = errno;
+  const std::string path = detail::printable(path_);
+  errno = cause;
+  fail_with_errno(path, ": cannot ", action);
 }
 
 }  // namespace tadpole::io

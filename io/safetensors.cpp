@@ -3,7 +3,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bitset>
+
+#include "io/unknown_name.h"
 
 namespace tadpole::io {
 namespace {
@@ -59,39 +60,13 @@ uint64_t data_size(std::vector<Tensor> tensors) {
   return tensors.empty() ? 0 : tensors.back().end;
 }
 
-using LetterPairs = std::bitset<1024>;
-
-/// Which pairs of letters a name holds, whatever their case. Comparing these finds a name from a part of it
-/// as well as from a misspelling.
-LetterPairs letter_pairs(std::string_view name) {
-  const auto code = [](char letter) { return static_cast<size_t>(letter) & 31U; };
-  LetterPairs pairs;
-  for (size_t i = 1; i < name.size(); ++i) pairs.set(code(name[i - 1]) * 32 + code(name[i]));
-  return pairs;
-}
-
-[[noreturn]] void fail_unknown_name(const std::vector<Tensor>& tensors, std::string_view name) {
-  const size_t shown = std::min<size_t>(tensors.size(), name.empty() ? 200 : 8);
-  const LetterPairs wanted = letter_pairs(name);
-  std::vector<std::pair<size_t, size_t>> by_distance;
-  for (size_t i = 0; i < tensors.size(); ++i) {
-    const LetterPairs pairs = letter_pairs(tensors[i].name);
-    const size_t distance = 4 * (wanted & ~pairs).count() + (pairs & ~wanted).count();
-    by_distance.emplace_back(name.empty() ? 0 : distance, i);
+std::vector<ListedName> listing(const std::vector<Tensor>& tensors) {
+  std::vector<ListedName> names;
+  names.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) {
+    names.push_back({tensor.name, detail::join_text(printable(tensor.dtype), " ", Shape(tensor.shape))});
   }
-  std::ranges::sort(by_distance);
-
-  std::string message = name.empty() ? "no tensor was named" : "no tensor is named '" + printable(name) + "'";
-  message += detail::join_text("; the file has ", tensors.size());
-  if (shown < tensors.size())
-    message += name.empty() ? ", of which the first are" : ", of which the nearest are";
-  if (shown > 0) message += ":";
-  for (const auto& [distance, index] : std::span(by_distance).first(shown)) {
-    const Tensor& tensor = tensors[index];
-    message += detail::join_text("\n  ", printable(tensor.name), "  ", printable(tensor.dtype), " ",
-                                 Shape(tensor.shape));
-  }
-  fail(ErrorCode::kFile, message);
+  return names;
 }
 
 NDArray read_tensor(const Bytes& file, uint64_t data_offset, const Tensor& tensor) {
@@ -112,13 +87,18 @@ NDArray read_tensor(const Bytes& file, uint64_t data_offset, const Tensor& tenso
 }  // namespace
 
 bool looks_like_safetensors(std::string_view start) {
-  return start.size() > kHeaderOffset && start[kHeaderOffset] == '{' &&
-         little_endian(start.substr(0, kHeaderOffset)) <= kMaxHeaderSize;
+  if (start.size() <= kHeaderOffset) return false;
+  const uint64_t header_size = little_endian(start.substr(0, kHeaderOffset));
+  if (header_size == 0 || header_size > kMaxHeaderSize) return false;
+  // The specification has "{" first, but its own reader lets white space come before, and writers pad there.
+  const std::string_view header = start.substr(kHeaderOffset, header_size);
+  const size_t first = header.find_first_not_of(kJsonSpace);
+  return first == std::string_view::npos || header[first] == '{';
 }
 
 void check_safetensors_start(std::string_view start) {
   if (looks_like_safetensors(start)) return;
-  reject_lookalike(start);
+  reject_non_array(start);
   if (start.starts_with(kNpyMagic)) fail(ErrorCode::kFile, "it is a .npy file, which has no named tensors");
   require_bytes(start, 0, kHeaderOffset + 1, "header");
   fail(ErrorCode::kFile, "not a safetensors file: expected the length (at most ", kMaxHeaderSize,
@@ -138,7 +118,7 @@ SafetensorsFile::SafetensorsFile(Bytes file) : file_(std::move(file)) {
 
 NDArray SafetensorsFile::tensor(std::string_view name) const {
   const auto entry = entries_.find(name);
-  if (entry == entries_.end()) fail_unknown_name(checked_tensors(entries_), name);
+  if (entry == entries_.end()) fail_unknown_name("tensor", name, listing(checked_tensors(entries_)));
   return read_tensor(file_, data_offset_, checked_tensor(name, entry->second));
 }
 

@@ -129,7 +129,7 @@ class EntryCollector final : public nlohmann::json_sax<nlohmann::json> {
 TensorEntries parse_safetensors_header(std::string_view json) {
   TensorEntries entries;
   EntryCollector collector(entries);
-  nlohmann::json::sax_parse(json, &collector);
+  nlohmann::json::sax_parse<std::string_view&, nlohmann::json_sax<nlohmann::json>>(json, &collector);
   return entries;
 }
 

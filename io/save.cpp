@@ -39,13 +39,16 @@ void save_npy(const std::string& path, const NDArray& array) {
 void save_npy(const std::vector<std::pair<std::string, NDArray>>& files) {
   std::deque<io::OutputFile> outputs;
   for (const auto& [path, array] : files) {
-    if (!array.has_values()) fail(ErrorCode::kInvalidArgument, path, ": a placeholder has no values to save");
+    if (!array.has_values())
+      fail(ErrorCode::kInvalidArgument, io::printable(path), ": a placeholder has no values to save");
     if (array.device().type != DeviceType::kCpu) {
-      fail(ErrorCode::kUnsupported, path, ": the array is on ", array.device(), "; copy it to the CPU first");
+      fail(ErrorCode::kUnsupported, io::printable(path), ": the array is on ", array.device(),
+           "; copy it to the CPU first");
     }
     const io::OutputFile& added = outputs.emplace_back(path);
     for (size_t i = 0; i + 1 < outputs.size(); ++i) {
-      if (added.collides_with(outputs[i])) fail(ErrorCode::kFile, path, ": two outputs name this file");
+      if (added.collides_with(outputs[i]))
+        fail(ErrorCode::kFile, io::printable(path), ": two outputs name this file");
     }
   }
 

@@ -17,4 +17,6 @@ float64: *float64 was left out of this build*
 matmul: op 'matmul' was left out of this build*
 ops: 1" "consumers/build/cpp/cpp_$linkage"
 done
+[[ $(readelf --dynamic consumers/build/_deps/tadpole-build/libtadpole.so) != *@(libz.so|minizip)* ]] ||
+  fail "a selective build needs a zip library"
 expect_smaller consumers/build/_deps/tadpole-build/libtadpole.so 1000000

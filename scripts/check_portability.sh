@@ -14,7 +14,7 @@ Usage: scripts/check_portability.sh [--install-deps] clang|latest|aarch64 [GOOGL
 Builds the library in build-NAME/, and runs the conformance and graph format tests on it.
 
   clang            with Clang 14, or the one that CC and CXX name
-  latest           against the newest Highway, oneTBB, FlatBuffers and DLPack of conda-forge; needs micromamba
+  latest           against the newest Highway, oneTBB, FlatBuffers, DLPack and minizip of conda-forge; needs micromamba
   aarch64          cross-compiled against Debian's arm64 libraries, and run under qemu-user
   --install-deps   first install the missing Debian packages
 
@@ -46,10 +46,10 @@ prepare_latest() {
   if [[ ! -f $prefix/complete ]]; then
     command -v micromamba >/dev/null || refuse "latest needs micromamba on PATH, to fetch from conda-forge"
     micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
-      dlpack flatbuffers libhwy tbb-devel
+      dlpack flatbuffers libhwy minizip tbb-devel zlib
     touch "$prefix/complete"
   fi
-  basename --suffix .json "$prefix"/conda-meta/{dlpack,flatbuffers,libhwy,tbb-devel}-*.json
+  basename --suffix .json "$prefix"/conda-meta/{dlpack,flatbuffers,libhwy,minizip,tbb-devel}-*.json
   # Its oneTBB needs its libstdc++, which is newer than the system's.
   settings+=("-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_EXE_LINKER_FLAGS=-L$prefix/lib")
 }
@@ -60,6 +60,9 @@ prepare_aarch64() {
   require_programs aarch64-linux-gnu-g++ qemu-aarch64
   if [[ ! -f $sysroot/complete ]]; then
     unpack_packages arm64 "$sysroot" "${arm64_libraries[@]}"
+    # zlib lies in /lib, and its development link is absolute, so that would lead out of the directory.
+    cp --dereference --remove-destination "$sysroot/lib/aarch64-linux-gnu/libz.so.1" "$libraries/"
+    ln --symbolic --force libz.so.1 "$libraries/libz.so"
     touch "$sysroot/complete"
   fi
   settings+=(

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/packages.sh
 source scripts/packages.sh
 
-all_targets=(npy safetensors graph_file graph_json)
+all_targets=(npy npz safetensors shard_index graph_file graph_json)
 build_dir=build-fuzz
 seeds=$build_dir/seeds
 

@@ -58,9 +58,10 @@ function(tadpole_add_tests target)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
+find_package(ZLIB REQUIRED)
 tadpole_add_tests(tadpole_tests *.cpp *.c graphs/*.cpp malformed/*.cpp)
 target_link_libraries(tadpole_tests PRIVATE
-  tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_fuzz_targets tadpole_random_graphs)
+  tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_fuzz_targets tadpole_random_graphs ZLIB::ZLIB)
 tadpole_compile_as_one(tadpole_tests
   array_test.cpp block_cache_test.cpp cpp_api_test.cpp custom_op_test.cpp no_cuda_test.cpp)
 tadpole_compile_as_one(tadpole_tests

@@ -7,6 +7,7 @@
 #include "call_support.h"
 #include "file_support.h"
 #include "tadpole/tadpole.h"
+#include "zip_support.h"
 
 namespace {
 
@@ -39,6 +40,27 @@ TEST_F(CFiles, SafetensorsAreLoadedByName) {
   ASSERT_TRUE(succeeds(tp_load_safetensors(file.c_str(), "a", &result)));
   EXPECT_EQ(std::memcmp(tp_result_tensor(result, 0)->data, "hi", 2), 0);
   tp_result_free(result);
+
+  const std::string index = put("index.json", R"({"weight_map": {"a": "x.safetensors"}})");
+  ASSERT_TRUE(succeeds(tp_load_safetensors(index.c_str(), "a", &result)));
+  EXPECT_EQ(std::memcmp(tp_result_tensor(result, 0)->data, "hi", 2), 0);
+  tp_result_free(result);
+}
+
+TEST_F(CFiles, ArchivesAreLoadedByName) {
+  const std::string npy = tadpole::io::npy_header(tadpole::DataType::kUInt8, {2}) + "hi";
+  for (const bool deflated : {false, true}) {
+    const std::string file = put("x.npz", tadpole::zip_of("a.npy", npy, deflated));
+    EXPECT_TRUE(fails_with(tp_load_npz(file.c_str(), "b", &result), TP_ERROR_FILE, {"'b'", "\n  a"}));
+    for (const char* name : {"a", "a.npy", ""}) {
+      ASSERT_TRUE(succeeds(tp_load_npz(file.c_str(), name, &result)));
+      EXPECT_EQ(std::memcmp(tp_result_tensor(result, 0)->data, "hi", 2), 0);
+      tp_result_free(result);
+    }
+  }
+  EXPECT_TRUE(
+      fails_with(tp_load_npz(put("x.npy", npy).c_str(), "", &result), TP_ERROR_FILE, {"a .npy file"}));
+  EXPECT_TRUE(is_invalid(tp_load_npz("x", nullptr, &result), {"name is null"}));
 }
 
 TEST_F(CFiles, BadCallsAreRefused) {

@@ -5,6 +5,7 @@
 #include "io/formats.h"
 #include "tadpole/graph.h"
 #include "tests_cpu/fuzz/targets.h"
+#include "zip_support.h"
 
 namespace tadpole::fuzz {
 namespace {
@@ -18,11 +19,11 @@ constexpr std::string_view kGraph = R"({
             {"op": "boolean_mask", "inputs": ["x", "low"], "outputs": ["kept"], "args": {"axis": 0}}],
   "outputs": ["kept"]})";
 
-void replay_with_damage(Target target, std::string_view valid) {
+void replay_with_damage(Target target, std::string_view valid, size_t optional_bytes = 0) {
   EXPECT_TRUE(target(valid));
   for (size_t place = 0; place < valid.size(); ++place) {
     SCOPED_TRACE(place);
-    EXPECT_FALSE(target(valid.substr(0, place)));
+    EXPECT_TRUE(!target(valid.substr(0, place)) || place + optional_bytes >= valid.size());
     std::string damaged(valid);
     damaged[place] ^= 1;
     EXPECT_NO_THROW(target(damaged));
@@ -31,6 +32,20 @@ void replay_with_damage(Target target, std::string_view valid) {
 
 TEST(FuzzReplay, Npy) {
   replay_with_damage(try_npy, io::npy_header(DataType::kInt16, {2, 2}) + "abcdefgh");
+}
+
+TEST(FuzzReplay, Npz) {
+  for (const bool deflated : {false, true}) {
+    const std::string archive =
+        zip_of("a.npy", io::npy_header(DataType::kInt16, {2, 2}) + "abcdefgh", deflated);
+    // The last two bytes are the length of a comment, and minizip 1.1 takes missing ones for zero.
+    replay_with_damage(try_npz, archive, 2);
+  }
+}
+
+TEST(FuzzReplay, ShardIndex) {
+  replay_with_damage(try_shard_index,
+                     R"({"metadata": {"n": [1]}, "weight_map": {"a": "./1", "b": "x/./2"}})");
 }
 
 TEST(FuzzReplay, Safetensors) {

@@ -180,7 +180,7 @@ TEST(Safetensors, ErrorsNameTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
       {npy_file(npy_dict("<i2", "()"), "ab"), "a .npy file"},
-      {"<!DOCTYPE html>", "not a safetensors file"},
+      {"1,2,3\n4,5,6\n", "not a safetensors file"},
       {safetensors_file("{\"t\":}"), "invalid JSON"},
       {safetensors_file("{\"\xFF\":1}"), "invalid JSON"},
       {safetensors_file("{\"__metadata__\":" + std::string(100000, '[')), "nested"},

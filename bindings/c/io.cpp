@@ -11,6 +11,10 @@ tp_error* tp_load_npy(const char* path, tp_result** result) {
   return give_result(result, [&] { return load_npy(non_null(path, "path")); });
 }
 
+tp_error* tp_load_npz(const char* path, const char* name, tp_result** result) {
+  return give_result(result, [&] { return load_npz(non_null(path, "path"), non_null(name, "name")); });
+}
+
 tp_error* tp_load_safetensors(const char* path, const char* name, tp_result** result) {
   return give_result(result,
                      [&] { return load_safetensors(non_null(path, "path"), non_null(name, "name")); });

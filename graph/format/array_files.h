@@ -6,26 +6,30 @@
 #include <string_view>
 #include <utility>
 
-#include "io/safetensors.h"
+#include "io/array_file.h"
 #include "tadpole/ndarray.h"
 
 namespace tadpole::graph {
 
-/// Holds the arrays that a JSON graph's constants name. Each is loaded once, however often and by whatever
-/// path it is named.
+/// Holds the arrays that a JSON graph's constants name. Each is loaded once, however often it is named.
 class ArrayFiles {
  public:
   explicit ArrayFiles(std::filesystem::path directory) : directory_(std::move(directory)) {}
 
-  /// Takes FILE.npy or FILE.safetensors:NAME, and gives the array in C order.
+  /// Takes FILE, FILE.npz:NAME, FILE.safetensors:NAME or INDEX.json:NAME, and gives the array in C order.
   NDArray load(std::string_view reference);
 
  private:
-  NDArray read(const std::filesystem::path& file, const std::string* tensor_name);
+  struct Opened {
+    explicit Opened(const std::string& path) : file(path) {}
+
+    io::ArrayFile file;
+    std::map<std::string, NDArray, std::less<>> arrays;
+  };
 
   std::filesystem::path directory_;
-  std::map<std::filesystem::path, io::SafetensorsFile> opened_;
-  std::map<std::pair<std::filesystem::path, std::string>, NDArray> loaded_;
+  /// The key is the file and the directory that it was named in, with their links resolved.
+  std::map<std::pair<std::filesystem::path, std::filesystem::path>, Opened> opened_;
 };
 
 }  // namespace tadpole::graph

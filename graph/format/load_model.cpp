@@ -1,6 +1,4 @@
 // Tells a graph file from the JSON form by its contents.
-#include <filesystem>
-
 #include "graph/format/file_layout.h"
 #include "graph/format/json_document.h"
 #include "graph/format/storage.h"
@@ -11,10 +9,10 @@ namespace {
 
 void check_graph_start(std::string_view start) {
   if (has_graph_identifier(start)) return;
-  io::reject_lookalike(start);
   if (start.starts_with(io::kNpyMagic) || io::looks_like_safetensors(start)) {
     fail(ErrorCode::kFile, "it is an array file, not a graph");
   }
+  io::reject_lookalike(start);
   // A graph file's first numbers have zero bytes, as most binary headers do, and JSON has none.
   constexpr size_t kHeaderBytes = 64;
   const std::string_view header = start.substr(0, kHeaderBytes);
@@ -24,20 +22,13 @@ void check_graph_start(std::string_view start) {
   check_json_start(start);
 }
 
-/// A pipe lies in no directory, so its constants' files are sought in the current one.
-std::string directory_of(const std::string& path) {
-  std::error_code error;
-  const bool is_file = path != "/dev/stdin" && std::filesystem::is_regular_file(path, error);
-  return is_file ? std::filesystem::path(path).parent_path().string() : "";
-}
-
 }  // namespace
 
 Model load_model(const std::string& path) {
   return io::load(path, check_graph_start, [&](const io::Bytes& file) {
     if (has_graph_identifier(file.text())) return parse_graph_file(file);
     check_graph_start(file.text());
-    const std::string directory = directory_of(path);
+    const std::string directory = io::directory_of(path);
     return parse_graph_json(file.text(), &directory);
   });
 }

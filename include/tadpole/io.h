@@ -16,7 +16,13 @@ namespace tadpole {
 /// lives. Writing to the array leaves the file as it is.
 TADPOLE_API NDArray load_npy(const std::string& path);
 
-/// One tensor of a safetensors file, mapped as by load_npy. The error for an unknown name lists the nearest.
+/// One array of a NumPy .npz archive, stored or compressed. The name may have or lack ".npy", and an empty
+/// one stands for the only array. A stored array may be mapped as by load_npy. In a selective build this
+/// fails with ErrorCode::kUnsupported.
+TADPOLE_API NDArray load_npz(const std::string& path, std::string_view name = {});
+
+/// One tensor of a safetensors file, or of the shards that a model.safetensors.index.json names, mapped as by
+/// load_npy. The error for an unknown name lists the nearest.
 TADPOLE_API NDArray load_safetensors(const std::string& path, std::string_view name);
 
 /// Replaces the file in one step, or fails and leaves it as it was. Symbolic links are followed; devices and
@@ -29,4 +35,10 @@ TADPOLE_API void save_npy(const std::vector<std::pair<std::string, NDArray>>& fi
 /// The type and shape, then at most 1,000 elements, each with the fewest digits that identify it.
 TADPOLE_API std::string to_string(const NDArray& array);
 
+namespace detail {
+
+/// Whichever of the three loaders suits the file's contents, for the command line, which may be given a pipe.
+TADPOLE_API NDArray load_array(const std::string& path, std::string_view name);
+
+}  // namespace detail
 }  // namespace tadpole

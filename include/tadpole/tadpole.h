@@ -186,6 +186,11 @@ TADPOLE_API tp_error* tp_op_infer(const tp_op* op, const tp_call* call, tp_resul
 /* A regular file is mapped: do not truncate it or rewrite it in place while the result lives. Writing to the
  * tensor leaves the file as it is. */
 TADPOLE_API tp_error* tp_load_npy(const char* path, tp_result** result);
+
+/* The name may have or lack ".npy", and "" stands for the only array. A selective build has no archives. */
+TADPOLE_API tp_error* tp_load_npz(const char* path, const char* name, tp_result** result);
+
+/* The path is that of a safetensors file, or of a sharded model's model.safetensors.index.json. */
 TADPOLE_API tp_error* tp_load_safetensors(const char* path, const char* name, tp_result** result);
 
 /* Replaces the file in one step, or fails and leaves it as it was. */

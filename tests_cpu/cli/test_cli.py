@@ -318,14 +318,11 @@ class Files(CommandTest):
 
     def test_bad_files(self):
         self.put("m.safetensors", safetensors_bytes("weight"))
-        np.savez(self.folder / "z.npz", X)
         for word, cause in [
             (self.put("cut.npy", npy_bytes(X)[:-4]), "cut.npy: truncated: expected 24 bytes"),
             (self.put("c.npy", np.zeros(1, complex)), "complex"),
             (self.put("o.npy", np.zeros(1, object)), "objects"),
             (self.put("s.npy", np.zeros(1, "i4,f4")), "structured"),
-            ("z.npz", "zip archive"),
-            ("z.npz:arr_0", "zip archive"),
             ("none.npy", "none.npy: cannot open"),
             ("none.safetensors:w", "none.safetensors: cannot open"),
             (".", "directory"),

@@ -15,10 +15,14 @@ Target chosen_target = nullptr;
 
 Target target_of(std::string_view flag) {
   if (flag == "--target=npy") return try_npy;
+  if (flag == "--target=npz") return try_npz;
   if (flag == "--target=safetensors") return try_safetensors;
+  if (flag == "--target=shard_index") return try_shard_index;
   if (flag == "--target=graph_file") return try_graph_file;
   if (flag == "--target=graph_json") return try_graph_json;
-  std::fputs("The first argument must be --target=npy, safetensors, graph_file or graph_json\n", stderr);
+  std::fputs(
+      "The first argument must be --target=npy, npz, safetensors, shard_index, graph_file or graph_json\n",
+      stderr);
   std::_Exit(2);
 }
 

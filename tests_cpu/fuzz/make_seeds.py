@@ -4,7 +4,9 @@ import io
 import itertools
 import json
 import sys
+import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -85,6 +87,20 @@ def npy_seeds():
         yield file.getvalue()
 
 
+def npz_seeds():
+    # The low limit gives the Zip64 fields of a large file.
+    for save, shape, limit in itertools.product([np.savez, np.savez_compressed], SHAPES, [10, 2**31]):
+        file = io.BytesIO()
+        with mock.patch.object(zipfile, "ZIP64_LIMIT", limit):
+            save(file, a=counting("f4", shape), b=counting("?", shape).T)
+        yield file.getvalue()
+
+
+def shard_index_seeds():
+    shards = {"a": "model-00001-of-00002.safetensors", "b": "./parts/2.safetensors"}
+    yield json.dumps({"metadata": {"total_size": 8, "notes": [{}]}, "weight_map": shards}).encode()
+
+
 def safetensors_seeds():
     for (code, dtype), shape in itertools.product(TYPES.items(), SHAPES):
         header, data = {"__metadata__": {"format": "np"}}, b""
@@ -144,7 +160,9 @@ def main():
     root = Path(sys.argv[1])
     for target, seeds in {
         "npy": npy_seeds,
+        "npz": npz_seeds,
         "safetensors": safetensors_seeds,
+        "shard_index": shard_index_seeds,
         "graph_json": graph_seeds,
     }.items():
         (root / target).mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,9 @@
 #include <optional>
 #include <stdexcept>
 
-#include "io/formats.h"
+#include "io/load.h"
+#include "io/npz.h"
+#include "io/shard_index.h"
 #include "tadpole/graph.h"
 #include "tadpole/io.h"
 
@@ -45,9 +47,10 @@ std::string read_elements(const NDArray& array) {
           static_cast<size_t>(dense.size() * dense.item_size())};
 }
 
-bool use_array(const std::optional<NDArray>& array, std::string_view input) {
+bool use_array(const std::optional<NDArray>& array, std::string_view input, int64_t expansion = 1) {
   if (!array) return false;
-  require(array->size() * array->item_size() <= std::ssize(input), "an array is larger than its file");
+  require(array->size() * array->item_size() <= expansion * std::ssize(input),
+          "an array is larger than its file can hold");
   read_elements(*array);
   require(to_string(*array).starts_with(to_string(array->dtype())), "an array prints without its type");
   return true;
@@ -120,6 +123,28 @@ bool use_graph(const std::optional<Graph>& graph, std::string_view input) {
 
 bool try_npy(std::string_view input) {
   return use_array(parsed([&] { return io::parse_npy(file_of(input)); }), input);
+}
+
+bool try_npz(std::string_view input) {
+  constexpr int64_t kMaxDeflateRatio = 1032;
+  bool accepted = false;
+  for (const char* name : {"a", "b"}) {
+    accepted |=
+        use_array(parsed([&] { return io::NpzFile(file_of(input)).array(name); }), input, kMaxDeflateRatio);
+  }
+  return accepted;
+}
+
+bool try_shard_index(std::string_view input) {
+  const io::Bytes file = file_of(input);
+  if (!io::starts_shard_index(file.text())) return false;
+  const auto shards = parsed([&] { return io::parse_shard_index(file.text()); });
+  if (!shards) return false;
+  for (const auto& entry : *shards) {
+    const auto path = parsed([&] { return io::path_within("model", entry.second, "index"); });
+    require(!path || path->lexically_normal().string().starts_with("model/"), "a shard leaves the directory");
+  }
+  return true;
 }
 
 bool try_safetensors(std::string_view input) {

@@ -10,8 +10,12 @@ using Target = bool (*)(std::string_view input);
 
 bool try_npy(std::string_view input);
 
-/// Asks for the tensors "a" and "b".
+// These ask for the arrays "a" and "b".
+bool try_npz(std::string_view input);
 bool try_safetensors(std::string_view input);
+
+/// Opens no shard, but checks where each would be sought.
+bool try_shard_index(std::string_view input);
 
 bool try_graph_file(std::string_view input);
 bool try_graph_json(std::string_view input);

@@ -243,7 +243,7 @@ TEST_F(GraphJsonFiles, OnlyRegularArrayFilesAreRead) {
       {"a/../../w.safetensors:a:b", "leaves the graph's directory"},
       {"absent.npy", "absent.npy: cannot open"},
       {"empty.npy", "the file is empty"},
-      {"g.json", "not a .npy file"},
+      {"g.json", "neither an array file nor an index"},
       {"w.npy\\u0000x", "control character"},
       {"w.safetensors", "no tensor was named"},
       {"w.safetensors:c", "w.safetensors: no tensor is named 'c'"},

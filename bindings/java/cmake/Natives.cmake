@@ -8,6 +8,14 @@ target_link_options(tadpole_jni PRIVATE
   LINKER:-Bsymbolic-functions
   LINKER:-z,nodelete) # worker threads may outlive a class loader
 
+# These are linked in and hidden. zlib's symbols cannot be renamed in place: "compress" is the end of "uncompress".
+if(zip_libraries)
+  find_library(TADPOLE_MINIZIP_ARCHIVE libminizip.a REQUIRED DOC "Static minizip (libminizip-dev)")
+  find_library(TADPOLE_ZLIB_ARCHIVE libz.a REQUIRED DOC "Static zlib (zlib1g-dev)")
+  target_link_libraries(tadpole_jni PRIVATE ${TADPOLE_MINIZIP_ARCHIVE} ${TADPOLE_ZLIB_ARCHIVE})
+  target_link_options(tadpole_jni PRIVATE LINKER:--as-needed) # drops the shared ones, which follow
+endif()
+
 # Of OpenBLAS, only the routines that Tadpole calls: no LAPACK, and so no Fortran runtime.
 find_library(TADPOLE_OPENBLAS_ARCHIVE libopenblas.a REQUIRED DOC "Static OpenBLAS (libopenblas-pthread-dev)")
 file(CONFIGURE OUTPUT no_code.c CONTENT "typedef int no_code;\n")

@@ -4,7 +4,8 @@ set -euo pipefail
 
 output=$1
 packages=(
-  libdlpack-dev libflatbuffers-dev libgcc-s1 libhwy1 libopenblas-pthread-dev libstdc++6 libtbb12 nlohmann-json3-dev
+  libdlpack-dev libflatbuffers-dev libgcc-s1 libhwy1 libminizip-dev libopenblas-pthread-dev libstdc++6 libtbb12
+  nlohmann-json3-dev zlib1g-dev
 )
 
 mkdir -p "$output"
