@@ -1,4 +1,5 @@
 #include "tadpole/dtype.h"
+#include "array/mask_types.h"
 
 #include <algorithm>
 #include <utility>
@@ -47,6 +48,7 @@ std::string to_string(TypeSet types) {
   if (types == AllTypes{}) return "any type";
   if (types == NumericTypes{}) return "any type but bool";
   if (types == IntegerTypes{}) return "any integer type";
+  if (types == kAnyMask) return "bool or any integer type";
   if (types == FloatTypes{}) return "any float type";
   return list_names(types);
 }

@@ -36,6 +36,12 @@ struct Operands {
   const NDArray& indices;
 };
 
+/// Copies a mask as bytes, of which the non-zero ones are true.
+cpu::RectangleCopier mask_copier(const NDArray* mask) {
+  if (mask == nullptr || mask->item_size() == 1) return {DataType::kUInt8, DataType::kUInt8};
+  return {mask->dtype(), DataType::kBool};
+}
+
 /// Scores a block of queries against a tile of items, and searches the tile while it is in the cache. The
 /// candidates are the items that a shared mask allows, or else all. Tiles follow from the shapes and that
 /// mask alone, so no score depends on the thread count.
@@ -53,7 +59,7 @@ class Search {
             query_count_, std::clamp<int64_t>(kMaxCandidatesPerWorker / plan_.limit, 1, kMaxTileQueries))),
         tile_items_(round_up(std::clamp<int64_t>(candidates_, 1, kTileItems), kItemMultiple)),
         scorer_(dtype_of<Score>(), operands.queries, tile_queries_, operands.items, tile_items_),
-        copy_mask_(DataType::kUInt8, DataType::kUInt8),
+        copy_mask_(mask_copier(operands.query_mask)),
         store_scores_(dtype_of<Score>(), operands.scores.dtype()) {}
 
   void run() const {

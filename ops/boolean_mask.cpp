@@ -1,3 +1,4 @@
+#include "array/mask_types.h"
 #include "array/shape_math.h"
 #include "helpers/dispatch.h"
 #include "ops/rules/mask_input.h"
@@ -9,7 +10,7 @@ namespace tadpole::ops {
 DECLARE_TYPES(boolean_mask) {
   op.summary("Keeps the elements or slices of x where mask is true, in C order.")
       .input("x", ALL_TYPES, "The values.")
-      .input("mask", MASK_TYPES, "Its shape is that of the axes of x from `axis` on, as many as it has.")
+      .input("mask", kAnyMask, "Its shape is that of the axes of x from `axis` on, as many as it has.")
       .int_arg("axis", 0, "The first axis of x that mask covers.")
       .output("out", "x with the masked axes replaced by one, of the true positions.")
       .strides(Strides::kAny);

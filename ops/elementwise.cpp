@@ -1,4 +1,5 @@
 // Comparisons, boolean ops, arithmetic and cast.
+#include "array/mask_types.h"
 #include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
 #include "ops/rules/shape_rules.h"
@@ -18,13 +19,15 @@ struct Family {
 };
 
 [[maybe_unused]] constexpr Family kComparisons = {
-    ALL_TYPES, true, "bool, of the broadcast shape. x and y are compared in the type that they promote to."};
-[[maybe_unused]] constexpr Family kBooleans = {MASK_TYPES, true, "bool, of the broadcast shape."};
+    ALL_TYPES, true,
+    "bool, of the broadcast shape. x and y are compared in the type that they promote to, "
+    "and uint64 with a signed type exactly."};
+[[maybe_unused]] constexpr Family kBooleans = {kAnyMask, true, "bool, of the broadcast shape."};
 [[maybe_unused]] constexpr Family kNumbers = {
     ALL_TYPES, false, "The broadcast shape, in the type that x and y promote to. Integers wrap."};
 
 [[maybe_unused]] void declare_binary(OpBuilder& op, const Family& family, const char* summary) {
-  const bool takes_numbers = family.accepts != MASK_TYPES;
+  const bool takes_numbers = family.accepts != kAnyMask;
   op.summary(summary).input("x", family.accepts, "The left operand.");
   if (takes_numbers) op.broadcasts();
   op.input("y", family.accepts, "The right operand; it broadcasts with x.");
@@ -41,9 +44,11 @@ struct Family {
 }
 
 [[maybe_unused]] OutputShapes binary_shape(const Context& block, const Family& family) {
-  OutputShape result = common_shape(INPUT_VARIABLE(0), INPUT_VARIABLE(1));
-  if (family.gives_bool) result.dtype = DataType::kBool;
-  return {result};
+  const NDArray& x = INPUT_VARIABLE(0);
+  const NDArray& y = INPUT_VARIABLE(1);
+  if (!family.gives_bool) return {common_shape(x, y)};
+  const bool takes_masks = family.accepts == kAnyMask;
+  return {{DataType::kBool, takes_masks ? broadcast_shape({{"x", x}, {"y", y}}) : compared_shape(x, y)}};
 }
 
 }  // namespace
@@ -120,7 +125,7 @@ CUSTOM_OP_IMPL(subtract, 2, 1, true, 0, 0) {
 #if NOT_EXCLUDED(OP_boolean_not)
 DECLARE_TYPES(boolean_not) {
   op.summary("Whether the mask is false.")
-      .input("x", MASK_TYPES, "The mask.")
+      .input("x", kAnyMask, "The mask.")
       .output("out", "bool, of the shape of x.")
       .strides(Strides::kAny);
 }

@@ -1,8 +1,10 @@
 #include "helpers/matmul.h"
+#include "array/mask_types.h"
 #include "array/shape_math.h"
 #include "array/slicing.h"
 #include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
+#include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -75,11 +77,17 @@ DECLARE_TYPES(matmul_top_k) {
   op.summary("Finds each query's k best inner products among the items that a mask allows.")
       .input("queries", FLOAT_TYPES, "[q, d].")
       .input("items", FLOAT_TYPES, "[n, d].")
-      .optional_input("mask", MASK_TYPES, "[n] or [q, n]: true for the items that may be chosen.")
-      .arg(ParameterKind::kInt, "k", Presence::kRequired, "How many items to find for each query.")
+      .optional_input("mask", kAnyMask, "[n] or [q, n]: true for the items that may be chosen.")
+      .optional_input("k", INTEGER_TYPES, "One element, which overrides the argument.")
+      .read_on_cpu()
+      .allows_skipped_inputs()
+      .arg(ParameterKind::kInt, "k", Presence::kOptional,
+           "How many items to find for each query. It or the input is required.")
       .bool_arg("allow_tf32", false, "As for matmul.")
       .output("scores", "[q, k] in the promoted type, best first. A row short of k items ends in -inf.")
-      .output("indices", "int64 [q, k]: the row of items behind each score, or -1.")
+      .output("indices",
+              "int64 [q, k]: the row of items behind each score, or -1 if there is none. A gather without "
+              "`fill` takes -1 for the last item.")
       .strides(Strides::kAny);
   detail::declare_traits(op, {.is_product = true});
 }
@@ -97,17 +105,21 @@ DECLARE_SHAPE_FN(matmul_top_k) {
     REQUIRE_TRUE(mask == shared || mask == per_query, "mask has shape ", mask, "; expected ", shared, " or ",
                  per_query);
   }
-  REQUIRE_TRUE(INT_ARG("k") >= 0, "k is ", INT_ARG("k"), "; expected 0 or more");
-  const Shape shape{queries.shape()[0], INT_ARG("k")};
+  REQUIRE_TRUE(block.has_input(3) || block.has_arg(ParameterKind::kInt, "k"),
+               "k is missing; expected it as an argument or as an input");
+  const int64_t k = block.has_input(3) ? integer_value(block, 3, "k") : INT_ARG("k");
+  REQUIRE_TRUE(k >= 0, "k is ", k, "; expected 0 or more");
+  const Shape shape{queries.shape()[0], k};
   return {{promote_types(queries.dtype(), items.dtype()), shape}, {DataType::kInt64, shape}};
 }
 
-CUSTOM_OP_IMPL(matmul_top_k, 2, 2, false, 0, 1) {
+CUSTOM_OP_IMPL(matmul_top_k, 2, 2, false, 0, 0) {
   const NDArray& queries = INPUT_VARIABLE(0);
   NDArray items = INPUT_VARIABLE(1);
   const bool masked = block.has_input(2);
+  const int64_t k = OUTPUT_VARIABLE(0).shape()[1];
   // Empty rows all score 0, so the first k win, and there may be too many to search.
-  if (items.size() == 0 && !masked) items = items.slice(0, 0, std::min(items.shape()[0], INT_ARG("k")));
+  if (items.size() == 0 && !masked) items = items.slice(0, 0, std::min(items.shape()[0], k));
   const NDArray mask =
       masked ? INPUT_VARIABLE(2).broadcast_to({queries.shape()[0], items.shape()[0]}) : NDArray();
   helpers::matmul_top_k(queries, items, masked ? &mask : nullptr, OUTPUT_VARIABLE(0), OUTPUT_VARIABLE(1),

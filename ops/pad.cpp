@@ -41,20 +41,23 @@ PadLayout layout_of(const Context& block) {
       fail(ErrorCode::kInvalidArgument, "paddings[", axis, "] is ", Shape{before, after}, ", which ",
            parts...);
     };
+    // With the lesser amount first, a sum on the way overflows only if the whole does.
+    int64_t padded = 0;
+    const bool overflows = __builtin_add_overflow(length, std::min(before, after), &padded) ||
+                           __builtin_add_overflow(padded, std::max(before, after), &padded);
+    if (overflows && std::max(before, after) > 0) refuse("overflows the length of axis ", axis);
     int64_t kept = length + std::min<int64_t>(before, 0);
-    if (kept < 0 || (kept += std::min<int64_t>(after, 0)) < 0) {
+    const bool passes_end = kept < 0 || (kept += std::min<int64_t>(after, 0)) < 0;
+    if (overflows || padded < 0 || (passes_end && !constant)) {
       refuse("crops more than the ", length, " positions of axis ", axis);
     }
-    int64_t padded = 0;
-    if (__builtin_add_overflow(kept, std::max<int64_t>(before, 0), &padded) ||
-        __builtin_add_overflow(padded, std::max<int64_t>(after, 0), &padded)) {
-      refuse("overflows the length of axis ", axis);
-    }
+    if (passes_end) kept = 0;
     if (kept == 0 && padded != 0 && !constant) {
       refuse("extends an empty axis ", axis, "; only mode 0 (constant) can");
     }
-    if (kept != length) layout.kept = layout.kept.slice(axis, -std::min<int64_t>(before, 0), kept);
-    layout.before.push_back(std::max<int64_t>(before, 0));
+    if (kept != length)
+      layout.kept = layout.kept.slice(axis, passes_end ? 0 : -std::min<int64_t>(before, 0), kept);
+    layout.before.push_back(passes_end ? 0 : std::max<int64_t>(before, 0));
     layout.padded.push_back(padded);
   }
   return layout;
@@ -72,7 +75,8 @@ DECLARE_TYPES(pad) {
   op.summary("Extends or crops each axis of x at both ends, as numpy.pad does.")
       .input("x", ALL_TYPES, "The values.")
       .input("paddings", INTEGER_TYPES,
-             "[rank of x, 2]: how much to add before and after each axis. Negative amounts crop, first.")
+             "[rank of x, 2]: how much to add before and after each axis. Negative amounts crop, first. In "
+             "constant mode a crop may pass the other end, if the length that results is not negative.")
       .read_on_cpu()
       .optional_input("value", ALL_TYPES, "One element, which overrides the argument and keeps every bit.")
       .read_on_cpu()

@@ -1,3 +1,4 @@
+#include "array/mask_types.h"
 #include "helpers/dispatch.h"
 #include "ops/rules/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
@@ -7,8 +8,7 @@ namespace tadpole::ops {
 #if NOT_EXCLUDED(OP_select)
 DECLARE_TYPES(select) {
   op.summary("Takes elements, or whole slices along an axis, from x where cond is true and from y elsewhere.")
-      .input("cond", MASK_TYPES,
-             "The shape of x, or one element, or one element for each position of `axis`.")
+      .input("cond", kAnyMask, "The shape of x, or one element, or one element for each position of `axis`.")
       .input("x", ALL_TYPES, "The values where cond is true.")
       .input("y", ALL_TYPES, "The values where cond is false; the shape of x.")
       .int_arg("axis", 0, "The axis that a row mask runs along.")

@@ -1,4 +1,5 @@
 // where, and libnd4j's Where, which is nonzero or select.
+#include "array/mask_types.h"
 #include "helpers/dispatch.h"
 #include "ops/rules/mask_input.h"
 #include "ops/rules/shape_rules.h"
@@ -9,7 +10,7 @@ namespace tadpole::ops {
 #if NOT_EXCLUDED(OP_where)
 DECLARE_TYPES(where) {
   op.summary("Takes each element from x where cond is true, and from y elsewhere.")
-      .input("cond", MASK_TYPES, "The mask. All three inputs broadcast.")
+      .input("cond", kAnyMask, "The mask. All three inputs broadcast.")
       .input("x", ALL_TYPES, "The values where cond is true.")
       .broadcasts()
       .input("y", ALL_TYPES, "The values where cond is false.")

@@ -94,7 +94,7 @@ TEST(Registry, DescribesTheIndexOps) {
 }
 
 TEST(Registry, DescribesTheRankingOps) {
-  EXPECT_EQ(signature_of("top_k"), (Names{"x", "[k]", "k=1", "axis=-1", "sorted", "largest"}));
+  EXPECT_EQ(signature_of("top_k"), (Names{"x", "[k]", "[mask]", "k=1", "axis=-1", "sorted", "largest"}));
   for (const char* name : {"argmax", "argmin"})
     EXPECT_EQ(signature_of(name), (Names{"x", "[axis]", "keep_dims", "last_tie"})) << name;
   EXPECT_EQ(signature_of("hardmax"), (Names{"x", "axis=-1", "all_ties"}));

@@ -4,6 +4,7 @@
 #include "cuda/loop/combiners.cuh"
 #include "cuda/loop/element_map.cuh"
 #include "cuda/loop/scalar_bits.h"
+#include "helpers/common/mixed_signs.h"
 
 namespace tadpole::cuda {
 namespace {
@@ -50,6 +51,15 @@ struct Compare {
   bool if_equal = false;
   bool if_greater = false;
   bool if_unordered = false;
+};
+
+/// `a` has the bits of an int64, and `b` is a uint64.
+struct CompareMixedSigns {
+  __device__ __forceinline__ uint8_t operator()(uint64_t a, uint64_t b) const {
+    return static_cast<int64_t>(a) < 0 ? uint8_t{as_unsigned.if_less} : as_unsigned(a, b);
+  }
+
+  Compare as_unsigned;
 };
 
 template <typename Combiner>
@@ -112,6 +122,11 @@ Reduction reduction_for(Arithmetic operation) {
 
 void compare(Comparison comparison, const NDArray& x, const NDArray& y, const NDArray& out) {
   if (out.size() == 0) return;
+  if (lack_common_type(x.dtype(), y.dtype())) {
+    if (x.dtype() == DataType::kUInt64) return cuda::compare(mirrored(comparison), y, x, out);
+    return apply<uint64_t>(CompareMixedSigns{function_for(comparison, DataType::kUInt64)},
+                           converted(x, DataType::kInt64), y, out);
+  }
   const DataType type = promote_types(x.dtype(), y.dtype());
   with_width(size_of(type), [&]<typename T>(T) {
     apply<T>(function_for(comparison, type), converted(x, type), converted(y, type), out);
@@ -130,7 +145,9 @@ void arithmetic(Arithmetic operation, const NDArray& x, const NDArray& y, const 
 }
 
 void boolean_not(const NDArray& x, const NDArray& out) {
-  if (out.size() != 0) apply<uint8_t>(IsZero(), x, x, out);
+  if (out.size() == 0) return;
+  const NDArray mask = as_mask(x);
+  apply<uint8_t>(IsZero(), mask, mask, out);
 }
 
 void mark_ties(const NDArray& x, const NDArray& y, const NDArray& mark, const NDArray& out) {

@@ -5,7 +5,7 @@
 
 #include "array/slicing.h"
 #include "cuda/helpers.h"
-#include "cuda/loop/packet.cuh"
+#include "cuda/loop/element_map.cuh"
 #include "cuda/products/multiplier.h"
 #include "cuda/products/search_tiles.h"
 #include "cuda/runtime/launch.cuh"
@@ -214,8 +214,9 @@ class Search {
 void matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray* mask, const NDArray& scores,
                   const NDArray& indices, bool allow_tf32) {
   if (scores.size() == 0) return;
+  const NDArray bytes = mask != nullptr ? as_mask(*mask) : NDArray();
   const auto search_with = [&]<typename Key>(Key) {
-    Search<Key> search(queries, items, mask, scores.shape()[1]);
+    Search<Key> search(queries, items, mask != nullptr ? &bytes : nullptr, scores.shape()[1]);
     search.run(gemm_type(scores.dtype()), allow_tf32);
     search.write(scores, indices);
   };

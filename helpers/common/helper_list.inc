@@ -12,7 +12,7 @@ TADPOLE_HELPER(copy, void(const NDArray& from, const NDArray& to))
 /// Sets every element to the low bytes of `bits`.
 TADPOLE_HELPER(fill, void(uint64_t bits, const NDArray& out))
 
-/// Compares in the type that x and y promote to. `out` is bool.
+/// Compares in the type that x and y promote to, or exactly if they have none. `out` is bool.
 TADPOLE_HELPER(compare, void(Comparison comparison, const NDArray& x, const NDArray& y, const NDArray& out))
 
 /// Computes in the type of `out`. If that is bool, x and y are masks.
@@ -81,6 +81,12 @@ TADPOLE_HELPER(pad, void(const NDArray& x, const Shape& before, Padding padding,
 /// k is the outputs' length along the axis.
 TADPOLE_HELPER(top_k, void(const NDArray& x, int axis, bool sorted, bool largest, const NDArray& values,
                            const NDArray& indices))
+
+/// Makes a masked top_k of one that ran with x's forbidden elements as LastPlace::worst: ties for last place
+/// go to allowed positions, and any places left over get the filler and -1. `mask` is bytes in the shape of
+/// x. Nothing is empty, and it cannot fail for want of memory.
+TADPOLE_HELPER(drop_forbidden, void(const NDArray& x, const NDArray& mask, int axis, bool sorted,
+                                    bool largest, const NDArray& values, const NDArray& indices))
 
 /// The index of the best element along an axis, which `out` keeps with length 1; or, with no axis, its
 /// position in C order, in the one element of `out`.

@@ -116,7 +116,8 @@ inline NDArray concat(const std::vector<NDArray>& inputs) {
 /// Whether x == y; false if either is NaN.
 /// @param x The left operand.
 /// @param y The right operand; it broadcasts with x.
-/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+/// with a signed type exactly.
 inline NDArray equals(const NDArray& x, const NDArray& y) {
   return detail::run_typed({.op = "equals", .inputs = {&x, &y}});
 }
@@ -191,7 +192,8 @@ inline NDArray gather_nd(const NDArray& x, const NDArray& indices) {
 /// Whether x > y; false if either is NaN.
 /// @param x The left operand.
 /// @param y The right operand; it broadcasts with x.
-/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+/// with a signed type exactly.
 inline NDArray greater(const NDArray& x, const NDArray& y) {
   return detail::run_typed({.op = "greater", .inputs = {&x, &y}});
 }
@@ -207,7 +209,8 @@ inline NDArray greater(const NDArray& x, PlainNumber y) {
 /// Whether x >= y; false if either is NaN.
 /// @param x The left operand.
 /// @param y The right operand; it broadcasts with x.
-/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+/// with a signed type exactly.
 inline NDArray greater_equal(const NDArray& x, const NDArray& y) {
   return detail::run_typed({.op = "greater_equal", .inputs = {&x, &y}});
 }
@@ -232,7 +235,8 @@ inline NDArray identity(const NDArray& x) {
 /// Whether x < y; false if either is NaN.
 /// @param x The left operand.
 /// @param y The right operand; it broadcasts with x.
-/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+/// with a signed type exactly.
 inline NDArray less(const NDArray& x, const NDArray& y) {
   return detail::run_typed({.op = "less", .inputs = {&x, &y}});
 }
@@ -248,7 +252,8 @@ inline NDArray less(const NDArray& x, PlainNumber y) {
 /// Whether x <= y; false if either is NaN.
 /// @param x The left operand.
 /// @param y The right operand; it broadcasts with x.
-/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+/// with a signed type exactly.
 inline NDArray less_equal(const NDArray& x, const NDArray& y) {
   return detail::run_typed({.op = "less_equal", .inputs = {&x, &y}});
 }
@@ -300,7 +305,8 @@ inline NDArray nonzero(const NDArray& x) {
 /// Whether x != y; true if either is NaN.
 /// @param x The left operand.
 /// @param y The right operand; it broadcasts with x.
-/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to.
+/// @return bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+/// with a signed type exactly.
 inline NDArray not_equals(const NDArray& x, const NDArray& y) {
   return detail::run_typed({.op = "not_equals", .inputs = {&x, &y}});
 }
@@ -326,6 +332,7 @@ struct PadOptions {
 /// Extends or crops each axis of x at both ends, as numpy.pad does.
 /// @param x The values.
 /// @param paddings [rank of x, 2]: how much to add before and after each axis. Negative amounts crop, first.
+/// In constant mode a crop may pass the other end, if the length that results is not negative.
 /// @return The type of x.
 inline NDArray pad(const NDArray& x, const Paddings& paddings, const PadOptions& options) {
   return detail::run_typed({.op = "pad", .inputs = {&x, detail::address(detail::as_array(paddings)),

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "tadpole/generated_ops.h"
 #include "tadpole/ndarray.h"
@@ -151,18 +152,48 @@ struct TopK {
   NDArray indices;  ///< int64.
 };
 
+/// An array or none. Unlike std::optional, it lets a struct of options without an array be constexpr.
+class OptionalArray {
+ public:
+  constexpr OptionalArray() = default;
+  OptionalArray(NDArray array)  // NOLINT(google-explicit-constructor)
+      : array_(new NDArray(std::move(array))) {}
+  constexpr OptionalArray(const OptionalArray& other)
+      : array_(other.array_ != nullptr ? new NDArray(*other.array_) : nullptr) {}
+  constexpr OptionalArray(OptionalArray&& other) noexcept : array_(std::exchange(other.array_, nullptr)) {}
+  constexpr OptionalArray& operator=(OptionalArray other) noexcept {
+    std::swap(array_, other.array_);
+    return *this;
+  }
+  constexpr ~OptionalArray() { delete array_; }
+
+  /// Null if there is none.
+  constexpr const NDArray* get() const { return array_; }
+
+ private:
+  NDArray* array_ = nullptr;
+};
+
 struct TopKOptions {
   int axis = -1;
   bool sorted = true;  ///< Best first; otherwise in index order.
   bool largest = true;
+  OptionalArray mask = {};  ///< True for the positions that may win. It broadcasts to x.
 };
 
-/// The k largest or smallest elements along an axis.
+/// The k largest or smallest elements along an axis. With a mask, k may exceed the axis, and a row short of k
+/// allowed positions ends in the index -1, which a gather without `fill` takes for the last item.
 inline TopK top_k(const NDArray& x, int64_t k, const TopKOptions& options = {}) {
   TopK result;
-  detail::run_typed(
-      {.op = "top_k", .inputs = {&x}, .ints = {k, options.axis}, .bools = {options.sorted, options.largest}},
-      {&result.values, &result.indices});
+  const auto run = [&](std::initializer_list<const NDArray*> inputs) {
+    detail::run_typed({.op = "top_k",
+                       .inputs = inputs,
+                       .ints = {k, options.axis},
+                       .bools = {options.sorted, options.largest}},
+                      {&result.values, &result.indices});
+  };
+  // Skipped inputs would take a small call off its short path.
+  options.mask.get() != nullptr ? run({&x, nullptr, options.mask.get()}) : run({&x});
   return result;
 }
 
@@ -240,7 +271,7 @@ struct MatmulTopKOptions {
 };
 
 /// For each of queries [q, d], the k best inner products with items [n, d]. The [q, n] matrix is never held.
-/// Rows short of k items end in -inf and -1.
+/// Rows short of k items end in -inf and the index -1, which a gather without `fill` takes for the last item.
 inline TopK matmul_top_k(const NDArray& queries, const NDArray& items, int64_t k,
                          const MatmulTopKOptions& options = {}) {
   TopK result;

@@ -12,7 +12,7 @@ Compared compared_mask(const Context& block, size_t index) {
 
 Shape mask_shape(const Context& block, size_t index) {
   if (!is_fused(block)) return block.input(index).shape();
-  return common_shape(block.input(index), block.input(block.num_inputs() - 1)).shape;
+  return compared_shape(block.input(index), block.input(block.num_inputs() - 1));
 }
 
 helpers::PackedMask pack_mask_input(const Context& block, size_t index) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "array/shape_math.h"
+#include "helpers/common/mixed_signs.h"
 #include "ops/framework/execution.h"
 #include "ops/rules/mask_input.h"
 #include "tadpole/op_boilerplate.h"
@@ -27,6 +28,11 @@ OutputShape common_shape(const NDArray& x, const NDArray& y) {
   // A selective build may lack a type that is neither an input's nor the output's.
   if (!is_built(common)) detail::fail_dispatch(common, ALL_TYPES);
   return {common, broadcast_shape({{"x", x}, {"y", y}})};
+}
+
+Shape compared_shape(const NDArray& x, const NDArray& y) {
+  if (lack_common_type(x.dtype(), y.dtype())) return broadcast_shape({{"x", x}, {"y", y}});
+  return common_shape(x, y).shape;
 }
 
 int64_t counted_length(const Context& block, FunctionRef<int64_t()> count) {

@@ -450,6 +450,10 @@ class Literals(CommandTest):
         self.assert_gives(("run", "where", "[2,0]", "1", "0"), [1, 0])
         self.assert_gives(("run", "boolean_mask", "[]:int8", "[]"), np.int8([]))
         self.assert_fails(("run", "where", "0.5", "1", "0"), "cond")
+        self.assert_gives(("run", "where", "[256,0,-1]", "1", "0"), [1, 0, 1])
+        self.assert_gives(("run", "boolean_and", "[2,0]:uint8", "true"), [True, False])
+        self.assert_gives(("run", "boolean_or", "[256,0]", "false"), [True, False])
+        self.assert_gives(("run", "top_k", "[9,8,7]", "mask=[0,1,0]", "--k", "2", "-o", "/dev/null"), [1, -1])
 
     def test_printed_float16_has_numpys_digits(self):
         values = np.arange(0, 0x7C00, 32, dtype=np.uint16).view(np.float16)

@@ -118,6 +118,10 @@ Type random_partner(Random& random, Type type) {
   return promote(type, partner) ? partner : type;
 }
 
+Type random_mask_type(Random& random) {
+  return random.one_in(3) ? random.pick(kIntegerTypes) : random.pick({kBool, kUInt8});
+}
+
 Density random_density(Random& random) {
   return random.pick({Density::kNone, Density::kSparse, Density::kSparse, Density::kHalf, Density::kHalf,
                       Density::kHalf, Density::kRuns, Density::kRuns, Density::kNearlyFull, Density::kFull});

@@ -33,6 +33,9 @@ int64_t spell_axis(Random& random, int64_t axis, int64_t rank);
 /// A type that promotes with `type`.
 Type random_partner(Random& random, Type type);
 
+/// Mostly bool or uint8, but also any other integer type.
+Type random_mask_type(Random& random);
+
 Density random_density(Random& random);
 
 /// Any bit patterns, rich in NaN payloads, zeros, infinities, subnormals, extremes and rounding ties.

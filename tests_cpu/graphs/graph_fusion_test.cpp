@@ -122,6 +122,14 @@ TEST_F(GraphFusion, StaysInsideInputsThatStartOrEndAtAGuardPage) {
   }
 }
 
+TEST_F(GraphFusion, ComparesUInt64WithASignedType) {
+  Random random(1);
+  const NDArray a = random_values(random, DataType::kInt32, {20000});
+  const NDArray b = random_values(random, DataType::kUInt64, {20000});
+  Fused{"less", "where", {"mask", "x", "y"}}.expect_same_bits({a, b, a, a});
+  Fused{"less_equal", "nonzero", {"mask"}}.expect_same_bits({b, a});
+}
+
 TEST_F(GraphFusion, StreamsAResultLargerThanTheCache) {
   Random random(1);
   const NDArray x = random_values(random, DataType::kFloat64, {1501}).broadcast_to({1501, 1501}).copy();

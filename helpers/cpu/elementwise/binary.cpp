@@ -1,3 +1,4 @@
+#include "helpers/common/mixed_signs.h"
 #include "helpers/cpu/elementwise/arithmetic.h"
 #include "helpers/cpu/elementwise/compare.h"
 #include "helpers/cpu/helpers.h"
@@ -7,6 +8,11 @@
 namespace tadpole::cpu {
 
 void compare(Comparison comparison, const NDArray& x, const NDArray& y, const NDArray& out) {
+  if (lack_common_type(x.dtype(), y.dtype())) {
+    if (x.dtype() == DataType::kUInt64) return compare(mirrored(comparison), y, x, out);
+    return map_elements(kernels::compare_mixed_signs_kernel(comparison), out,
+                        {{x, DataType::kInt64}, {y, DataType::kUInt64}});
+  }
   const DataType type = promote_types(x.dtype(), y.dtype());
   map_elements(kernels::compare_kernel(comparison, type), out, {{x, type}, {y, type}});
 }

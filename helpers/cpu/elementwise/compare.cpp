@@ -119,6 +119,38 @@ RowsKernel pick_compare(Comparison comparison, DataType type) {
   });
 }
 
+/// x has the bits of an int64. If that is negative, it is less than any y.
+template <Comparison Kind>
+HWY_INLINE uint8_t compare_mixed_signs(uint64_t x, uint64_t y) {
+  const bool is_negative = static_cast<int64_t>(x) < 0;
+  if constexpr (Kind == kGreater) return !is_negative & (x > y);
+  if constexpr (Kind == kGreaterEqual) return !is_negative & (x >= y);
+  if constexpr (Kind == kLess) return is_negative | (x < y);
+  if constexpr (Kind == kLessEqual) return is_negative | (x <= y);
+  return Kind == kEqual ? !is_negative & (x == y) : is_negative | (x != y);
+}
+
+template <Comparison Kind>
+constexpr RowsKernel kMixedSigns{map_blocks<uint8_t, uint64_t, compare_mixed_signs<Kind>>, kBlock};
+
+RowsKernel pick_mixed_signs(Comparison comparison) {
+  switch (comparison) {
+    case kGreater:
+      return kMixedSigns<kGreater>;
+    case kGreaterEqual:
+      return kMixedSigns<kGreaterEqual>;
+    case kLess:
+      return kMixedSigns<kLess>;
+    case kLessEqual:
+      return kMixedSigns<kLessEqual>;
+    case kEqual:
+      return kMixedSigns<kEqual>;
+    case kNotEqual:
+      return kMixedSigns<kNotEqual>;
+  }
+  __builtin_unreachable();
+}
+
 }  // namespace
 }  // namespace tadpole::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -127,9 +159,14 @@ HWY_AFTER_NAMESPACE();
 namespace tadpole::kernels {
 
 HWY_EXPORT(pick_compare);
+HWY_EXPORT(pick_mixed_signs);
 
 RowsKernel compare_kernel(Comparison comparison, DataType type) {
   return TADPOLE_DISPATCH(pick_compare)(comparison, type);
+}
+
+RowsKernel compare_mixed_signs_kernel(Comparison comparison) {
+  return TADPOLE_DISPATCH(pick_mixed_signs)(comparison);
 }
 
 }  // namespace tadpole::kernels

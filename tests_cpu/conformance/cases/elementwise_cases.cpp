@@ -65,7 +65,7 @@ Case boolean_case(Random& random, int64_t index, const Dims& x_shape, const Dims
   Case test{std::array{"boolean_and", "boolean_or", "boolean_not"}.at(index % 3), {}};
   std::vector<Tensor> truths;
   for (const Dims& shape : index % 3 == 2 ? std::vector<Dims>{x_shape} : std::vector{x_shape, y_shape}) {
-    const Type type = random.pick({kBool, kUInt8});
+    const Type type = random_mask_type(random);
     test.inputs.push_back(lay_out(random, random_mask(random, type, shape, random_density(random))));
     truths.push_back(convert(test.inputs.back().values, kBool));
   }
@@ -104,6 +104,14 @@ Case binary_promotion(Random& random, int64_t index) {
   const Type y = kAllTypes.at(index / kBinaryOpCount / kTypeCount);
   const Dims shape{random.between(130, 200)};
   return binary_case(random, index, {shape, x}, {random.one_in(4) ? Dims{} : shape, promote(x, y) ? y : x});
+}
+
+/// Every comparison of uint64 with every signed type, on either side.
+Case mixed_signs(Random& random, int64_t index, const Dims& shape) {
+  std::array sides{Spec{shape, kUInt64}, Spec{shape, kIntegerTypes.at(index / 6 % 4)}};
+  if (random.one_in(2)) sides.at(random.below(2)).shape = random_broadcast_source(random, shape);
+  if (index / 24 % 2 == 1) std::swap(sides[0], sides[1]);
+  return binary_case(random, 3 + index % 6, sides[0], sides[1]);
 }
 
 /// Two tensors, or one and a scalar on either side.
@@ -227,13 +235,15 @@ std::vector<Refusal> refusals() {
   for (const char* op : kBinaryOps) {
     table.push_back({op, {data, {kFloat32, {3, 2}}}, {}, {"[2, 3]", "[3, 2]"}});
     table.push_back({op, {{kFloat32, {0}}, data}, {}, {"[0]", "[2, 3]"}});
+  }
+  for (const char* op : {"add", "subtract", "multiply"}) {
     table.push_back({op, {{kUInt64, {2, 3}}, {kInt8, {}}}, {}, {"uint64", "int8"}});
     table.push_back({op, {{kInt64, {0}}, {kUInt64, {0}}}, {}, {"uint64", "int64"}});
   }
   for (const char* op : {"boolean_and", "boolean_or"}) {
     table.push_back({op, {mask, {kBool, {2}}}, {}, {"[2, 3]", "[2]"}});
     table.push_back({op, {data, mask}, {}, {"float32", "bool"}});
-    table.push_back({op, {mask, {kInt8, {2, 3}}}, {}, {"int8", "bool"}});
+    table.push_back({op, {mask, {kFloat16, {2, 3}}}, {}, {"float16", "bool"}});
   }
   return table;
 }
@@ -246,6 +256,15 @@ std::vector<Suite> suites() {
       {"binary_near_blocks", 6 * kBinaryOpCount, Scale::kSmall, binary_near_blocks},
       {"binary_rows", 3 * kBinaryOpCount * kTypeCount, Scale::kSmall, binary_rows},
       {"binary_threaded", kBinaryOpCount, Scale::kThreaded, binary_threaded},
+      {"compare_mixed_signs", 480, Scale::kSmall,
+       [](Random& random, int64_t index) {
+         return mixed_signs(random, index,
+                            random.one_in(2) ? Dims{random.between(1, 300)} : random_shape(random));
+       }},
+      {"compare_mixed_signs_threaded", 4, Scale::kThreaded,
+       [](Random& random, int64_t index) {
+         return mixed_signs(random, 11 * index, {499, 401});
+       }},
       {"binary_streaming", 2, Scale::kStreaming, streaming},
       {"boolean_ops", 900, Scale::kSmall, boolean_any},
       {"boolean_ops_threaded", 3, Scale::kThreaded,

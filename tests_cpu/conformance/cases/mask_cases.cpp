@@ -20,7 +20,7 @@ struct Spec {
 };
 
 Input make_mask(Random& random, const Spec& spec) {
-  const Type type = spec.type.value_or(random.pick({kBool, kUInt8}));
+  const Type type = spec.type.value_or(random_mask_type(random));
   Tensor values = random_mask(random, type, spec.shape, spec.density.value_or(random_density(random)));
   return lay_out(random, std::move(values), spec.order.value_or(random_input_order(random)));
 }

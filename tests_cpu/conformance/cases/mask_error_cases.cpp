@@ -12,12 +12,11 @@ std::vector<Refusal> refusals() {
   const Operand flag{kBool, {}};
   return {
       {"where", {data, data, data}, {}, {"cond", "float32", "bool"}},
-      {"where", {{kInt8, {2, 3}}, data, data}, {}, {"cond", "int8", "bool"}},
       {"where", {mask, data, turned}, {}, {"[2, 3]", "[3, 2]"}},
       {"where", {{kBool, {2}}, data, data}, {}, {"[2]", "[2, 3]"}},
       {"where", {{kBool, {0}}, data, scalar}, {}, {"[0]", "[2, 3]"}},
 
-      {"select", {{kInt32, {2, 3}}, data, data}, {}, {"cond", "int32", "bool"}},
+      {"select", {{kFloat16, {2, 3}}, data, data}, {}, {"cond", "float16", "bool or any integer type"}},
       {"select", {mask, data, turned}, {}, {"[2, 3]", "[3, 2]"}},
       {"select", {mask, data, scalar}, {}, {"[2, 3]", "[]"}},
       {"select", {{kBool, {3}}, data, data}, {}, {"cond", "[3]", "[2, 3]"}},

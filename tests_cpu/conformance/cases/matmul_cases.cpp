@@ -65,10 +65,16 @@ Case search_case(Random& random, const SearchSize& size, int64_t index, Density 
   test.iargs = {size.k};
   if (index % 3 != 0) {
     const Dims shape = index % 3 == 1 ? Dims{size.items} : Dims{size.queries, size.items};
-    test.inputs.push_back(lay_out(random, random_mask(random, random.pick({kBool, kUInt8}), shape, density)));
+    test.inputs.push_back(lay_out(random, random_mask(random, random_mask_type(random), shape, density)));
   }
   test.outputs = oracle::matmul_top_k(test.inputs[0].values, test.inputs[1].values,
                                       index % 3 != 0 ? &test.inputs[2].values : nullptr, size.k);
+  if (random.one_in(4)) {
+    test.shape_inputs = {test.inputs.size()};
+    test.inputs.push_back(integer_input(random, one_element_shape(random), {size.k}));
+    if (index % 3 == 0) test.inputs.back().name = "k";
+    test.iargs = random.pick<Dims>({{}, {size.k + 1}});  // the input overrides it
+  }
   return test;
 }
 
@@ -154,7 +160,10 @@ std::vector<Refusal> refusals() {
       {"matmul", {{kFloat32, {0, huge, 1}}, {kFloat32, {0, 1, huge}}}, {}, {"overflows"}},
 
       {"matmul_top_k", {wide}, {1}, {"1", "2", "input"}},
-      {"matmul_top_k", {wide, items, mask, mask}, {1}, {"4", "input"}},
+      {"matmul_top_k", {wide, items, mask, {kInt64, {}, {1}}, mask}, {1}, {"5", "input"}},
+      {"matmul_top_k", {wide, items, mask, {kBool, {}, {1}}}, {}, {"k", "bool"}},
+      {"matmul_top_k", {wide, items, mask, {kInt8, {}, {-1}}}, {1}, {"k is -1"}},
+      {"matmul_top_k", {wide, items, {kInt64, {2}, {1, 1}, "k"}}, {}, {"k", "one element"}},
       {"matmul_top_k", {wide, items}, {}, {"argument", "k"}},
       {"matmul_top_k", {wide, items}, {1, 1}, {"argument"}},
       {"matmul_top_k", {wide, items}, {-1}, {"k is -1"}},

@@ -160,7 +160,7 @@ std::vector<Refusal> pad_refusals() {
       {"pad", {data, {kUInt64, {2, 2}, {0, 0, 0, 0x1p64L - 1}}}, {}, {"paddings"}},
       {"pad", {data, amounts({0, 0, -4, 0})}, {}, {"4"}},
       {"pad", {data, amounts({0, 0, -2, -2})}, {}, {"2"}},
-      {"pad", {data, amounts({0, 0, -4, 9})}, {}, {"4"}},
+      {"pad", {data, amounts({0, 0, -5, 1})}, {}, {"5"}},
       {"pad", {data, amounts({0, 0, -kLargest - 1, -kLargest - 1})}, {}, {}},
       {"pad", {data, amounts({0, 0, kLargest, kLargest})}, {}, {}},
       {"pad", {data, amounts({0x1p40L, 0, 0x1p40L, 0})}, {}, {}},
@@ -179,6 +179,7 @@ std::vector<Refusal> pad_refusals() {
   for (const int64_t mode : {1, 2, 3, 4}) {
     table.push_back({"pad", {floats({2, 0}), amounts({0, 0, 0, 1})}, {mode}, {}});
     table.push_back({"pad", {data, amounts({0, 0, -3, 1})}, {mode}, {}});
+    table.push_back({"pad", {data, amounts({0, 0, -4, 1})}, {mode}, {"crops"}});
   }
   return table;
 }

@@ -1,5 +1,6 @@
 // Valid calls of top_k, argmax, argmin, hardmax and onehot.
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "conformance/axes.h"
@@ -44,15 +45,25 @@ Case case_with_scores(Random& random, const char* op, const Scores& x) {
           {lay_out(random, std::move(values), random.one_in(2) ? Order::kC : random_input_order(random))}};
 }
 
-Case top_k_case(Random& random, const Scores& x, int64_t k) {
+Input top_k_mask(Random& random, const Scores& x) {
+  const Dims shape = random.one_in(2) ? x.shape : random_broadcast_source(random, x.shape);
+  return lay_out(random, random_mask(random, random_mask_type(random), shape, random_density(random)));
+}
+
+Case top_k_case(Random& random, const Scores& x, int64_t k, std::optional<Input> mask = {}) {
   Case test = case_with_scores(random, "top_k", x);
   const bool sorted = !random.one_in(3);
   const bool largest = !random.one_in(3);
-  test.outputs = oracle::top_k(test.inputs[0].values, k, x.axis, sorted, largest);
+  test.outputs =
+      oracle::top_k(test.inputs[0].values, k, x.axis, sorted, largest, mask ? &mask->values : nullptr);
   if (random.one_in(5)) {
     test.inputs.push_back(integer_input(random, one_element_shape(random), {k}));
     test.shape_inputs = {1};
     k = random.pick({1, 1, 0, 1 << 30});  // the input overrides it
+  }
+  if (mask) {
+    if (test.inputs.size() == 1) mask->name = "mask";
+    test.inputs.push_back(std::move(*mask));
   }
   test.iargs =
       without_defaults<int64_t>(random, {k, spell_axis(random, x.axis, std::ssize(x.shape))}, {1, -1});
@@ -164,6 +175,45 @@ Case top_k_of_any(Random& random, const Scores& x) {
 
 Case top_k_of_few(Random& random, const Scores& x) {
   return top_k_case(random, x, usual_k(random, x.shape[x.axis]));
+}
+
+Case masked_top_k_of_any(Random& random, const Scores& x) {
+  const int64_t k = any_k(random, x.shape[x.axis]) + (random.one_in(3) ? random.between(1, 3) : 0);
+  return top_k_case(random, x, k, top_k_mask(random, x));
+}
+
+Case masked_top_k_of_few(Random& random, const Scores& x) {
+  const int64_t k = usual_k(random, x.shape[x.axis]);
+  return top_k_case(random, x, k, top_k_mask(random, x));
+}
+
+/// Long rows of a few distinct values, among them the worst in either direction, of which about k are
+/// allowed.
+Case masked_top_k_ties(Random& random, int64_t index) {
+  const Type type = type_at(index);
+  const Dims shape{
+      2, random.pick({random.between(1, 140), random.between(140, 900), random.between(8000, 20000)})};
+  const int64_t k = random.between(1, 40);
+  const std::array<uint64_t, 6> choices{0,
+                                        all_bits(type),
+                                        sign_bit(type),
+                                        sign_bit(type) - 1,
+                                        1,
+                                        type.kind == Kind::kFloat ? encode(type, -INFINITY) : 0};
+  Tensor values(type, shape);
+  Tensor mask(kBool, shape);
+  for (int64_t i = 0; i < values.size(); ++i) values.set_bits(i, random.pick(choices));
+  for (int64_t left = random.between(k, 3 * k); left > 0; --left) mask.set_bits(random.below(mask.size()), 1);
+  const bool sorted = random.one_in(2);
+  const bool largest = random.one_in(2);
+  Case test{"top_k",
+            {lay_out_unchanged(random, values), lay_out_unchanged(random, mask)},
+            {k},
+            {},
+            {sorted, largest}};
+  test.inputs[1].name = "mask";
+  test.outputs = oracle::top_k(values, k, 1, sorted, largest, &mask);
+  return test;
 }
 
 Case top_k_large_k(Random& random, int64_t index) {
@@ -318,6 +368,11 @@ std::vector<Suite> suites() {
       suite_of("top_k_threaded", 18, Scale::kThreaded, threaded_lines, top_k_of_few),
       {"top_k_threaded_one_row", kPatternCount, Scale::kThreaded, top_k_one_huge_row},
       {"top_k_threaded_large_k", 4, Scale::kThreaded, top_k_threaded_large_k},
+      suite_of("top_k_masked", 1000, Scale::kSmall, any, masked_top_k_of_any),
+      suite_of("top_k_masked_long_rows", kPairs, Scale::kSmall, long_lines, masked_top_k_of_few),
+      suite_of("top_k_masked_outer_axis", 40, Scale::kSmall, outer_lines, masked_top_k_of_few),
+      {"top_k_masked_ties", 16 * kTypeCount, Scale::kSmall, masked_top_k_ties},
+      suite_of("top_k_masked_threaded", 12, Scale::kThreaded, threaded_lines, masked_top_k_of_few),
       {"argmax", 1200, Scale::kSmall, argmax_any},
       suite_of("argmax_every_length", kEveryLengthCount, Scale::kSmall, lines_of_every_length, argmax_along),
       suite_of("argmax_long_rows", 2 * kPairs, Scale::kSmall, long_lines, argmax_along),

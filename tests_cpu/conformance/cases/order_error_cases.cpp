@@ -26,6 +26,11 @@ std::vector<Refusal> top_k_refusals() {
       {"top_k", {data, {kInt64, {0}}}, {}, {"k"}},
       {"top_k", {data, {kFloat32, {}, {1}}}, {}, {"k", "float32"}},
       {"top_k", {data, {kBool, {}, {1}}}, {}, {"k", "bool"}},
+      {"top_k", {data, {kFloat32, {3}, {}, "mask"}}, {}, {"mask", "float32", "bool or any integer type"}},
+      {"top_k", {data, {kBool, {2}, {}, "mask"}}, {}, {"mask has shape [2]", "[2, 3]"}},
+      {"top_k", {data, {kBool, {1, 2, 3}, {}, "mask"}}, {}, {"mask has shape [1, 2, 3]", "[2, 3]"}},
+      {"top_k", {data, {kBool, {3}, {}, "mask"}}, {-1}, {"k is -1"}},
+      {"top_k", {data, {kBool, {3}, {}, "mask"}}, {INT64_MAX}, {"overflows"}},
   };
 }
 

@@ -156,6 +156,16 @@ Case pad_any(Random& random, int64_t index) {
   return pad_case(random, shape, random.pick(kAllTypes), amounts, mode);
 }
 
+/// One axis is cropped past its other end, and padded there by at least the excess.
+Case pad_long_crop(Random& random, int64_t index) {
+  const Dims shape{random.between(0, 5), random.between(0, 70)};
+  Dims amounts{random.below(3), random.below(3), random.below(3), random.below(3)};
+  const int64_t excess = random.between(1, 4);
+  amounts[index % 4] = -shape[index % 4 / 2] - excess;
+  amounts[(index % 4) ^ 1] += excess;
+  return pad_case(random, shape, random.pick(kAllTypes), amounts, PadMode::kConstant);
+}
+
 Case pad_every_width(Random& random, int64_t index) {
   const int64_t width = 1 + index / 20;
   const auto amount = [&] { return random.pick<int64_t>({0, 1, 3, width - 1, random.between(0, 140)}); };
@@ -273,6 +283,7 @@ std::vector<Suite> suites() {
       {"slice_close_rows", 600, Scale::kSmall, slice_close_rows},
       {"slice_threaded", 6, Scale::kThreaded, slice_threaded},
       {"pad", 1500, Scale::kSmall, pad_any},
+      {"pad_long_crop", 100, Scale::kSmall, pad_long_crop},
       {"pad_every_width", int64_t{20} * 70, Scale::kSmall, pad_every_width},
       {"pad_threaded", 20, Scale::kThreaded, pad_threaded},
       {"pad_streaming", 1, Scale::kStreaming, streaming},

@@ -88,12 +88,16 @@ Tensor arithmetic(const Tensor& x, const Tensor& y, Operation operation) {
 }
 
 Tensor compare(const Tensor& x, const Tensor& y, std::string_view op) {
-  const auto [left, right] = promoted_and_broadcast(x, y);
+  // uint64 and a signed type stay as they are, since a long double holds both.
+  const Dims shape = broadcast_shape(x.shape(), y.shape());
+  const auto [left, right] = promote(x.type(), y.type())
+                                 ? promoted_and_broadcast(x, y)
+                                 : std::array{x.broadcast_to(shape), y.broadcast_to(shape)};
   const auto [if_less, if_equal, if_greater, if_nan] = truth_table(op);
   Tensor result(kBool, left.shape());
   for (int64_t i = 0; i < result.size(); ++i) {
     const long double a = decode(left.type(), left.bits(i));
-    const long double b = decode(left.type(), right.bits(i));
+    const long double b = decode(right.type(), right.bits(i));
     const bool holds = (if_less && a < b) || (if_equal && a == b) || (if_greater && a > b) ||
                        (if_nan && std::isunordered(a, b));
     result.set_bits(i, holds ? 1 : 0);

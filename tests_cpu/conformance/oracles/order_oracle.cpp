@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "conformance/axes.h"
 #include "conformance/numbers.h"
@@ -38,27 +37,45 @@ int64_t extreme_of(const Values& values, bool largest, bool last_tie) {
   return best;
 }
 
+/// The highest or the lowest number of a type.
+uint64_t extreme_bits(Type type, bool highest) {
+  if (type.kind == Kind::kFloat) return encode(type, highest ? INFINITY : -INFINITY);
+  if (type.kind == Kind::kSigned) return highest ? sign_bit(type) - 1 : sign_bit(type);
+  if (!highest) return 0;
+  return type == kBool ? 1 : all_bits(type);
+}
+
 }  // namespace
 
-std::vector<Tensor> top_k(const Tensor& x, int64_t k, int64_t axis, bool sorted, bool largest) {
+std::vector<Tensor> top_k(const Tensor& x, int64_t k, int64_t axis, bool sorted, bool largest,
+                          const Tensor* mask) {
   const Dims shape = replace_axis(x.shape(), axis, {k});
   std::vector results{Tensor(x.type(), shape), Tensor(kInt64, shape)};
   const Lines from(x.shape(), axis);
   const Lines to(shape, axis);
-  Dims order(from.length);
+  const Tensor allowed = mask != nullptr ? mask->broadcast_to(x.shape()) : Tensor(kBool, {});
+  Dims order;
   for_each_line(x, from, [&](int64_t line, const Values& values) {
     const auto comes_first = [&](int64_t a, int64_t b) {
       if (is_above(values[a], values[b])) return largest;
       return is_above(values[b], values[a]) ? !largest : a < b;
     };
-    std::iota(order.begin(), order.end(), 0);
-    std::nth_element(order.begin(), order.begin() + k, order.end(), comes_first);
-    std::sort(order.begin(), order.begin() + k,
+    order.clear();
+    for (int64_t i = 0; i < from.length; ++i) {
+      if (mask == nullptr || allowed.bits(from.start(line) + i * from.step) != 0) order.push_back(i);
+    }
+    const int64_t found = std::min<int64_t>(k, std::ssize(order));
+    std::nth_element(order.begin(), order.begin() + found, order.end(), comes_first);
+    std::sort(order.begin(), order.begin() + found,
               [&](int64_t a, int64_t b) { return sorted ? comes_first(a, b) : a < b; });
     for (int64_t i = 0; i < k; ++i) {
       const int64_t position = to.start(line) + i * to.step;
-      results[0].set(position, x, from.start(line) + order[i] * from.step);
-      results[1].set_bits(position, order[i]);
+      if (i < found) {
+        results[0].set(position, x, from.start(line) + order[i] * from.step);
+      } else {
+        results[0].set_bits(position, extreme_bits(x.type(), !largest));
+      }
+      results[1].set_bits(position, i < found ? order[i] : -1);
     }
   });
   return results;

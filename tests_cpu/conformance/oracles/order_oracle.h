@@ -8,7 +8,9 @@
 
 namespace conformance::oracle {
 
-std::vector<Tensor> top_k(const Tensor& x, int64_t k, int64_t axis, bool sorted, bool largest);
+/// A mask broadcasts to x, and lets k exceed the axis.
+std::vector<Tensor> top_k(const Tensor& x, int64_t k, int64_t axis, bool sorted, bool largest,
+                          const Tensor* mask = nullptr);
 
 /// Keeps the axis, with length 1.
 Tensor arg_extreme(const Tensor& x, int64_t axis, bool largest, bool last_tie);

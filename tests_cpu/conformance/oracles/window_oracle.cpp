@@ -87,6 +87,7 @@ Tensor pad(const Tensor& x, const Dims& amounts, PadMode mode, const Tensor& val
     const int64_t first = std::max<int64_t>(-before, 0);
     const int64_t kept = x.shape()[axis] - first - std::max<int64_t>(-after, 0);
     Dims sources;
+    // A crop that passes the other end makes `kept` negative, and so eats into the padding there.
     for (int64_t place = -std::max<int64_t>(before, 0); place < kept + std::max<int64_t>(after, 0); ++place) {
       const int64_t source = padded_source(place, kept, mode);
       sources.push_back(source == kOutside ? kOutside : first + source);

@@ -19,7 +19,7 @@ class ErrorTest extends Scoped {
 
   @Test
   void eachKindHasItsWholeMessage() {
-    assertError(Code.INVALID_ARGUMENT, "where: input 'cond' is float32; expected bool or uint8",
+    assertError(Code.INVALID_ARGUMENT, "where: input 'cond' is float32; expected bool or any integer type",
                 () -> Ops.where(floats(1), floats(1), floats(1)));
     assertError(Code.INDEX_OUT_OF_RANGE,
                 "gather: indices[1] is -9223372036854775808; expected -2 to 1 for an axis of length 2",
