@@ -44,6 +44,7 @@ quietly cmake --install "$build" --prefix "$scratch/first_place"
 mv first_place installed
 expect_smaller "$(find installed -name libtadpole.so)" 8000000
 check_command installed
+python3 "$root/scripts/check_links.py" installed/share/doc/tadpole
 check_cmake_package "$scratch/installed"
 check_pkg_config "$scratch/installed" consumers/cpp/main.cpp "$cpp_output" "${CXX:-c++}" -std=c++20
 

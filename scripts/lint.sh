@@ -94,6 +94,7 @@ if $fix; then
 else
   check clang-format clang-format-14 --dry-run --Werror -- "${c_files[@]}"
   check layout python3 scripts/check_layout.py -- "${c_files[@]}"
+  check links python3 scripts/check_links.py -- .
   check shellcheck shellcheck --external-sources -- "${shell_files[@]}"
   check "ruff format" "$venv/bin/ruff" format --quiet --diff -- "${python_files[@]}"
   check "ruff check" "$venv/bin/ruff" check --quiet -- "${python_files[@]}"
