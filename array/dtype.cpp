@@ -57,7 +57,8 @@ DataType parse_dtype(std::string_view name) {
   for (const NamedType& each : kNamedTypes) {
     if (each.name == name) return each.type;
   }
-  fail(ErrorCode::kInvalidArgument, "unknown type '", name, "'; expected ", list_names(AllTypes{}));
+  fail(ErrorCode::kInvalidArgument, "unknown type '", detail::printable(name), "'; expected ",
+       list_names(AllTypes{}));
 }
 
 DataType promote_types(DataType a, DataType b) {

@@ -45,7 +45,7 @@ std::string nearest_names(std::string_view typed, std::span<const std::string_vi
   std::ranges::sort(by_distance);
   std::string text;
   for (size_t i = 0; i < std::min(kSuggestions, by_distance.size()); ++i) {
-    text += detail::join_text(i == 0 ? "'" : ", '", by_distance[i].second, "'");
+    text += detail::join_text(i == 0 ? "'" : ", '", detail::printable(by_distance[i].second), "'");
   }
   return text;
 }

@@ -24,7 +24,7 @@ double parse_double(const std::string& text) {
   const std::string& number = literal.numbers.front();
   double value = 0;
   if (std::from_chars(number.data(), number.data() + number.size(), value).ec != std::errc()) {
-    fail(ErrorCode::kInvalidArgument, number, " does not fit float64");
+    fail(ErrorCode::kInvalidArgument, detail::printable(number), " does not fit float64");
   }
   // The op may take it as an integer, where rounding would go unnoticed.
   if (literal.kind == NumberKind::kInteger && std::abs(value) <= 0x1p64 &&
@@ -86,8 +86,8 @@ ArgumentValue Flag::parse(const std::string& text) const {
   try {
     return parse_value(*this, text);
   } catch (const Error& error) {
-    fail(error.code(), name(), " takes ", value_name(), ", but got '", text, "': ", error.what(), "\n  ",
-         name(), ": ", parameter->help);
+    fail(error.code(), name(), " takes ", value_name(), ", but got '", detail::printable(text),
+         "': ", error.what(), "\n  ", name(), ": ", parameter->help);
   }
 }
 

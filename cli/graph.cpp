@@ -27,7 +27,8 @@ Graph load_graph(const std::string& path) {
 
 void require_not_source(const std::string& graph_path, const std::string& output_path) {
   if (std::error_code missing; std::filesystem::equivalent(source_of(graph_path), output_path, missing)) {
-    fail(ErrorCode::kInvalidArgument, output_path, ": -o would replace the source of the graph");
+    fail(ErrorCode::kInvalidArgument, detail::printable(output_path),
+         ": -o would replace the source of the graph");
   }
 }
 
@@ -39,8 +40,10 @@ std::optional<size_t> named_position(const std::string& word, const Words& names
     if (found != names.end()) return found - names.begin();
   }
   if (const size_t sign = word.find('='); sign < word.find('/')) {
-    fail(ErrorCode::kInvalidArgument, "the graph has no ", noun, " '", word.substr(0, sign), "'; expected ",
-         names.empty() ? "none" : comma_separated(names), " (if it is a file, write ./", word, ")");
+    fail(ErrorCode::kInvalidArgument, "the graph has no ", noun, " '",
+         detail::printable(word.substr(0, sign)), "'; expected ",
+         names.empty() ? "none" : comma_separated(names), " (if it is a file, write ./",
+         detail::printable(word), ")");
   }
   return std::nullopt;
 }
@@ -56,7 +59,8 @@ Words in_declared_order(const Words& words, const Words& names, const char* noun
       continue;
     }
     const std::string& name = names[*position];
-    if (values[*position]) fail(ErrorCode::kInvalidArgument, noun, " '", name, "' is given twice");
+    if (values[*position])
+      fail(ErrorCode::kInvalidArgument, noun, " '", detail::printable(name), "' is given twice");
     values[*position] = word.substr(name.size() + 1);
   }
 
@@ -64,14 +68,14 @@ Words in_declared_order(const Words& words, const Words& names, const char* noun
   auto next = unnamed.begin();
   for (const std::optional<std::string>& value : values) {
     if (!value && next == unnamed.end()) {
-      fail(ErrorCode::kInvalidArgument, noun, " '", names[ordered.size()], "' is missing; expected ",
-           comma_separated(names));
+      fail(ErrorCode::kInvalidArgument, noun, " '", detail::printable(names[ordered.size()]),
+           "' is missing; expected ", comma_separated(names));
     }
     ordered.push_back(value ? *value : *next++);
   }
   if (next != unnamed.end()) {
     fail(ErrorCode::kInvalidArgument, "the graph has ", names.size(), " ", noun, "(s), but got ",
-         words.size(), "; the first extra one is '", *next, "'");
+         words.size(), "; the first extra one is '", detail::printable(*next), "'");
   }
   return ordered;
 }
@@ -85,7 +89,7 @@ std::vector<NDArray> read_graph_inputs(const Graph& graph, const Words& words, D
     try {
       inputs.push_back(read_input(word, declared.dtype));
     } catch (const Error& error) {
-      fail(error.code(), "input '", declared.name, "': ", error.what());
+      fail(error.code(), "input '", detail::printable(declared.name), "': ", error.what());
     }
   }
   for (NDArray& input : inputs) input = input.to(device);
@@ -96,7 +100,8 @@ std::string profile_table(std::vector<NodeProfile> rows) {
   NodeProfile total{"total", "", 0, 0};
   size_t name_width = total.name.size();
   size_t op_width = 2;
-  for (const NodeProfile& row : rows) {
+  for (NodeProfile& row : rows) {
+    row.name = detail::printable(row.name);
     total.seconds += row.seconds;
     total.bytes += row.bytes;
     name_width = std::max(name_width, row.name.size());

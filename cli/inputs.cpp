@@ -159,8 +159,8 @@ const Parameter* named_input(const Op& op, const std::string& word) {
     if (parameter.name == word.substr(0, sign)) return &parameter;
     names.push_back(parameter.name);
   }
-  fail(ErrorCode::kInvalidArgument, op.name(), ": '", word, "' names neither a file nor an input (",
-       comma_separated(names), ")", flag_hint(op));
+  fail(ErrorCode::kInvalidArgument, op.name(), ": '", detail::printable(word),
+       "' names neither a file nor an input (", comma_separated(names), ")", flag_hint(op));
 }
 
 /// Words without a name take the places that are left, in order, and a list takes all the rest.
@@ -183,7 +183,7 @@ std::vector<Input> place_words(const Op& op, const std::vector<std::string>& wor
     if (input.parameter == nullptr) {
       if (next == left.end()) {
         fail(ErrorCode::kInvalidArgument, op.name(), ": takes at most ", declared.size(),
-             " input(s), but got ", words.size(), "; the first extra one is '", input.word,
+             " input(s), but got ", words.size(), "; the first extra one is '", detail::printable(input.word),
              "' (put quotes around a literal that holds spaces)", flag_hint(op));
       }
       input.parameter = *next;

@@ -58,7 +58,8 @@ class ValuesParser {
 
   Literal parse() {
     literal_.shape = read_item(0);
-    if (!trimmed(rest_).empty()) reject("unexpected '", trimmed(rest_), "' after the value");
+    if (!trimmed(rest_).empty())
+      reject("unexpected '", detail::printable(trimmed(rest_)), "' after the value");
     return literal_;
   }
 
@@ -67,12 +68,13 @@ class ValuesParser {
     if (take('[')) return read_list(depth);
     const std::string_view word = rest_.substr(0, rest_.find_first_of("[], \t\r\n"));
     if (word.empty())
-      reject("expected a value ", rest_.empty() ? "at the end" : "before '" + std::string(rest_) + "'");
+      reject("expected a value ", rest_.empty() ? "at the end" : "before '" + detail::printable(rest_) + "'");
     const std::optional<Number> number = read_number(word);
-    if (!number) reject("'", word, "' is not a number, true or false");
+    if (!number) reject("'", detail::printable(word), "' is not a number, true or false");
     if (depth > 0 && word.size() > 1 && word[0] == '0' &&
         std::isdigit(static_cast<unsigned char>(word[1])) != 0) {
-      reject("'", word, "' has a leading zero; write numbers without thousands separators or decimal commas");
+      reject("'", detail::printable(word),
+             "' has a leading zero; write numbers without thousands separators or decimal commas");
     }
     rest_.remove_prefix(word.size());
     literal_.numbers.emplace_back(number->text);

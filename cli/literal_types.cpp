@@ -59,7 +59,7 @@ DataType default_type(const Literal& literal, std::optional<NumberKind> kind, Ty
 NDArray to_array(const Literal& literal, DataType dtype) {
   const NDArray array = NDArray::empty(dtype, literal.shape);
   if (const std::string* misfit = convert(literal, array)) {
-    fail(ErrorCode::kInvalidArgument, *misfit, " does not fit ", dtype);
+    fail(ErrorCode::kInvalidArgument, detail::printable(*misfit), " does not fit ", dtype);
   }
   return literal.broadcast_shape ? array.broadcast_to(*literal.broadcast_shape) : array;
 }

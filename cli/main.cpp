@@ -243,8 +243,10 @@ int run_command(const std::vector<std::string>& words) {
     print(command_line.execute(words));
     return 0;
   } catch (const CLI::ParseError& error) {
-    return report(detail::join_text(error.what(), "; see '", command_line.help_command(), "'").c_str(),
-                  kBadUsage);
+    return report(
+        detail::join_text(detail::printable(error.what()), "; see '", command_line.help_command(), "'")
+            .c_str(),
+        kBadUsage);
   }
 }
 

@@ -17,7 +17,8 @@ Device parse_device(std::string_view text) {
     const auto [stop, error] = std::from_chars(text.data() + kNumbered.size(), end, gpu.id);
     if (error == std::errc() && stop == end && gpu.id >= 0) return gpu;
   }
-  fail(ErrorCode::kInvalidArgument, "--device takes cpu, cuda or cuda:N, but got '", text, "'");
+  fail(ErrorCode::kInvalidArgument, "--device takes cpu, cuda or cuda:N, but got '", detail::printable(text),
+       "'");
 }
 
 std::string run_op(const Op& op, const RunRequest& request) {

@@ -10,7 +10,8 @@ namespace tadpole::cli {
 template <typename Items>
 std::string comma_separated(const Items& items) {
   std::string text;
-  for (const auto& item : items) text += detail::join_text(text.empty() ? "" : ", ", item);
+  for (const auto& item : items)
+    text += detail::join_text(text.empty() ? "" : ", ", detail::printable(detail::join_text(item)));
   return text;
 }
 

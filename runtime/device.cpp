@@ -34,7 +34,8 @@ void require_on_device(const NDArray& array, std::string_view name) {
   try {
     cuda_runtime()->require_reachable(array.bytes());
   } catch (const Error& error) {
-    fail(error.code(), "'", name, "' is said to be on ", array.device(), ", but ", error.what());
+    fail(error.code(), "'", detail::printable(name), "' is said to be on ", array.device(), ", but ",
+         error.what());
   }
 }
 

@@ -77,7 +77,8 @@ std::vector<std::string> supported_simd_targets() {
 
 void set_simd_target(std::string_view name) {
   const int64_t target = find_target(name);
-  if (target == 0) fail(ErrorCode::kUnsupported, "SIMD target '", name, "' is not available here");
+  if (target == 0)
+    fail(ErrorCode::kUnsupported, "SIMD target '", detail::printable(name), "' is not available here");
   chosen_target = target;
   chosen_position = position_of(target);
 }

@@ -1,12 +1,13 @@
 // NDArray, types and Op, as a C++ program uses them.
 #include <gtest/gtest.h>
 
+#include <array>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "call_support.h"
-#include "tadpole/ndarray.h"
-#include "tadpole/op.h"
+#include "tadpole/tadpole.hpp"
 
 namespace tadpole {
 namespace {
@@ -134,6 +135,71 @@ TEST(CppOp, InfersFromPlaceholders) {
   EXPECT_FALSE(rows.has_values());
   EXPECT_TRUE(throws([&] { nonzero.infer({x}); }, {"nonzero: "}, ErrorCode::kNeedsValues));
   EXPECT_TRUE(throws([&] { nonzero.run({x}, {{"size", 7}}); }, {"nonzero: "}));
+}
+
+TEST(CppApi, WrapsConstantMemoryAndTakesVectorsAsShapes) {
+  static constexpr std::array<float, 4> kValues = {1, 2, 3, 4};
+  const std::vector<int64_t> shape = {2, 2};
+  const NDArray wrapped = NDArray::wrap(kValues.data(), DataType::kFloat32, shape, std::vector<int>{1, 2});
+  const NDArray copied = NDArray::from<float>(shape, kValues);
+  EXPECT_EQ(add(wrapped, copied).to_vector<float>(), (std::vector<float>{2, 5, 5, 8}));
+  EXPECT_EQ(NDArray::empty(DataType::kBool, std::vector<size_t>{3}).shape(), Shape{3});
+  EXPECT_EQ(NDArray::wrap(nullptr, DataType::kBool, {0}).size(), 0);
+  EXPECT_TRUE(support::throws([] { NDArray::empty(DataType::kBool, std::vector<int>(33, 1)); }, {"32"}));
+}
+
+TEST(CppApi, NarrowTakesAFirstPositionAndACount) {
+  const NDArray x = NDArray::from<int64_t>({6}, {0, 1, 2, 3, 4, 5});
+  EXPECT_EQ(x.narrow(0, 2, 3).to_vector<int64_t>(), (std::vector<int64_t>{2, 3, 4}));
+  EXPECT_TRUE(support::throws([&] { x.narrow(0, 4, 3); }, {"do not fit"}, ErrorCode::kIndexOutOfRange));
+}
+
+TEST(UsersText, KeepsPrintableUtf8AndEscapesTheRest) {
+  using detail::printable;
+  EXPECT_EQ(printable("é 名前 🐸 a\\b"), "é 名前 🐸 a\\b");
+  EXPECT_EQ(printable(std::string_view("\x1b[0m\n\0\x7f", 7)), "\\x1b[0m\\x0a\\x00\\x7f");
+  EXPECT_EQ(printable("\xc2\x9b|\xe2\x80\xae|\xe2\x81\xa6|\xe2\x80\x8f"), "\\u009b|\\u202e|\\u2066|\\u200f");
+  EXPECT_EQ(printable("\xff|\xc0\x80|\xed\xa0\x80|\xc3"), "\\xff|\\xc0\\x80|\\xed\\xa0\\x80|\\xc3");
+  EXPECT_EQ(printable(std::string(1024, 'a')), std::string(1024, 'a'));
+  EXPECT_EQ(printable(std::string(1023, 'a') + "é"), std::string(1023, 'a') + "... (1025 bytes)");
+}
+
+TEST(UsersText, IsEscapedAndCutInEveryMessage) {
+  const std::string name = "é\x1b" + std::string(20'000'000, 'x');
+  const NDArray x = NDArray::scalar(1.0F);
+  const Op pad = find_op("pad");
+  const std::vector<std::function<void()>> calls = {
+      [&] { find_op(name); },
+      [&] { parse_dtype(name); },
+      [&] {
+        pad.run({x}, {{name, 1}});
+      },
+      [&] {
+        pad.run({x}, {}, {{name, x}});
+      },
+      [&] { choice_value(pad.parameters(ParameterKind::kInt)[0], name); },
+      [&] { load_ops(name); },
+      [&] { load_npy(name); },
+      [&] { save_npy(name, x); },
+      [&] { Graph::load(name); },
+      [&] { GraphBuilder().input(name, DataType::kBool, {}).output(name).build(); },
+      [&] { GraphBuilder().constant("x", x).node(name, {"x"}, {"y"}).output("y").build(); },
+      [&] { GraphBuilder().constant("x", x).node("identity", {name}, {"y"}).output("y").build(); },
+      [&] {
+        GraphBuilder().constant("x", x).node("identity", {"x"}, {"y"}, {{name, 1}}).output("y").build();
+      },
+  };
+  for (size_t n = 0; n < calls.size(); ++n) {
+    try {
+      calls[n]();
+      ADD_FAILURE() << "call " << n << " passed";
+    } catch (const Error& error) {
+      const std::string_view message = error.what();
+      EXPECT_LT(message.size(), 4000) << n;
+      EXPECT_EQ(message.find('\x1b'), std::string_view::npos) << n;
+      EXPECT_NE(message.find("é\\x1bxx"), std::string_view::npos) << n;
+    }
+  }
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ void naming(const char* noun, const char* name, Work work) {
   try {
     work();
   } catch (...) {
-    detail::rethrow_prefixed(detail::join_text(noun, " '", name, "'"));
+    detail::rethrow_prefixed(detail::join_text(noun, " '", detail::printable(name), "'"));
   }
 }
 

@@ -23,7 +23,8 @@ std::vector<NDArray> inputs_of(const Graph& graph, const tp_call& call) {
     try {
       inputs.push_back(from_dlpack(tensor));
     } catch (...) {
-      detail::rethrow_prefixed(detail::join_text("input '", declared[inputs.size()].name, "'"));
+      detail::rethrow_prefixed(
+          detail::join_text("input '", detail::printable(declared[inputs.size()].name), "'"));
     }
   }
   return inputs;

@@ -132,7 +132,7 @@ T read_element(const JsonValue& value) {
 
 DataType read_type(const JsonValue& value) {
   require(value, kString, R"("type")");
-  return at_line(value, [&] { return parse_dtype(io::printable(value.text)); });
+  return at_line(value, [&] { return parse_dtype(value.text); });
 }
 
 int64_t read_length(const JsonValue& value) {
@@ -274,7 +274,7 @@ ArgumentValue read_argument(const Node& node, std::string_view name, const JsonV
   // Only the op can tell what a string means, since a choice's word may be "nan" or a type's name.
   if (value.kind == kString) {
     if (const Parameter* choice = at_line(value, [&] { return find_choice(node, name); }))
-      return at_line(value, [&] { return choice_value(*choice, io::printable(value.text)); });
+      return at_line(value, [&] { return choice_value(*choice, value.text); });
   }
   if (value.kind == kBool) return value.text == "true";
   if (is_number(value)) {

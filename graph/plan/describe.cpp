@@ -82,17 +82,19 @@ std::string type_text(const Value& value) {
   const auto length_text = [](const InferredType::Length& length) {
     const auto* symbol = std::get_if<std::string_view>(&length);
     if (symbol == nullptr) return std::to_string(std::get<int64_t>(length));
-    return symbol->empty() ? "?" : std::string(*symbol);
+    return symbol->empty() ? "?" : detail::printable(*symbol);
   };
   return join_text(value.type->dtype, " [", joined(value.type->shape, length_text), "]");
 }
 
 std::string describe(const Plan& plan) {
-  const auto name_of = [&](size_t id) { return id == plan.skipped ? "_" : plan.values[id].name; };
+  const auto name_of = [&](size_t id) {
+    return id == plan.skipped ? "_" : detail::printable(plan.values[id].name);
+  };
   std::string text;
   for (const size_t id : sources_of(plan)) {
     const Value& value = plan.values[id];
-    text += join_text(value.constant != nullptr ? "constant " : "input ", value.name, ": ", type_text(value),
+    text += join_text(value.constant != nullptr ? "constant " : "input ", name_of(id), ": ", type_text(value),
                       "\n");
   }
   for (const Step& step : plan.steps) {
@@ -102,7 +104,7 @@ std::string describe(const Plan& plan) {
     for (const size_t id : step.outputs) {
       const Value& value = plan.values[id];
       text +=
-          join_text("  -> ", value.name, ": ", type_text(value), "  (", placement_text(step, value), ")\n");
+          join_text("  -> ", name_of(id), ": ", type_text(value), "  (", placement_text(step, value), ")\n");
     }
   }
   for (const size_t id : plan.outputs)
@@ -116,9 +118,9 @@ std::string to_dot(const Plan& plan) {
   const auto add_value = [&](size_t id) {
     const Value& value = plan.values[id];
     const bool is_output = value.result != kNone && plan.outputs[value.result] == id;
-    text += join_text("  v", id, " [", dot_label(join_text(value.name, "\n", type_text(value))),
-                      value.constant != nullptr ? ", style=dashed" : "", is_output ? ", peripheries=2" : "",
-                      "];\n");
+    text += join_text(
+        "  v", id, " [", dot_label(join_text(detail::printable(value.name), "\n", type_text(value))),
+        value.constant != nullptr ? ", style=dashed" : "", is_output ? ", peripheries=2" : "", "];\n");
   };
   for (const size_t id : sources_of(plan)) add_value(id);
   for (size_t index = 0; index < plan.steps.size(); ++index) {

@@ -42,8 +42,8 @@ void Program::check_inputs(std::span<const NDArray> inputs) const {
     const NDArray& given = inputs[index];
     const GraphInput& declared = model_.inputs[index];
     const auto refuse = [&](const auto&... why) {
-      fail(ErrorCode::kInvalidArgument, "input '", declared.name, "' is ", given.dtype(), " ", given.shape(),
-           "; expected ", type_text(plan_.values[index]), why...);
+      fail(ErrorCode::kInvalidArgument, "input '", detail::printable(declared.name), "' is ", given.dtype(),
+           " ", given.shape(), "; expected ", type_text(plan_.values[index]), why...);
     };
     if (given.dtype() != declared.dtype || given.shape().size() != declared.shape.size()) refuse();
     for (size_t axis = 0; axis < declared.shape.size(); ++axis) {
@@ -54,7 +54,8 @@ void Program::check_inputs(std::span<const NDArray> inputs) const {
       }
       const auto [source, source_axis] = symbol_sources_[symbol];
       if (const int64_t length = inputs[source].shape()[source_axis]; given.shape()[axis] != length) {
-        refuse(", where input '", model_.inputs[source].name, "' makes ", plan_.symbols[symbol], " ", length);
+        refuse(", where input '", detail::printable(model_.inputs[source].name), "' makes ",
+               detail::printable(plan_.symbols[symbol]), " ", length);
       }
     }
     if (!given.has_values()) refuse(" with data, not a placeholder");

@@ -95,7 +95,7 @@ size_t Call::count(ParameterKind kind) const {
 int64_t choice_value(const Parameter& parameter, std::string_view word) {
   const auto found = std::ranges::find(parameter.choices, word);
   if (found == parameter.choices.end()) {
-    fail(ErrorCode::kInvalidArgument, parameter.name, " is '", word, "'; expected ",
+    fail(ErrorCode::kInvalidArgument, parameter.name, " is '", detail::printable(word), "'; expected ",
          parameter.choices.empty() ? "no word" : detail::join_choices(parameter));
   }
   return found - parameter.choices.begin();

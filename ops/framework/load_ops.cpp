@@ -43,7 +43,8 @@ void load(const std::string& path) {
   try {
     const size_t count = detail::register_all_or_none([&] {
       library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-      if (library == nullptr) fail(ErrorCode::kFile, dlerror());  // NOLINT(concurrency-mt-unsafe): per thread
+      if (library == nullptr)
+        fail(ErrorCode::kFile, detail::printable(dlerror()));  // NOLINT(concurrency-mt-unsafe)
     });
     if (count == 0) {
       fail(ErrorCode::kInvalidArgument,
@@ -61,7 +62,7 @@ void load_ops(const std::string& path) {
   try {
     load(path);
   } catch (...) {
-    detail::rethrow_prefixed(detail::join_text("cannot load ops from '", path, "'"));
+    detail::rethrow_prefixed(detail::join_text("cannot load ops from '", detail::printable(path), "'"));
   }
 }
 

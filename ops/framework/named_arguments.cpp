@@ -17,7 +17,7 @@ const ArgumentValue* find_value(const Arguments& arguments, const std::string& n
 void require_declared_once(const OpDefinition& op, const Arguments& arguments) {
   for (const auto& [name, value] : arguments) {
     if (find_value(arguments, name) != &value) {
-      fail(ErrorCode::kInvalidArgument, "argument '", name, "' is given twice");
+      fail(ErrorCode::kInvalidArgument, "argument '", printable(name), "' is given twice");
     }
     const std::string& wanted = name;
     if (std::ranges::any_of(kArgumentKinds, [&](ParameterKind kind) {
@@ -29,7 +29,7 @@ void require_declared_once(const OpDefinition& op, const Arguments& arguments) {
     for (const ParameterKind kind : kArgumentKinds) {
       declared.insert(declared.end(), op.parameters(kind).begin(), op.parameters(kind).end());
     }
-    fail(ErrorCode::kInvalidArgument, "unknown argument '", name, "'; expected ",
+    fail(ErrorCode::kInvalidArgument, "unknown argument '", printable(name), "'; expected ",
          declared.empty() ? "none" : join_names(declared));
   }
 }

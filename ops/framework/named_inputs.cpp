@@ -12,7 +12,7 @@ std::vector<std::optional<size_t>> arrange_inputs(const OpDefinition& op, size_t
   for (size_t n = 0; n < names.size(); ++n) {
     const auto found = std::ranges::find(declared, names[n], &Parameter::name);
     if (found == declared.end()) {
-      fail(ErrorCode::kInvalidArgument, "unknown input '", names[n], "'; expected ",
+      fail(ErrorCode::kInvalidArgument, "unknown input '", printable(names[n]), "'; expected ",
            declared.empty() ? "none" : join_names(declared));
     }
     auto position = static_cast<size_t>(found - declared.begin());

@@ -138,7 +138,7 @@ const OpDefinition& lookup_locked(const Registry& all, std::string_view name) {
          "', which is not an op");
   }
   require_not_excluded(op_hash(name));
-  fail(ErrorCode::kUnknownOp, "unknown op '", name, "'; the nearest names are ",
+  fail(ErrorCode::kUnknownOp, "unknown op '", printable(name), "'; the nearest names are ",
        nearest_names(name, std::vector<std::string_view>(all.names.begin(), all.names.end())));
 }
 

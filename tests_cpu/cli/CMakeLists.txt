@@ -34,6 +34,7 @@ endfunction()
 
 tadpole_add_script_test(cli ${CMAKE_CURRENT_SOURCE_DIR}/test_cli.py)
 tadpole_add_script_test(cli_archives ${CMAKE_CURRENT_SOURCE_DIR}/test_archives.py)
+tadpole_add_script_test(cli_text ${CMAKE_CURRENT_SOURCE_DIR}/test_text.py)
 tadpole_add_script_test(cli_graphs ${CMAKE_CURRENT_SOURCE_DIR}/test_graphs.py)
 tadpole_add_script_test(cli_own_ops ${CMAKE_CURRENT_SOURCE_DIR}/test_own_ops.py)
 tadpole_add_script_test(example_graphs ${PROJECT_SOURCE_DIR}/examples/graphs/run.py)
