@@ -9,11 +9,13 @@
 #include <cstdlib>
 #include <ctime>
 #include <exception>
+#include <new>
 #include <optional>
 #include <thread>
 
 #include "array/shape_math.h"
 #include "runtime/allocation.h"
+#include "runtime/cpu_quota.h"
 #include "runtime/cpu_set.h"
 #include "runtime/lazy.h"
 #include "runtime/worker_pool.h"
@@ -57,6 +59,16 @@ void move_to(const CpuSet& cpus) {
   known_cpus.reset();
 }
 
+/// Read once, as it takes several files.
+int cpu_quota() noexcept {
+  static std::atomic<int> quota;
+  try {
+    return lazily(quota, [] { return read_cpu_quota().value_or(kMaxThreads); });
+  } catch (const std::bad_alloc&) {
+    return 1;  // The next call tries again.
+  }
+}
+
 int default_limit() {
   static std::atomic<int> from_environment;
   const int stated = lazily(from_environment, [] {
@@ -64,7 +76,7 @@ int default_limit() {
     const int64_t asked = text != nullptr ? std::strtoll(text, nullptr, 10) : 0;
     return asked > 0 ? static_cast<int>(std::min<int64_t>(asked, kMaxThreads)) : -1;
   });
-  return stated > 0 ? stated : recent_cpus().count;
+  return stated > 0 ? stated : std::min(recent_cpus().count, cpu_quota());
 }
 
 /// One parallel_for. Each worker starts on its own share, which keeps repeated calls in the same caches, and

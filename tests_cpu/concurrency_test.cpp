@@ -13,6 +13,7 @@
 #include "case_support.h"
 #include "process_support.h"
 #include "random_graphs/random_graph.h"
+#include "runtime/cpu_quota.h"
 #include "runtime/cpu_set.h"
 #include "runtime/parallel.h"
 #include "tadpole/op_declaration.h"
@@ -253,7 +254,7 @@ TEST_F(Affinity, APinnedCallerWorksAlone) {
       EXPECT_EQ(most_threads_at_once(), 1);
       set_thread_limit(0);
     }).join();
-    EXPECT_EQ(thread_limit(), all_.count());
+    EXPECT_EQ(thread_limit(), std::min(all_.count(), read_cpu_quota().value_or(all_.count())));
     meet_in_parallel_for(2, [] {});
   });
 }
