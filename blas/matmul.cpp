@@ -41,7 +41,7 @@ struct TileGrid {
   int64_t count = 0;
 };
 
-/// BLAS packs both factors for each tile, so large tiles cost less, as long as there are enough to share out.
+/// gemm packs a factor for each tile, so large tiles cost less, as long as there are enough to share out.
 TileGrid choose_grid(int64_t matrices, int64_t rows, int64_t cols, int64_t depth, int64_t width) {
   if (const TileGrid grid(rows, cols, 512); matrices * grid.count >= 64) return grid;
   if (const TileGrid grid(rows, cols, 256); matrices * grid.count >= 8) return grid;

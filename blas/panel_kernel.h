@@ -1,5 +1,5 @@
-// Inner products of packed queries with rows that are read where they lie. BLAS packs both factors, and for a
-// few dozen queries packing the rows takes a quarter of its time.
+// Inner products of packed queries with rows that are read where they lie. gemm would pack the rows, which
+// a few dozen queries do not repay.
 #pragma once
 
 #include <cstdint>

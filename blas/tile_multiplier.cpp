@@ -27,7 +27,7 @@ int64_t depth_step_for(DataType accumulator, const TileMultiplier::Factor& a,
   return even_step(std::max(kMinStep, kElementsPerStep / std::max(a.tile_rows, b.tile_rows)));
 }
 
-/// For products that take less time than OpenBLAS's locks do.
+/// For products that take less time than gemm takes to choose its blocks.
 template <typename T>
 void multiply_tiny(const BlasProduct& product) {
   const int64_t a_row_step = product.a.by_columns ? 1 : product.a.pitch;
@@ -61,19 +61,13 @@ void multiply_tiny(const BlasProduct& product) {
   }
 }
 
-void multiply(const BlasProduct& product) {
-  constexpr int64_t kMaxTinyProducts = 512;
-  if (product.rows * product.cols * product.depth > kMaxTinyProducts) return run_openblas(product);
-  if (product.type == DataType::kFloat64) return multiply_tiny<double>(product);
-  multiply_tiny<float>(product);
-}
+constexpr int64_t kMaxTinyProducts = 512;
 
-/// The distance between contiguous lines that do not overlap. Some of OpenBLAS's kernels hold offsets, not
-/// just pitches, in 32 bits.
+/// The distance between contiguous lines that do not overlap.
 std::optional<int64_t> pitch_of(int64_t lines, int64_t line_stride, int64_t length, int64_t stride) {
   if (length > 1 && stride != 1) return std::nullopt;
   if (lines == 1) return length;
-  if (line_stride < length || line_stride > INT32_MAX / lines) return std::nullopt;
+  if (line_stride < length) return std::nullopt;
   return line_stride;
 }
 
@@ -155,9 +149,9 @@ TileMultiplier::TileMultiplier(DataType accumulator, const Factor& a, const Fact
       depth_(a.array.shape()[a.array.rank() - 1]),
       depth_step_(depth_step_for(accumulator, a, b)),
       a_(accumulator, a, depth_step_),
-      b_(accumulator, b, depth_step_) {
-  require_openblas();
-}
+      b_(accumulator, b, depth_step_),
+      gemm_(gemm_for(accumulator)),
+      gemm_bytes_(round_up(gemm_.scratch_bytes(a.tile_rows, b.tile_rows, depth_step_), kCacheLineBytes)) {}
 
 void TileMultiplier::operator()(const TileRows& a, const TileRows& b, BlasMatrix out,
                                 std::byte* scratch) const {
@@ -169,14 +163,20 @@ void TileMultiplier::operator()(const TileRows& a, const TileRows& b, BlasMatrix
   }
   for (int64_t first = 0; first < depth_; first += depth_step_) {
     const int64_t depth = std::min(depth_step_, depth_ - first);
-    multiply({.type = accumulator_,
-              .rows = rows,
-              .cols = cols,
-              .depth = depth,
-              .a = a_.read(a, first, depth, scratch),
-              .b = b_.read(b, first, depth, scratch + a_.scratch_bytes()),
-              .out = out,
-              .adds_to_out = first > 0});
+    const BlasProduct product{.rows = rows,
+                              .cols = cols,
+                              .depth = depth,
+                              .a = a_.read(a, first, depth, scratch),
+                              .b = b_.read(b, first, depth, scratch + a_.scratch_bytes()),
+                              .out = out,
+                              .adds_to_out = first > 0};
+    if (rows * cols * depth > kMaxTinyProducts) {
+      gemm_.multiply(product, scratch + a_.scratch_bytes() + b_.scratch_bytes());
+    } else if (accumulator_ == DataType::kFloat64) {
+      multiply_tiny<double>(product);
+    } else {
+      multiply_tiny<float>(product);
+    }
   }
 }
 

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "array/shape_math.h"
-#include "blas/openblas.h"
+#include "blas/gemm.h"
 #include "helpers/cpu/loop/rectangle_copier.h"
 #include "tadpole/ndarray.h"
 
@@ -30,7 +30,7 @@ int64_t tile_traffic(int64_t rows, int64_t cols, int64_t depth, int64_t width);
 /// The last two axes of an array.
 Plane matrix_plane(const NDArray& array);
 
-/// How BLAS can take any rectangle of up to `rows` by `cols` of an array's last two axes where it lies, if it
+/// How gemm can take any rectangle of up to `rows` by `cols` of an array's last two axes where it lies, if it
 /// can. The data pointer is null.
 std::optional<BlasMatrix> blas_layout(const NDArray& array, DataType type, int64_t rows, int64_t cols);
 
@@ -42,7 +42,7 @@ struct TileRows {
   int64_t padding = 0;               ///< Rows of zeros that follow.
 };
 
-/// Both factors are seen as [rows, depth], and the depth is taken in steps. What BLAS cannot take as it lies
+/// Both factors are seen as [rows, depth], and the depth is taken in steps. What gemm cannot take as it lies
 /// passes through scratch one step at a time, so no length or stride is too large and no operand is copied
 /// whole.
 class TileMultiplier {
@@ -54,10 +54,9 @@ class TileMultiplier {
     bool gathers_rows = false;  ///< Whether its TileRows may have offsets or padding.
   };
 
-  /// Loads OpenBLAS, or throws.
   TileMultiplier(DataType accumulator, const Factor& a, const Factor& b);
 
-  int64_t scratch_bytes() const { return a_.scratch_bytes() + b_.scratch_bytes(); }
+  int64_t scratch_bytes() const { return a_.scratch_bytes() + b_.scratch_bytes() + gemm_bytes_; }
 
   /// out = a times the transpose of b, in the accumulator's type. `out` is stored by rows.
   void operator()(const TileRows& a, const TileRows& b, BlasMatrix out, std::byte* scratch) const;
@@ -83,6 +82,8 @@ class TileMultiplier {
   int64_t depth_step_;
   Reader a_;
   Reader b_;
+  Gemm gemm_;
+  int64_t gemm_bytes_;
 };
 
 }  // namespace tadpole::blas

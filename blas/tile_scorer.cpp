@@ -55,7 +55,7 @@ void TileScorer::score(int64_t first_query, int64_t queries, std::span<const int
                        std::byte* scores, std::byte* scratch) const {
   const int64_t count = std::ssize(items);
   if (blas_) {
-    // The last tile is padded: BLAS sums a ragged edge in another order, and equal items should tie.
+    // The last tile is padded: gemm may sum a smaller product in another order, and equal items should tie.
     TileRows picked{items_.from(items[0], 0), count, nullptr, tile_items_ - count};
     int64_t offsets[kMaxItems];
     if (items.back() - items[0] >= count) {

@@ -10,10 +10,10 @@
 namespace tadpole::blas {
 
 /// The inner products of a block of queries with a list of items. Contiguous float32 items go through the
-/// panel kernel if there are enough queries, and all else through OpenBLAS.
+/// panel kernel if there are enough queries, and all else through gemm.
 class TileScorer {
  public:
-  /// A multiple of the widths of OpenBLAS's x86 kernels, and of kRowsPerGroup.
+  /// A multiple of a vector's lanes, and of kRowsPerGroup.
   static constexpr int64_t kMaxItems = 240;
 
   /// `tile_items` is a multiple of kRowsPerGroup.

@@ -20,8 +20,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # also runs ldconfig on install
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-# dpkg-shlibdeps sees neither: tadpole.h includes DLPack, and OpenBLAS is loaded at run time.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libdlpack-dev, libopenblas0-pthread | libopenblas0-openmp | libopenblas0-serial")
+# dpkg-shlibdeps does not see that tadpole.h includes DLPack.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libdlpack-dev)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libhwy-dev, libminizip-dev, libtbb-dev, zlib1g-dev") # to link the static library
 
 include(CPack)

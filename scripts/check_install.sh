@@ -50,7 +50,7 @@ check_pkg_config "$scratch/installed" consumers/cpp/main.cpp "$cpp_output" "${CX
 
 quietly cpack --config "$build/CPackConfig.cmake" -B "$scratch/packages"
 depends=$(dpkg-deb --field packages/*.deb Depends)
-for package in libc6 libdlpack-dev libhwy libminizip libopenblas0 libstdc++6 libtbb zlib1g; do
+for package in libc6 libdlpack-dev libhwy libminizip libstdc++6 libtbb zlib1g; do
   [[ $depends == *"$package"* ]] || fail "the .deb does not depend on $package, only on: $depends"
 done
 dpkg-deb --extract packages/*.deb deb

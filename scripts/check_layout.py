@@ -11,7 +11,6 @@ MAX_FOLDER_FILES = 30
 # What each layer stands on directly. It may also include whatever those may.
 BELOW: dict[str, list[str]] = {
     "bindings": ["graph"],
-    "bindings/java/packaging": ["blas"],
     "cli": ["graph"],
     "graph": ["graph/run"],
     "graph/run": ["graph/plan"],

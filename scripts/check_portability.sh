@@ -69,10 +69,8 @@ prepare_aarch64() {
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 "-DCMAKE_PREFIX_PATH=$sysroot/usr"
     -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
   )
-  # A core without SVE, which OpenBLAS would use and which is slow to emulate.
-  emulator=(
-    qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=$libraries:$libraries/openblas-pthread"
-  )
+  # A core without SVE, which is slow to emulate.
+  emulator=(qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=$libraries")
 }
 
 install_deps=false settings=() emulator=()

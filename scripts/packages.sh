@@ -3,10 +3,10 @@
 
 build_packages=(
   cmake flatbuffers-compiler g++ libcli11-dev libdlpack-dev libflatbuffers-dev libhwy-dev libminizip-dev
-  libopenblas0-pthread libtbb-dev ninja-build nlohmann-json3-dev python3-venv zlib1g-dev
+  libtbb-dev ninja-build nlohmann-json3-dev python3-venv zlib1g-dev
 )
-test_packages=(libboost-context-dev libgmock-dev libgtest-dev python3-numpy)
-java_packages=(libopenblas-pthread-dev openjdk-17-jdk-headless)
+test_packages=(libboost-context-dev libgmock-dev libgtest-dev libopenblas0-pthread python3-numpy)
+java_packages=(openjdk-17-jdk-headless)
 java_test_packages=(junit5)
 consumer_packages=(dpkg-dev file git pkgconf)
 lint_packages=(clang-format-14 clang-tidy-14 git shellcheck)
@@ -14,8 +14,8 @@ fuzz_packages=(clang-14 libclang-rt-14-dev)
 clang_packages=(clang-14)
 aarch64_packages=(g++-aarch64-linux-gnu qemu-user)
 arm64_libraries=(
-  libdlpack-dev libgfortran5 libgmock-dev libgtest-dev libhwy-dev libhwy1 libminizip-dev libminizip1
-  libopenblas0-pthread libtbb-dev libtbb12 libtbbbind-2-5 libtbbmalloc2 zlib1g zlib1g-dev
+  libdlpack-dev libgmock-dev libgtest-dev libhwy-dev libhwy1 libminizip-dev libminizip1
+  libtbb-dev libtbb12 libtbbbind-2-5 libtbbmalloc2 zlib1g zlib1g-dev
 )
 
 # install_packages PACKAGE...: installs those that are missing.

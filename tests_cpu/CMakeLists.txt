@@ -65,7 +65,7 @@ target_link_libraries(tadpole_tests PRIVATE
 tadpole_compile_as_one(tadpole_tests
   array_test.cpp block_cache_test.cpp cpp_api_test.cpp custom_op_test.cpp no_cuda_test.cpp)
 tadpole_compile_as_one(tadpole_tests
-  concurrency_test.cpp conformance_test.cpp huge_test.cpp known_pitfalls_test.cpp openblas_test.cpp oracle_test.cpp
+  concurrency_test.cpp conformance_test.cpp huge_test.cpp known_pitfalls_test.cpp matmul_host_test.cpp oracle_test.cpp
   malformed/malformed_call.cpp malformed/malformed_calls_test.cpp)
 tadpole_compile_as_one(tadpole_tests
   fuzz_replay_test.cpp graphs/graph_execution_test.cpp graphs/graph_fusion_test.cpp

@@ -1,4 +1,4 @@
-// What the conformance cases cannot show of matmul and matmul_top_k: inexact sums, BLAS's 32-bit range, and
+// What the conformance cases cannot show of matmul and matmul_top_k: inexact sums, offsets past 32 bits, and
 // threads.
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -6,6 +6,7 @@
 #include <tbb/global_control.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
@@ -14,6 +15,7 @@
 #include <vector>
 
 #include "conformance/random.h"
+#include "runtime/simd_target.h"
 #include "tadpole/op.h"
 
 namespace tadpole {
@@ -74,6 +76,58 @@ TEST_F(Matmul, InexactSumsHaveTheSameBitsAtAnyThreadCount) {
     set_thread_limit(threads);
     EXPECT_TRUE(results() == serial) << threads << " threads";
   }
+}
+
+/// Stored by rows or by columns, with NaNs in the gaps between them.
+template <typename T>
+NDArray whole_numbers(int64_t rows, int64_t cols, bool by_columns, conformance::Random& random) {
+  if (by_columns) return whole_numbers<T>(cols, rows, false, random).permute({1, 0});
+  const int64_t pitch = cols + 3 * random.between(0, 1);
+  const NDArray array = NDArray::empty(dtype_of<T>(), {rows, pitch});
+  T* values = array.data<T>();
+  for (int64_t i = 0; i < array.size(); ++i) {
+    values[i] = i % pitch < cols ? static_cast<T>(random.between(-9, 9)) : NAN;
+  }
+  return array.slice(1, 0, cols);
+}
+
+template <typename T>
+void expect_exact_products() {
+  constexpr std::array kLengths{1,  1,  2,  3,  4,   5,   6,   7,    12,   13,  16,
+                                17, 33, 48, 65, 100, 257, 530, 1030, 2100, 8300};
+  conformance::Random random(sizeof(T));
+  const auto length = [&] { return int64_t{kLengths.at(random.between(0, std::ssize(kLengths) - 1))}; };
+  for (int done = 0; done < 240;) {
+    const int64_t rows = length();
+    const int64_t cols = length();
+    const int64_t depth = length();
+    if (rows * cols * depth > 2'000'000 || (rows + cols) * depth + rows * cols > 100'000) continue;
+    const NDArray a = whole_numbers<T>(rows, depth, (done & 1) != 0, random);
+    const NDArray b = whole_numbers<T>(depth, cols, (done & 2) != 0, random);
+    const NDArray out = whole_numbers<T>(rows, cols, (done & 4) != 0, random);
+    const std::vector<T> left = a.to_vector<T>();
+    const std::vector<T> right = b.to_vector<T>();
+    std::vector<T> expected(rows * cols);
+    for (int64_t i = 0; i < rows * depth; ++i) {
+      for (int64_t col = 0; col < cols; ++col)
+        expected[i / depth * cols + col] += left[i] * right[i % depth * cols + col];
+    }
+    find_op("matmul").run_into({a, b}, {out});
+    ASSERT_TRUE(out.to_vector<T>() == expected)
+        << rows << " x " << depth << " x " << cols << ", case " << done;
+    ++done;
+  }
+}
+
+TEST_F(Matmul, EveryEdgeOfABlockIsExactOnEveryTarget) {
+  const std::string original = simd_target();
+  for (const std::string& target : supported_simd_targets()) {
+    SCOPED_TRACE(target);
+    set_simd_target(target);
+    expect_exact_products<float>();
+    expect_exact_products<double>();
+  }
+  set_simd_target(original);
 }
 
 TEST_F(Matmul, EqualFloat32ItemsTie) {
@@ -145,7 +199,6 @@ TEST_F(Matmul, LengthsMayPass32Bits) {
             std::pair(Floats{6, 4, 0}, Indices{kBoundary + 7, 5, 0}));
 }
 
-// OpenBLAS has buffers for 128 callers.
 TEST_F(Matmul, TwoHundredCallersGetTheirOwnResults) {
   const NDArray rows = random_floats({310, 110}, 3);
   const auto product_for = [&](int caller) {

@@ -18,7 +18,7 @@ SIDE = 400
 
 
 def multiply_before_any_import(path):
-    """Starts Tadpole's workers and its OpenBLAS, with nothing but ctypes in the process."""
+    """Starts Tadpole's workers, with nothing but ctypes in the process."""
     library = ctypes.CDLL(path)
     words = ctypes.c_uint64
     zeros, shape = (ctypes.c_float * SIDE**2)(), (words * 2)(SIDE, SIDE)

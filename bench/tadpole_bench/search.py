@@ -27,7 +27,7 @@ QUERIES, ITEMS, DEPTH, K = 64, 200_000, 384, 10
 ALLOWED_SHARE = 0.1
 ROUNDS = 9
 ITEMS_PER_CHUNK = 8192
-TADPOLE_KERNEL = "its own panel kernel, which contiguous float32 items take instead of OpenBLAS"
+TADPOLE_KERNEL = "its own panel kernel for contiguous float32 items"
 
 
 def torch_in_chunks(t: Any, queries: Any, items: Any) -> Any:

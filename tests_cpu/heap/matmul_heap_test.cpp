@@ -1,4 +1,4 @@
-// How much scratch matmul and matmul_top_k ask for. OpenBLAS maps its own, which is not metered.
+// How much scratch matmul and matmul_top_k ask for.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -12,7 +12,6 @@ namespace tadpole {
 namespace {
 
 constexpr int64_t kMegabyte = 1 << 20;
-constexpr int64_t kCallBytes = 256;  // the C++ API's lists of operands
 
 NDArray zeros(const Shape& shape, DataType type = DataType::kFloat32) {
   NDArray array = NDArray::empty(type, shape);
@@ -41,7 +40,8 @@ class MatmulHeap : public testing::Test {
   void TearDown() override { set_thread_limit(0); }
 };
 
-TEST_F(MatmulHeap, LayoutsThatBlasTakesAreNotCopied) {
+TEST_F(MatmulHeap, ContiguousRowsOrColumnsNeedOnlyAPackedBlock) {
+  constexpr int64_t kBlockBytes = 200 * (208 + 48 + 6) * sizeof(float);
   const auto layouts = [] {
     const NDArray window = zeros({2, 210, 220}).slice(1, 3, 200).slice(2, 5, 200);
     return std::vector{zeros({2, 200, 200}), window, window.permute({0, 2, 1}), window.slice(0, 1, 2, -1)};
@@ -49,7 +49,7 @@ TEST_F(MatmulHeap, LayoutsThatBlasTakesAreNotCopied) {
   for (const NDArray& a : layouts()) {
     for (const NDArray& b : layouts()) {
       for (const NDArray& out : layouts()) {
-        EXPECT_LT(scratch_of("matmul", {a, b}, {out}), kCallBytes)
+        EXPECT_LT(scratch_of("matmul", {a, b}, {out}), kBlockBytes + 2048)
             << to_string(a.strides()) << to_string(b.strides()) << to_string(out.strides());
       }
     }

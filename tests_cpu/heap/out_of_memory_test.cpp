@@ -231,7 +231,6 @@ class OutOfMemory : public Files {
     conformance::Random random(1);
     for (const conformance::Case& test : support::some_cases(scale, each)) {
       SCOPED_TRACE(to_string(test));
-      if (test.op.starts_with("matmul")) support::expect_right(test);  // loading OpenBLAS has its own test
       StarvedCase starved(test, *backend, random);
       starved.run_into(conformance::random_output_order(random));
       starved.run(tp_op_run);
@@ -442,7 +441,7 @@ TEST(OutOfMemoryAtFirstUse, OfTheWorkers) {
   starve_first_use("add", 300, 2);
 }
 
-TEST(OutOfMemoryAtFirstUse, OfOpenBlas) {
+TEST(OutOfMemoryAtFirstUse, OfAProduct) {
   if (!heap::is_metered()) GTEST_SKIP() << "malloc cannot be replaced in this build";
   starve_first_use("matmul", 20, 20);
 }

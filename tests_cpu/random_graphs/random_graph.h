@@ -8,7 +8,7 @@ namespace random_graphs {
 struct Options {
   tadpole::Device device{};
   bool is_static = false;  ///< No shape depends on a symbol or on data.
-  bool multiplies = true;  ///< Whether to use the ops that need BLAS.
+  bool multiplies = true;  ///< Whether to use the matrix products.
 };
 
 struct RandomGraph {

@@ -1,6 +1,6 @@
 """Lays out the JAR's native libraries, so that they need only glibc and meet no other copy in the process.
 
-Usage: carry_libraries.py JNI_LIBRARY BLAS_LIBRARY OUTPUT_DIRECTORY
+Usage: carry_libraries.py JNI_LIBRARY OUTPUT_DIRECTORY
 
 The JNI library's dependencies are copied, and their sonames and symbols renamed in place. A new soname
 keeps the dynamic linker from taking the host's library for ours, or ours for the host's. New symbol names
@@ -105,7 +105,7 @@ def stem(soname: str) -> str:
     return soname.removeprefix("lib").partition(".so")[0]
 
 
-def main(jni_path: Path, blas_path: Path, output: Path) -> None:
+def main(jni_path: Path, output: Path) -> None:
     carried = dependencies_first(jni_path)
     digest = hashlib.sha256(b"".join(library.data for library in carried.values())).hexdigest()
     new_names = {soname: f"{stem(soname)}-{digest}"[: len(soname)] for soname in carried}
@@ -120,15 +120,14 @@ def main(jni_path: Path, blas_path: Path, output: Path) -> None:
     for library in loaded.values():
         library.rename(new_names)
 
-    files = loaded | {blas_path.name: Library(blas_path)}
     output.mkdir(parents=True)
-    for name, library in files.items():
+    for name, library in loaded.items():
         if any("$ORIGIN" in library.text(path) for path in library.dynamic_strings(DT_RPATH, DT_RUNPATH)):
             sys.exit(f"{name} searches its own directory, which anyone may make again once it is deleted")
         (output / name).write_bytes(library.data)
-    major, minor = max(version for library in files.values() for version in library.glibc_versions())
+    major, minor = max(version for library in loaded.values() for version in library.glibc_versions())
     (output / "libraries.properties").write_text(
-        f"files={' '.join(files)}\nload={' '.join(loaded)}\nglibc={major}.{minor}\n"
+        f"files={' '.join(loaded)}\nload={' '.join(loaded)}\nglibc={major}.{minor}\n"
     )
 
 

@@ -4,7 +4,7 @@ set -euo pipefail
 
 output=$1
 packages=(
-  libdlpack-dev libflatbuffers-dev libgcc-s1 libhwy1 libminizip-dev libopenblas-pthread-dev libstdc++6 libtbb12
+  libdlpack-dev libflatbuffers-dev libgcc-s1 libhwy1 libminizip-dev libstdc++6 libtbb12
   nlohmann-json3-dev zlib1g-dev
 )
 
@@ -12,7 +12,7 @@ mkdir -p "$output"
 cat >"$output/README" <<'END'
 The native libraries in this JAR hold code from the Debian packages below, whose source Debian publishes.
 The copies of libgcc, Highway, libstdc++ and oneTBB are changed: their sonames and symbols are renamed, and
-oneTBB loads no plug-ins. OpenBLAS is linked with only some of its routines and kernels.
+oneTBB loads no plug-ins.
 
 END
 for package in "${packages[@]}"; do

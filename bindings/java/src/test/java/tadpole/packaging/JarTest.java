@@ -102,9 +102,8 @@ class JarTest {
   @Test
   void carriesTheLicencesOfItsLibraries() throws Exception {
     List<String> entries = BuiltJar.entries();
-    for (String name :
-         List.of("Apache-2.0", "GPL-3", "libgcc-s1.txt", "libhwy1.txt", "libopenblas-pthread-dev.txt",
-                 "libstdc++6.txt", "libtbb12.txt", "libminizip-dev.txt", "zlib1g-dev.txt")) {
+    for (String name : List.of("Apache-2.0", "GPL-3", "libgcc-s1.txt", "libhwy1.txt", "libstdc++6.txt",
+                               "libtbb12.txt", "libminizip-dev.txt", "zlib1g-dev.txt")) {
       assertTrue(entries.contains("META-INF/licenses/" + name), name);
     }
   }

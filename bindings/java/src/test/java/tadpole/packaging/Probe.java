@@ -15,7 +15,9 @@ import tadpole.Ops;
 import tadpole.Tadpole;
 import tadpole.Tensor;
 
-/** A program that uses the threads, OpenBLAS, C++ exceptions and a user's op, so every library in the JAR. */
+/**
+ * A program that uses the threads, a product, C++ exceptions and a user's op, so every library in the JAR.
+ */
 public final class Probe implements Callable<String> {
   static final String RESULT = "256.0 1.0 refused\n";
 
