@@ -1,27 +1,63 @@
+#include <cstring>
+#include <optional>
+
 #include "helpers/dispatch.h"
 #include "ops/rules/index_rules.h"
+#include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
+namespace {
+
+// A selective build may use none of these.
+
+[[maybe_unused]] void declare_fill(OpBuilder& op) {
+  op.optional_input(
+        "fill", ALL_TYPES,
+        "One element, given for each index outside 0 to n - 1. Without it, -1 means the last item, "
+        "so pass it if the indices may be padded with -1. An integer or bool x must be able to hold "
+        "it.")
+      .read_on_cpu();
+}
+
+/// The element is in the low bytes.
+[[maybe_unused]] std::optional<uint64_t> fill_bits(const Context& block) {
+  if (!block.has_input(2)) return std::nullopt;
+  const ExactScalar fill(INPUT_VARIABLE(2), INPUT_VARIABLE(0).dtype(), "fill");
+  uint64_t bits = 0;
+  std::memcpy(&bits, fill.array().bytes(), static_cast<size_t>(fill.array().item_size()));
+  return bits;
+}
+
+[[maybe_unused]] OutputShapes picked(const Context& block, const Shape& shape) {
+  if (block.has_input(2)) {
+    require_one_element(INPUT_VARIABLE(2), "fill");
+    if (INPUT_VARIABLE(2).has_values()) fill_bits(block);
+  }
+  return {{INPUT_VARIABLE(0).dtype(), shape}};
+}
+
+}  // namespace
 
 #if NOT_EXCLUDED(OP_gather)
 DECLARE_TYPES(gather) {
   op.summary("Picks slices of x along one axis.")
       .input("x", ALL_TYPES, "The values.")
       .input("indices", INTEGER_TYPES,
-             "Positions along the axis, in any shape. Negative ones count from the end.")
+             "Positions along the axis, in any shape. Without fill, negative ones count from the end.")
       .int_arg("axis", 0, "The axis of x to pick along.")
       .output("out", "The shape of x, with the axis replaced by the shape of indices.")
       .strides(Strides::kAny);
+  declare_fill(op);
 }
 
 DECLARE_SHAPE_FN(gather) {
-  return {{INPUT_VARIABLE(0).dtype(), slices_shape(block)}};
+  return picked(block, slices_shape(block));
 }
 
 CUSTOM_OP_IMPL(gather, 2, 1, false, 0, 0) {
-  helpers::gather(INPUT_VARIABLE(0), INPUT_VARIABLE(1), indexed_axis(block), OUTPUT_VARIABLE(0),
-                  on_failure(block));
+  helpers::gather(INPUT_VARIABLE(0), INPUT_VARIABLE(1), indexed_axis(block), fill_bits(block),
+                  OUTPUT_VARIABLE(0), on_failure(block));
 }
 
 DECLARE_SYN(index_select, gather);
@@ -38,16 +74,17 @@ DECLARE_TYPES(gather_elements) {
       .int_arg("axis", 0, "The axis of x to pick along.")
       .output("out", "The type of x and the shape of indices.")
       .strides(Strides::kAny);
+  declare_fill(op);
 }
 
 DECLARE_SHAPE_FN(gather_elements) {
   require_element_indices(block);
-  return {{INPUT_VARIABLE(0).dtype(), INPUT_VARIABLE(1).shape()}};
+  return picked(block, INPUT_VARIABLE(1).shape());
 }
 
 CUSTOM_OP_IMPL(gather_elements, 2, 1, false, 0, 0) {
-  helpers::gather_elements(INPUT_VARIABLE(0), INPUT_VARIABLE(1), indexed_axis(block), OUTPUT_VARIABLE(0),
-                           on_failure(block));
+  helpers::gather_elements(INPUT_VARIABLE(0), INPUT_VARIABLE(1), indexed_axis(block), fill_bits(block),
+                           OUTPUT_VARIABLE(0), on_failure(block));
 }
 #endif
 
@@ -60,15 +97,16 @@ DECLARE_TYPES(gather_nd) {
       .int_arg("batch_dims", 0, "How many leading axes x and indices share.")
       .output("out", "The shape of indices without its last axis, then the axes of x that are not indexed.")
       .strides(Strides::kAny);
+  declare_fill(op);
 }
 
 DECLARE_SHAPE_FN(gather_nd) {
-  return {{INPUT_VARIABLE(0).dtype(), tuple_slices_shape(block, INT_ARG("batch_dims"))}};
+  return picked(block, tuple_slices_shape(block, INT_ARG("batch_dims")));
 }
 
 CUSTOM_OP_IMPL(gather_nd, 2, 1, false, 0, 0) {
   helpers::gather_nd(INPUT_VARIABLE(0), INPUT_VARIABLE(1), static_cast<int>(INT_ARG("batch_dims")),
-                     OUTPUT_VARIABLE(0), on_failure(block));
+                     fill_bits(block), OUTPUT_VARIABLE(0), on_failure(block));
 }
 #endif
 

@@ -10,7 +10,9 @@ DECLARE_TYPES(nonzero) {
   op.summary("Lists the coordinates of the non-zero elements, in C order.")
       .input("x", ALL_TYPES, "NaN counts as non-zero, and -0.0 as zero.")
       .int_arg("size", -1, "If 0 or more, the number of rows: the list is cut or filled to it.")
-      .int_arg("fill", -1, "The value of the rows added to reach `size`.")
+      .int_arg("fill", -1,
+               "The value of the rows added to reach `size`. As an index, -1 means the last item, unless the "
+               "gather has a fill or the scatter has skip_outside.")
       .output("coordinates", "int64 [count, rank of x].")
       .strides(Strides::kAny);
   detail::declare_traits(op, {.mask_input = 0});

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
 #include "ops/rules/choices.h"
@@ -15,33 +17,58 @@ namespace {
   return op.input("x", types, "The values before the updates.")
       .input("indices", INTEGER_TYPES, indices)
       .input("updates", types, updates)
+      .bool_arg(
+          "skip_outside", false,
+          "Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set "
+          "it if the indices may be padded with -1.")
       .output("out", "x after the updates, applied in the order of indices. It may be x itself.")
       .strides(Strides::kAny);
 }
 
 [[maybe_unused]] void declare_slices(OpBuilder& op, const char* summary, TypeSet types) {
-  declare_operands(op.summary(summary), types,
-                   "Positions along the axis, in any shape. Negative ones count from the end.",
-                   "The type of x, and the shape that gather would give.")
+  declare_operands(
+      op.summary(summary), types,
+      "Positions along the axis, in any shape. Without skip_outside, negative ones count from the end.",
+      "The type of x. It is one element, or broadcasts to the shape that gather would give.")
       .int_arg("axis", 0, "The axis of x that indices points into.");
 }
 
 [[maybe_unused]] OpBuilder& declare_tuples(OpBuilder& op, const char* summary) {
-  return declare_operands(op.summary(summary), ALL_TYPES,
-                          "Its last axis holds coordinates on the first axes of x.",
-                          "The type of x, and the shape that gather_nd would give.");
+  return declare_operands(
+      op.summary(summary), ALL_TYPES, "Its last axis holds coordinates on the first axes of x.",
+      "The type of x. It is one element, or broadcasts to the shape that gather_nd would give.");
 }
 
-[[maybe_unused]] constexpr Choices<Reduction, 5> kReductions{"reduction",
+[[maybe_unused]] constexpr Choices<Reduction, 6> kReductions{"reduction",
                                                              "ScatterReduction",
                                                              {{"assign", Reduction::kAssign},
                                                               {"add", Reduction::kAdd},
                                                               {"mul", Reduction::kMul},
                                                               {"min", Reduction::kMin},
-                                                              {"max", Reduction::kMax}}};
+                                                              {"max", Reduction::kMax},
+                                                              {"mean", Reduction::kMean}}};
 
 [[maybe_unused]] void declare_reduction(OpBuilder& op) {
-  kReductions.declare(op, "How an update meets the value that is there.");
+  kReductions.declare(op,
+                      "How an update meets the value that is there. A mean counts that value too, rounds "
+                      "integers down, and refuses bool.");
+}
+
+[[maybe_unused]] void require_reducible(const Context& block) {
+  REQUIRE_TRUE(kReductions.of(block) != Reduction::kMean || INPUT_VARIABLE(0).dtype() != DataType::kBool,
+               "x is bool; expected a number type for reduction 5 (mean)");
+}
+
+[[maybe_unused]] bool broadcasts_to(const Shape& from, const Shape& to) {
+  return from.rank() <= to.rank() &&
+         std::equal(from.begin(), from.end(), to.end() - from.rank(),
+                    [](int64_t length, int64_t wanted) { return length == wanted || length == 1; });
+}
+
+[[maybe_unused]] NDArray updates_in(const Context& block, const Shape& picked) {
+  const NDArray& updates = INPUT_VARIABLE(2);
+  if (updates.shape() == picked) return updates;
+  return (updates.size() == 1 ? updates.view({}, {}) : updates).broadcast_to(picked);
 }
 
 [[maybe_unused]] OutputShapes updated_x(const Context& block) {
@@ -54,19 +81,21 @@ namespace {
 
 [[maybe_unused]] OutputShapes updated_x(const Context& block, const Shape& picked) {
   const Shape& updates = INPUT_VARIABLE(2).shape();
-  REQUIRE_TRUE(updates == picked, "updates has shape ", updates, "; expected ", picked, " for x of shape ",
+  REQUIRE_TRUE(INPUT_VARIABLE(2).size() == 1 || broadcasts_to(updates, picked), "updates has shape ", updates,
+               "; expected one element, or a shape that broadcasts to ", picked, " for x of shape ",
                INPUT_VARIABLE(0).shape(), " and indices of shape ", INPUT_VARIABLE(1).shape());
   return updated_x(block);
 }
 
 [[maybe_unused]] void update_slices(const Context& block, Reduction reduction) {
-  helpers::scatter(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2), indexed_axis(block), reduction,
-                   OUTPUT_VARIABLE(0), on_failure(block));
+  helpers::scatter(INPUT_VARIABLE(0), INPUT_VARIABLE(1), updates_in(block, slices_shape(block)),
+                   indexed_axis(block), reduction, B_ARG("skip_outside"), OUTPUT_VARIABLE(0),
+                   on_failure(block));
 }
 
 [[maybe_unused]] void update_tuples(const Context& block, Reduction reduction) {
-  helpers::scatter_nd(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2), reduction, OUTPUT_VARIABLE(0),
-                      on_failure(block));
+  helpers::scatter_nd(INPUT_VARIABLE(0), INPUT_VARIABLE(1), updates_in(block, tuple_slices_shape(block, 0)),
+                      reduction, B_ARG("skip_outside"), OUTPUT_VARIABLE(0), on_failure(block));
 }
 
 }  // namespace
@@ -116,7 +145,7 @@ DECLARE_TYPES(scatter_elements) {
       op, ALL_TYPES,
       "Positions along the axis. It has the rank of x, and is at most as long as x on every other "
       "axis.",
-      "The type of x, and at least as long as indices on each axis.")
+      "The type of x. It is one element, or at least as long as indices on each axis.")
       .int_arg("axis", 0, "The axis of x that indices points into.");
   declare_reduction(op);
 }
@@ -125,8 +154,10 @@ DECLARE_SHAPE_FN(scatter_elements) {
   const Shape& indices = INPUT_VARIABLE(1).shape();
   const Shape& updates = INPUT_VARIABLE(2).shape();
   require_element_indices(block);
+  require_reducible(block);
+  if (INPUT_VARIABLE(2).size() == 1) return updated_x(block);
   REQUIRE_TRUE(updates.rank() == indices.rank(), "updates has shape ", updates,
-               "; expected the rank of indices, ", indices);
+               "; expected one element, or the rank of indices, ", indices);
   for (int axis = 0; axis < indices.rank(); ++axis) {
     REQUIRE_TRUE(updates[axis] >= indices[axis], "updates has shape ", updates,
                  "; expected it to be at least as long as indices, ", indices, ", on axis ", axis);
@@ -135,8 +166,12 @@ DECLARE_SHAPE_FN(scatter_elements) {
 }
 
 CUSTOM_OP_IMPL(scatter_elements, 3, 1, true, 0, 0) {
-  helpers::scatter_elements(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2), indexed_axis(block),
-                            kReductions.of(block), OUTPUT_VARIABLE(0), on_failure(block));
+  const NDArray& indices = INPUT_VARIABLE(1);
+  const NDArray& updates = INPUT_VARIABLE(2);
+  helpers::scatter_elements(INPUT_VARIABLE(0), indices,
+                            updates.size() == 1 ? updates_in(block, indices.shape()) : updates,
+                            indexed_axis(block), kReductions.of(block), B_ARG("skip_outside"),
+                            OUTPUT_VARIABLE(0), on_failure(block));
 }
 #endif
 
@@ -146,6 +181,7 @@ DECLARE_TYPES(scatter_nd_update) {
 }
 
 DECLARE_SHAPE_FN(scatter_nd_update) {
+  require_reducible(block);
   return updated_x(block, tuple_slices_shape(block, 0));
 }
 

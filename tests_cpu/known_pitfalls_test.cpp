@@ -144,6 +144,73 @@ TEST_F(KnownPitfalls, ArgmaxOfEqualValuesIsTheFirst) {
   }
 }
 
+TEST_F(KnownPitfalls, AGatherWithAFillDoesNotCountFromTheEnd) {
+  const Tensor ids = row(kInt64, {100, 101, 102});
+  const Tensor at = row(kInt64, {0, -1, 3});
+  const Tensor fill = tensor(kInt64, {}, {-7});
+  const Tensor expected = row(kInt64, {100, -7, -7});
+  for (const char* op : {"gather", "take", "index_select", "gather_elements"}) {
+    EXPECT_TRUE(gives({op, {ids, at, fill}}, {expected}));
+    EXPECT_TRUE(gives({op, {Tensor(kInt64, {0}), at, fill}}, {filled(kInt64, {3}, -7)}));
+  }
+  EXPECT_TRUE(gives({"gather_nd", {ids, at.reshaped({3, 1}), fill}}, {expected}));
+}
+
+TEST_F(KnownPitfalls, AnItemThatTheMaskForbadeDoesNotComeBackThroughAGather) {
+  using tadpole::NDArray;
+  const auto run = [](const char* op, const std::vector<NDArray>& inputs) {
+    return tadpole::find_op(op).run(inputs).back();
+  };
+  const NDArray query = NDArray::from<float>({1, 1}, {1});
+  const NDArray items = NDArray::from<float>({3, 1}, {5, 6, 7});
+  const NDArray mask = NDArray::from<uint8_t>({3}, {1, 0, 0});
+  const NDArray found = tadpole::find_op("matmul_top_k").run({query, items, mask}, {{"k", 2}}).back();
+  EXPECT_EQ(found.to_vector<int64_t>(), (Dims{0, -1}));
+  const NDArray ids = NDArray::from<int64_t>({3}, {100, 101, 102});
+  EXPECT_EQ(run("gather", {ids, found, NDArray::scalar(-1)}).to_vector<int64_t>(), (Dims{100, -1}));
+}
+
+TEST_F(KnownPitfalls, AHistoryPaddedWithMinusOneLeavesTheLastTokenAlone) {
+  const Tensor logits = tensor(kFloat32, {2, 3}, {1, 2, 3, 4, 5, 6});
+  const Tensor history = tensor(kInt32, {2, 2}, {0, -1, -1, -1});
+  const Tensor never = tensor(kFloat32, {}, {-kInfinity});
+  EXPECT_TRUE(gives({"scatter_elements", {logits, history, never}, {1}, {1}},
+                    {tensor(kFloat32, {2, 3}, {-kInfinity, 2, 3, 4, 5, 6})}));
+  EXPECT_TRUE(gives({"gather_elements", {logits, history, Tensor(kFloat32, {})}, {1}},
+                    {tensor(kFloat32, {2, 2}, {1, 0, 0, 0})}));
+}
+
+TEST_F(KnownPitfalls, AScatterOfOneElementCountsTheIndicesInside) {
+  for (const Type type : kNumberTypes) {
+    EXPECT_TRUE(gives(
+        {"scatter_add", {Tensor(type, {3}), row(kInt64, {2, 0, 2, -1}), tensor(type, {}, {1})}, {}, {1}},
+        {row(type, {1, 0, 2})}));
+  }
+}
+
+TEST_F(KnownPitfalls, AMeanCountsTheOldValueRoundsDownAndNeverOverflows) {
+  const auto averages = [&](Type type, long double old, const Values& updates, long double mean) {
+    const Tensor at(kInt64, {std::ssize(updates)});
+    return gives({"scatter_elements", {row(type, {old, 9}), at, row(type, updates)}, {0, 5}},
+                 {row(type, {mean, 9})});
+  };
+  EXPECT_TRUE(averages(kInt8, -1, {-2}, -2));
+  for (const Type type : kIntegerTypes) {
+    const long double lowest = decode(type, encode(type, -kInfinity));
+    const long double highest = decode(type, encode(type, kInfinity));
+    EXPECT_TRUE(averages(type, 1, {2, 5}, 2));
+    EXPECT_TRUE(averages(type, highest, {highest, highest - 1}, highest - 1));
+    EXPECT_TRUE(averages(type, lowest, {lowest, lowest + 2}, lowest));
+  }
+  for (const Type type : kFloatTypes) {
+    const long double highest = decode(type, infinity_bits(type) - 1);
+    EXPECT_TRUE(averages(type, 1, {2, 4, 3}, 2.5));
+    EXPECT_TRUE(averages(type, 1, Values(4999, 1), 1));
+    EXPECT_TRUE(averages(type, highest, {highest}, highest));
+    EXPECT_TRUE(averages(type, highest, {highest, -kInfinity}, -kInfinity));
+  }
+}
+
 TEST_F(KnownPitfalls, GatherFromATransposedViewChangesOnlyItsWindow) {
   using tadpole::NDArray;
   std::vector<int32_t> numbers(size_t{40} * 17);

@@ -82,14 +82,16 @@ TEST(Registry, DescribesTheMaskOps) {
 
 TEST(Registry, DescribesTheIndexOps) {
   for (const char* name : {"gather", "index_select", "take", "gather_elements"})
-    EXPECT_EQ(signature_of(name), (Names{"x", "indices", "axis=0"})) << name;
-  EXPECT_EQ(signature_of("gather_nd"), (Names{"x", "indices", "batch_dims=0"}));
+    EXPECT_EQ(signature_of(name), (Names{"x", "indices", "[fill]", "axis=0"})) << name;
+  EXPECT_EQ(signature_of("gather_nd"), (Names{"x", "indices", "[fill]", "batch_dims=0"}));
   for (const char* name :
        {"scatter_upd", "scatter_add", "scatter_sub", "scatter_mul", "scatter_min", "scatter_max"})
-    EXPECT_EQ(signature_of(name), (Names{"x", "indices", "updates", "axis=0"})) << name;
-  EXPECT_EQ(signature_of("scatter_elements"), (Names{"x", "indices", "updates", "axis=0", "reduction=0"}));
-  EXPECT_EQ(signature_of("scatter_nd_update"), (Names{"x", "indices", "updates", "reduction=0"}));
-  EXPECT_EQ(signature_of("scatter_nd_add"), (Names{"x", "indices", "updates"}));
+    EXPECT_EQ(signature_of(name), (Names{"x", "indices", "updates", "axis=0", "skip_outside"})) << name;
+  EXPECT_EQ(signature_of("scatter_elements"),
+            (Names{"x", "indices", "updates", "axis=0", "reduction=0", "skip_outside"}));
+  EXPECT_EQ(signature_of("scatter_nd_update"),
+            (Names{"x", "indices", "updates", "reduction=0", "skip_outside"}));
+  EXPECT_EQ(signature_of("scatter_nd_add"), (Names{"x", "indices", "updates", "skip_outside"}));
   EXPECT_EQ(signature_of("pad"), (Names{"x", "paddings", "[value]", "mode=0", "value"}));
 }
 

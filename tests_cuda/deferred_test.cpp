@@ -83,6 +83,21 @@ TEST_F(DeferredMode, RefusesWhatWouldHaveToWait) {
 
 class Capture : public Test {};
 
+TEST_F(Capture, IndicesThatMayLieOutsideNeedNoDeferredMode) {
+  const Stream stream;
+  const StreamScope scope(stream.get());
+  const NDArray x = list_of({100, 101, 102}).to(kDevice);
+  const NDArray at = list_of({0, -1, 3}).to(kDevice);
+  const NDArray picked = list_of({0, 0, 0}).to(kDevice);
+  const Graph graph(stream.get(), [&] {
+    find_op("gather").run_into({x, at, list_of({-7})}, {picked});
+    find_op("scatter_add").run_into({x, at, picked}, {x}, {{"skip_outside", true}});
+  });
+  graph.launch();
+  EXPECT_EQ(picked.to_vector<int64_t>(), (Integers{100, -7, -7}));
+  EXPECT_EQ(x.to_vector<int64_t>(), (Integers{200, 101, 102}));
+}
+
 TEST_F(Capture, AChainOfOpsSeesNewValuesAtEachReplay) {
   const Stream stream;
   DeferredErrors errors(kDevice);

@@ -1,5 +1,8 @@
 #include "cuda/index/gather.h"
 
+#include <array>
+#include <cstring>
+
 #include "cuda/helpers.h"
 #include "cuda/index/index_check.h"
 #include "cuda/index/index_layout.cuh"
@@ -17,7 +20,7 @@ struct Gather {
     grid.for_each<kLength>([&](int64_t at, int count) {
       const auto offsets = index_offsets.offsets<kLength>(at, count);
       out.write(at, count, packet_of<T, kLength>([&](int n) {
-                  return offsets[n] == kBadOffset ? T{} : *reinterpret_cast<const T*>(x + offsets[n]);
+                  return offsets[n] == kBadOffset ? fill : *reinterpret_cast<const T*>(x + offsets[n]);
                 }));
     });
   }
@@ -26,6 +29,7 @@ struct Gather {
   IndexOffsets index_offsets;
   const std::byte* x;
   Operand out;
+  T fill;
 };
 
 /// Each thread finds its row once, and then requests all its elements of it before it stores any.
@@ -48,7 +52,7 @@ struct GatherRows {
       T* to = &out.at<T>(row) + first;
       const auto is_before = [&](int n, int32_t end) { return static_cast<int32_t>(n * step) < end; };
       const auto run =
-          packet_of<T, kRun>([&](int n) { return is_before(n, readable) ? from[n * step] : T{}; });
+          packet_of<T, kRun>([&](int n) { return is_before(n, readable) ? from[n * step] : fill; });
 #pragma unroll
       for (int n = 0; n < kRun; ++n) {
         if (is_before(n, left)) to[n * step] = run[n];
@@ -62,6 +66,7 @@ struct GatherRows {
   IndexOffsets index_offsets;
   const std::byte* x;
   Operand out;  ///< The first element of each row.
+  T fill;
 };
 
 /// Removes the last axes, as far as they are contiguous in both x and the output and share their indices.
@@ -81,8 +86,8 @@ int64_t take_row(IndexLayout& layout, Shape& out_strides) {
   return length;
 }
 
-void move_indexed(const NDArray& x, const NDArray& indices, IndexLayout layout, const NDArray& out,
-                  int32_t* seen_bad) {
+void move_indexed(const NDArray& x, const NDArray& indices, IndexLayout layout, uint64_t fill,
+                  const NDArray& out, int32_t* seen_bad) {
   constexpr int64_t kMinRowLength = 16;
   if (out.size() == 0) return;
   Shape out_strides = out.strides();
@@ -110,40 +115,47 @@ void move_indexed(const NDArray& x, const NDArray& indices, IndexLayout layout, 
   const IndexOffsets index_offsets = layout.index_offsets(indices, item_size, seen_bad);
   const Operand target(out.bytes(), walk_over(layout.shape, out_strides, item_size));
   const int64_t count = element_count(layout.shape);
-  const auto run = [&]<typename T>(T) {
+  std::array<std::byte, kPacketBytes> fills{};
+  for (int64_t at = 0; at < std::ssize(fills); at += item_size)
+    std::memcpy(fills.data() + at, &fill, static_cast<size_t>(item_size));
+  const auto run = [&]<typename T>(T wide_fill) {
+    std::memcpy(&wide_fill, fills.data(), sizeof(T));
     if (by_rows) {
       const int64_t threads = GatherRows<T>::threads_for(length);
       return launch(GatherRows<T>{count * threads, Divider(threads), static_cast<uint32_t>(length),
-                                  index_offsets, x.bytes(), target},
+                                  index_offsets, x.bytes(), target, wide_fill},
                     count * threads);
     }
     const PacketGrid grid(count, Gather<T>::kLength);
-    launch(Gather<T>{grid, index_offsets, x.bytes(), target}, grid.packets());
+    launch(Gather<T>{grid, index_offsets, x.bytes(), target, wide_fill}, grid.packets());
   };
   if (width == kPacketBytes) return run(Packet<uint64_t, 2>{});
   with_width(width, run);
 }
 
-void gather_checked(const NDArray& x, const NDArray& indices, const IndexLayout& layout, const NDArray& out,
-                    OnFailure on_failure) {
+void gather_checked(const NDArray& x, const NDArray& indices, IndexLayout layout,
+                    std::optional<uint64_t> fill, const NDArray& out, OnFailure on_failure) {
+  layout.allows_outside = fill.has_value();
+  if (fill) return move_indexed(x, indices, layout, *fill, out, nullptr);
   cuda::with_checked_indices(indices, layout.bounds, out.size(), on_failure,
-                             [&](int32_t* seen_bad) { move_indexed(x, indices, layout, out, seen_bad); });
+                             [&](int32_t* seen_bad) { move_indexed(x, indices, layout, 0, out, seen_bad); });
 }
 
 }  // namespace
 
-void gather(const NDArray& x, const NDArray& indices, int axis, const NDArray& out, OnFailure on_failure) {
-  gather_checked(x, indices, IndexLayout::of_slices(x, indices, axis), out, on_failure);
+void gather(const NDArray& x, const NDArray& indices, int axis, std::optional<uint64_t> fill,
+            const NDArray& out, OnFailure on_failure) {
+  gather_checked(x, indices, IndexLayout::of_slices(x, indices, axis), fill, out, on_failure);
 }
 
-void gather_elements(const NDArray& x, const NDArray& indices, int axis, const NDArray& out,
-                     OnFailure on_failure) {
-  gather_checked(x, indices, IndexLayout::of_elements(x, indices, axis), out, on_failure);
+void gather_elements(const NDArray& x, const NDArray& indices, int axis, std::optional<uint64_t> fill,
+                     const NDArray& out, OnFailure on_failure) {
+  gather_checked(x, indices, IndexLayout::of_elements(x, indices, axis), fill, out, on_failure);
 }
 
-void gather_nd(const NDArray& x, const NDArray& indices, int batch_dims, const NDArray& out,
-               OnFailure on_failure) {
-  gather_checked(x, indices, IndexLayout::of_tuples(x, indices, batch_dims), out, on_failure);
+void gather_nd(const NDArray& x, const NDArray& indices, int batch_dims, std::optional<uint64_t> fill,
+               const NDArray& out, OnFailure on_failure) {
+  gather_checked(x, indices, IndexLayout::of_tuples(x, indices, batch_dims), fill, out, on_failure);
 }
 
 void gather_coordinates(const NDArray& x, const NDArray& coordinates, int first, int last,
@@ -156,7 +168,7 @@ void gather_coordinates(const NDArray& x, const NDArray& coordinates, int first,
                      .part_stride = coordinates.strides()[1]};
   std::ranges::fill(layout.index_strides, 0);
   layout.index_strides[first] = coordinates.strides()[0];
-  move_indexed(x, coordinates, layout, out, nullptr);
+  move_indexed(x, coordinates, layout, 0, out, nullptr);
 }
 
 }  // namespace tadpole::cuda

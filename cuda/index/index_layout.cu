@@ -42,6 +42,7 @@ IndexOffsets IndexLayout::index_offsets(const NDArray& indices, int64_t unit, in
   IndexOffsets result{.starts = walk_over(shape, x_strides, unit),
                       .tuples = Operand(indices.view(shape, index_strides)),
                       .type = indices.dtype(),
+                      .wraps = is_signed_integer(indices.dtype()) && !allows_outside,
                       .depth = bounds.rank(),
                       .part_step = part_stride * indices.item_size(),
                       .bounds = {},

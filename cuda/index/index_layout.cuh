@@ -21,6 +21,7 @@ struct IndexLayout {
   Shape bounds;         ///< For each index of a tuple.
   Shape indexed_strides;
   int64_t part_stride = 0;
+  bool allows_outside = false;  ///< Whether an index outside 0 to n - 1, even -1, names nothing.
 };
 
 /// A walk in which each stride counts `unit`.

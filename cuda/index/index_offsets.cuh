@@ -51,7 +51,7 @@ struct IndexOffsets {
           packet_of<const std::byte*, N>([&](int n) { return addresses[n] + part * part_step; }), type);
 #pragma unroll
       for (int n = 0; n < N; ++n) {
-        const int64_t picked = position_of(indices[n], bounds[part], is_signed_integer(type));
+        const int64_t picked = position_of(indices[n], bounds[part], wraps);
         // All threads store the same value, and an atomic may not reach host memory.
         if (picked < 0 && seen_bad != nullptr) *seen_bad = 1;
         result[n] = picked < 0 || result[n] == kBadOffset ? kBadOffset : result[n] + picked * steps[part];
@@ -63,6 +63,7 @@ struct IndexOffsets {
   Walk starts;
   Operand tuples;  ///< The first index of each position's tuple.
   DataType type;
+  bool wraps;  ///< Whether a negative index counts from the end.
   int depth;
   int64_t part_step;  ///< In bytes, from one index of a tuple to the next.
   int64_t bounds[kMaxRank];

@@ -1,6 +1,7 @@
 // A stable sort groups the slices by destination, and one thread combines each element's updates in their
 // order, so no atomics are needed and every run gives the same bits.
 #include "cuda/helpers.h"
+#include "cuda/index/averagers.cuh"
 #include "cuda/index/index_check.h"
 #include "cuda/index/index_layout.cuh"
 #include "cuda/loop/combiners.cuh"
@@ -111,6 +112,16 @@ struct CombineUpdates {
     combined(columns, level, stretch) = running;
   }
 
+  /// `terms` counts the old value and the updates.
+  __device__ __forceinline__ Stored finish(const typename Combiner::Running& value,
+                                           [[maybe_unused]] int64_t terms) const {
+    if constexpr (std::is_class_v<typename Combiner::Running>) {
+      return combiner.mean(value, terms);
+    } else {
+      return combiner.finish(value);
+    }
+  }
+
   /// The first slice of a destination does the work of all; in an assignment only the last counts.
   __device__ __forceinline__ void update_destination(const Columns& columns, int64_t at) const {
     const int64_t destination = destinations[at];
@@ -124,6 +135,7 @@ struct CombineUpdates {
       const auto old = target.read<Stored, kLength>(position, columns.count);
       running = packet_of<typename Combiner::Running, kLength>([&](int n) { return combiner.start(old[n]); });
     }
+    const int64_t first = at;
     do {
       int reach = 0;
       while (reach < levels && is_one_stretch(reach + 1, at)) ++reach;
@@ -131,7 +143,7 @@ struct CombineUpdates {
       at += int64_t{1} << (kLevelBits * reach);
     } while (at < extents.slices && destinations[at] == destination);
     target.write(position, columns.count,
-                 packet_of<Stored, kLength>([&](int n) { return combiner.finish(running[n]); }));
+                 packet_of<Stored, kLength>([&](int n) { return finish(running[n], at - first + 1); }));
   }
 
   Combiner combiner;
@@ -190,18 +202,19 @@ void combine_updates(CombineUpdates<Combiner> kernel, const NDArray& x, const ND
 /// its offsets number the destinations.
 template <typename LayoutOf>
 void scatter_indexed(const NDArray& x, const NDArray& indices, const NDArray& updates, int first, int last,
-                     const LayoutOf& layout_of, Reduction reduction, const NDArray& out,
+                     const LayoutOf& layout_of, Reduction reduction, bool skip_outside, const NDArray& out,
                      OnFailure on_failure) {
   const NDArray picked = NDArray::placeholder(DataType::kUInt8, x.shape().axes(first, last));
-  const IndexLayout layout = layout_of(picked);
+  IndexLayout layout = layout_of(picked);
+  layout.allows_outside = skip_outside;
   const Extents extents{element_count(x.shape().axes(0, first)), picked.size(), element_count(layout.shape),
                         element_count(x.shape().axes(last, x.rank()))};
   const int64_t moved = out.size() == 0 ? 0 : updates.size();
-  cuda::with_checked_indices(indices, layout.bounds, moved, on_failure, [&](int32_t* seen_bad) {
+  const auto work = [&](int32_t* seen_bad) {
     if (moved == 0) return cuda::copy(x, out);
     const KeyedValues sorted =
         sort_by_destination(layout.index_offsets(indices, 1, seen_bad), extents, out.device());
-    with_combiner(x.dtype(), reduction, [&]<typename Combiner>(const Combiner& combiner) {
+    const auto combine = [&]<typename Combiner>(const Combiner& combiner) {
       using Kernel = CombineUpdates<Combiner>;
       combine_updates(Kernel{.combiner = combiner,
                              .assigns = reduction == Reduction::kAssign,
@@ -212,32 +225,36 @@ void scatter_indexed(const NDArray& x, const NDArray& indices, const NDArray& up
                              .sources = Words(sorted.values),
                              .packets = Divider(ceil_div(extents.inner, Kernel::kLength))},
                       x, out);
-    });
-  });
+    };
+    if (reduction == Reduction::kMean) return with_averager(x.dtype(), combine);
+    with_combiner(x.dtype(), reduction, combine);
+  };
+  if (skip_outside) return work(nullptr);
+  cuda::with_checked_indices(indices, layout.bounds, moved, on_failure, work);
 }
 
 }  // namespace
 
 void scatter(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis, Reduction reduction,
-             const NDArray& out, OnFailure on_failure) {
+             bool skip_outside, const NDArray& out, OnFailure on_failure) {
   const auto layout_of = [&](const NDArray& picked) { return IndexLayout::of_slices(picked, indices, 0); };
-  scatter_indexed(x, indices, updates, axis, axis + 1, layout_of, reduction, out, on_failure);
+  scatter_indexed(x, indices, updates, axis, axis + 1, layout_of, reduction, skip_outside, out, on_failure);
 }
 
 void scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
-                      Reduction reduction, const NDArray& out, OnFailure on_failure) {
+                      Reduction reduction, bool skip_outside, const NDArray& out, OnFailure on_failure) {
   const auto layout_of = [&](const NDArray& picked) {
     return IndexLayout::of_elements(picked, indices, axis);
   };
   scatter_indexed(x, indices, updates.view(indices.shape(), updates.strides()), 0, x.rank(), layout_of,
-                  reduction, out, on_failure);
+                  reduction, skip_outside, out, on_failure);
 }
 
 void scatter_nd(const NDArray& x, const NDArray& indices, const NDArray& updates, Reduction reduction,
-                const NDArray& out, OnFailure on_failure) {
+                bool skip_outside, const NDArray& out, OnFailure on_failure) {
   const auto layout_of = [&](const NDArray& picked) { return IndexLayout::of_tuples(picked, indices, 0); };
-  scatter_indexed(x, indices, updates, 0, static_cast<int>(indices.shape().back()), layout_of, reduction, out,
-                  on_failure);
+  scatter_indexed(x, indices, updates, 0, static_cast<int>(indices.shape().back()), layout_of, reduction,
+                  skip_outside, out, on_failure);
 }
 
 }  // namespace tadpole::cuda

@@ -37,6 +37,8 @@ class BitsCombiner {
       case Reduction::kMin:
       case Reduction::kMax:
         return rule_.key_of(next) > rule_.key_of(old) ? next : old;
+      case Reduction::kMean:
+        break;  // the averagers do this
     }
     __builtin_unreachable();
   }
@@ -78,7 +80,8 @@ class FloatCombiner {
       case Reduction::kAssign:
       case Reduction::kMin:
       case Reduction::kMax:
-        break;  // BitsCombiner does these
+      case Reduction::kMean:
+        break;  // BitsCombiner and the averagers do these
     }
     __builtin_unreachable();
   }

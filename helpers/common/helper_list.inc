@@ -47,21 +47,25 @@ TADPOLE_HELPER(nonzero, void(const PackedMask& mask, const Shape& shape, int64_t
 TADPOLE_HELPER(boolean_mask,
                void(const NDArray& x, const PackedMask& mask, int first, int last, const NDArray& out))
 
-// By index. These check the indices. A scatter's `out` is disjoint from its inputs or the same elements as x.
+// By index. These check the indices, unless `fill` or `skip_outside` says what becomes of one outside 0 to
+// n - 1. The low bytes of `fill` are an element. A scatter's `out` is disjoint from its inputs or the same
+// elements as x.
 
-TADPOLE_HELPER(gather, void(const NDArray& x, const NDArray& indices, int axis, const NDArray& out,
-                            OnFailure on_failure))
-TADPOLE_HELPER(gather_elements, void(const NDArray& x, const NDArray& indices, int axis, const NDArray& out,
-                                     OnFailure on_failure))
-TADPOLE_HELPER(gather_nd, void(const NDArray& x, const NDArray& indices, int batch_dims, const NDArray& out,
-                               OnFailure on_failure))
-TADPOLE_HELPER(scatter, void(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
-                             Reduction reduction, const NDArray& out, OnFailure on_failure))
+TADPOLE_HELPER(gather, void(const NDArray& x, const NDArray& indices, int axis, std::optional<uint64_t> fill,
+                            const NDArray& out, OnFailure on_failure))
+TADPOLE_HELPER(gather_elements, void(const NDArray& x, const NDArray& indices, int axis,
+                                     std::optional<uint64_t> fill, const NDArray& out, OnFailure on_failure))
+TADPOLE_HELPER(gather_nd, void(const NDArray& x, const NDArray& indices, int batch_dims,
+                               std::optional<uint64_t> fill, const NDArray& out, OnFailure on_failure))
+TADPOLE_HELPER(scatter,
+               void(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
+                    Reduction reduction, bool skip_outside, const NDArray& out, OnFailure on_failure))
 TADPOLE_HELPER(scatter_elements,
                void(const NDArray& x, const NDArray& indices, const NDArray& updates, int axis,
-                    Reduction reduction, const NDArray& out, OnFailure on_failure))
-TADPOLE_HELPER(scatter_nd, void(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                                Reduction reduction, const NDArray& out, OnFailure on_failure))
+                    Reduction reduction, bool skip_outside, const NDArray& out, OnFailure on_failure))
+TADPOLE_HELPER(scatter_nd,
+               void(const NDArray& x, const NDArray& indices, const NDArray& updates, Reduction reduction,
+                    bool skip_outside, const NDArray& out, OnFailure on_failure))
 
 /// `out` is in C order, and `axis` is its depth; `indices` has one element for each position of its other
 /// axes. `on` and `off` are scalars of its type. `other_traffic` is what else the call has put through the

@@ -7,7 +7,7 @@
 namespace tadpole {
 
 /// How a scatter combines an update with the old value.
-enum class Reduction : uint8_t { kAssign, kAdd, kMul, kMin, kMax, kSub };
+enum class Reduction : uint8_t { kAssign, kAdd, kMul, kMin, kMax, kSub, kMean };
 
 /// Whether it computes a new value, rather than choosing one of the two.
 constexpr bool is_arithmetic(Reduction reduction) {
@@ -15,6 +15,7 @@ constexpr bool is_arithmetic(Reduction reduction) {
     case Reduction::kAdd:
     case Reduction::kSub:
     case Reduction::kMul:
+    case Reduction::kMean:
       return true;
     case Reduction::kAssign:
     case Reduction::kMin:

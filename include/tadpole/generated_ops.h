@@ -15,8 +15,9 @@ namespace tadpole {
 /// How the new positions are filled.
 enum class PadMode : uint8_t { kConstant, kReflect, kSymmetric, kEdge, kWrap };
 
-/// How an update meets the value that is there.
-enum class ScatterReduction : uint8_t { kAssign, kAdd, kMul, kMin, kMax };
+/// How an update meets the value that is there. A mean counts that value too, rounds integers down, and
+/// refuses bool.
+enum class ScatterReduction : uint8_t { kAssign, kAdd, kMul, kMin, kMax, kMean };
 
 // add
 
@@ -132,16 +133,20 @@ inline NDArray equals(const NDArray& x, PlainNumber y) {
 
 struct GatherOptions {
   detail::ByName by_name = detail::ByName();
+  /// One element, given for each index outside 0 to n - 1. Without it, -1 means the last item, so pass it if
+  /// the indices may be padded with -1. An integer or bool x must be able to hold it.
+  std::optional<ArrayOrNumber> fill = {};
   /// The axis of x to pick along.
   int64_t axis = 0;
 };
 
 /// Picks slices of x along one axis.
 /// @param x The values.
-/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
+/// @param indices Positions along the axis, in any shape. Without fill, negative ones count from the end.
 /// @return The shape of x, with the axis replaced by the shape of indices.
 inline NDArray gather(const NDArray& x, const NDArray& indices, const GatherOptions& options) {
-  return detail::run_typed({.op = "gather", .inputs = {&x, &indices}, .ints = {options.axis}});
+  return detail::run_typed({.op = "gather", .inputs = {&x, &indices, detail::address(options.fill)},
+      .ints = {options.axis}});
 }
 inline NDArray gather(const NDArray& x, const NDArray& indices) {
   return tadpole::gather(x, indices, GatherOptions{});
@@ -151,6 +156,9 @@ inline NDArray gather(const NDArray& x, const NDArray& indices) {
 
 struct GatherElementsOptions {
   detail::ByName by_name = detail::ByName();
+  /// One element, given for each index outside 0 to n - 1. Without it, -1 means the last item, so pass it if
+  /// the indices may be padded with -1. An integer or bool x must be able to hold it.
+  std::optional<ArrayOrNumber> fill = {};
   /// The axis of x to pick along.
   int64_t axis = 0;
 };
@@ -162,7 +170,8 @@ struct GatherElementsOptions {
 /// @return The type of x and the shape of indices.
 inline NDArray gather_elements(const NDArray& x, const NDArray& indices,
     const GatherElementsOptions& options) {
-  return detail::run_typed({.op = "gather_elements", .inputs = {&x, &indices}, .ints = {options.axis}});
+  return detail::run_typed({.op = "gather_elements", .inputs = {&x, &indices, detail::address(options.fill)},
+      .ints = {options.axis}});
 }
 inline NDArray gather_elements(const NDArray& x, const NDArray& indices) {
   return tadpole::gather_elements(x, indices, GatherElementsOptions{});
@@ -172,6 +181,9 @@ inline NDArray gather_elements(const NDArray& x, const NDArray& indices) {
 
 struct GatherNdOptions {
   detail::ByName by_name = detail::ByName();
+  /// One element, given for each index outside 0 to n - 1. Without it, -1 means the last item, so pass it if
+  /// the indices may be padded with -1. An integer or bool x must be able to hold it.
+  std::optional<ArrayOrNumber> fill = {};
   /// How many leading axes x and indices share.
   int64_t batch_dims = 0;
 };
@@ -181,7 +193,8 @@ struct GatherNdOptions {
 /// @param indices Its last axis holds coordinates on the first axes of x after the batch.
 /// @return The shape of indices without its last axis, then the axes of x that are not indexed.
 inline NDArray gather_nd(const NDArray& x, const NDArray& indices, const GatherNdOptions& options) {
-  return detail::run_typed({.op = "gather_nd", .inputs = {&x, &indices}, .ints = {options.batch_dims}});
+  return detail::run_typed({.op = "gather_nd", .inputs = {&x, &indices, detail::address(options.fill)},
+      .ints = {options.batch_dims}});
 }
 inline NDArray gather_nd(const NDArray& x, const NDArray& indices) {
   return tadpole::gather_nd(x, indices, GatherNdOptions{});
@@ -286,7 +299,8 @@ struct NonzeroOptions {
   detail::ByName by_name = detail::ByName();
   /// If 0 or more, the number of rows: the list is cut or filled to it.
   int64_t size = -1;
-  /// The value of the rows added to reach `size`.
+  /// The value of the rows added to reach `size`. As an index, -1 means the last item, unless the gather has
+  /// a fill or the scatter has skip_outside.
   int64_t fill = -1;
 };
 
@@ -349,16 +363,21 @@ struct ScatterAddOptions {
   detail::ByName by_name = detail::ByName();
   /// The axis of x that indices points into.
   int64_t axis = 0;
+  /// Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set it if the
+  /// indices may be padded with -1.
+  bool skip_outside = false;
 };
 
 /// Adds updates to slices of x.
 /// @param x The values before the updates.
-/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
-/// @param updates The type of x, and the shape that gather would give.
+/// @param indices Positions along the axis, in any shape. Without skip_outside, negative ones count from the
+/// end.
+/// @param updates The type of x. It is one element, or broadcasts to the shape that gather would give.
 /// @return x after the updates, applied in the order of indices. It may be x itself.
 inline NDArray scatter_add(const NDArray& x, const NDArray& indices, const NDArray& updates,
     const ScatterAddOptions& options) {
-  return detail::run_typed({.op = "scatter_add", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+  return detail::run_typed({.op = "scatter_add", .inputs = {&x, &indices, &updates}, .ints = {options.axis},
+      .bools = {options.skip_outside}});
 }
 inline NDArray scatter_add(const NDArray& x, const NDArray& indices, const NDArray& updates) {
   return tadpole::scatter_add(x, indices, updates, ScatterAddOptions{});
@@ -370,20 +389,24 @@ struct ScatterElementsOptions {
   detail::ByName by_name = detail::ByName();
   /// The axis of x that indices points into.
   int64_t axis = 0;
-  /// How an update meets the value that is there.
+  /// How an update meets the value that is there. A mean counts that value too, rounds integers down, and
+  /// refuses bool.
   ScatterReduction reduction = ScatterReduction::kAssign;
+  /// Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set it if the
+  /// indices may be padded with -1.
+  bool skip_outside = false;
 };
 
 /// Updates one element of x for each index: along axis 1, out[i, indices[i, j]] = updates[i, j].
 /// @param x The values before the updates.
 /// @param indices Positions along the axis. It has the rank of x, and is at most as long as x on every other
 /// axis.
-/// @param updates The type of x, and at least as long as indices on each axis.
+/// @param updates The type of x. It is one element, or at least as long as indices on each axis.
 /// @return x after the updates, applied in the order of indices. It may be x itself.
 inline NDArray scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates,
     const ScatterElementsOptions& options) {
   return detail::run_typed({.op = "scatter_elements", .inputs = {&x, &indices, &updates},
-      .ints = {options.axis, static_cast<int64_t>(options.reduction)}});
+      .ints = {options.axis, static_cast<int64_t>(options.reduction)}, .bools = {options.skip_outside}});
 }
 inline NDArray scatter_elements(const NDArray& x, const NDArray& indices, const NDArray& updates) {
   return tadpole::scatter_elements(x, indices, updates, ScatterElementsOptions{});
@@ -395,16 +418,21 @@ struct ScatterMaxOptions {
   detail::ByName by_name = detail::ByName();
   /// The axis of x that indices points into.
   int64_t axis = 0;
+  /// Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set it if the
+  /// indices may be padded with -1.
+  bool skip_outside = false;
 };
 
 /// Raises slices of x to the updates that are larger. A NaN wins.
 /// @param x The values before the updates.
-/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
-/// @param updates The type of x, and the shape that gather would give.
+/// @param indices Positions along the axis, in any shape. Without skip_outside, negative ones count from the
+/// end.
+/// @param updates The type of x. It is one element, or broadcasts to the shape that gather would give.
 /// @return x after the updates, applied in the order of indices. It may be x itself.
 inline NDArray scatter_max(const NDArray& x, const NDArray& indices, const NDArray& updates,
     const ScatterMaxOptions& options) {
-  return detail::run_typed({.op = "scatter_max", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+  return detail::run_typed({.op = "scatter_max", .inputs = {&x, &indices, &updates}, .ints = {options.axis},
+      .bools = {options.skip_outside}});
 }
 inline NDArray scatter_max(const NDArray& x, const NDArray& indices, const NDArray& updates) {
   return tadpole::scatter_max(x, indices, updates, ScatterMaxOptions{});
@@ -416,16 +444,21 @@ struct ScatterMinOptions {
   detail::ByName by_name = detail::ByName();
   /// The axis of x that indices points into.
   int64_t axis = 0;
+  /// Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set it if the
+  /// indices may be padded with -1.
+  bool skip_outside = false;
 };
 
 /// Lowers slices of x to the updates that are smaller. A NaN wins.
 /// @param x The values before the updates.
-/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
-/// @param updates The type of x, and the shape that gather would give.
+/// @param indices Positions along the axis, in any shape. Without skip_outside, negative ones count from the
+/// end.
+/// @param updates The type of x. It is one element, or broadcasts to the shape that gather would give.
 /// @return x after the updates, applied in the order of indices. It may be x itself.
 inline NDArray scatter_min(const NDArray& x, const NDArray& indices, const NDArray& updates,
     const ScatterMinOptions& options) {
-  return detail::run_typed({.op = "scatter_min", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+  return detail::run_typed({.op = "scatter_min", .inputs = {&x, &indices, &updates}, .ints = {options.axis},
+      .bools = {options.skip_outside}});
 }
 inline NDArray scatter_min(const NDArray& x, const NDArray& indices, const NDArray& updates) {
   return tadpole::scatter_min(x, indices, updates, ScatterMinOptions{});
@@ -437,16 +470,21 @@ struct ScatterMulOptions {
   detail::ByName by_name = detail::ByName();
   /// The axis of x that indices points into.
   int64_t axis = 0;
+  /// Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set it if the
+  /// indices may be padded with -1.
+  bool skip_outside = false;
 };
 
 /// Multiplies slices of x by updates.
 /// @param x The values before the updates.
-/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
-/// @param updates The type of x, and the shape that gather would give.
+/// @param indices Positions along the axis, in any shape. Without skip_outside, negative ones count from the
+/// end.
+/// @param updates The type of x. It is one element, or broadcasts to the shape that gather would give.
 /// @return x after the updates, applied in the order of indices. It may be x itself.
 inline NDArray scatter_mul(const NDArray& x, const NDArray& indices, const NDArray& updates,
     const ScatterMulOptions& options) {
-  return detail::run_typed({.op = "scatter_mul", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+  return detail::run_typed({.op = "scatter_mul", .inputs = {&x, &indices, &updates}, .ints = {options.axis},
+      .bools = {options.skip_outside}});
 }
 inline NDArray scatter_mul(const NDArray& x, const NDArray& indices, const NDArray& updates) {
   return tadpole::scatter_mul(x, indices, updates, ScatterMulOptions{});
@@ -454,32 +492,48 @@ inline NDArray scatter_mul(const NDArray& x, const NDArray& indices, const NDArr
 
 // scatter_nd_add
 
+struct ScatterNdAddOptions {
+  detail::ByName by_name = detail::ByName();
+  /// Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set it if the
+  /// indices may be padded with -1.
+  bool skip_outside = false;
+};
+
 /// Adds updates to elements or slices of x by their coordinates.
 /// @param x The values before the updates.
 /// @param indices Its last axis holds coordinates on the first axes of x.
-/// @param updates The type of x, and the shape that gather_nd would give.
+/// @param updates The type of x. It is one element, or broadcasts to the shape that gather_nd would give.
 /// @return x after the updates, applied in the order of indices. It may be x itself.
+inline NDArray scatter_nd_add(const NDArray& x, const NDArray& indices, const NDArray& updates,
+    const ScatterNdAddOptions& options) {
+  return detail::run_typed({.op = "scatter_nd_add", .inputs = {&x, &indices, &updates},
+      .bools = {options.skip_outside}});
+}
 inline NDArray scatter_nd_add(const NDArray& x, const NDArray& indices, const NDArray& updates) {
-  return detail::run_typed({.op = "scatter_nd_add", .inputs = {&x, &indices, &updates}});
+  return tadpole::scatter_nd_add(x, indices, updates, ScatterNdAddOptions{});
 }
 
 // scatter_nd_update
 
 struct ScatterNdUpdateOptions {
   detail::ByName by_name = detail::ByName();
-  /// How an update meets the value that is there.
+  /// How an update meets the value that is there. A mean counts that value too, rounds integers down, and
+  /// refuses bool.
   ScatterReduction reduction = ScatterReduction::kAssign;
+  /// Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set it if the
+  /// indices may be padded with -1.
+  bool skip_outside = false;
 };
 
 /// Updates elements or slices of x by their coordinates.
 /// @param x The values before the updates.
 /// @param indices Its last axis holds coordinates on the first axes of x.
-/// @param updates The type of x, and the shape that gather_nd would give.
+/// @param updates The type of x. It is one element, or broadcasts to the shape that gather_nd would give.
 /// @return x after the updates, applied in the order of indices. It may be x itself.
 inline NDArray scatter_nd_update(const NDArray& x, const NDArray& indices, const NDArray& updates,
     const ScatterNdUpdateOptions& options) {
   return detail::run_typed({.op = "scatter_nd_update", .inputs = {&x, &indices, &updates},
-      .ints = {static_cast<int64_t>(options.reduction)}});
+      .ints = {static_cast<int64_t>(options.reduction)}, .bools = {options.skip_outside}});
 }
 inline NDArray scatter_nd_update(const NDArray& x, const NDArray& indices, const NDArray& updates) {
   return tadpole::scatter_nd_update(x, indices, updates, ScatterNdUpdateOptions{});
@@ -491,16 +545,21 @@ struct ScatterSubOptions {
   detail::ByName by_name = detail::ByName();
   /// The axis of x that indices points into.
   int64_t axis = 0;
+  /// Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set it if the
+  /// indices may be padded with -1.
+  bool skip_outside = false;
 };
 
 /// Subtracts updates from slices of x.
 /// @param x The values before the updates.
-/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
-/// @param updates The type of x, and the shape that gather would give.
+/// @param indices Positions along the axis, in any shape. Without skip_outside, negative ones count from the
+/// end.
+/// @param updates The type of x. It is one element, or broadcasts to the shape that gather would give.
 /// @return x after the updates, applied in the order of indices. It may be x itself.
 inline NDArray scatter_sub(const NDArray& x, const NDArray& indices, const NDArray& updates,
     const ScatterSubOptions& options) {
-  return detail::run_typed({.op = "scatter_sub", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+  return detail::run_typed({.op = "scatter_sub", .inputs = {&x, &indices, &updates}, .ints = {options.axis},
+      .bools = {options.skip_outside}});
 }
 inline NDArray scatter_sub(const NDArray& x, const NDArray& indices, const NDArray& updates) {
   return tadpole::scatter_sub(x, indices, updates, ScatterSubOptions{});
@@ -512,16 +571,21 @@ struct ScatterUpdOptions {
   detail::ByName by_name = detail::ByName();
   /// The axis of x that indices points into.
   int64_t axis = 0;
+  /// Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set it if the
+  /// indices may be padded with -1.
+  bool skip_outside = false;
 };
 
 /// Replaces slices of x. Of several updates to one slice, the last stays.
 /// @param x The values before the updates.
-/// @param indices Positions along the axis, in any shape. Negative ones count from the end.
-/// @param updates The type of x, and the shape that gather would give.
+/// @param indices Positions along the axis, in any shape. Without skip_outside, negative ones count from the
+/// end.
+/// @param updates The type of x. It is one element, or broadcasts to the shape that gather would give.
 /// @return x after the updates, applied in the order of indices. It may be x itself.
 inline NDArray scatter_upd(const NDArray& x, const NDArray& indices, const NDArray& updates,
     const ScatterUpdOptions& options) {
-  return detail::run_typed({.op = "scatter_upd", .inputs = {&x, &indices, &updates}, .ints = {options.axis}});
+  return detail::run_typed({.op = "scatter_upd", .inputs = {&x, &indices, &updates}, .ints = {options.axis},
+      .bools = {options.skip_outside}});
 }
 inline NDArray scatter_upd(const NDArray& x, const NDArray& indices, const NDArray& updates) {
   return tadpole::scatter_upd(x, indices, updates, ScatterUpdOptions{});

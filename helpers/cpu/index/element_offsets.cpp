@@ -12,13 +12,17 @@ Plane ElementOffsets::pack(const Plane& indices, const Tile& tile) {
 }
 
 std::span<const int64_t> ElementOffsets::operator()(const Plane& indices, const Plane& starts,
-                                                    const Tile& tile) {
+                                                    const Tile& tile, const void* stand_in) {
   const bool listed =
       tile.rows == 1 ? tile.cols <= listed_.cols : tile.cols == listed_.cols && tile.rows <= listed_.rows;
   if (!listed) list_starts(starts, tile);
   const std::span offsets(offsets_, static_cast<size_t>(tile.rows * tile.cols));
   const auto* packed = reinterpret_cast<const int64_t*>(pack(indices, tile).data);
-  if (!kernels::index_offsets(packed, rule_, offsets, starts_)) throw BadIndex();
+  if (stand_in != nullptr) {
+    kernels::offsets_or(kernels::offset_to(stand_in, starts.data), packed, {&rule_, 1}, offsets, starts_);
+  } else if (!kernels::index_offsets(packed, rule_, offsets, starts_)) {
+    throw BadIndex();
+  }
   return offsets;
 }
 

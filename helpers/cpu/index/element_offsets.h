@@ -31,8 +31,10 @@ class ElementOffsets {
   /// The indices as packed int64, not yet checked.
   Plane pack(const Plane& indices, const Tile& tile);
 
-  /// In C order, the bytes from `starts.data` to each picked element. A bad index throws BadIndex.
-  std::span<const int64_t> operator()(const Plane& indices, const Plane& starts, const Tile& tile);
+  /// In C order, the bytes from `starts.data` to each picked element. If there is a `stand_in`, an index
+  /// outside 0 to n - 1 picks that. Otherwise a bad index throws BadIndex.
+  std::span<const int64_t> operator()(const Plane& indices, const Plane& starts, const Tile& tile,
+                                      const void* stand_in);
 
  private:
   void list_starts(const Plane& starts, const Tile& tile);

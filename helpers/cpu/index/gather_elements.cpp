@@ -15,12 +15,15 @@ namespace {
 
 constexpr int64_t kBurst = RowPrefetcher::kBurst;
 
-/// Without Wraps, a negative index counts as bad.
-template <typename T, typename Index, bool Wraps>
+template <typename T, typename Index, Outside Mode>
 struct RowMover {
   HWY_INLINE uint64_t position(int64_t col) const {
     const int64_t index = read_once(indices + col);
-    return Wraps ? rule.position(index) : static_cast<uint64_t>(index);
+    return Mode == Outside::kWraps ? rule.position(index) : static_cast<uint64_t>(index);
+  }
+  HWY_INLINE bool is_bad(uint64_t picked) const { return Mode != Outside::kAllowed && picked >= rule.bound; }
+  HWY_INLINE T element(uint64_t picked) const {
+    return Mode == Outside::kAllowed ? *element_or(from, picked, rule.bound, fill) : from[picked];
   }
 
   /// Moves Count elements at a time while there are so many, and advances `col`.
@@ -31,9 +34,9 @@ struct RowMover {
 #pragma GCC unroll 16
       for (int n = 0; n < Count; ++n) {
         const uint64_t picked = position(col + n);
-        if (picked >= rule.bound) [[unlikely]]
+        if (is_bad(picked)) [[unlikely]]
           return false;
-        to[col + n] = from[picked];
+        to[col + n] = element(picked);
       }
     }
     return true;
@@ -48,10 +51,10 @@ struct RowMover {
 #pragma GCC unroll 8
       for (int64_t n = 0; n < kCount; ++n) {
         picked[n] = position(col + n);
-        if (picked[n] >= rule.bound) [[unlikely]]
+        if (is_bad(picked[n])) [[unlikely]]
           return false;
       }
-      hn::Stream(assemble<T>([&](int64_t n) HWY_ATTR { return from[picked[n]]; }), AssembledTag<T>(),
+      hn::Stream(assemble<T>([&](int64_t n) HWY_ATTR { return element(picked[n]); }), AssembledTag<T>(),
                  to + col);
     }
     return true;
@@ -61,17 +64,19 @@ struct RowMover {
   const Index* indices;
   const T* from;
   IndexRule rule;
+  const T* fill;
 };
 
 /// Starts at `row`, and returns the first that it could not finish.
-template <typename T, typename Index, bool Wraps, bool Streams>
+template <typename T, typename Index, Outside Mode, bool Streams>
 HWY_NOINLINE int64_t gather_from_row(const ElementGather job, int64_t row) {
   constexpr int64_t kWidth = sizeof(T);
   constexpr uintptr_t kBytesAhead = 2048;
   const RowPrefetcher prefetcher(static_cast<int64_t>(job.rule.bound) * kWidth, job.cols, job.from.row_step);
   for (; row < job.rows; ++row) {
-    const RowMover<T, Index, Wraps> mover{as<T>(job.to.at(row, 0)), as<Index>(job.indices.at(row, 0)),
-                                          as<T>(job.from.at(row, 0)), job.rule};
+    const RowMover<T, Index, Mode> mover{as<T>(job.to.at(row, 0)), as<Index>(job.indices.at(row, 0)),
+                                         as<T>(job.from.at(row, 0)), job.rule,
+                                         static_cast<const T*>(job.fill)};
     int64_t col = 0;
     if constexpr (Streams) {
       const auto head = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(mover.to) % 64) / kWidth;
@@ -92,9 +97,13 @@ template <typename T, typename Index>
 bool gather_elements(const ElementGather& job) {
   constexpr bool kFillsLines = kBurst * sizeof(T) >= 64;
   const bool streams = job.stream && job.cols * int64_t{sizeof(T)} >= kMinStreamedRow;
-  const int64_t done = streams ? gather_from_row<T, Index, false, kFillsLines>(job, 0)
-                               : gather_from_row<T, Index, false, false>(job, 0);
-  return done == job.rows || gather_from_row<T, Index, true, false>(job, done) == job.rows;
+  const auto gather_rows = [&]<Outside Mode>() HWY_ATTR {
+    return streams ? gather_from_row<T, Index, Mode, kFillsLines>(job, 0)
+                   : gather_from_row<T, Index, Mode, false>(job, 0);
+  };
+  if (job.fill != nullptr) return gather_rows.template operator()<Outside::kAllowed>() == job.rows;
+  const int64_t done = gather_rows.template operator()<Outside::kStops>();
+  return done == job.rows || gather_from_row<T, Index, Outside::kWraps, false>(job, done) == job.rows;
 }
 
 GatherElements pick_gather_elements(int64_t width, int64_t index_width) {

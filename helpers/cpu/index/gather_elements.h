@@ -14,6 +14,7 @@ struct ElementGather {
   int64_t cols;
   IndexRule rule;
   bool stream;
+  const void* fill;  ///< If not null, the element that an index outside the row gives.
 };
 
 /// Stops and returns false at a bad index.

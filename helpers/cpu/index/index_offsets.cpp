@@ -20,6 +20,7 @@ IndexOffsets::IndexOffsets(const NDArray& indices, const Shape& bounds, const Sh
 IndexOffsets::IndexOffsets(const NDArray& indices, const NDArray& array, IndexedAxes axes)
     : IndexOffsets(indices, axes.bounds(array), array.strides().axes(axes.first_indexed(), axes.last()),
                    array.item_size()) {
+  allows_outside_ = axes.allows_outside;
   if (axes.batch != 0) batches_.emplace(array, axis_range(axes.first, axes.first_indexed()));
 }
 
@@ -41,16 +42,24 @@ void IndexOffsets::check(int64_t begin, int64_t end) const {
   }
 }
 
-void IndexOffsets::operator()(int64_t begin, int64_t end, OffsetSink sink) const {
+void IndexOffsets::operator()(int64_t begin, int64_t end, OffsetSink sink, int64_t outside) const {
   alignas(64) int64_t buffer[kBufferedIndices];
   for (int64_t count = 0; begin < end; begin += count) {
     count = std::min(batch_size_, end - begin);
     const int64_t* indices = read(begin, begin + count, buffer + batch_size_);
     const std::span offsets(buffer, static_cast<size_t>(count));
-    const bool admitted = rules_.size() == 1 ? kernels::index_offsets(indices, rules_[0], offsets)
-                                             : kernels::tuple_offsets(indices, rules_, offsets);
-    if (!admitted) throw BadIndex();
-    if (batches_) add_batch_offsets(begin, offsets);
+    if (allows_outside_) {
+      if (batches_) {
+        std::ranges::fill(offsets, 0);
+        add_batch_offsets(begin, offsets);
+      }
+      kernels::offsets_or(outside, indices, rules_, offsets, batches_ ? buffer : nullptr);
+    } else {
+      const bool admitted = rules_.size() == 1 ? kernels::index_offsets(indices, rules_[0], offsets)
+                                               : kernels::tuple_offsets(indices, rules_, offsets);
+      if (!admitted) throw BadIndex();
+      if (batches_) add_batch_offsets(begin, offsets);
+    }
     sink(begin, offsets);
   }
 }
@@ -80,7 +89,7 @@ NDArray element_starts(const NDArray& array, const NDArray& indices, int axis) {
   return array.view(indices.shape(), strides);
 }
 
-std::optional<RepeatedIndices> find_repeated_indices(const NDArray& indices, int axis) {
+std::optional<RepeatedIndices> find_repeated_indices(const NDArray& indices, int axis, bool allows_outside) {
   const auto repeats_along = [&](int first, int last) {
     for (int other = first; other < last; ++other) {
       if (indices.shape()[other] != 1 && indices.strides()[other] != 0) return false;
@@ -91,7 +100,7 @@ std::optional<RepeatedIndices> find_repeated_indices(const NDArray& indices, int
   const int first = repeats_along(0, axis) ? axis : 0;
   return RepeatedIndices{
       indices.view(indices.shape().axes(first, axis + 1), indices.strides().axes(first, axis + 1)),
-      {.first = first, .batch = axis - first},
+      {.first = first, .batch = axis - first, .allows_outside = allows_outside},
       element_count(indices.shape().axes(axis + 1, indices.rank()))};
 }
 

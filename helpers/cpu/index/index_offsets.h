@@ -25,9 +25,10 @@ struct IndexedAxes {
   int first;
   int batch = 0;
   int depth = 1;
+  bool allows_outside = false;  ///< Whether an index outside 0 to n - 1, even -1, names nothing.
 };
 
-/// Reads indices of any type and layout in C order. A bad one throws BadIndex.
+/// Reads indices of any type and layout in C order. A bad one throws BadIndex, unless the axes allow it.
 class IndexOffsets {
  public:
   static constexpr int64_t kBatch = 1024;
@@ -42,8 +43,11 @@ class IndexOffsets {
 
   void check(int64_t begin, int64_t end) const;
 
-  /// Hands over the offsets of tuples [begin, end), up to kBatch at a time.
-  void operator()(int64_t begin, int64_t end, OffsetSink sink) const;
+  /// Hands over the offsets of tuples [begin, end), up to kBatch at a time. A tuple that names nothing
+  /// gets the offset `outside`.
+  void operator()(int64_t begin, int64_t end, OffsetSink sink, int64_t outside = kernels::kOutside) const;
+
+  bool allows_outside() const { return allows_outside_; }
 
  private:
   static constexpr int64_t kBufferedIndices = 2 * kBatch;
@@ -58,6 +62,7 @@ class IndexOffsets {
   LoopPlan plan_;
   RectangleCopier copier_;
   bool direct_;
+  bool allows_outside_ = false;
   int64_t count_;
   int64_t batch_size_;
   detail::InlineVector<kernels::IndexRule, kMaxRank> rules_;
@@ -77,6 +82,6 @@ struct RepeatedIndices {
   int64_t slice_size;
 };
 
-std::optional<RepeatedIndices> find_repeated_indices(const NDArray& indices, int axis);
+std::optional<RepeatedIndices> find_repeated_indices(const NDArray& indices, int axis, bool allows_outside);
 
 }  // namespace tadpole::cpu

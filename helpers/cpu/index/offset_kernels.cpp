@@ -82,6 +82,44 @@ bool tuple_offsets_here(const int64_t* tuples, std::span<const IndexRule> rules,
   return true;
 }
 
+/// Adds one index of each tuple to start_of(n), which is kOutside if an earlier index was outside.
+template <typename Depth, typename StartOf>
+HWY_INLINE void add_parts_or(int64_t outside, const int64_t* tuples, Depth depth, IndexRule rule,
+                             std::span<int64_t> offsets, StartOf start_of) {
+  const size_t count = offsets.size();
+  TADPOLE_INDEPENDENT_ITERATIONS
+  for (size_t n = 0; n < count; ++n) {
+    const auto position = static_cast<uint64_t>(tuples[n * depth]);
+    const int64_t start = start_of(n);
+    const int64_t missed =
+        static_cast<int64_t>(fault_of(position, rule.bound)) >> 63 | -static_cast<int64_t>(start == kOutside);
+    const uint64_t offset = static_cast<uint64_t>(start) + position * static_cast<uint64_t>(rule.step);
+    offsets[n] = (static_cast<int64_t>(offset) & ~missed) | (outside & missed);
+  }
+}
+
+void offsets_or_here(int64_t outside, const int64_t* tuples, std::span<const IndexRule> rules,
+                     std::span<int64_t> offsets, const int64_t* starts) {
+  for (size_t part = 0; part < rules.size(); ++part, starts = offsets.data()) {
+    const auto add = [&](auto depth) HWY_ATTR {
+      const int64_t mark = part + 1 < rules.size() ? kOutside : outside;
+      if (starts == nullptr) {
+        return add_parts_or(mark, tuples + part, depth, rules[part], offsets,
+                            [](size_t) HWY_ATTR { return int64_t{0}; });
+      }
+      return add_parts_or(mark, tuples + part, depth, rules[part], offsets,
+                          [starts](size_t n) HWY_ATTR { return starts[n]; });
+    };
+    if (rules.size() == 1) {
+      add(std::integral_constant<size_t, 1>());
+    } else if (rules.size() == 2) {
+      add(std::integral_constant<size_t, 2>());
+    } else {
+      add(rules.size());
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tadpole::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -92,6 +130,7 @@ namespace tadpole::kernels {
 HWY_EXPORT(all_admitted_here);
 HWY_EXPORT(index_offsets_here);
 HWY_EXPORT(tuple_offsets_here);
+HWY_EXPORT(offsets_or_here);
 
 bool all_admitted(std::span<const int64_t> indices, const IndexRule& rule) {
   // The kernel doubles the bound, which only a huge broadcast axis can overflow.
@@ -108,6 +147,11 @@ bool index_offsets(const int64_t* indices, const IndexRule& rule, std::span<int6
 
 bool tuple_offsets(const int64_t* tuples, std::span<const IndexRule> rules, std::span<int64_t> offsets) {
   return TADPOLE_DISPATCH(tuple_offsets_here)(tuples, rules, offsets);
+}
+
+void offsets_or(int64_t outside, const int64_t* tuples, std::span<const IndexRule> rules,
+                std::span<int64_t> offsets, const int64_t* starts) {
+  TADPOLE_DISPATCH(offsets_or_here)(outside, tuples, rules, offsets, starts);
 }
 
 }  // namespace tadpole::kernels

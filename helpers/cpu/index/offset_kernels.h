@@ -24,6 +24,13 @@ struct IndexRule {
   int64_t step;
 };
 
+/// What a loop does with an index outside 0 to n - 1.
+enum class Outside : uint8_t {
+  kStops,
+  kWraps,    ///< It counts from the end, and the loop stops if it is still outside.
+  kAllowed,  ///< It names nothing.
+};
+
 /// Another thread may change an index, so the value that was checked must be the one that is used.
 template <typename Index>
 [[gnu::always_inline]] inline int64_t read_once(const Index* index) {
@@ -37,5 +44,29 @@ bool tuple_offsets(const int64_t* tuples, std::span<const IndexRule> rules, std:
 /// Adds `starts[n]`, if given, to offset n. The offsets may take the place of the indices.
 bool index_offsets(const int64_t* indices, const IndexRule& rule, std::span<int64_t> offsets,
                    const int64_t* starts = nullptr);
+
+/// `array + position` if that is below `bound`, or else `stand_in`. It takes no branch, since which it will
+/// be is hard to predict.
+template <typename T>
+[[gnu::always_inline]] inline T* element_or(T* array, uint64_t position, uint64_t bound, T* stand_in) {
+  const uintptr_t inside = -static_cast<uintptr_t>(position < bound);
+  const auto other = reinterpret_cast<uintptr_t>(stand_in);
+  const uintptr_t element = reinterpret_cast<uintptr_t>(array) + position * sizeof(T);
+  return reinterpret_cast<T*>(other + ((element - other) & inside));  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// The offset that leads from `base` to an address in another array.
+inline int64_t offset_to(const void* address, const void* base) {
+  return static_cast<int64_t>(reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(base));
+}
+
+/// Marks the offset of a tuple that names nothing.
+inline constexpr int64_t kOutside = INT64_MIN;
+
+/// The same for tuples in which no index counts from the end or is bad: one with an index outside 0 to
+/// bound - 1 gets the offset `outside`. The offsets may take the place of `starts`,
+/// or of tuples of one index.
+void offsets_or(int64_t outside, const int64_t* tuples, std::span<const IndexRule> rules,
+                std::span<int64_t> offsets, const int64_t* starts);
 
 }  // namespace tadpole::kernels

@@ -111,6 +111,8 @@ Result pick_combiner(DataType type, Reduction reduction, Pick pick) {
       return among(std::integral_constant<Reduction, kMin>(), ALL_TYPES);
     case kMax:
       return among(std::integral_constant<Reduction, kMax>(), ALL_TYPES);
+    case kMean:
+      break;  // it needs a count, and has kernels of its own
   }
   __builtin_unreachable();
 }

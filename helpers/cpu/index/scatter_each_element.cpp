@@ -26,12 +26,13 @@ constexpr int64_t kMaxLinesPerBurst = 8;
 class ElementLoop {
  public:
   ElementLoop(const NDArray& target, const NDArray& indices, int axis, const NDArray& updates,
-              Reduction reduction)
+              Reduction reduction, bool skip_outside)
       : plan_(plan_forwards(indices, updates, element_starts(target, indices, axis))),
         rule_(indices.dtype(), target.shape()[axis], target.strides()[axis] * target.item_size()),
         offsets_(indices.dtype(), rule_),
         update_copier_(updates.dtype(), target.dtype()),
         width_(target.item_size()),
+        skip_outside_(skip_outside),
         converts_(updates.dtype() != target.dtype()),
         packs_indices_(indices.item_size() != 8 || plan_.cols().stride[1] != 8),
         packs_updates_(converts_ || plan_.cols().stride[2] != width_) {
@@ -52,9 +53,10 @@ class ElementLoop {
       const Plane at = plane_of(plan_, tile, 1, indices);
       const Plane from = plane_of(plan_, tile, 2, updates);
       if (within_rows_ == nullptr) return apply_by_offsets(to, at, from, tile);
-      if (!within_rows_({to, packs_indices_ ? offsets_.pack(at, tile) : at,
-                         packs_updates_ ? pack_updates(from, tile) : from, tile.rows, tile.cols, rule_},
-                        copy)) {
+      if (!within_rows_(
+              {to, packs_indices_ ? offsets_.pack(at, tile) : at,
+               packs_updates_ ? pack_updates(from, tile) : from, tile.rows, tile.cols, rule_, skip_outside_},
+              copy)) {
         throw BadIndex();
       }
     });
@@ -76,9 +78,10 @@ class ElementLoop {
   void apply_by_offsets(const Plane& to, const Plane& indices, const Plane& updates, const Tile& tile) {
     const Plane from = converts_ || !is_one_run(updates, tile) ? pack_updates(updates, tile) : updates;
     const int64_t reach = saturating_product(static_cast<int64_t>(rule_.bound), std::abs(rule_.step));
+    alignas(8) std::byte discarded[8] = {};
     by_offsets_({.to = to.data,
                  .from = from.data,
-                 .to_offsets = offsets_(indices, to, tile),
+                 .to_offsets = offsets_(indices, to, tile, skip_outside_ ? discarded : nullptr),
                  .from_step = from.col_step,
                  .exceeds_cache = reach > kernels::kCachedBytes});
   }
@@ -89,6 +92,7 @@ class ElementLoop {
   ElementOffsets offsets_;
   RectangleCopier update_copier_;
   int64_t width_;
+  bool skip_outside_;
   bool converts_;
   bool packs_indices_;
   bool packs_updates_;
@@ -100,9 +104,9 @@ class ElementLoop {
 
 /// Not inlined, so that the other paths do not have its buffers on their stack.
 [[gnu::noinline]] void update_all(const NDArray& target, const NDArray& indices, int axis,
-                                  const NDArray& updates, Reduction reduction) {
+                                  const NDArray& updates, Reduction reduction, bool skip_outside) {
   kernels::SideCopy nothing;
-  ElementLoop(target, indices, axis, updates, reduction)
+  ElementLoop(target, indices, axis, updates, reduction, skip_outside)
       .run(target.bytes(), indices.bytes(), updates.bytes(), nothing);
 }
 
@@ -147,7 +151,8 @@ struct SlabScatter {
   }
 
   ElementLoop loop_for(int64_t thickness) const {
-    return {out, indices.slice(cut, 0, thickness), axis, updates.slice(cut, 0, thickness), reduction};
+    return {out,         indices.slice(cut, 0, thickness), axis, updates.slice(cut, 0, thickness), reduction,
+            skip_outside};
   }
   std::byte* at(const NDArray& array, int64_t position) const {
     return array.bytes() + position * array.strides()[cut] * array.item_size();
@@ -160,23 +165,24 @@ struct SlabScatter {
   int axis;
   int cut;
   Reduction reduction;
+  bool skip_outside;
 };
 
 }  // namespace
 
 void scatter_each_element(const NDArray& x, const NDArray& indices, int axis, const NDArray& updates,
-                          Reduction reduction, const NDArray& out) {
+                          Reduction reduction, bool skip_outside, const NDArray& out) {
   const bool in_place = same_elements(x, out);
   const int64_t update_traffic = saturating_product(indices.size(), 2 * out.item_size() + 16);
   const int64_t traffic =
       std::max(update_traffic, in_place ? 0 : saturating_product(out.size(), 2 * out.item_size()));
   if (traffic <= kSmallTraffic) {
     copy(x, out);
-    return update_all(out, indices, axis, updates, reduction);
+    return update_all(out, indices, axis, updates, reduction, skip_outside);
   }
   const int64_t workers = split_work(traffic, traffic).workers;
   const int cut = slab_axis(out, indices.shape(), axis, workers);
-  const SlabScatter slabs{x, indices, updates, out, axis, cut, reduction};
+  const SlabScatter slabs{x, indices, updates, out, axis, cut, reduction, skip_outside};
   const int64_t length = indices.shape()[cut];
   const int64_t step_bytes = std::max<int64_t>(std::abs(out.strides()[cut]), 1) * out.item_size();
   const bool outermost = std::abs(out.strides()[cut]) > std::abs(out.strides()[axis]);

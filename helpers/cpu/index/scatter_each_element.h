@@ -9,6 +9,6 @@ namespace tadpole::cpu {
 /// updates, converted to its type. They have the shape of `indices`, and are not empty; the rank is 2 or
 /// more. It never allocates.
 void scatter_each_element(const NDArray& x, const NDArray& indices, int axis, const NDArray& updates,
-                          Reduction reduction, const NDArray& out);
+                          Reduction reduction, bool skip_outside, const NDArray& out);
 
 }  // namespace tadpole::cpu

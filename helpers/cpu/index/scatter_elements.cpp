@@ -53,6 +53,26 @@ template <typename Combiner, bool Wraps, typename T>
   return col;
 }
 
+/// Combines the rest of a row. An update whose index is outside it goes to an element that nobody reads.
+template <typename Combiner, typename T>
+[[gnu::noinline]] void combine_inside(T* to, const int64_t* indices, const T* updates, int64_t col,
+                                      int64_t cols, uint64_t bound) {
+  // There are several, so that skipped updates need not wait for each other.
+  T discarded[kLoadsAhead] = {};
+  const auto target_of = [&](int64_t at, int n) {
+    return element_or(to, static_cast<uint64_t>(read_once(indices + at)), bound, discarded + n);
+  };
+  for (; col + kLoadsAhead <= cols; col += kLoadsAhead) {
+    T* targets[kLoadsAhead];
+    for (int n = 0; n < kLoadsAhead; ++n) targets[n] = target_of(col + n, n);
+    for (int n = 0; n < kLoadsAhead; ++n) *targets[n] = Combiner::combine(*targets[n], updates[col + n]);
+  }
+  for (; col < cols; ++col) {
+    T* target = target_of(col, 0);
+    *target = Combiner::combine(*target, updates[col]);
+  }
+}
+
 struct CopyAside {
   [[gnu::always_inline]] void operator()(int64_t /*col*/) {
     const std::byte* end = copy.from + copy.burst_bytes;
@@ -94,6 +114,10 @@ bool scatter_elements(const ElementScatter& shared_job, SideCopy& copy) {
       }
       col = combine_rest<Combiner, false>(to, indices, updates, col, job.cols, job.rule);
       if (col == job.cols) continue;
+      if (job.skip_outside) {
+        combine_inside<Combiner>(to, indices, updates, col, job.cols, job.rule.bound);
+        continue;
+      }
       wraps = true;
     }
     if (combine_rest<Combiner, true>(to, indices, updates, col, job.cols, job.rule) < job.cols) return false;

@@ -22,6 +22,7 @@ struct ElementScatter {
   int64_t rows;
   int64_t cols;
   IndexRule rule;
+  bool skip_outside;
 };
 
 /// Stops and returns false at a bad index. Moves `copy` on past what it has copied.

@@ -56,7 +56,8 @@ class SliceScatter {
                        loop_.for_each_tile(shape_, first, last, [&](const kernels::RowScatter& tile) {
                          if (last_owner - owner == owners_)
                            return apply_all(tile, done, index_offsets_.count());
-                         apply_owned(tile, done, first_offset_of(owner), first_offset_of(last_owner));
+                         apply_owned(tile, done, index_offsets_.count(), first_offset_of(owner),
+                                     first_offset_of(last_owner));
                        });
                      });
     });
@@ -110,8 +111,9 @@ class SliceScatter {
       const int64_t index =
           std::min(static_cast<int64_t>(share * static_cast<double>(index_offsets_.count())),
                    index_offsets_.count() - 1);
-      index_offsets_(index, index + 1,
-                     [&](int64_t, std::span<const int64_t> offsets) { sample = offsets[0]; });
+      index_offsets_(index, index + 1, [&](int64_t, std::span<const int64_t> offsets) {
+        sample = std::max(offsets[0], -loop_.reach());
+      });
     }
     std::ranges::sort(samples_);
   }
@@ -136,24 +138,31 @@ class SliceScatter {
       std::swap(job.to_col_step, job.to_repeat_step);
       std::swap(job.from_col_step, job.from_repeat_step);
     }
+    if (index_offsets_.allows_outside() && job.cols * job.repeats > 1)
+      return apply_owned(job, begin, end, first_offset_of(0), first_offset_of(owners_));
+    // A single element is cheaper to update in vain than to skip.
+    alignas(8) std::byte discarded[8] = {};
     const std::byte* updates = job.from;
-    index_offsets_(begin, end, [&](int64_t first, std::span<const int64_t> offsets) {
+    const auto apply = [&](int64_t first, std::span<const int64_t> offsets) {
       job.from = updates + first * job.from_step;
       job.to_offsets = offsets;
       kernel_(job);
-    });
+    };
+    index_offsets_(begin, end, apply, kernels::offset_to(discarded, job.to));
   }
 
-  void apply_owned(kernels::RowScatter job, int64_t begin, int64_t low, int64_t high) const {
+  /// Not inlined, so that apply_all does not always have its buffers on the stack.
+  [[gnu::noinline]] void apply_owned(kernels::RowScatter job, int64_t begin, int64_t end, int64_t low,
+                                     int64_t high) const {
     if (low == high) return;
     constexpr size_t kMinHeld = 256;
     int64_t to_offsets[kMinHeld + IndexOffsets::kBatch];
     int64_t from_offsets[kMinHeld + IndexOffsets::kBatch];
     job.from_offsets = from_offsets;
     size_t held = 0;
-    index_offsets_(begin, index_offsets_.count(), [&](int64_t first, std::span<const int64_t> offsets) {
+    index_offsets_(begin, end, [&](int64_t first, std::span<const int64_t> offsets) {
       held += keep_owned(offsets, low, high, first, job.from_step, to_offsets + held, from_offsets + held);
-      if (held < (first + std::ssize(offsets) < index_offsets_.count() ? kMinHeld : 1)) return;
+      if (held < (first + std::ssize(offsets) < end ? kMinHeld : 1)) return;
       job.to_offsets = {to_offsets, std::exchange(held, 0)};
       kernel_(job);
     });
@@ -165,7 +174,9 @@ class SliceScatter {
     const auto keep = [&](int64_t offset) {
       to_offsets[kept] = offset;
       from_offsets[kept] = first++ * from_step;
-      kept += static_cast<uint64_t>(offset - low) < static_cast<uint64_t>(high - low) ? 1 : 0;
+      kept += static_cast<uint64_t>(offset) - static_cast<uint64_t>(low) < static_cast<uint64_t>(high - low)
+                  ? 1
+                  : 0;
     };
     for (; offsets.size() >= kernels::kLoadsAhead; offsets = offsets.subspan(kernels::kLoadsAhead)) {
       std::array<int64_t, kernels::kLoadsAhead> group;

@@ -64,6 +64,18 @@ template <typename Combiner>
         for (const int64_t offset : group) combine(to + offset, std::exchange(from, from + job.from_step));
       }
       for (; n < count; ++n) combine(to + offsets[n], std::exchange(from, from + job.from_step));
+    } else if (job.cols == 1 && !fetches) {
+      for (; n + kLoadsAhead <= count; n += kLoadsAhead) {
+        int64_t group[kLoadsAhead];
+        typename Combiner::Update updates[kLoadsAhead];
+        for (int k = 0; k < kLoadsAhead; ++k) {
+          group[k] = offsets[n + k];
+          updates[k] = *as<typename Combiner::Update>(from + job.from_offsets[n + k]);
+        }
+        for (int k = 0; k < kLoadsAhead; ++k)
+          combine(to + group[k], reinterpret_cast<std::byte*>(updates + k));
+      }
+      for (; n < count; ++n) combine(to + offsets[n], from + job.from_offsets[n]);
     } else {
       for (int64_t next = offsets[0]; n < count; ++n) {
         prefetch(reinterpret_cast<uintptr_t>(to + offsets[std::min(n + 24, count - 1)]));

@@ -27,6 +27,9 @@ struct Plan {
   std::optional<Operation> operation = {};
   std::optional<Order> order = {};
   bool spoiled = false;
+  bool allows_outside = false;  ///< By fill or skip_outside.
+  bool broadcasts = false;      ///< The updates.
+  bool averages = false;
 };
 
 Input place(Random& random, const Plan& plan, Tensor values) {
@@ -43,6 +46,7 @@ Input make_indices(Random& random, const Plan& plan) {
   Tensor indices =
       random_indices(random, type, plan.addressing.indices_shape, bounds, plan.spread.value_or(spread));
   if (plan.spoiled) spoil_indices(random, indices, bounds);
+  if (plan.allows_outside) pad_indices(random, indices);
   // Repeating indices would move some to an axis of another length.
   if (bounds.size() > 1 && !plan.order) return lay_out_unchanged(random, std::move(indices));
   return place(random, plan, std::move(indices));
@@ -51,7 +55,7 @@ Input make_indices(Random& random, const Plan& plan) {
 /// True if input 1 is out of range, in which case the call must leave an output of `shape` alone.
 bool expect_bad_index(Case& test, const Plan& plan, const Dims& shape) {
   const auto words = first_bad_index(plan.addressing, test.inputs[1].values);
-  if (!words) return false;
+  if (!words || plan.allows_outside) return false;
   test.error = {TP_ERROR_INDEX_OUT_OF_RANGE, *words, true};
   test.outputs.emplace_back(plan.type, shape);
   return true;
@@ -60,6 +64,24 @@ bool expect_bad_index(Case& test, const Plan& plan, const Dims& shape) {
 int64_t spelled_axis(Random& random, const Addressing& addressing) {
   if (addressing.form == Form::kNd) return addressing.axis;
   return spell_axis(random, addressing.axis, std::ssize(addressing.x_shape));
+}
+
+/// Appends a fill to the inputs, and returns it in the type of x.
+Tensor add_fill(Random& random, Case& test, Type type) {
+  Tensor fill = random_values(random, type, Dims(random.pick({0, 0, 1, 3}), 1));
+  if (random.one_in(4)) {
+    fill = Tensor(random.pick({kInt64, kFloat64, kUInt8}), {});
+    fill.set_bits(0, encode(fill.type(), type == kBool ? 1 : 77));
+  }
+  test.inputs.push_back(lay_out(random, fill, Order::kC));
+  return convert(fill, type);
+}
+
+Tensor take_or_fill(const Tensor& x, const Dims& positions, const Tensor& fill, const Dims& shape) {
+  Tensor result(x.type(), shape);
+  for (int64_t i = 0; i < result.size(); ++i)
+    result.set(i, positions[i] < 0 ? fill : x, std::max<int64_t>(positions[i], 0));
+  return result;
 }
 
 Case gather_case(Random& random, const Plan& plan) {
@@ -72,6 +94,12 @@ Case gather_case(Random& random, const Plan& plan) {
   const Dims shape = addressed_shape(addressing);
   if (expect_bad_index(test, plan, shape)) return test;
   if (addressing.form == Form::kSlices) test.op = random.pick({"gather", "gather", "index_select", "take"});
+  if (plan.allows_outside) {
+    const Tensor fill = add_fill(random, test, plan.type);
+    test.outputs = {take_or_fill(test.inputs[0].values, positions_or_none(addressing, test.inputs[1].values),
+                                 fill, shape)};
+    return test;
+  }
   test.outputs = {
       oracle::take(test.inputs[0].values, addressed_positions(addressing, test.inputs[1].values), shape)};
   return test;
@@ -130,27 +158,70 @@ Tensor corner(const Tensor& values, const Dims& shape) {
   return oracle::take(values, positions, shape);
 }
 
+Case mean_call(Random& random, const Addressing& addressing) {
+  constexpr int64_t kMean = 5;
+  if (addressing.form == Form::kNd) return {"scatter_nd_update", {}, {kMean}};
+  return {"scatter_elements", {}, {spelled_axis(random, addressing), kMean}};
+}
+
+/// One element, or else `shape` with some axes of length 1 and without some leading ones.
+Dims broadcast_source(Random& random, Form form, const Dims& shape) {
+  if (form == Form::kElements || random.one_in(3)) return Dims(random.pick({0, 0, 1, 9}), 1);
+  Dims source = axes_of(shape, random.below(std::ssize(shape) + 1));
+  for (int64_t& length : source) {
+    if (random.one_in(3)) length = 1;
+  }
+  return source;
+}
+
+/// One update for each addressed element.
+Tensor spread_updates(const Plan& plan, const Tensor& updates, const Dims& shape) {
+  if (!plan.broadcasts) return corner(updates, shape);
+  return (updates.size() == 1 ? updates.reshaped({}) : updates).broadcast_to(shape);
+}
+
+Tensor scattered(const Plan& plan, const Case& test, Operation operation) {
+  const Tensor& x = test.inputs[0].values;
+  const Tensor& indices = test.inputs[1].values;
+  Tensor updates = spread_updates(plan, test.inputs[2].values, addressed_shape(plan.addressing));
+  Dims targets = plan.allows_outside ? positions_or_none(plan.addressing, indices)
+                                     : addressed_positions(plan.addressing, indices);
+  if (plan.allows_outside) {
+    Dims kept;
+    for (int64_t i = 0; i < updates.size(); ++i) {
+      if (targets[i] >= 0) kept.push_back(i);
+    }
+    updates = oracle::take(updates, kept, {std::ssize(kept)});
+    std::erase(targets, -1);
+  }
+  return plan.averages ? oracle::average(x, targets, updates) : oracle::apply(x, targets, updates, operation);
+}
+
 Case scatter_case(Random& random, const Plan& plan) {
   const Addressing& addressing = plan.addressing;
-  const Operation operation = plan.operation.value_or(random_operation(random, plan));
+  const Operation operation =
+      plan.averages ? Operation::kAdd : plan.operation.value_or(random_operation(random, plan));
   const bool rounds =
       plan.type.kind == Kind::kFloat && (operation == Operation::kAdd || operation == Operation::kSubtract ||
                                          operation == Operation::kMultiply);
-  const bool order_free = rounds && !plan.operation && !random.one_in(3);
+  // Broadcasting would repeat the factors that order_free_values counts.
+  const bool repeats_factors = plan.broadcasts && operation == Operation::kMultiply;
+  const bool order_free = rounds && !plan.operation && !repeats_factors && !random.one_in(3);
   const Dims shape = addressed_shape(addressing);
   Dims updates_shape = shape;
   for (int64_t left = addressing.form == Form::kElements ? random.pick({0, 0, 1, 2}) : 0; left > 0; --left)
     ++updates_shape[random.below(std::ssize(shape))];
+  if (plan.broadcasts) updates_shape = broadcast_source(random, addressing.form, shape);
 
-  Case test = scatter_call(random, addressing, operation);
+  Case test = plan.averages ? mean_call(random, addressing) : scatter_call(random, addressing, operation);
+  if (plan.allows_outside) test.bargs = {1};
   test.inputs.push_back(scatter_operand(random, plan, addressing.x_shape, operation, order_free));
   test.inputs.push_back(make_indices(random, plan));
   test.inputs.push_back(scatter_operand(random, plan, updates_shape, operation, order_free));
   test.in_place = true;
   if (expect_bad_index(test, plan, addressing.x_shape)) return test;
   test.needs_index_order = rounds && !order_free;
-  test.outputs = {oracle::apply(test.inputs[0].values, addressed_positions(addressing, test.inputs[1].values),
-                                corner(test.inputs[2].values, shape), operation)};
+  test.outputs = {scattered(plan, test, operation)};
   return test;
 }
 
@@ -302,6 +373,12 @@ Plan transposed(Random& random, int64_t index) {
 }
 
 Case gather_streaming(Random& random, int64_t index) {
+  if (index == 4) {
+    return gather_case(random, {.addressing = usual_addressing(4, 777, 1003, 1100),
+                                .type = kFloat64,
+                                .order = Order::kC,
+                                .allows_outside = true});
+  }
   if (index >= 2) {
     return gather_case(random, {usual_addressing(4, 777, 1003, index == 2 ? 1100 : 2200),
                                 index == 2 ? kFloat64 : kInt32,
@@ -312,6 +389,44 @@ Case gather_streaming(Random& random, int64_t index) {
   const int64_t width = index == 0 ? 385 : 3;
   return gather_case(
       random, {usual_addressing(1, 3001, 2700000 / width, width), kInt64, Spread::kUniform, {}, Order::kC});
+}
+
+Case filled_gather_case(Random& random, const Plan& given) {
+  Plan plan = given;
+  plan.allows_outside = true;
+  plan.spoiled = random.one_in(2);
+  return gather_case(random, plan);
+}
+
+Case skipping_scatter_case(Random& random, const Plan& given) {
+  Plan plan = given;
+  plan.allows_outside = true;
+  plan.spoiled = random.one_in(2);
+  plan.broadcasts = random.one_in(4);
+  return scatter_case(random, plan);
+}
+
+Case broadcast_scatter_case(Random& random, const Plan& given) {
+  Plan plan = given;
+  plan.broadcasts = true;
+  plan.spoiled = random.one_in(8);
+  return scatter_case(random, plan);
+}
+
+Case mean_scatter_case(Random& random, const Plan& given) {
+  Plan plan = given;
+  Addressing& addressing = plan.addressing;
+  if (addressing.form == Form::kSlices) {
+    // No op along an axis has a reduction, so the same indices become tuples into the first axis.
+    std::swap(addressing.x_shape[0], addressing.x_shape[addressing.axis]);
+    addressing = {Form::kNd, addressing.x_shape, {element_count(addressing.indices_shape), 1}, 0};
+  }
+  if (plan.type == kBool) plan.type = kInt64;
+  plan.averages = true;
+  plan.allows_outside = random.one_in(2);
+  plan.spoiled = random.one_in(8);
+  plan.broadcasts = random.one_in(6);
+  return scatter_case(random, plan);
 }
 
 using MakePlan = Plan (*)(Random& random, int64_t index);
@@ -337,20 +452,43 @@ void add_suites(std::vector<Suite>& suites, const std::string& name, MakePlan an
   suites.push_back(suite_of(name + "_bad_indices_threaded", kUses, Scale::kThreaded, threaded, call, true));
 }
 
+/// Fewer cases, for a form of the call that shares its loops with the plain one.
+void add_form(std::vector<Suite>& suites, const std::string& name, MakePlan any, MakeCall call) {
+  suites.push_back(suite_of(name, 900, Scale::kSmall, any, call));
+  suites.push_back(
+      suite_of(name + "_every_length", kEveryLengthCount / 2, Scale::kSmall, every_length, call));
+  suites.push_back(suite_of(name + "_near_blocks", 6 * kUses, Scale::kSmall, near_blocks, call));
+  suites.push_back(suite_of(name + "_threaded", 2 * kUses, Scale::kThreaded, threaded, call));
+}
+
+Plan any_gather(Random& random, int64_t index) {
+  return any_plan(random, index, true);
+}
+
+Plan any_scatter(Random& random, int64_t index) {
+  return any_plan(random, index, false);
+}
+
 std::vector<Suite> suites() {
   std::vector<Suite> all{
-      {"gather_streaming", 4, Scale::kStreaming, gather_streaming},
+      {"gather_streaming", 5, Scale::kStreaming, gather_streaming},
       suite_of("gather_transposed", 40, Scale::kSmall, transposed, gather_case),
       suite_of("scatter_many_rows", 24, Scale::kSmall, many_rows, scatter_case),
       suite_of("scatter_sparse", 6 * kUses, Scale::kSmall, sparse, scatter_case),
       suite_of("scatter_threaded_duplicates", 2 * kUses, Scale::kThreaded, threaded_duplicates, scatter_case),
+      suite_of("gather_fill_transposed", 40, Scale::kSmall, transposed, filled_gather_case),
+      suite_of("scatter_skip_many_rows", 12, Scale::kSmall, many_rows, skipping_scatter_case),
+      suite_of("scatter_skip_sparse", 6 * kUses, Scale::kSmall, sparse, skipping_scatter_case),
+      suite_of("scatter_broadcast", 900, Scale::kSmall, any_scatter, broadcast_scatter_case),
+      suite_of("scatter_broadcast_near_blocks", 6 * kUses, Scale::kSmall, near_blocks,
+               broadcast_scatter_case),
+      suite_of("scatter_broadcast_threaded", kUses, Scale::kThreaded, threaded, broadcast_scatter_case),
   };
-  add_suites(
-      all, "gather", [](Random& random, int64_t index) { return any_plan(random, index, true); },
-      gather_case);
-  add_suites(
-      all, "scatter", [](Random& random, int64_t index) { return any_plan(random, index, false); },
-      scatter_case);
+  add_suites(all, "gather", any_gather, gather_case);
+  add_suites(all, "scatter", any_scatter, scatter_case);
+  add_form(all, "gather_fill", any_gather, filled_gather_case);
+  add_form(all, "scatter_skip", any_scatter, skipping_scatter_case);
+  add_form(all, "scatter_mean", any_scatter, mean_scatter_case);
   return all;
 }
 

@@ -71,6 +71,13 @@ void spoil_indices(Random& random, Tensor& indices, const Dims& bounds) {
   }
 }
 
+void pad_indices(Random& random, Tensor& indices) {
+  const int64_t percent = random.pick({0, 1, 10, 10, 50, 50, 100});
+  for (int64_t i = 0; i < indices.size(); ++i) {
+    if (random.below(100) < percent) indices.set_bits(i, all_bits(indices.type()));
+  }
+}
+
 Tensor order_free_values(Random& random, Type type, const Dims& shape, oracle::Operation operation,
                          int64_t powers_of_two) {
   const bool multiplies = operation == oracle::Operation::kMultiply;

@@ -28,6 +28,9 @@ Tensor random_indices(Random& random, Type type, const Dims& shape, const Dims& 
 /// Puts up to three indices out of range, where their type allows it.
 void spoil_indices(Random& random, Tensor& indices, const Dims& bounds);
 
+/// Makes none, a few, half or all of the indices -1, or else the largest value of an unsigned type.
+void pad_indices(Random& random, Tensor& indices);
+
 /// Floats whose sums or products are the same in any order, if each of `powers_of_two` factors is used once.
 Tensor order_free_values(Random& random, Type type, const Dims& shape, oracle::Operation operation,
                          int64_t powers_of_two);

@@ -46,6 +46,14 @@ std::vector<Refusal> gather_refusals() {
     for (const Type type : {kFloat32, kBool})
       table.push_back({op, {data, {type, {2, 2}}}, {}, {"indices", to_string(type)}});
     table.push_back({op, {floats({}), zeros(op == "gather_nd" ? Dims{1} : Dims{})}, {}, {}});
+    const Operand at = zeros({2, 2});
+    const Operand bytes{kUInt8, {2, 3}};
+    const Operand output{kUInt8, op == "gather" ? Dims{2, 2, 3} : op == "gather_nd" ? Dims{2} : Dims{2, 2}};
+    for (const Dims& shape : {Dims{2}, Dims{0}})
+      table.push_back({op, {data, at, floats(shape)}, {}, {"fill", to_string(shape), "one element"}});
+    for (const Operand& fill : std::vector<Operand>{
+             {kInt64, {}, {-1}}, {kInt32, {1}, {256}}, {kFloat32, {}, {0.5}}, {kFloat64, {}, {NAN}}})
+      table.push_back({op, {bytes, at, fill}, {}, {"fill", "uint8 cannot hold"}, {}, {}, output});
     if (op == "gather_nd") continue;
     for (const int64_t axis : Dims{2, -3, kTwoTo32, INT64_MIN})
       table.push_back({op, {data, zeros({2, 2})}, {axis}, {"axis", std::to_string(axis)}});
@@ -58,6 +66,8 @@ std::vector<Refusal> scatter_refusals() {
   const Operand flags{kBool, {2, 3}};
   std::vector<Refusal> table{
       {"scatter_sub", {flags, zeros({2}), flags}, {}, {"bool"}},
+      {"scatter_elements", {flags, zeros({2, 3}), flags}, {0, 5}, {"bool", "mean"}},
+      {"scatter_nd_update", {flags, zeros({2, 1}), flags}, {5}, {"bool", "mean"}},
       {"scatter_elements", {data, zeros({2}), floats({2})}, {}, {"indices"}},
       {"scatter_elements", {data, zeros({2, 4}), floats({2, 4})}, {0}, {"indices", "4"}},
       {"scatter_elements", {data, zeros({2, 3}), floats({1, 3})}, {}, {"updates"}},
@@ -66,7 +76,7 @@ std::vector<Refusal> scatter_refusals() {
       {"scatter_elements", {data, zeros({2, 3}), data}, {2}, {"axis", "2"}},
       {"scatter_elements", {data, zeros({2, 3}), data}, {-3}, {"axis", "-3"}},
   };
-  for (const int64_t reduction : Dims{-1, 5, 256, kTwoTo32}) {
+  for (const int64_t reduction : Dims{-1, 6, 256, kTwoTo32}) {
     const std::vector<std::string> words{"reduction", std::to_string(reduction)};
     table.push_back({"scatter_elements", {data, zeros({2, 3}), data}, {0, reduction}, words});
     table.push_back({"scatter_nd_update", {data, zeros({2, 1}), data}, {reduction}, words});
@@ -81,7 +91,7 @@ std::vector<Refusal> scatter_refusals() {
   for (const char* op :
        {"scatter_upd", "scatter_add", "scatter_sub", "scatter_mul", "scatter_min", "scatter_max"}) {
     refuse_types(op, {2});
-    for (const Dims& shape : std::vector<Dims>{{3, 3}, {2, 1}, {6}, {}})
+    for (const Dims& shape : std::vector<Dims>{{3, 3}, {2}, {6}, {0}, {1, 2, 3}})
       table.push_back({op, {data, zeros({2}), floats(shape)}, {}, {"updates", to_string(shape), "[2, 3]"}});
     for (const int64_t axis : Dims{2, -3, kTwoTo32})
       table.push_back({op, {data, zeros({2}), data}, {axis}, {"axis", std::to_string(axis)}});

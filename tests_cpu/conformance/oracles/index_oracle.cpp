@@ -1,5 +1,10 @@
 #include "conformance/oracles/index_oracle.h"
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
 #include "conformance/axes.h"
 #include "conformance/numbers.h"
 
@@ -51,6 +56,29 @@ Dims nd_positions(const Dims& x_shape, const Tensor& indices, int64_t batch_dims
   return positions;
 }
 
+template <typename Real>
+Real float_mean(const std::vector<long double>& terms) {
+  const auto mean_times = [&](Real scale) {
+    Real sum = -0.0;
+    for (const long double term : terms) sum += static_cast<Real>(term) * scale;
+    return sum / static_cast<Real>(terms.size());
+  };
+  if (const Real mean = mean_times(1); std::isfinite(mean)) return mean;
+  const Real scaled = mean_times(0x1p-64);
+  if (!std::isfinite(scaled)) return scaled;
+  return std::clamp(scaled * Real{0x1p64}, std::numeric_limits<Real>::lowest(),
+                    std::numeric_limits<Real>::max());
+}
+
+long double integer_mean(const std::vector<long double>& terms) {
+  __extension__ using Wide = __int128;
+  Wide sum = 0;
+  for (const long double term : terms) sum += static_cast<Wide>(term);
+  const Wide count = std::ssize(terms);
+  const Wide floor = sum / count - (sum % count < 0 ? 1 : 0);
+  return static_cast<long double>(floor);
+}
+
 }  // namespace
 
 Dims addressed_shape(const Addressing& addressing) {
@@ -87,6 +115,47 @@ Dims addressed_positions(const Addressing& addressing, const Tensor& indices) {
   if (addressing.form == Form::kElements)
     return element_positions(addressing.x_shape, indices, addressing.axis);
   return nd_positions(addressing.x_shape, indices, addressing.axis);
+}
+
+Dims positions_or_none(const Addressing& addressing, const Tensor& indices) {
+  const auto& [form, x_shape, indices_shape, axis] = addressing;
+  const Dims bounds = index_bounds(addressing);
+  Tensor inside(kInt64, indices.shape());
+  std::vector<bool> names_nothing(indices.size() / bounds.size());
+  for (int64_t i = 0; i < indices.size(); ++i) {
+    const int64_t index = integer_at(indices, i);
+    if (index >= 0 && index < bounds[i % bounds.size()]) {
+      inside.set_bits(i, index);
+    } else {
+      names_nothing[i / bounds.size()] = true;
+    }
+  }
+  const int64_t slice_size =
+      form == Form::kElements ? 1 : element_count(axes_of(x_shape, axis + std::ssize(bounds)));
+  Dims positions = addressed_positions(addressing, inside);
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (names_nothing[i / slice_size % names_nothing.size()]) positions[i] = -1;
+  }
+  return positions;
+}
+
+Tensor average(const Tensor& x, const Dims& targets, const Tensor& updates) {
+  const Type type = x.type();
+  std::map<int64_t, std::vector<long double>> terms_of;
+  for (int64_t i = 0; i < updates.size(); ++i) {
+    std::vector<long double>& terms = terms_of[targets[i]];
+    if (terms.empty()) terms.push_back(decode(type, x.bits(targets[i])));
+    terms.push_back(decode(type, updates.bits(i)));
+  }
+  Tensor result = x;
+  for (const auto& [target, terms] : terms_of) {
+    const long double mean = type.kind != Kind::kFloat ? integer_mean(terms)
+                             : type == kFloat64        ? float_mean<double>(terms)
+                                                       : float_mean<float>(terms);
+    result.set_bits(target, encode(type, mean));
+    if (std::isnan(mean)) result.mark_any_nan(target, true);
+  }
+  return result;
 }
 
 Tensor take(const Tensor& x, const Dims& positions, const Dims& shape) {

@@ -32,6 +32,12 @@ std::optional<std::vector<std::string>> first_bad_index(const Addressing& addres
 /// The position in x of each addressed element.
 Dims addressed_positions(const Addressing& addressing, const Tensor& indices);
 
+/// The same where no index counts from the end: -1 for each element with an index outside 0 to n - 1.
+Dims positions_or_none(const Addressing& addressing, const Tensor& indices);
+
+/// Each x[targets[i]] becomes the mean of itself and all its updates.
+Tensor average(const Tensor& x, const Dims& targets, const Tensor& updates);
+
 Tensor take(const Tensor& x, const Dims& positions, const Dims& shape);
 
 }  // namespace conformance::oracle
