@@ -52,7 +52,12 @@ zlib_filefunc64_def functions_for(Cursor& source) {
   zlib_filefunc64_def functions{};
   functions.opaque = &source;
   functions.zopen64_file = [](void* opaque, const void* /*path*/, int /*mode*/) { return opaque; };
-  functions.zclose_file = functions.zerror_file = [](void* /*opaque*/, void* /*stream*/) { return 0; };
+  functions.zclose_file = [](void* /*opaque*/, void* /*stream*/) { return 0; };
+  // minizip asks after a short read. Without an error, it would take the missing bytes for zeros.
+  functions.zerror_file = [](void* opaque, void* /*stream*/) {
+    const Cursor& cursor = *static_cast<Cursor*>(opaque);
+    return cursor.position == cursor.bytes.size() ? 1 : 0;
+  };
   functions.ztell64_file = [](void* opaque, void* /*stream*/) -> ZPOS64_T {
     return static_cast<Cursor*>(opaque)->position;
   };

@@ -19,11 +19,11 @@ constexpr std::string_view kGraph = R"({
             {"op": "boolean_mask", "inputs": ["x", "low"], "outputs": ["kept"], "args": {"axis": 0}}],
   "outputs": ["kept"]})";
 
-void replay_with_damage(Target target, std::string_view valid, size_t optional_bytes = 0) {
+void replay_with_damage(Target target, std::string_view valid) {
   EXPECT_TRUE(target(valid));
   for (size_t place = 0; place < valid.size(); ++place) {
     SCOPED_TRACE(place);
-    EXPECT_TRUE(!target(valid.substr(0, place)) || place + optional_bytes >= valid.size());
+    EXPECT_FALSE(target(valid.substr(0, place)));
     std::string damaged(valid);
     damaged[place] ^= 1;
     EXPECT_NO_THROW(target(damaged));
@@ -38,8 +38,7 @@ TEST(FuzzReplay, Npz) {
   for (const bool deflated : {false, true}) {
     const std::string archive =
         zip_of("a.npy", io::npy_header(DataType::kInt16, {2, 2}) + "abcdefgh", deflated);
-    // The last two bytes are the length of a comment, and minizip 1.1 takes missing ones for zero.
-    replay_with_damage(try_npz, archive, 2);
+    replay_with_damage(try_npz, archive);
   }
 }
 

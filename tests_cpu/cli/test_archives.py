@@ -57,7 +57,7 @@ class FileTest(CommandTest):
     def graph_of(self, *files):
         names = [f"c{i}" for i in range(len(files))]
         graph = {
-            "constants": {name: {"file": file} for name, file in zip(names, files)},
+            "constants": {name: {"file": file} for name, file in zip(names, files, strict=True)},
             "nodes": [{"op": "subtract", "inputs": names, "outputs": ["y"]}],
             "outputs": ["y"],
         }
@@ -96,9 +96,9 @@ class Archives(FileTest):
 
     def test_pipes(self):
         read_end, write_end = os.pipe()  # A writer that cannot seek puts the sizes after the data.
-        with open(write_end, "wb") as pipe, zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
+        with os.fdopen(write_end, "wb") as pipe, zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("a", npy_bytes(X))
-        with open(read_end, "rb") as pipe:
+        with os.fdopen(read_end, "rb") as pipe:
             content = pipe.read()
         for word in ["-", "/dev/stdin:a"]:
             self.assert_gives(("run", "nonzero", word), np.argwhere(X), input=content)
