@@ -10,9 +10,23 @@
 #include <optional>
 
 #include "io/descriptor.h"
+#include "runtime/tally.h"
 
 namespace tadpole {
 namespace {
+
+struct Unmap {
+  void operator()(void* address) const { munmap(address, size); }
+
+  size_t size;
+  Tally bytes{Tallied::kMappedBytes, size};
+  Tally mapping{Tallied::kMappings, 1};
+};
+
+struct StreamBuffer {
+  std::vector<std::byte> bytes;
+  Tally tally{Tallied::kOtherHostBytes, 0};
+};
 
 std::optional<io::Bytes> map_file(const io::Descriptor& file, size_t size) {
   // Private and writable, so that the array can be an op's output. Without NORESERVE the kernel would refuse
@@ -21,20 +35,22 @@ std::optional<io::Bytes> map_file(const io::Descriptor& file, size_t size) {
   if (address == MAP_FAILED && errno == ENODEV) return std::nullopt;  // a file system that cannot map
   if (address == MAP_FAILED) io::fail_with_errno("cannot map ", size, " bytes");
   return io::Bytes{{static_cast<std::byte*>(address), size},
-                   std::shared_ptr<void>(address, [size](void* mapped) { munmap(mapped, size); })};
+                   std::shared_ptr<void>(address, Unmap{size})};
 }
 
 io::Bytes read_stream(const io::Descriptor& file, io::CheckStart check_start) {
   constexpr size_t kChunkSize = size_t{1} << 16;
-  const auto buffer = std::make_shared<std::vector<std::byte>>();
+  const auto owner = std::make_shared<StreamBuffer>();
+  std::vector<std::byte>* buffer = &owner->bytes;
   size_t size = 0;
   while (true) {
     if (size == buffer->size()) {
       if (std::has_single_bit(size)) check_start(io::Bytes{*buffer, nullptr}.text());
       buffer->resize(size + kChunkSize);
+      owner->tally.add(kChunkSize);
     }
     const ssize_t count = read(file.get(), buffer->data() + size, buffer->size() - size);
-    if (count == 0) return {{buffer->data(), size}, buffer};
+    if (count == 0) return {{buffer->data(), size}, owner};
     if (count < 0 && errno != EINTR) io::fail_with_errno("cannot read");
     size += static_cast<size_t>(std::max<ssize_t>(count, 0));
   }

@@ -10,6 +10,7 @@
 #include "cuda/runtime/runtime.h"
 #include "cuda/runtime/stream_order.h"
 #include "runtime/device.h"
+#include "runtime/tally.h"
 
 namespace tadpole::cuda {
 namespace {
@@ -103,6 +104,7 @@ struct Release {
   }
 
   Block block;
+  Tally tally;
 };
 
 }  // namespace
@@ -119,7 +121,7 @@ std::shared_ptr<void> allocate(int64_t bytes) {
   }
   check(status, "allocate memory");
   void* address = block.address;
-  return {address, Release{std::move(block)}};
+  return {address, Release{std::move(block), Tally(Tallied::kDeviceBytes, static_cast<size_t>(bytes))}};
 }
 
 void share_with_stream(const std::shared_ptr<void>& memory) {

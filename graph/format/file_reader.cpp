@@ -1,11 +1,11 @@
 // Reads the untrusted bytes of a graph file into a Model.
 #include <algorithm>
 #include <cstring>
-#include <new>
 
 #include "graph/format/file_layout.h"
 #include "graph/format/storage.h"
 #include "graph/format/stored_types.h"
+#include "runtime/allocation.h"
 
 namespace tadpole::graph {
 namespace {
@@ -212,10 +212,9 @@ Model parse_graph_file(const io::Bytes& file) {
 }
 
 Model model_from_bytes(std::span<const std::byte> bytes) {
-  static constexpr std::align_val_t kAlignment{kDataAlignment};
-  const std::shared_ptr<void> owner(operator new(bytes.size(), kAlignment),
-                                    [](void* memory) { operator delete(memory, kAlignment); });
-  const std::span copy(static_cast<std::byte*>(owner.get()), bytes.size());
+  static_assert(kCacheLineBytes % kDataAlignment == 0);
+  const auto owner = std::make_shared<HostBuffer>(std::ssize(bytes));
+  const std::span copy(owner->data(), bytes.size());
   std::ranges::copy(bytes, copy.begin());
   return parse_aligned({copy, owner});
 }

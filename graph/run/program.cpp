@@ -3,12 +3,33 @@
 #include "graph/plan/describe.h"
 
 namespace tadpole::graph {
+namespace {
+
+/// Estimates what a model, its plan and a workspace take beside the elements of their arrays.
+size_t bookkeeping_bytes(const Model& model, const Plan& plan) {
+  constexpr size_t kBytesPerNode = 768;
+  constexpr size_t kBytesPerValue = 512;
+  size_t bytes = model.nodes.size() * kBytesPerNode + plan.values.size() * kBytesPerValue;
+  for (const Node& node : model.nodes) {
+    for (const auto& argument : node.arguments) {
+      const auto* list = std::get_if<std::vector<int64_t>>(&argument.second);
+      bytes += sizeof argument + (list != nullptr ? 2 * sizeof(int64_t) * list->size() : 0);
+    }
+    for (const auto* names : {&node.inputs, &node.outputs}) {
+      for (const std::string& name : *names) bytes += 2 * (sizeof name + name.size());
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
 
 Program::Program(Model model) : model_(std::move(model)), plan_(resolve(model_)) {
   fold_constants(model_, plan_);
   infer_types(model_, plan_);
   fuse_comparisons(plan_);
   plan_memory(plan_);
+  tally_.add(bookkeeping_bytes(model_, plan_));
   for (size_t input = 0; input < plan_.input_symbols.size(); ++input) {
     for (size_t axis = 0; axis < plan_.input_symbols[input].size(); ++axis) {
       if (plan_.input_symbols[input][axis] == symbol_sources_.size())

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "graph/run/workspace.h"
+#include "runtime/tally.h"
 
 namespace tadpole::graph {
 
@@ -29,6 +30,7 @@ class Program {
 
   Model model_;
   Plan plan_;
+  Tally tally_{Tallied::kOtherHostBytes, sizeof(Program) + sizeof(Workspace)};
 
   /// This holds, for each symbol, the input and the axis where it first stands.
   std::vector<std::pair<size_t, size_t>> symbol_sources_;
