@@ -20,13 +20,13 @@ list(TRANSFORM brief_jvm PREPEND -J OUTPUT_VARIABLE brief_tool)
 
 # Compiles into ${work}/classes/NAME. To wait for it, depend on ${work}/NAME.stamp.
 function(tadpole_compile_java name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" CLASS_PATH "SOURCES;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" CLASS_PATH "SOURCES;DEPENDS;OPTIONS")
   add_custom_command(OUTPUT ${work}/${name}.stamp
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${work}/classes/${name}
     COMMAND ${Java_JAVAC_EXECUTABLE} ${brief_tool} --release 17 -encoding UTF-8 -g -parameters -proc:none
       -Xlint:all,-path,-try # Debian's JARs name optional ones in their manifests; a Scope works unmentioned
       $<$<BOOL:${TADPOLE_WARNINGS_AS_ERRORS}>:-Werror>
-      -cp ${work}/classes/${name}:${arg_CLASS_PATH} -d ${work}/classes/${name} ${arg_SOURCES}
+      ${arg_OPTIONS} -cp ${work}/classes/${name}:${arg_CLASS_PATH} -d ${work}/classes/${name} ${arg_SOURCES}
     COMMAND ${CMAKE_COMMAND} -E touch ${work}/${name}.stamp
     DEPENDS ${arg_SOURCES} ${arg_DEPENDS}
     COMMENT "Compiling Java: ${name}" VERBATIM COMMAND_EXPAND_LISTS)
@@ -41,7 +41,7 @@ function(tadpole_write_jar file)
     DEPENDS ${arg_DEPENDS} VERBATIM)
 endfunction()
 
-file(GLOB_RECURSE main_sources CONFIGURE_DEPENDS src/main/java/*.java)
+file(GLOB_RECURSE main_sources CONFIGURE_DEPENDS src/main/java/tadpole/*.java)
 tadpole_compile_java(main SOURCES ${main_sources} CLASS_PATH ${resources})
 
 file(GLOB_RECURSE generator_sources CONFIGURE_DEPENDS src/generator/java/*.java)
@@ -55,6 +55,11 @@ add_custom_command(OUTPUT ${ops_source}
   DEPENDS ${positional} ${work}/generator.stamp ${natives_index} VERBATIM)
 tadpole_compile_java(ops SOURCES ${ops_source} CLASS_PATH ${work}/classes/main)
 
+# The descriptor is compiled apart, because the generator needs the rest of its package on a class path.
+set(module_source ${CMAKE_CURRENT_SOURCE_DIR}/src/main/java/module-info.java)
+tadpole_compile_java(module SOURCES ${module_source} DEPENDS ${work}/main.stamp
+  OPTIONS --module-version ${PROJECT_VERSION} --patch-module tadpole=${work}/classes/main)
+
 add_custom_command(OUTPUT ${work}/javadoc/index.html
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${work}/javadoc
   COMMAND ${Java_JAVADOC_EXECUTABLE} ${brief_tool} --release 17 -encoding UTF-8 -quiet -notimestamp
@@ -65,10 +70,10 @@ add_custom_command(OUTPUT ${work}/javadoc/index.html
 configure_file(packaging/pom.xml.in ${artifact}.pom @ONLY)
 configure_file(packaging/MANIFEST.MF.in MANIFEST.MF @ONLY)
 tadpole_write_jar(${artifact}.jar --manifest ${work}/MANIFEST.MF
-  -C ${work}/classes/main . -C ${work}/classes/ops . -C ${resources} .
-  DEPENDS ${work}/ops.stamp ${work}/main.stamp ${natives_index} ${work}/MANIFEST.MF)
+  -C ${work}/classes/module . -C ${work}/classes/main . -C ${work}/classes/ops . -C ${resources} .
+  DEPENDS ${work}/module.stamp ${work}/ops.stamp ${work}/main.stamp ${natives_index} ${work}/MANIFEST.MF)
 tadpole_write_jar(${artifact}-sources.jar -C ${CMAKE_CURRENT_SOURCE_DIR}/src/main/java . -C ${work}/generated .
-  DEPENDS ${main_sources} ${ops_source})
+  DEPENDS ${module_source} ${main_sources} ${ops_source})
 tadpole_write_jar(${artifact}-javadoc.jar -C ${work}/javadoc . DEPENDS ${work}/javadoc/index.html)
 set(jars ${artifact}.jar ${artifact}-sources.jar ${artifact}-javadoc.jar)
 add_custom_target(tadpole_jar ALL DEPENDS ${jars})

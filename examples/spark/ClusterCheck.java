@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.util.CollectionAccumulator;
+import tadpole.Tadpole;
 
 /** Runs FilteredSearch on two executors, and compares it with one process and with plain Java. */
 public final class ClusterCheck {
@@ -36,6 +37,9 @@ public final class ClusterCheck {
       compare(spark, searchers, search, "fewer than k in all", items(ITEMS, id -> id % 9000 == 1));
       compare(spark, searchers, search, "none allowed", items(100, id -> false));
       compare(spark, searchers, search, "empty partitions", items(PARTITIONS / 2, id -> true));
+
+      List<Integer> limits = spark.parallelize(List.of(0, 1), 2).map(task -> Tadpole.threadLimit()).collect();
+      require(limits.equals(List.of(1, 1)), "tasks of one core had the thread limits " + limits);
 
       Set<Long> executors = new TreeSet<>(searchers.value());
       long driver = ProcessHandle.current().pid();

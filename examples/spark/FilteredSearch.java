@@ -5,9 +5,11 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import tadpole.Ops;
 import tadpole.Scope;
+import tadpole.Tadpole;
 import tadpole.Tensor;
 
 /**
@@ -23,7 +25,12 @@ record FilteredSearch(float[] queries, int dimensions, int k) implements Seriali
 
   /** For each query, up to k hits, best first. */
   List<List<Hit>> run(JavaRDD<Item> items) {
-    return items.mapPartitions(partition -> List.of(search(partition)).iterator())
+    return items
+        .mapPartitions(partition -> {
+          // An executor runs several tasks at once, and each has spark.task.cpus cores.
+          Tadpole.setThreadLimit(TaskContext.get().cpus());
+          return List.of(search(partition)).iterator();
+        })
         .fold(noHits(), this::merge);
   }
 

@@ -105,16 +105,16 @@ tp_error* load_ops_into_this_copy(const char* path) {
     try {
       copy = file_holding(renamed_copy(path));
     } catch (const Error& error) {
-      fail(error.code(), "cannot load ops from '", path, "': ", error.what());
+      fail(error.code(), "cannot load ops from '", detail::printable(path), "': ", error.what());
     } catch (const std::filesystem::filesystem_error& error) {
-      fail(ErrorCode::kFile, "cannot load ops from '", path, "': ", error.code().message());
+      fail(ErrorCode::kFile, "cannot load ops from '", detail::printable(path), "': ", error.code().message());
     }
     const std::unique_ptr<tp_error, void (*)(tp_error*)> error(tp_load_ops(copy.c_str()), tp_error_free);
     if (!error) return;
     std::string message = tp_error_message(error.get());
     for (size_t at = message.rfind(copy); at != std::string::npos;
          at = at > 0 ? message.rfind(copy, at - 1) : std::string::npos)
-      message.replace(at, copy.size(), path);
+      message.replace(at, copy.size(), detail::printable(path));
     fail(static_cast<ErrorCode>(tp_error_code(error.get())), message);
   });
 }

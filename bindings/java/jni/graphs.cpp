@@ -4,6 +4,7 @@
 #include "natives.h"
 #include "reply.h"
 #include "request.h"
+#include "runtime/tally.h"
 #include "tadpole/tadpole_graph.h"
 
 namespace tadpole::jni {
@@ -91,16 +92,23 @@ jlongArray run_graph(JNIEnv* env, jclass native, jlong graph, jlongArray words, 
   });
 }
 
+struct Builder {
+  std::unique_ptr<tp_graph_builder, void (*)(tp_graph_builder*)> handle{nullptr, tp_graph_builder_free};
+  Tally tally{Tallied::kOtherHostBytes, 0};
+};
+
 jlong create_builder(JNIEnv* env, jclass native) {
   return guarded(env, native, [&] {
-    tp_graph_builder* builder = nullptr;
-    check(tp_graph_builder_create(&builder));
-    return handle_of(builder);
+    auto builder = std::make_unique<Builder>();
+    tp_graph_builder* handle = nullptr;
+    check(tp_graph_builder_create(&handle));
+    builder->handle.reset(handle);
+    return handle_of(builder.release());
   });
 }
 
 void free_builder(JNIEnv* /*env*/, jclass /*native*/, jlong builder) {
-  tp_graph_builder_free(pointer_of<tp_graph_builder>(builder));
+  delete pointer_of<Builder>(builder);
 }
 
 tp_error* add_input(tp_graph_builder* builder, Request& request) {
@@ -141,14 +149,18 @@ template <tp_error* (*Add)(tp_graph_builder*, Request&)>
 void extend(JNIEnv* env, jclass native, jlong builder, jlongArray words, jint size) {
   guarded(env, native, [&] {
     Request request(env, words, size);
-    check(Add(pointer_of<tp_graph_builder>(builder), request));
+    Builder& extended = *pointer_of<Builder>(builder);
+    check(Add(extended.handle.get(), request));
+    // The builder keeps a record, with a copy of the request's names and numbers.
+    constexpr size_t kRecordBytes = 256;
+    extended.tally.add(kRecordBytes + static_cast<size_t>(size) * sizeof(jlong));
   });
 }
 
 jlong build_graph(JNIEnv* env, jclass native, jlong builder) {
   return guarded(env, native, [&] {
     tp_graph* graph = nullptr;
-    check(tp_graph_build(pointer_of<tp_graph_builder>(builder), &graph));
+    check(tp_graph_build(pointer_of<Builder>(builder)->handle.get(), &graph));
     return handle_of(graph);
   });
 }

@@ -1,7 +1,13 @@
+#include <malloc.h>
+
+#include <string>
+
 #include "guard.h"
 #include "natives.h"
 #include "reply.h"
 #include "request.h"
+#include "runtime/tally.h"
+#include "tadpole/error.h"
 
 namespace tadpole::jni {
 namespace {
@@ -22,8 +28,29 @@ void set_thread_limit(JNIEnv* env, jclass native, jint threads) {
   guarded(env, native, [&] { check(tp_set_thread_limit(threads)); });
 }
 
-jlong allocated_bytes(JNIEnv* /*env*/, jclass /*native*/) {
-  return static_cast<jlong>(tp_allocated_bytes());
+jlong host_bytes(JNIEnv* /*env*/, jclass /*native*/) {
+  return static_cast<jlong>(tp_allocated_bytes() + tallied(Tallied::kOtherHostBytes));
+}
+
+template <Tallied Kind>
+jlong total(JNIEnv* /*env*/, jclass /*native*/) {
+  return static_cast<jlong>(tallied(Kind));
+}
+
+/// Each of malloc's arenas would otherwise keep the most that its threads ever forgot.
+void trim_heap(JNIEnv* /*env*/, jclass /*native*/) {
+  malloc_trim(0);
+}
+
+jlongArray printable(JNIEnv* env, jclass native, jbyteArray array) {
+  return guarded(env, native, [&] {
+    const jsize length = env->GetArrayLength(array);
+    std::string text(static_cast<size_t>(length), '\0');
+    env->GetByteArrayRegion(array, 0, length, reinterpret_cast<jbyte*>(text.data()));
+    Reply reply;
+    reply.text(detail::printable(text).c_str());
+    return reply.finish(env);
+  });
 }
 
 jlongArray devices(JNIEnv* env, jclass native) {
@@ -49,7 +76,12 @@ Methods runtime_methods() {
           method("simdTarget", "()Ljava/lang/String;", simd_target),
           method("threadLimit", "()I", thread_limit),
           method("setThreadLimit", "(I)V", set_thread_limit),
-          method("allocatedBytes", "()J", allocated_bytes),
+          method("hostBytes", "()J", host_bytes),
+method("deviceBytes", "()J", total<Tallied::kDeviceBytes>),
+method("mappedBytes", "()J", total<Tallied::kMappedBytes>),
+method("mappings", "()J", total<Tallied::kMappings>),
+method("trimHeap", "()V", trim_heap),
+method("printable", "([B)[J", printable),
           method("devices", "()[J", devices),
           method("synchronize", "(J)V", synchronize)};
 }

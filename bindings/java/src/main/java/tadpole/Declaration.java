@@ -75,7 +75,7 @@ record Declaration(String name, String summary, List<Parameter> parameters) {
           return number;
       }
       throw TadpoleException.invalid("%s: argument '%s' is %s '%s'; expected a %s, or one of %s".formatted(
-          name, argument, value.getClass().getSimpleName(), value, parameter.choiceType,
+          name, argument, value.getClass().getSimpleName(), Native.printable(value), parameter.choiceType,
           String.join(", ", parameter.choices)));
     }
     return value;

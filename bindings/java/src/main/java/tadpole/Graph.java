@@ -62,19 +62,20 @@ public final class Graph implements AutoCloseable, Serializable {
   public static Graph load(Path path) {
     try (Request request = new Request()) {
       request.path(path);
-      return new Graph(Native.loadGraph(request.words, request.size));
+      return new Graph(SafetyNet.mapping(path, () -> Native.loadGraph(request.words, request.size)));
     }
   }
 
   /** From the contents of a graph file. */
   public static Graph fromBytes(byte[] bytes) {
-    return new Graph(Native.parseGraph(Objects.requireNonNull(bytes, "bytes"), false));
+    Objects.requireNonNull(bytes, "bytes");
+    return new Graph(SafetyNet.allocating(() -> Native.parseGraph(bytes, false)));
   }
 
   /** From the JSON form. */
   public static Graph fromJson(String json) {
-    return new Graph(
-        Native.parseGraph(Objects.requireNonNull(json, "json").getBytes(StandardCharsets.UTF_8), true));
+    byte[] bytes = Objects.requireNonNull(json, "json").getBytes(StandardCharsets.UTF_8);
+    return new Graph(SafetyNet.allocating(() -> Native.parseGraph(bytes, true)));
   }
 
   /** Replaces the file in one step, or fails and leaves it as it was. */
@@ -118,7 +119,8 @@ public final class Graph implements AutoCloseable, Serializable {
         request.input(tensors[index], index < inputs.size() ? inputs.get(index).name() : "a surplus input");
       }
       request.noLists().noNames();
-      return List.of(Reply.tensors(Native.runGraph(handle, request.words, request.size)));
+      return List.of(
+          Reply.tensors(SafetyNet.allocating(() -> Native.runGraph(handle, request.words, request.size))));
     }
   }
 
@@ -129,8 +131,8 @@ public final class Graph implements AutoCloseable, Serializable {
       if (tensors.containsKey(input.name())) ordered.add(tensors.get(input.name()));
     }
     if (ordered.size() != inputs.size() || tensors.size() != inputs.size()) {
-      throw TadpoleException.invalid("got inputs " + tensors.keySet() + "; expected "
-                                     + inputs.stream().map(Input::name).toList());
+      throw TadpoleException.invalid("got inputs " + Native.printable(tensors.keySet()) + "; expected "
+                                     + printableInputs());
     }
     List<Tensor> results = run(ordered.toArray(new Tensor[0]));
     Map<String, Tensor> named = new LinkedHashMap<>();
@@ -148,7 +150,11 @@ public final class Graph implements AutoCloseable, Serializable {
   /** The names of the inputs and outputs. */
   @Override
   public String toString() {
-    return "graph " + inputs.stream().map(Input::name).toList() + " -> " + outputNames;
+    return "graph " + printableInputs() + " -> " + Native.printable(outputNames);
+  }
+
+  private String printableInputs() {
+    return Native.printable(inputs.stream().map(Input::name).toList());
   }
 
   private <T> T using(LongFunction<T> call) {

@@ -28,7 +28,7 @@ public final class GraphBuilder implements AutoCloseable {
 
   /** An empty builder. */
   public GraphBuilder() {
-    long created = Native.createBuilder();
+    long created = SafetyNet.allocating(Native::createBuilder);
     handle = created;
     share = new Share(Resource.freedBy(() -> Native.freeBuilder(created)));
   }
@@ -40,7 +40,7 @@ public final class GraphBuilder implements AutoCloseable {
       request.hold(share, THIS).text(name, "name").type(dtype).word(axes.length);
       for (Object axis : axes) {
         if (!Request.isInteger(Objects.requireNonNull(axis, "shape")) && !(axis instanceof String)) {
-          throw TadpoleException.invalid("input '" + name + "': an axis is a "
+          throw TadpoleException.invalid("input '" + Native.printable(name) + "': an axis is a "
                                          + axis.getClass().getSimpleName()
                                          + "; expected an integer or a String");
         }
@@ -68,7 +68,10 @@ public final class GraphBuilder implements AutoCloseable {
   public synchronized GraphBuilder constant(String name, Tensor value) {
     try (Request request = new Request()) {
       request.hold(share, THIS).text(name, "name").input(value, "value");
-      Native.addConstant(handle, request.words, request.size);
+      SafetyNet.allocating(() -> {
+        Native.addConstant(handle, request.words, request.size);
+        return null;
+      });
     }
     return this;
   }
@@ -100,7 +103,7 @@ public final class GraphBuilder implements AutoCloseable {
       request.texts(outputs, "outputs").arguments(() -> Op.find(op).declaration(), arguments);
       if (arguments.values().stream().anyMatch(Request::isInput))
         throw TadpoleException.invalid(
-            op + ": a node's argument is a tensor; add it as a constant, and name that");
+            Native.printable(op) + ": a node's argument is a tensor; add it as a constant, and name that");
       Native.addNode(handle, request.words, request.size);
     }
     return this;
@@ -119,7 +122,7 @@ public final class GraphBuilder implements AutoCloseable {
   public synchronized Graph build() {
     try (Request request = new Request()) {
       request.hold(share, THIS);
-      return new Graph(Native.buildGraph(handle));
+      return new Graph(SafetyNet.allocating(() -> Native.buildGraph(handle)));
     }
   }
 

@@ -22,25 +22,37 @@ final class JavaArrays {
     return Tensor.zeros(dtype, shape).copyFrom(values);
   }
 
-  /** {@code type} is the array's. It takes the same bits, or wider ones that lose nothing. */
+  /** {@code type} is the array's. It takes the bits of a type of its kind and size, or else exact values. */
   static <A> A toArray(Tensor tensor, DType type, IntFunction<A> allocate, Function<A, Buffer> asBuffer) {
-    DType own = tensor.dtype();
-    if (own.isFloat() != type.isFloat() || own.bytes() > type.bytes()) {
-      throw TadpoleException.invalid("an array of " + type + " cannot hold every " + own
-                                     + "; Ops.cast converts");
-    }
     if (tensor.size() > MAX_LENGTH) {
       throw TadpoleException.invalid(tensor.layout + " has too many elements for a Java array; take slices");
     }
+    DType own = tensor.dtype();
     A array = allocate.apply((int) tensor.size());
-    if (own.bytes() == type.bytes() && (own != DType.BOOL || type == DType.BOOL)) {
-      tensor.copyTo(asBuffer.apply(array));
+    Buffer target = asBuffer.apply(array);
+    if (own.isFloat() != type.isFloat() || own.bytes() > type.bytes()) {
+      try (Tensor wide = widened(tensor)) {
+        new Narrowing(tensor, type, target).copy(wide);
+      }
+    } else if (own.bytes() == type.bytes() && (own != DType.BOOL || type == DType.BOOL)) {
+      tensor.copyTo(target);
     } else {
-      try (Tensor widened = CAST.run(List.of(tensor), Map.of("dtype", type)).get(0)) {
-        widened.copyTo(asBuffer.apply(array));
+      try (Tensor widened = cast(tensor, type)) {
+        widened.copyTo(target);
       }
     }
     return array;
+  }
+
+  /** A new contiguous tensor or view with the same values in 64 bits. */
+  private static Tensor widened(Tensor tensor) {
+    if (tensor.dtype().bytes() < 8)
+      return cast(tensor, tensor.dtype().isFloat() ? DType.FLOAT64 : DType.INT64);
+    return tensor.isContiguous() && tensor.device().isCpu() ? tensor.asReadOnly() : tensor.copyTo(Device.CPU);
+  }
+
+  private static Tensor cast(Tensor tensor, DType type) {
+    return CAST.run(List.of(tensor), Map.of("dtype", type)).get(0);
   }
 
   static byte[] bytesOf(boolean[] values) {

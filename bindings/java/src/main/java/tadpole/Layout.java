@@ -121,6 +121,17 @@ final class Layout {
     return sliced;
   }
 
+  Layout narrow(int givenAxis, long first, long count) {
+    int axis = axis(givenAxis);
+    if (count == 0) return slice(axis, 0, 0, 1);
+    if (count < 0 || first < 0 || count > shape[axis] - first) {
+      throw new TadpoleException(TadpoleException.Code.INDEX_OUT_OF_RANGE,
+                                 count + " positions from " + first + " with step 1 do not fit in axis "
+                                     + axis + " of shape " + text(shape));
+    }
+    return slice(axis, first, first + count, 1);
+  }
+
   private static long bound(long given, long length, long step) {
     long lowest = step < 0 ? -1 : 0;
     return Math.max(lowest, Math.min(given < 0 ? given + length : given, length + lowest));

@@ -11,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 final class Native {
   static {
     NativeLoader.load();
+    setThreadLimit(defaultThreadLimit());
   }
 
   private Native() {}
@@ -19,7 +20,12 @@ final class Native {
   static native String simdTarget();
   static native int threadLimit();
   static native void setThreadLimit(int threads);
-  static native long allocatedBytes();
+  static native long hostBytes();
+  static native long deviceBytes();
+  static native long mappedBytes();
+  static native long mappings();
+  static native void trimHeap();
+  private static native long[] printable(byte[] text);
   static native long[] devices();
   static native void synchronize(long device);
 
@@ -56,6 +62,18 @@ final class Native {
   static native void addNode(long builder, long[] words, int size);
   static native void addOutput(long builder, long[] words, int size);
   static native long buildGraph(long builder);
+
+  /** The JVM's count of processors, or 0 if the library is to follow a positive TADPOLE_THREADS. */
+  static int defaultThreadLimit() {
+    String stated = System.getenv("TADPOLE_THREADS");
+    boolean isStated = stated != null && stated.matches("(?s)\\s*\\+?0*[1-9].*");
+    return isStated ? 0 : Runtime.getRuntime().availableProcessors();
+  }
+
+  /** Users' text as it may stand in a message: escaped and cut, as the library does it. */
+  static String printable(Object text) {
+    return new Reply(printable(String.valueOf(text).getBytes(StandardCharsets.UTF_8))).text();
+  }
 
   /** Native code calls this to throw. */
   private static void fail(int code, byte[] message) {

@@ -95,6 +95,11 @@ final class NativeLoader {
         System.load(directory.resolve(name).toString());
       } catch (UnsatisfiedLinkError cause) {
         throw new LinkerError(cause);
+      } catch (IllegalCallerException cause) {
+        Module module = NativeLoader.class.getModule();
+        throw failure("The JVM denies it native access: start java with --enable-native-access="
+                          + (module.isNamed() ? module.getName() : "ALL-UNNAMED") + ". ",
+                      cause);
       }
     }
   }

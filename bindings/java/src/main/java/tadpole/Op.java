@@ -95,7 +95,7 @@ public final class Op {
   }
 
   Tensor[] call(Request request) {
-    return Reply.tensors(Native.runOp(handle(), request.words, request.size));
+    return Reply.tensors(SafetyNet.allocating(() -> Native.runOp(handle(), request.words, request.size)));
   }
 
   void callInto(Request request) {

@@ -23,6 +23,7 @@ final class Reply {
         long address = reply.word();
         DType dtype = reply.type();
         Device device = Device.ofWord(reply.word());
+        if (!device.isCpu()) SafetyNet.noteGpuUse();
         Layout layout = new Layout(address, dtype, reply.list(), reply.list());
         memory.retain();
         tensors[index] = Tensor.over(memory, layout, device, false);

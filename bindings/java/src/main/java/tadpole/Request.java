@@ -78,7 +78,7 @@ final class Request implements AutoCloseable {
   }
 
   Request input(Tensor tensor, String name) {
-    Objects.requireNonNull(tensor, name);
+    if (tensor == null) throw new NullPointerException(Native.printable(name));
     return hold(tensor.share, name).words(tensor.description);
   }
 
@@ -160,7 +160,7 @@ final class Request implements AutoCloseable {
   Request path(Path path) {
     if (Objects.requireNonNull(path, "path").getFileSystem() != FileSystems.getDefault()) {
       throw new TadpoleException(TadpoleException.Code.FILE,
-                                 path.toUri() + " is not in the default file system");
+                                 Native.printable(path.toUri()) + " is not in the default file system");
     }
     // Only a path's URI gives its exact bytes, which need not be text in the locale's encoding.
     String escaped = path.toUri().getRawPath().replaceFirst("(?<=.)/$", "").replace("+", "%2B");
@@ -195,7 +195,9 @@ final class Request implements AutoCloseable {
   /** One more after {@link #arguments}. */
   Request argument(String name, Object value) {
     words[argumentCountAt]++;
-    return text(name, "an argument's name").value(name, Objects.requireNonNull(value, name));
+    text(name, "an argument's name");
+    if (value == null) throw new NullPointerException(Native.printable(name));
+    return value(name, value);
   }
 
   /** The entries that are inputs. A list of them repeats its name. */
@@ -230,7 +232,7 @@ final class Request implements AutoCloseable {
       return value(name, list.stream().mapToLong(item -> ((Number) item).longValue()).toArray());
     }
     throw TadpoleException.invalid(
-        "argument '" + name + "' is a " + value.getClass().getSimpleName()
+        "argument '" + Native.printable(name) + "' is a " + value.getClass().getSimpleName()
         + "; expected a number, a Boolean, a DType, or an array or list of integers");
   }
 

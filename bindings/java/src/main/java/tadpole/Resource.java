@@ -14,21 +14,39 @@ final class Resource {
 
   private volatile int users = 1;
   private final Object keptAlive;
-  private final Cleaner.Cleanable cleanable;
+  private Runnable free;
 
-  private Resource(Object keptAlive, Runnable free) {
-    this.keptAlive = keptAlive;
-    cleanable = free == null ? null : SafetyNet.watch(this, free);
+  /** Users' code may block, so it runs on a thread that the safety net never waits for. */
+  private static final class Callbacks {
+    static final Cleaner CLEANER = Cleaner.create(work -> {
+      // It inherits nothing, so that it pins no application's class loader.
+      Thread thread = new Thread(null, work, "tadpole-callbacks", 1 << 20, false);
+      thread.setContextClassLoader(null);
+      return thread;
+    });
   }
 
-  /** {@code free} runs once, on any thread. */
+  private Resource(Object keptAlive) {
+    this.keptAlive = keptAlive;
+  }
+
+  /** For an object of the library's. {@code free} runs once, on any thread. */
   static Resource freedBy(Runnable free) {
-    return new Resource(null, free);
+    Resource resource = new Resource(null);
+    resource.free = Watch.over(resource, free);
+    return resource;
+  }
+
+  /** For a user's memory. {@code callback} runs once, on any thread. */
+  static Resource releasedBy(Runnable callback) {
+    Resource resource = new Resource(null);
+    resource.free = Callbacks.CLEANER.register(resource, callback)::clean;
+    return resource;
   }
 
   /** For memory that lasts while {@code owner} is reachable. */
   static Resource keeping(Object owner) {
-    return new Resource(owner, null);
+    return new Resource(owner);
   }
 
   /** False if it has been freed. */
@@ -40,7 +58,7 @@ final class Resource {
   }
 
   void release() {
-    if (USERS.decrementAndGet(this) == 0 && cleanable != null) cleanable.clean();
+    if (USERS.decrementAndGet(this) == 0 && free != null) free.run();
     Reference.reachabilityFence(keptAlive);
     Reference.reachabilityFence(this);
   }

@@ -17,7 +17,8 @@ final class Share {
   /** The resource, with one more user. {@code name} is for the error if this is closed. */
   Resource retain(String name) {
     Resource held = resource;
-    if (held == null || !held.retain()) throw new IllegalStateException(name + " is closed");
+    if (held == null || !held.retain())
+      throw new IllegalStateException(Native.printable(name) + " is closed");
     return held;
   }
 

@@ -29,21 +29,25 @@ public final class Tadpole {
     }
   }
 
-  /** The most threads that one call uses, the caller's included. */
+  /**
+   * The most threads that one call uses, the caller's included. The default is the environment variable
+   * {@code TADPOLE_THREADS}, or else {@link Runtime#availableProcessors}.
+   */
   public static int threadLimit() {
     return Native.threadLimit();
   }
 
   /** Sets the limit for every caller; 0 restores the default. */
   public static void setThreadLimit(int threads) {
-    Native.setThreadLimit(threads);
+    Native.setThreadLimit(threads == 0 ? Native.defaultThreadLimit() : threads);
   }
 
   /**
-   * The host memory that tensors, graphs' buffers and running calls hold. Wrapped memory, mapped files and
-   * GPU memory do not count.
+   * The memory that tensors, graphs, builders and running calls hold, on the host and on GPUs. A mapped file
+   * counts at its whole size, and records such as a graph's nodes are estimated. Wrapped memory does not
+   * count.
    */
   public static long nativeBytes() {
-    return Native.allocatedBytes();
+    return SafetyNet.hostBytes() + Native.deviceBytes() + Native.mappedBytes();
   }
 }

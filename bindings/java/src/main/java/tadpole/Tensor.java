@@ -19,6 +19,10 @@ import java.util.Objects;
  * collection. Memory is freed once all of its tensors (views, and the other results of the same call) are
  * closed and no call uses it. So any thread may close a tensor at any time. Threads may share one, but not
  * write while others read.
+ *
+ * <p>{@link #toIntArray} and its kin take a tensor of any type whose values the array holds exactly.
+ * Otherwise they throw a {@link TadpoleException} that names the first element, in C order, that would
+ * change.
  */
 public final class Tensor implements AutoCloseable {
   private static final String THIS = "the tensor";
@@ -45,7 +49,7 @@ public final class Tensor implements AutoCloseable {
   static Tensor filled(long bits, DType dtype, long[] shape, Device device) {
     try (Request request = new Request()) {
       request.repeated(bits, dtype, Layout.checkedShape(shape, dtype)).word(device.word());
-      return Reply.tensors(Native.copy(request.words, request.size))[0];
+      return Reply.tensors(SafetyNet.allocating(() -> Native.copy(request.words, request.size)))[0];
     }
   }
 
@@ -129,7 +133,7 @@ public final class Tensor implements AutoCloseable {
     Objects.requireNonNull(device, "device").synchronize(); // refuses a device that is not there
     Layout layout = Layout.of(address, Objects.requireNonNull(dtype, "dtype"), shape, strides);
     Resource memory =
-        onRelease == null ? Resource.keeping(null) : Resource.freedBy(() -> release(device, onRelease));
+        onRelease == null ? Resource.keeping(null) : Resource.releasedBy(() -> release(device, onRelease));
     return over(memory, layout, device, false);
   }
 
@@ -153,7 +157,7 @@ public final class Tensor implements AutoCloseable {
   public static Tensor loadNpy(Path path) {
     try (Request request = new Request()) {
       request.path(path).noText();
-      return Reply.tensors(Native.load(request.words, request.size))[0];
+      return Reply.tensors(SafetyNet.mapping(path, () -> Native.load(request.words, request.size)))[0];
     }
   }
 
@@ -161,7 +165,7 @@ public final class Tensor implements AutoCloseable {
   public static Tensor loadSafetensors(Path path, String name) {
     try (Request request = new Request()) {
       request.path(path).text(name, "name");
-      return Reply.tensors(Native.load(request.words, request.size))[0];
+      return Reply.tensors(SafetyNet.mapping(path, () -> Native.load(request.words, request.size)))[0];
     }
   }
 
@@ -227,14 +231,28 @@ public final class Tensor implements AutoCloseable {
     return layout.address;
   }
 
-  /** A view of positions {@code start} to {@code stop - 1} of one axis. Bounds are clamped, as in Python. */
+  /**
+   * A view of {@code count} positions of one axis from {@code first} on, as C++'s {@code narrow} is. They
+   * must all lie in the axis: nothing is clamped, and {@code first} does not count from the end. A count of 0
+   * gives an empty view, whatever {@code first} is.
+   */
+  public Tensor narrow(int axis, long first, long count) {
+    return view(layout.narrow(axis, first, count), readOnly);
+  }
+
+  /**
+   * A view of positions {@code start} to {@code stop - 1} of one axis. Bounds are clamped, as in Python.
+   * C++'s
+   * {@code slice} takes a count instead of an end, and refuses positions outside the axis: {@code slice(0, 2,
+   * 3)} has one position here and three there. {@link #narrow} means the same in both.
+   */
   public Tensor slice(int axis, long start, long stop) {
     return slice(axis, start, stop, 1);
   }
 
   /**
    * A view of Python's {@code start:stop:step} on one axis. {@code (axis, -1, Long.MIN_VALUE, -1)} reverses
-   * it.
+   * it. C++'s {@code slice} takes a count instead of {@code stop}.
    */
   public Tensor slice(int axis, long start, long stop, long step) {
     return view(layout.slice(axis, start, stop, step), readOnly);
@@ -283,7 +301,7 @@ public final class Tensor implements AutoCloseable {
   public Tensor copyTo(Device target) {
     try (Request request = new Request()) {
       request.input(this, THIS).word(Objects.requireNonNull(target, "target").word());
-      return Reply.tensors(Native.copy(request.words, request.size))[0];
+      return Reply.tensors(SafetyNet.allocating(() -> Native.copy(request.words, request.size)))[0];
     }
   }
 
@@ -314,49 +332,49 @@ public final class Tensor implements AutoCloseable {
     return this;
   }
 
-  /** Whether each element of a one-byte type is not zero, in C order. */
+  /** The elements in C order. In a one-byte type all but 0 are true; other types must hold 0 or 1. */
   public boolean[] toBooleanArray() {
     return JavaArrays.truthsOf(JavaArrays.toArray(this, DType.BOOL, byte[] ::new, ByteBuffer::wrap));
   }
 
-  /** The elements of a one-byte type, in C order. uint8 keeps its bits. */
+  /** The elements in C order, which must fit exactly. uint8 keeps its bits. */
   public byte[] toByteArray() {
     return JavaArrays.toArray(this, DType.INT8, byte[] ::new, ByteBuffer::wrap);
   }
 
-  /** Integers of up to 16 bits, in C order. uint16 keeps its bits. */
+  /** The elements in C order, which must fit exactly. uint16 keeps its bits. */
   public short[] toShortArray() {
     return JavaArrays.toArray(this, DType.INT16, short[] ::new, ShortBuffer::wrap);
   }
 
-  /** Integers of up to 32 bits, in C order. uint32 keeps its bits. */
+  /** The elements in C order, which must fit exactly. uint32 keeps its bits. */
   public int[] toIntArray() {
     return JavaArrays.toArray(this, DType.INT32, int[] ::new, IntBuffer::wrap);
   }
 
-  /** Integers of any type, in C order. uint64 keeps its bits. */
+  /** The elements in C order, which must fit exactly. uint64 keeps its bits. */
   public long[] toLongArray() {
     return JavaArrays.toArray(this, DType.INT64, long[] ::new, LongBuffer::wrap);
   }
 
-  /** Floats of up to 32 bits, in C order. */
+  /** The elements in C order, which must fit exactly. */
   public float[] toFloatArray() {
     return JavaArrays.toArray(this, DType.FLOAT32, float[] ::new, FloatBuffer::wrap);
   }
 
-  /** Floats of any type, in C order. */
+  /** The elements in C order, which must fit exactly. */
   public double[] toDoubleArray() {
     return JavaArrays.toArray(this, DType.FLOAT64, double[] ::new, DoubleBuffer::wrap);
   }
 
-  /** One element of an integer type or bool. For many, {@link #toLongArray} is far quicker. */
+  /** One element, which must fit exactly. For many, {@link #toLongArray} is far quicker. */
   public long getLong(long... coordinates) {
     try (Tensor element = element(coordinates)) {
       return element.toLongArray()[0];
     }
   }
 
-  /** One element of a float type. For many, {@link #toDoubleArray} is far quicker. */
+  /** One element, which must fit exactly. For many, {@link #toDoubleArray} is far quicker. */
   public double getDouble(long... coordinates) {
     try (Tensor element = element(coordinates)) {
       return element.toDoubleArray()[0];

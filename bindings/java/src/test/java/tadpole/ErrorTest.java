@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.*;
 import static tadpole.Checks.*;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -66,6 +67,35 @@ class ErrorTest extends Scoped {
           }
         }
         argument.setValue(usual);
+      }
+    }
+  }
+
+  @Test
+  void usersTextIsEscapedAndCut() {
+    String name = "\u00e9\u001b[2J".repeat(10_000);
+    try (GraphBuilder builder = new GraphBuilder();
+         Graph graph = builder.input("x", DType.FLOAT32, 1).output("x").build()) {
+      Tensor x = floats(1);
+      Tensor closed = floats(1);
+      closed.close();
+      for (Executable call :
+           List.<Executable>of(()
+                                   -> graph.run(Map.of(name, x)),
+                               ()
+                                   -> builder.input(name, DType.FLOAT32, 1.5),
+                               ()
+                                   -> builder.node(name, List.of(), List.of(), Map.of("x", x)),
+                               ()
+                                   -> Op.find("pad").run(List.of(x), Map.of("mode", name)),
+                               ()
+                                   -> Op.find("pad").run(List.of(x), Map.of(name, new Object())),
+                               ()
+                                   -> Op.find("pad").run(List.of(x), Collections.singletonMap(name, null)),
+                               () -> Op.find("pad").run(List.of(x), Map.of(name, closed)))) {
+        String message = assertThrows(RuntimeException.class, call).getMessage();
+        assertTrue(message.contains("\u00e9") && !message.contains("\u001b") && message.length() < 5000,
+                   message);
       }
     }
   }

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import tadpole.packaging.Programs;
 
 class TensorTest extends Scoped {
   @Test
@@ -46,7 +47,7 @@ class TensorTest extends Scoped {
   }
 
   @Test
-  void arraysWidenButNeverLose() {
+  void arraysWiden() {
     Tensor minusOne = Tensor.of(new byte[] {-1});
     assertArrayEquals(new short[] {-1}, minusOne.toShortArray());
     assertArrayEquals(new short[] {255}, minusOne.reinterpret(DType.UINT8).toShortArray());
@@ -55,10 +56,73 @@ class TensorTest extends Scoped {
     Tensor halves = Tensor.of(new short[] {0x3C00, (short) 0xC000});
     assertArrayEquals(new float[] {1, -2}, halves.reinterpret(DType.FLOAT16).toFloatArray());
     assertArrayEquals(new double[] {0x1p-7, -2}, halves.reinterpret(DType.BFLOAT16).toDoubleArray());
-    assertInvalid("an array of int32 cannot hold every int64", () -> longs(1).toIntArray());
-    assertInvalid("an array of float64 cannot hold every int64", () -> longs(1).toDoubleArray());
-    assertInvalid("an array of int64 cannot hold every float32", () -> floats(1).getLong(0));
-    assertInvalid("an array of bool cannot hold every float32", () -> floats(1).toBooleanArray());
+  }
+
+  @Test
+  void arraysTakeEveryValueThatFitsExactly() {
+    assertArrayEquals(new int[] {Integer.MIN_VALUE, Integer.MAX_VALUE},
+                      longs(-1L << 31, (1L << 31) - 1).toIntArray());
+    assertArrayEquals(new byte[] {-128, 127}, floats(-128, 127).toByteArray());
+    assertArrayEquals(new short[] {0, 2, 1, 3}, counting(2, 2).permute().toShortArray());
+    assertArrayEquals(new int[] {3, 1}, longs(1, 2, 3).slice(0, -1, Long.MIN_VALUE, -2).toIntArray());
+    assertArrayEquals(new boolean[] {false, true}, longs(0, 1).toBooleanArray());
+    assertArrayEquals(new float[] {1, 0}, mask("10").toFloatArray());
+    assertArrayEquals(new double[] {-0x1p63, 0x1p53}, longs(Long.MIN_VALUE, 1L << 53).toDoubleArray());
+    assertArrayEquals(new float[] {0x1.8p63f}, longs(3L << 62).reinterpret(DType.UINT64).toFloatArray());
+    assertArrayEquals(new float[] {-0f, Float.NaN, Float.NEGATIVE_INFINITY},
+                      Tensor.of(new double[] {-0.0, Double.NaN, Double.NEGATIVE_INFINITY}).toFloatArray());
+    assertArrayEquals(new int[0], Tensor.zeros(DType.INT64, 0, 3).toIntArray());
+    assertArrayEquals(counting(20_000).toIntArray(), Tensor.of(counting(20_000).toLongArray()).toIntArray());
+    assertEquals(Long.MIN_VALUE, floats(-0x1p63f).getLong(0));
+  }
+
+  @Test
+  void arraysNameTheFirstValueThatDoesNotFit() {
+    assertInvalid("element 1 of int64 [3] is 2147483648, which int32 cannot hold exactly",
+                  () -> longs(1, 1L << 31, 1L << 32).toIntArray());
+    assertInvalid("element 32768 of int32 [40000] is 32768", () -> counting(40_000).toShortArray());
+    assertInvalid("is 18446744073709551615", () -> longs(-1).reinterpret(DType.UINT64).toIntArray());
+    assertInvalid("is 9007199254740993", () -> longs((1L << 53) + 1).toDoubleArray());
+    assertInvalid("is 9223372036854775807", () -> longs(Long.MAX_VALUE).toDoubleArray());
+    assertInvalid("is 16777217", () -> Tensor.of(new int[] {(1 << 24) + 1}).toFloatArray());
+    assertInvalid("is 0.1, which float32", () -> Tensor.of(new double[] {0.1}).toFloatArray());
+    assertInvalid("is 2, which bool", () -> longs(2).toBooleanArray());
+    for (float value : new float[] {1.5f, 0x1p63f, Float.NaN, Float.POSITIVE_INFINITY})
+      assertInvalid("is " + (double) value + ", which int64", () -> floats(value).toLongArray());
+  }
+
+  @Test
+  void narrowTakesACountAndClampsNothing() {
+    assertArrayEquals(new int[] {2, 3, 4}, counting(6).narrow(0, 2, 3).toIntArray());
+    assertArrayEquals(new int[] {1, 2, 4, 5}, counting(2, 3).narrow(-1, 1, 2).toIntArray());
+    assertArrayEquals(new long[] {0}, counting(6).narrow(0, 99, 0).shape());
+    for (long[] range : new long[][] {{4, 3}, {-1, 1}, {2, -1}, {Long.MAX_VALUE, 2}, {2, Long.MAX_VALUE}}) {
+      assertFails(TadpoleException.Code.INDEX_OUT_OF_RANGE,
+                  range[1] + " positions from " + range[0] + " with step 1 do not fit in axis 0 of shape [6]",
+                  () -> counting(6).narrow(0, range[0], range[1]));
+    }
+    assertInvalid("axis 1 is out of range", () -> counting(6).narrow(1, 0, 0));
+  }
+
+  @Test
+  void theDefaultThreadLimitIsTheJvmsUnlessTheEnvironmentStatesOne() throws Exception {
+    for (String[] stated : new String[][] {{"", "5 7 5"}, {"0", "5 7 5"}, {"3", "3 7 3"}}) {
+      ProcessBuilder program =
+          Programs.java(List.of("-XX:ActiveProcessorCount=5", "-cp", System.getProperty("java.class.path"),
+                                ThreadLimits.class.getName()));
+      program.environment().put("TADPOLE_THREADS", stated[0]);
+      assertEquals(stated[1], Programs.outputOf(program.start()));
+    }
+  }
+
+  static final class ThreadLimits {
+    public static void main(String[] arguments) {
+      System.out.print(Tadpole.threadLimit());
+      for (int threads : new int[] {7, 0}) {
+        Tadpole.setThreadLimit(threads);
+        System.out.print(" " + Tadpole.threadLimit());
+      }
+    }
   }
 
   @Test

@@ -21,7 +21,7 @@ final class ApiListing {
   static List<String> lines() throws IOException, ClassNotFoundException {
     List<String> lines = new ArrayList<>();
     for (String entry : BuiltJar.entries()) {
-      if (!entry.endsWith(".class")) continue;
+      if (!entry.endsWith(".class") || entry.equals("module-info.class")) continue;
       String name = entry.substring(0, entry.lastIndexOf('.')).replace('/', '.');
       if (!isVisible(Class.forName(name, false, ApiListing.class.getClassLoader()))) continue;
       List<String> listing =

@@ -66,6 +66,9 @@ class JarTest {
     ProcessBuilder example =
         Programs.java(List.of("--limit-modules", "java.base", "-cp", "tadpole.jar:.", "Example"));
     assertEquals("[2, 3]\n", Programs.outputOf(example.directory(directory.toFile()).start()));
+    ProcessBuilder modular =
+        Programs.java(List.of("-p", "tadpole.jar", "--add-modules", "tadpole", "Example"));
+    assertEquals("[2, 3]\n", Programs.outputOf(modular.directory(directory.toFile()).start()));
   }
 
   @Test
@@ -109,9 +112,9 @@ class JarTest {
   }
 
   @Test
-  void manifestNamesTheModuleAndTheVersion() throws Exception {
+  void namesItsModuleAndItsVersion() throws Exception {
     Path renamed = Files.copy(BuiltJar.FILE, directory.resolve("other.jar"));
-    assertTrue(ModuleFinder.of(renamed).find("tadpole").isPresent());
+    assertFalse(ModuleFinder.of(renamed).find("tadpole").orElseThrow().descriptor().isAutomatic());
     try (JarFile jar = new JarFile(renamed.toFile())) {
       assertEquals(Tadpole.version(),
                    jar.getManifest().getMainAttributes().getValue("Implementation-Version"));
