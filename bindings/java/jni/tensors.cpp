@@ -50,6 +50,16 @@ jlongArray load(JNIEnv* env, jclass native, jlongArray words, jint size) {
   });
 }
 
+jlongArray load_npz(JNIEnv* env, jclass native, jlongArray words, jint size) {
+  return guarded(env, native, [&] {
+    Request request(env, words, size);
+    const char* path = request.text();
+    tp_result* result = nullptr;
+    check(tp_load_npz(path, request.text(), &result));
+    return hand_over(env, result);
+  });
+}
+
 void save(JNIEnv* env, jclass native, jlongArray words, jint size) {
   guarded(env, native, [&] {
     Request request(env, words, size);
@@ -78,6 +88,7 @@ Methods tensor_methods() {
           method("copy", "([JI)[J", copy),
           method("copyInto", "([JI)V", copy_into),
           method("load", "([JI)[J", load),
+          method("loadNpz", "([JI)[J", load_npz),
           method("save", "([JI)V", save),
           method("format", "([JI)[B", format)};
 }

@@ -35,6 +35,7 @@ final class Native {
   static native long[] copy(long[] words, int size);
   static native void copyInto(long[] words, int size);
   static native long[] load(long[] words, int size);
+  static native long[] loadNpz(long[] words, int size);
   static native void save(long[] words, int size);
   static native byte[] format(long[] words, int size);
 

@@ -161,7 +161,24 @@ public final class Tensor implements AutoCloseable {
     }
   }
 
-  /** Maps one tensor of a safetensors file, as {@link #loadNpy} does. */
+  /**
+   * One array of a NumPy .npz archive, stored or compressed. A stored one may be mapped, as by {@link
+   * #loadNpy}.
+   *
+   * @param name with or without {@code .npy}; an empty one stands for the only array
+   */
+  public static Tensor loadNpz(Path path, String name) {
+    try (Request request = new Request()) {
+      request.path(path).text(name, "name");
+      return Reply.tensors(SafetyNet.mapping(path, () -> Native.loadNpz(request.words, request.size)))[0];
+    }
+  }
+
+  /**
+   * Maps one tensor of a safetensors file, as {@link #loadNpy} does.
+   *
+   * @param path the file, or a sharded model's {@code model.safetensors.index.json}
+   */
   public static Tensor loadSafetensors(Path path, String name) {
     try (Request request = new Request()) {
       request.path(path).text(name, "name");

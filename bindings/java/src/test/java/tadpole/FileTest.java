@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,6 +44,32 @@ class FileTest extends Scoped {
     tensor.close();
     Files.delete(file);
     assertArrayEquals(new short[] {3, 5, 7}, row.toShortArray());
+  }
+
+  @Test
+  void readsAnArchive() throws IOException {
+    Path file = directory.resolve("a.npz");
+    try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(file))) {
+      zip.putNextEntry(new ZipEntry("weights.npy"));
+      zip.write(npy());
+    }
+    for (String name : List.of("weights", "weights.npy", ""))
+      assertTensor(Tensor.of(new short[] {1, 3, 5, 2, 4, 6}, 2, 3), Tensor.loadNpz(file, name));
+    assertTrue(assertThrows(TadpoleException.class, () -> Tensor.loadNpz(file, "bias"))
+                   .getMessage()
+                   .contains("weights"));
+  }
+
+  @Test
+  void readsAShardedModel() throws IOException {
+    byte[] header =
+        "{'w':{'dtype':'I8','shape':[2],'data_offsets':[0,2]}}".replace('\'', '"').getBytes(UTF_8);
+    ByteBuffer shard = ByteBuffer.allocate(8 + header.length + 2).order(ByteOrder.LITTLE_ENDIAN);
+    Files.write(directory.resolve("1.safetensors"),
+                shard.putLong(header.length).put(header).put(new byte[] {4, 5}).array());
+    Path index = Files.writeString(directory.resolve("model.safetensors.index.json"),
+                                   "{'weight_map':{'w':'1.safetensors'}}".replace('\'', '"'));
+    assertArrayEquals(new byte[] {4, 5}, Tensor.loadSafetensors(index, "w").toByteArray());
   }
 
   @Test
