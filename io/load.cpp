@@ -34,8 +34,7 @@ std::optional<io::Bytes> map_file(const io::Descriptor& file, size_t size) {
   void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
   if (address == MAP_FAILED && errno == ENODEV) return std::nullopt;  // a file system that cannot map
   if (address == MAP_FAILED) io::fail_with_errno("cannot map ", size, " bytes");
-  return io::Bytes{{static_cast<std::byte*>(address), size},
-                   std::shared_ptr<void>(address, Unmap{size})};
+  return io::Bytes{{static_cast<std::byte*>(address), size}, std::shared_ptr<void>(address, Unmap{size})};
 }
 
 io::Bytes read_stream(const io::Descriptor& file, io::CheckStart check_start) {

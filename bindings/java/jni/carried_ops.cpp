@@ -107,7 +107,8 @@ tp_error* load_ops_into_this_copy(const char* path) {
     } catch (const Error& error) {
       fail(error.code(), "cannot load ops from '", detail::printable(path), "': ", error.what());
     } catch (const std::filesystem::filesystem_error& error) {
-      fail(ErrorCode::kFile, "cannot load ops from '", detail::printable(path), "': ", error.code().message());
+      fail(ErrorCode::kFile, "cannot load ops from '", detail::printable(path),
+           "': ", error.code().message());
     }
     const std::unique_ptr<tp_error, void (*)(tp_error*)> error(tp_load_ops(copy.c_str()), tp_error_free);
     if (!error) return;

@@ -77,11 +77,11 @@ Methods runtime_methods() {
           method("threadLimit", "()I", thread_limit),
           method("setThreadLimit", "(I)V", set_thread_limit),
           method("hostBytes", "()J", host_bytes),
-method("deviceBytes", "()J", total<Tallied::kDeviceBytes>),
-method("mappedBytes", "()J", total<Tallied::kMappedBytes>),
-method("mappings", "()J", total<Tallied::kMappings>),
-method("trimHeap", "()V", trim_heap),
-method("printable", "([B)[J", printable),
+          method("deviceBytes", "()J", total<Tallied::kDeviceBytes>),
+          method("mappedBytes", "()J", total<Tallied::kMappedBytes>),
+          method("mappings", "()J", total<Tallied::kMappings>),
+          method("trimHeap", "()V", trim_heap),
+          method("printable", "([B)[J", printable),
           method("devices", "()[J", devices),
           method("synchronize", "(J)V", synchronize)};
 }

@@ -127,4 +127,18 @@ class OpsTest extends Scoped {
     assertInvalid("65537", () -> Ops.concat(Collections.nCopies(65_537, floats(1))));
     assertInvalid("got 0", Ops::concat);
   }
+
+  @Test
+  void everyMaskMayBeAnArrayOfIntegers() {
+    Tensor x = floats(9, 8, 7);
+    for (Tensor mask : List.of(Tensor.of(new byte[] {0, -2, 0}), Tensor.of(new short[] {0, 256, 0}),
+                               Tensor.of(new int[] {0, 1, 0}), longs(0, 1L << 40, 0))) {
+      assertTensor(floats(0, 8, 0), Ops.where(mask, x, 0));
+      assertTensor(floats(8), Ops.booleanMask(x, mask));
+      assertTensor(longs(1, -1), Ops.topK(x, new Ops.TopKOptions().k(2).mask(mask)).indices());
+      assertArrayEquals(
+          new int[] {1, -1},
+          Ops.matmulTopK(floats(1).reshape(1, 1), x.reshape(3, 1), mask, 2).indices().toIntArray());
+    }
+  }
 }
