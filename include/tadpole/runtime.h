@@ -33,7 +33,7 @@ TADPOLE_API const char* version();
 TADPOLE_API const char* simd_target();
 
 /// The most threads that one call uses, the caller's included. The default is the environment variable
-/// TADPOLE_THREADS, or else the number of CPUs that the calling thread may run on.
+/// TADPOLE_THREADS, or else the number of CPUs that the calling thread may run on, up to the CPU quota.
 TADPOLE_API int thread_limit();
 
 /// 0 restores the default.
