@@ -167,6 +167,10 @@ const Parameter* named_input(const Op& op, const std::string& word) {
 std::vector<Input> place_words(const Op& op, const std::vector<std::string>& words) {
   std::vector<Input> inputs;
   for (const std::string& word : words) {
+    const auto lacks_a_dash = [&](const Flag& flag) { return flag.name() == "-" + word; };
+    if (word.starts_with('-') && is_missing(word) && std::ranges::any_of(flags_of(op), lacks_a_dash)) {
+      fail(ErrorCode::kInvalidArgument, op.name(), ": '", word, "' is not a file", flag_hint(op));
+    }
     const Parameter* named = named_input(op, word);
     inputs.push_back({named, "", named != nullptr ? word.substr(named->name.size() + 1) : word});
   }
