@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "helpers/cpu/helpers.h"
-#include "helpers/cpu/index/scatter_slices.h"
+#include "helpers/cpu/index/scatter/scatter_slices.h"
 
 namespace tadpole::cpu {
 

@@ -2,7 +2,7 @@
 
 #include "array/loop_plan.h"
 #include "array/tad.h"
-#include "helpers/cpu/index/scatter_rows.h"
+#include "helpers/cpu/index/scatter/scatter_rows.h"
 
 namespace tadpole::cpu {
 

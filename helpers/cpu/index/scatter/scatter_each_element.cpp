@@ -1,4 +1,4 @@
-#include "helpers/cpu/index/scatter_each_element.h"
+#include "helpers/cpu/index/scatter/scatter_each_element.h"
 
 #include <cstring>
 
@@ -7,8 +7,8 @@
 #include "helpers/cpu/index/element_offsets.h"
 #include "helpers/cpu/index/index_check.h"
 #include "helpers/cpu/index/index_offsets.h"
-#include "helpers/cpu/index/scatter_elements.h"
-#include "helpers/cpu/index/scatter_rows.h"
+#include "helpers/cpu/index/scatter/scatter_elements.h"
+#include "helpers/cpu/index/scatter/scatter_rows.h"
 #include "helpers/cpu/loop/slice_copier.h"
 #include "helpers/cpu/simd/prefetch.h"
 #include "runtime/parallel.h"

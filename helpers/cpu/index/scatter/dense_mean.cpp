@@ -1,4 +1,4 @@
-#include "helpers/cpu/index/dense_mean.h"
+#include "helpers/cpu/index/scatter/dense_mean.h"
 
 #include <atomic>
 #include <cmath>

@@ -1,12 +1,12 @@
-#include "helpers/cpu/index/scatter_rows.h"
+#include "helpers/cpu/index/scatter/scatter_rows.h"
 
-#include "helpers/cpu/index/scatter_combiners.h"
-#include "helpers/cpu/index/scatter_strided.h"
+#include "helpers/cpu/index/scatter/scatter_combiners.h"
+#include "helpers/cpu/index/scatter/scatter_strided.h"
 #include "helpers/cpu/simd/dispatch.h"
 #include "helpers/cpu/simd/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "helpers/cpu/index/scatter_rows.cpp"
+#define HWY_TARGET_INCLUDE "helpers/cpu/index/scatter/scatter_rows.cpp"
 #include <hwy/foreach_target.h>
 
 #include "helpers/cpu/simd/vectors-inl.h"

@@ -1,4 +1,4 @@
-#include "helpers/cpu/index/scatter_halves.h"
+#include "helpers/cpu/index/scatter/scatter_halves.h"
 
 #include "array/shape_math.h"
 #include "helpers/cpu/helpers.h"

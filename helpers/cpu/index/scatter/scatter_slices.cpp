@@ -1,4 +1,4 @@
-#include "helpers/cpu/index/scatter_slices.h"
+#include "helpers/cpu/index/scatter/scatter_slices.h"
 
 #include <algorithm>
 #include <array>

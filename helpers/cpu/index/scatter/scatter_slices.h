@@ -2,7 +2,7 @@
 
 #include "helpers/cpu/index/index_offsets.h"
 
-#include "helpers/cpu/index/scatter_rows.h"
+#include "helpers/cpu/index/scatter/scatter_rows.h"
 
 namespace tadpole::cpu {
 

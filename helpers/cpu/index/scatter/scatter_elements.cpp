@@ -1,9 +1,9 @@
 // Plain loads and stores, built once: a vector would have to search itself for duplicates.
-#include "helpers/cpu/index/scatter_elements.h"
+#include "helpers/cpu/index/scatter/scatter_elements.h"
 
 #include <cstring>
 
-#include "helpers/cpu/index/scatter_combiners.h"
+#include "helpers/cpu/index/scatter/scatter_combiners.h"
 #include "helpers/cpu/simd/prefetch.h"
 
 namespace tadpole::kernels {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "helpers/cpu/index/scatter_rows.h"
+#include "helpers/cpu/index/scatter/scatter_rows.h"
 
 namespace tadpole::kernels {
 

@@ -1,10 +1,10 @@
-#include "helpers/cpu/index/grouped_updates.h"
+#include "helpers/cpu/index/scatter/grouped_updates.h"
 
 #include <bit>
 #include <numeric>
 
 #include "helpers/cpu/index/offset_kernels.h"
-#include "helpers/cpu/index/scatter_mean.h"
+#include "helpers/cpu/index/scatter/scatter_mean.h"
 #include "helpers/cpu/loop/convert.h"
 #include "helpers/cpu/loop/slice_copier.h"
 #include "runtime/parallel.h"

@@ -1,4 +1,4 @@
-#include "helpers/cpu/index/scatter_mean.h"
+#include "helpers/cpu/index/scatter/scatter_mean.h"
 
 #include <algorithm>
 #include <concepts>

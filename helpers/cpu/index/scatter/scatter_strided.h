@@ -2,8 +2,8 @@
 // are built once for all targets.
 #pragma once
 
-#include "helpers/cpu/index/scatter_combiners.h"
-#include "helpers/cpu/index/scatter_rows.h"
+#include "helpers/cpu/index/scatter/scatter_combiners.h"
+#include "helpers/cpu/index/scatter/scatter_rows.h"
 #include "helpers/cpu/simd/prefetch.h"
 
 namespace tadpole::kernels {

@@ -1,12 +1,12 @@
 #include <cstdlib>
 
 #include "helpers/cpu/helpers.h"
-#include "helpers/cpu/index/dense_mean.h"
-#include "helpers/cpu/index/grouped_updates.h"
 #include "helpers/cpu/index/index_check.h"
-#include "helpers/cpu/index/scatter_each_element.h"
-#include "helpers/cpu/index/scatter_halves.h"
-#include "helpers/cpu/index/scatter_slices.h"
+#include "helpers/cpu/index/scatter/dense_mean.h"
+#include "helpers/cpu/index/scatter/grouped_updates.h"
+#include "helpers/cpu/index/scatter/scatter_each_element.h"
+#include "helpers/cpu/index/scatter/scatter_halves.h"
+#include "helpers/cpu/index/scatter/scatter_slices.h"
 
 namespace tadpole::cpu {
 namespace {
