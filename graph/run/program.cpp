@@ -16,7 +16,7 @@ size_t bookkeeping_bytes(const Model& model, const Plan& plan) {
       bytes += sizeof argument + (list != nullptr ? 2 * sizeof(int64_t) * list->size() : 0);
     }
     for (const auto* names : {&node.inputs, &node.outputs}) {
-      for (const std::string& name : *names) bytes += 2 * (sizeof name + name.size());
+      for (const std::string& name : *names) bytes += 2 * (sizeof(std::string) + name.size());
     }
   }
   return bytes;
