@@ -69,6 +69,9 @@ int cpu_quota() noexcept {
   }
 }
 
+// tp_thread_limit cannot report a lack of memory, so its first call must find the quota already read.
+[[maybe_unused]] const int kQuotaAtLoad = cpu_quota();
+
 int default_limit() {
   static std::atomic<int> from_environment;
   const int stated = lazily(from_environment, [] {
