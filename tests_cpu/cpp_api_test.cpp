@@ -148,6 +148,15 @@ TEST(CppApi, WrapsConstantMemoryAndTakesVectorsAsShapes) {
   EXPECT_TRUE(support::throws([] { NDArray::empty(DataType::kBool, std::vector<int>(33, 1)); }, {"32"}));
 }
 
+TEST(CppApi, AVectorStillChoosesASpanOverAShape) {
+  struct Overloads {
+    static bool takes_span(const Shape& /*shape*/) { return false; }
+    static bool takes_span(std::span<const int64_t> /*values*/) { return true; }
+  };
+  EXPECT_TRUE(Overloads::takes_span(std::vector<int64_t>{1}));
+  EXPECT_EQ(NDArray::from<int32_t>(std::vector<int>{2}, {5, 6}).to_vector<int32_t>(), (std::vector{5, 6}));
+}
+
 TEST(CppApi, NarrowTakesAFirstPositionAndACount) {
   const NDArray x = NDArray::from<int64_t>({6}, {0, 1, 2, 3, 4, 5});
   EXPECT_EQ(x.narrow(0, 2, 3).to_vector<int64_t>(), (std::vector<int64_t>{2, 3, 4}));

@@ -56,6 +56,30 @@ class TADPOLE_API NDArray {
     return from<T>({}, {value});
   }
 
+  // The same with the shape in a vector. They are templates, so that braces never choose them.
+  template <std::integral Integer>
+  static NDArray empty(DataType dtype, const std::vector<Integer>& shape, Device device = {}) {
+    return empty(dtype, Shape(shape), device);
+  }
+  template <typename T, std::integral Integer, std::integral Stride = int64_t>
+  static NDArray wrap(T* data, DataType dtype, const std::vector<Integer>& shape,
+                      const std::vector<Stride>& strides = {}, Device device = {},
+                      std::shared_ptr<void> owner = nullptr) {
+    return wrap(data, dtype, Shape(shape), Shape(strides), device, std::move(owner));
+  }
+  template <std::integral Integer>
+  static NDArray placeholder(DataType dtype, const std::vector<Integer>& shape, Device device = {}) {
+    return placeholder(dtype, Shape(shape), device);
+  }
+  template <typename T, std::integral Integer>
+  static NDArray from(const std::vector<Integer>& shape, std::span<const T> values) {
+    return from<T>(Shape(shape), values);
+  }
+  template <typename T, std::integral Integer>
+  static NDArray from(const std::vector<Integer>& shape, std::initializer_list<T> values) {
+    return from<T>(Shape(shape), values);
+  }
+
   DataType dtype() const { return dtype_; }
   Device device() const { return device_; }
   const Shape& shape() const { return shape_; }

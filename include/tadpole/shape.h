@@ -20,9 +20,9 @@ class Shape : public detail::InlineVector<int64_t, kMaxRank> {
   Shape(std::initializer_list<int64_t> values) : InlineVector(values) {}
   explicit Shape(std::span<const int64_t> values) { append(values); }
 
-  // A template, so that braces never choose it.
+  // It is explicit so that a vector still chooses a caller's overload for a span over one for a Shape.
   template <std::integral Integer>
-  Shape(const std::vector<Integer>& values) {  // NOLINT(google-explicit-constructor)
+  explicit Shape(const std::vector<Integer>& values) {
     for (const Integer value : values) push_back(static_cast<int64_t>(value));
   }
 
