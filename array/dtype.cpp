@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "array/type_error.h"
 #include "tadpole/error.h"
 #include "tadpole/type_boilerplate.h"
 
@@ -57,8 +58,7 @@ DataType parse_dtype(std::string_view name) {
   for (const NamedType& each : kNamedTypes) {
     if (each.name == name) return each.type;
   }
-  fail(ErrorCode::kInvalidArgument, "unknown type '", detail::printable(name), "'; expected ",
-       list_names(AllTypes{}));
+  fail_type("unknown type '", detail::printable(name), "'; expected ", list_names(AllTypes{}));
 }
 
 DataType promote_types(DataType a, DataType b) {
@@ -75,12 +75,12 @@ DataType promote_types(DataType a, DataType b) {
     case DataType::kUInt32:
       return DataType::kInt64;
     default:
-      fail(ErrorCode::kInvalidArgument, a, " and ", b, " have no common type; cast one of them first");
+      fail_type(a, " and ", b, " have no common type; cast one of them first");
   }
 }
 
 void detail::fail_dispatch(DataType type, TypeSet accepted) {
-  if (!accepted.contains(type)) fail(ErrorCode::kInvalidArgument, "got ", type, "; expected ", accepted);
+  if (!accepted.contains(type)) fail_type("got ", type, "; expected ", accepted);
   fail(ErrorCode::kUnsupported, type, " was left out of this build (see --datatypes)");
 }
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "array/shape_math.h"
+#include "array/type_error.h"
 
 namespace tadpole {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr int64_t kMaxSpanBytes = int64_t{1} << 60;
 
 DataType require_valid(DataType dtype) {
-  if (static_cast<int>(dtype) >= kDataTypeCount) fail(ErrorCode::kInvalidArgument, "unknown ", dtype);
+  if (static_cast<int>(dtype) >= kDataTypeCount) fail_type("unknown ", dtype);
   return dtype;
 }
 
@@ -90,7 +91,7 @@ NDArray NDArray::wrap(void* data, DataType dtype, const Shape& shape, const Shap
 }
 
 void NDArray::require_dtype(DataType expected) const {
-  if (dtype_ != expected) fail(ErrorCode::kInvalidArgument, "the array holds ", dtype_, ", not ", expected);
+  if (dtype_ != expected) fail_type("the array holds ", dtype_, ", not ", expected);
 }
 
 int64_t NDArray::checked_offset(const Shape& coordinates) const {

@@ -1,6 +1,7 @@
 #include "helpers/transfer.h"
 
 #include "array/overlap.h"
+#include "array/type_error.h"
 #include "helpers/dispatch.h"
 #include "runtime/device.h"
 
@@ -18,8 +19,10 @@ void require_copyable(const NDArray& from, Device device) {
 
 void require_destination(const NDArray& from, const NDArray& to) {
   if (from.dtype() != to.dtype() || from.shape() != to.shape()) {
-    fail(ErrorCode::kInvalidArgument, "'to' is ", to.dtype(), " ", to.shape(), "; expected ", from.dtype(),
-         " ", from.shape());
+    const std::string message = detail::join_text("'to' is ", to.dtype(), " ", to.shape(), "; expected ",
+                                                  from.dtype(), " ", from.shape());
+    if (from.dtype() != to.dtype()) fail_type(message);
+    fail(ErrorCode::kInvalidArgument, message);
   }
   if (!to.has_values())
     fail(ErrorCode::kInvalidArgument, "'to' has null data, but its shape is ", to.shape());

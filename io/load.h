@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "array/type_error.h"
 #include "io/formats.h"
 
 namespace tadpole::io {
@@ -34,7 +35,7 @@ auto naming_file(const std::string& path, Read read) {
   try {
     return read();
   } catch (const Error& error) {
-    fail(error.code(), printable(path), ": ", error.what());
+    fail_like(error, printable(path), ": ", error.what());
   } catch (const std::bad_alloc&) {
     fail(ErrorCode::kOutOfMemory, printable(path), ": not enough memory to read it");
   }

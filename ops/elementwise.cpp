@@ -1,5 +1,6 @@
 // Comparisons, boolean ops, arithmetic and cast.
 #include "array/mask_types.h"
+#include "array/type_error.h"
 #include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
 #include "ops/rules/shape_rules.h"
@@ -112,7 +113,7 @@ DECLARE_TYPES(subtract) {
 
 DECLARE_SHAPE_FN(subtract) {
   const OutputShapes shapes = binary_shape(block, kNumbers);
-  REQUIRE_TRUE(shapes[0].dtype != DataType::kBool,
+  REQUIRE_TYPE(shapes[0].dtype != DataType::kBool,
                "x and y are both bool; expected a number (cast one, or use not_equals for exclusive or)");
   return shapes;
 }

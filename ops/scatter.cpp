@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "array/type_error.h"
 #include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
 #include "ops/rules/choices.h"
@@ -55,7 +56,7 @@ namespace {
 }
 
 [[maybe_unused]] void require_reducible(const Context& block) {
-  REQUIRE_TRUE(kReductions.of(block) != Reduction::kMean || INPUT_VARIABLE(0).dtype() != DataType::kBool,
+  REQUIRE_TYPE(kReductions.of(block) != Reduction::kMean || INPUT_VARIABLE(0).dtype() != DataType::kBool,
                "x is bool; expected a number type for reduction 5 (mean)");
 }
 
@@ -74,7 +75,7 @@ namespace {
 [[maybe_unused]] OutputShapes updated_x(const Context& block) {
   const NDArray& x = INPUT_VARIABLE(0);
   const NDArray& updates = INPUT_VARIABLE(2);
-  REQUIRE_TRUE(updates.dtype() == x.dtype(), "updates is ", updates.dtype(), "; expected the type of x, ",
+  REQUIRE_TYPE(updates.dtype() == x.dtype(), "updates is ", updates.dtype(), "; expected the type of x, ",
                x.dtype());
   return {{x.dtype(), x.shape()}};
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 
+#include "array/type_error.h"
 #include "bindings/c/errors.h"
 
 struct tp_result {
@@ -41,10 +42,10 @@ DataType from_dlpack(DLDataType type) {
     if (type.code == kDLFloat && type.bits == 16) return DataType::kFloat16;
     if (type.code == kDLBfloat && type.bits == 16) return DataType::kBFloat16;
   }
-  fail(ErrorCode::kInvalidArgument, "unknown type (DLPack code ", type.code, ", ", type.bits, " bits, ",
-       type.lanes,
-       " lanes); expected bool, an integer of 8 to 64 bits, bfloat16 or a float of 16 to 64 bits, in one "
-       "lane");
+  fail_type(
+      "unknown type (DLPack code ", type.code, ", ", type.bits, " bits, ", type.lanes,
+      " lanes); expected bool, an integer of 8 to 64 bits, bfloat16 or a float of 16 to 64 bits, in one "
+      "lane");
 }
 
 DLDataType to_dlpack(DataType type) {
@@ -96,6 +97,14 @@ tp_result* make_result(size_t count, FunctionRef<std::span<const NDArray>()> mak
     output.tensor = to_dlpack(output.array);
   }
   return result.release();
+}
+
+const NDArray& array_of(const tp_result* result, size_t index) {
+  if (index >= non_null(result, "result")->outputs.size()) {
+    fail(ErrorCode::kInvalidArgument, "index is ", index, ", but the result has ", result->outputs.size(),
+         " tensor(s)");
+  }
+  return result->outputs[index].array;
 }
 
 }  // namespace tadpole::c_api

@@ -28,6 +28,8 @@ inline tp_result* make_result(std::span<const NDArray> arrays) {
   return make_result(arrays.size(), [&] { return arrays; });
 }
 
+const NDArray& array_of(const tp_result* result, size_t index);
+
 /// Sets `*result` to the one array that `make` returns, or to null on failure.
 template <typename Make>
 tp_error* give_result(tp_result** result, Make make) {

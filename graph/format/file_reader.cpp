@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "array/type_error.h"
 #include "graph/format/file_layout.h"
 #include "graph/format/storage.h"
 #include "graph/format/stored_types.h"
@@ -102,7 +103,7 @@ class Decoder {
       require_at_most(input.shape(), kMaxRank, "axes");
       return {text(input.name()), decode_type(input.type()), each(input.shape())};
     } catch (const Error& error) {
-      fail(error.code(), "input '", io::printable(input.name()->str()), "': ", error.what());
+      fail_like(error, "input '", io::printable(input.name()->str()), "': ", error.what());
     }
   }
 
@@ -110,7 +111,7 @@ class Decoder {
     try {
       return {text(constant.name()), elements(constant)};
     } catch (const Error& error) {
-      fail(error.code(), "constant '", io::printable(constant.name()->str()), "': ", error.what());
+      fail_like(error, "constant '", io::printable(constant.name()->str()), "': ", error.what());
     }
   }
 
@@ -128,7 +129,7 @@ class Decoder {
       node.arguments = each(stored.arguments());
     } catch (const Error& error) {
       if (node.outputs.empty()) throw;
-      fail(error.code(), "node '", io::printable(node.outputs[0]), "': ", error.what());
+      fail_like(error, "node '", io::printable(node.outputs[0]), "': ", error.what());
     }
     return node;
   }

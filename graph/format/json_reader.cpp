@@ -5,6 +5,7 @@
 #include <set>
 
 #include "array/shape_math.h"
+#include "array/type_error.h"
 #include "graph/format/array_files.h"
 #include "graph/format/json_document.h"
 #include "graph/format/storage.h"
@@ -48,7 +49,7 @@ auto at_line(const JsonValue& value, Action action) {
   try {
     return action();
   } catch (const Error& error) {
-    fail(error.code(), "line ", value.line, ": ", error.what());
+    fail_like(error, "line ", value.line, ": ", error.what());
   }
 }
 

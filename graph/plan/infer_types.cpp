@@ -2,6 +2,7 @@
 // stays the same is fixed, one that follows a symbol is that symbol, and an error that stays the same is the
 // graph's.
 #include <array>
+#include <exception>
 
 #include "graph/plan/plan.h"
 #include "runtime/parallel.h"
@@ -82,6 +83,7 @@ class Inference {
     }
     std::array<OutputShapes, kTrials> outputs;
     std::array<std::optional<Error>, kTrials> errors;
+    std::exception_ptr last_error;  // unlike a copy, it keeps the error's class
     // What is counted in an input is a symbol of that input. Even a constant is not counted: doing so for
     // each node that uses it would not take linear time.
     const size_t counted = step.op->traits.mask_input.value_or(step.inputs.size() - 1);
@@ -96,10 +98,11 @@ class Inference {
       } catch (const Error& error) {
         if (error.code() == ErrorCode::kNeedsValues) return;
         errors[trial].emplace(error);
+        last_error = std::current_exception();
       }
     }
     if (errors[0] && errors[1] && is_certain && std::string_view(errors[0]->what()) == errors[1]->what()) {
-      throw Error(*errors[0]);
+      std::rethrow_exception(last_error);
     }
     if (errors[0] || errors[1]) return;
 

@@ -1,5 +1,6 @@
 #include "graph/run/program.h"
 
+#include "array/type_error.h"
 #include "graph/plan/describe.h"
 
 namespace tadpole::graph {
@@ -63,8 +64,11 @@ void Program::check_inputs(std::span<const NDArray> inputs) const {
     const NDArray& given = inputs[index];
     const GraphInput& declared = model_.inputs[index];
     const auto refuse = [&](const auto&... why) {
-      fail(ErrorCode::kInvalidArgument, "input '", detail::printable(declared.name), "' is ", given.dtype(),
-           " ", given.shape(), "; expected ", type_text(plan_.values[index]), why...);
+      const std::string message =
+          detail::join_text("input '", detail::printable(declared.name), "' is ", given.dtype(), " ",
+                            given.shape(), "; expected ", type_text(plan_.values[index]), why...);
+      if (given.dtype() != declared.dtype) fail_type(message);
+      fail(ErrorCode::kInvalidArgument, message);
     };
     if (given.dtype() != declared.dtype || given.shape().size() != declared.shape.size()) refuse();
     for (size_t axis = 0; axis < declared.shape.size(); ++axis) {

@@ -41,6 +41,10 @@ TADPOLE_API int32_t tp_error_code(const tp_error* error);
 TADPOLE_API const char* tp_error_message(const tp_error* error);
 TADPOLE_API void tp_error_free(tp_error* error);
 
+/* 1 for a TP_ERROR_INVALID_ARGUMENT whose cause is an element type or the kind of a named argument, and 0 for
+ * any other error or null. */
+TADPOLE_API int32_t tp_error_is_type_error(const tp_error* error);
+
 /* ---- The library and the machine ---- */
 
 TADPOLE_API const char* tp_version(void);     /* "major.minor.patch" */
@@ -180,6 +184,25 @@ TADPOLE_API tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* c
 /* The outputs' types and shapes, as tensors with null data. An input's data may be null too, unless a shape
  * depends on its values. */
 TADPOLE_API tp_error* tp_op_infer(const tp_op* op, const tp_call* call, tp_result** result);
+
+/* ---- Exchanging tensors with other libraries ---- */
+
+/* DLPack 1 defines it. With an older dlpack.h, these functions are all that you need to use one. */
+struct DLManagedTensorVersioned;
+
+/* One tensor of a result, with no copy. It is writable, and keeps its memory alive until its deleter is
+ * called, on any thread, before or after tp_result_free. */
+TADPOLE_API tp_error* tp_result_export(const tp_result* result, size_t index,
+                                       struct DLManagedTensorVersioned** managed);
+
+/* Describe a managed tensor for any function that reads a DLTensor, or for one that writes it. Both refuse a
+ * major version other than 1, and the second refuses a read-only tensor. `managed` stays yours, and the
+ * description is valid for as long as it lives. */
+TADPOLE_API tp_error* tp_managed_as_input(const struct DLManagedTensorVersioned* managed, DLTensor* input);
+TADPOLE_API tp_error* tp_managed_as_output(const struct DLManagedTensorVersioned* managed, DLTensor* output);
+
+/* Calls the deleter of a managed tensor of any library and version, if it has one. */
+TADPOLE_API void tp_managed_free(struct DLManagedTensorVersioned* managed);
 
 /* ---- Files and text ---- */
 

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "array/overlap.h"
+#include "array/type_error.h"
 #include "helpers/dispatch.h"
 #include "tadpole/type_boilerplate.h"
 
@@ -73,7 +74,7 @@ void rethrow_prefixed(std::string_view prefix) {
   try {
     throw;
   } catch (const Error& error) {
-    fail(error.code(), prefix, ": ", error.what());
+    fail_like(error, prefix, ": ", error.what());
   } catch (const std::bad_alloc&) {
     fail(ErrorCode::kOutOfMemory, prefix, ": out of memory");
   } catch (const std::exception& error) {
@@ -154,8 +155,7 @@ void Execution::enter_gpu(const Call& call) {
 void Execution::accept_input(size_t index, const NDArray& input) {
   const Parameter& declared = op_.input(index);
   if (!declared.types.contains(input.dtype())) {
-    fail(ErrorCode::kInvalidArgument, "input '", op_.input_name(index), "' is ", input.dtype(), "; expected ",
-         declared.types);
+    fail_type("input '", op_.input_name(index), "' is ", input.dtype(), "; expected ", declared.types);
   }
   require_built(input.dtype());
   if (input.device() != device_ && !(declared.read_on_cpu && input.device().type == DeviceType::kCpu)) {
@@ -240,7 +240,9 @@ void Execution::check_output(std::span<const NDArray* const> outputs, size_t ind
   };
   const auto verb = [](Overlap found) { return found == Overlap::kYes ? "overlaps " : "may overlap "; };
 
-  if (given.dtype() != expected.dtype()) refuse("is ", given.dtype(), "; expected ", expected.dtype());
+  if (given.dtype() != expected.dtype()) {
+    fail_type("output '", output_name(index), "' is ", given.dtype(), "; expected ", expected.dtype());
+  }
   if (given.shape() != expected.shape()) refuse("has shape ", given.shape(), "; expected ", expected.shape());
   if (given.device() != device_) {
     require_usable(given.device());

@@ -1,5 +1,7 @@
 #include "ops/framework/named_arguments.h"
 
+#include "array/type_error.h"
+
 #include <algorithm>
 
 namespace tadpole::detail {
@@ -44,8 +46,8 @@ T value_as(const Parameter& parameter, const ArgumentValue& value) {
       return static_cast<double>(*whole);
   }
   constexpr std::array kNouns = {"an integer", "a float", "a bool", "a type", "a list of integers"};
-  fail(ErrorCode::kInvalidArgument, "argument '", parameter.name, "' is ", kNouns[value.index()],
-       "; expected ", kNouns[ArgumentValue(T{}).index()]);
+  fail_type("argument '", parameter.name, "' is ", kNouns[value.index()], "; expected ",
+            kNouns[ArgumentValue(T{}).index()]);
 }
 
 /// Fills in defaults up to the last argument given, and leaves the rest off.
