@@ -1,0 +1,71 @@
+"""The native half of the package."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, TypedDict, final, type_check_only
+
+import numpy as np
+
+@type_check_only
+class Parameter(TypedDict):
+    name: str
+    help: str
+    presence: Literal["required", "defaulted", "optional", "list"]
+    default: int | float | bool | str | None  # A choice's is its word, and a type's is its name.
+    types: str
+    accepts: list[str]  # The names of an input's types.
+    read_on_cpu: bool
+    broadcasts: bool
+    numbers_like: str
+    choice_type: str
+    choices: list[str]
+
+@type_check_only
+class Declaration(TypedDict):
+    name: str
+    summary: str
+    synonyms: list[str]
+    inputs: list[Parameter]
+    outputs: list[Parameter]
+    iargs: list[Parameter]
+    targs: list[Parameter]
+    bargs: list[Parameter]
+    dargs: list[Parameter]
+
+def declarations() -> list[Declaration]: ...
+def load_ops(path: str | PathLike[str]) -> None: ...
+def version() -> str: ...
+def simd_target() -> str: ...
+def thread_limit() -> int: ...
+def set_thread_limit(threads: int) -> None: ...
+def allocated_bytes() -> int: ...
+def dtype_name(dtype: object) -> str: ...
+
+@final
+class Spec:
+    """An array's type and shape, without its values."""
+
+    def __init__(self, dtype: object, shape: Sequence[int]) -> None: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+@final
+class Op:
+    """`values` has one value for each input, iarg, targ, barg and darg, and then `out`.
+
+    None leaves one out. `bind` and `infer` take them with or without `out`.
+    """
+
+    def __init__(self, name: str, result_type: type[tuple[Any, ...]] | None = None) -> None: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def result_type(self) -> type[tuple[Any, ...]] | None: ...
+    def __call__(self, *values: object) -> Any: ...
+    def bind(self, *values: object) -> tuple[dict[str, Any], dict[str, Any]]: ...
+    def infer(self, *values: object) -> tuple[Spec, ...]: ...
+    def constant(self, input_name: str, value: object, dtypes: Mapping[str, object]) -> np.ndarray[Any, Any]:
+        """`dtypes` has the other inputs by name: a dtype, a plain number or list, or for a list of inputs a
+        list of those."""
