@@ -1,0 +1,20 @@
+"""The `tadpole` command, which is the executable that the package carries."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from tadpole import _core
+
+
+def main() -> NoReturn:
+    # Python ignores these, and the executable would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(Path(_core.__file__).with_name("tadpole"), ["tadpole", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1244 @@
+# Generated from the declarations in ops/. To update it: cmake --build build --target tadpole_python_api
+# ruff: noqa
+# fmt: off
+"""One function for each built-in op."""
+
+from __future__ import annotations
+
+import math as _math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, SupportsIndex
+
+from tadpole._lookup import find as _find
+from tadpole._types import Array, ArrayLike, DTypeLike, Flag, Integers, Out, Real
+
+__all__ = [
+    "Where",
+    "add",
+    "argmax",
+    "argmin",
+    "boolean_and",
+    "boolean_mask",
+    "boolean_not",
+    "boolean_or",
+    "cast",
+    "concat",
+    "equals",
+    "gather",
+    "index_select",
+    "take",
+    "gather_elements",
+    "gather_nd",
+    "greater",
+    "greater_equal",
+    "hardmax",
+    "identity",
+    "less",
+    "less_equal",
+    "matmul",
+    "matmul_top_k",
+    "MatmulTopKResult",
+    "multiply",
+    "nonzero",
+    "not_equals",
+    "onehot",
+    "pad",
+    "permute",
+    "reshape",
+    "scatter_add",
+    "scatter_elements",
+    "scatter_max",
+    "scatter_min",
+    "scatter_mul",
+    "scatter_nd_add",
+    "scatter_nd_update",
+    "scatter_sub",
+    "scatter_upd",
+    "select",
+    "slice",
+    "strided_slice",
+    "subtract",
+    "top_k",
+    "TopKResult",
+    "where",
+]
+
+
+_op_Where = _find("Where")
+
+
+def Where(
+    cond: ArrayLike,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """With one input, nonzero; with three, select along axis 0.
+
+    Args:
+        cond (any type): NaN is true, and -0.0 is false.
+        x (any type): The values where cond is true.
+        y (any type): The values where cond is false; the shape of x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        As nonzero or select gives.
+    """
+    return _op_Where(cond, x, y, out)
+
+
+_op_add = _find("add")
+
+
+def add(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Adds x and y. Two bools add as or.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The broadcast shape, in the type that x and y promote to. Integers wrap.
+    """
+    return _op_add(x, y, out)
+
+
+_op_argmax = _find("argmax")
+
+
+def argmax(
+    x: ArrayLike,
+    axis: SupportsIndex | None = None,
+    keep_dims: Flag = False,
+    last_tie: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The index of the largest element, or of the first NaN.
+
+    Args:
+        x (any type): The values to search.
+        axis: The axis to search; without it, all of x in C order.
+        keep_dims: Keep each searched axis, with length 1.
+        last_tie: Of equal elements the last wins, not the first.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The indices, as int64.
+    """
+    return _op_argmax(x, axis, keep_dims, last_tie, out)
+
+
+_op_argmin = _find("argmin")
+
+
+def argmin(
+    x: ArrayLike,
+    axis: SupportsIndex | None = None,
+    keep_dims: Flag = False,
+    last_tie: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The index of the smallest element, or of the first NaN.
+
+    Args:
+        x (any type): The values to search.
+        axis: The axis to search; without it, all of x in C order.
+        keep_dims: Keep each searched axis, with length 1.
+        last_tie: Of equal elements the last wins, not the first.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The indices, as int64.
+    """
+    return _op_argmin(x, axis, keep_dims, last_tie, out)
+
+
+_op_boolean_and = _find("boolean_and")
+
+
+def boolean_and(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Whether both masks are true.
+
+    Args:
+        x (bool or any integer type): The left operand.
+        y (bool or any integer type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, of the broadcast shape.
+    """
+    return _op_boolean_and(x, y, out)
+
+
+_op_boolean_mask = _find("boolean_mask")
+
+
+def boolean_mask(
+    x: ArrayLike,
+    mask: ArrayLike,
+    axis: SupportsIndex = 0,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Keeps the elements or slices of x where mask is true, in C order.
+
+    Args:
+        x (any type): The values.
+        mask (bool or any integer type): Its shape is that of the axes of x from `axis` on, as many as it
+            has.
+        axis: The first axis of x that mask covers.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x with the masked axes replaced by one, of the true positions.
+    """
+    return _op_boolean_mask(x, mask, axis, out)
+
+
+_op_boolean_not = _find("boolean_not")
+
+
+def boolean_not(
+    x: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Whether the mask is false.
+
+    Args:
+        x (bool or any integer type): The mask.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, of the shape of x.
+    """
+    return _op_boolean_not(x, out)
+
+
+_op_boolean_or = _find("boolean_or")
+
+
+def boolean_or(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Whether either mask is true.
+
+    Args:
+        x (bool or any integer type): The left operand.
+        y (bool or any integer type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, of the broadcast shape.
+    """
+    return _op_boolean_or(x, y, out)
+
+
+_op_cast = _find("cast")
+
+
+def cast(
+    x: ArrayLike,
+    dtype: DTypeLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Converts each element to another type.
+
+    Args:
+        x (any type): The values.
+        dtype: The type of the result.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape of x. Floats round to nearest even; a float becomes an integer by truncating and
+            saturating, with NaN as 0; integers wrap.
+    """
+    return _op_cast(x, dtype, out)
+
+
+_op_concat = _find("concat")
+
+
+def concat(
+    inputs: Sequence[ArrayLike],
+    axis: SupportsIndex = 0,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Joins arrays end to end along one axis.
+
+    Args:
+        inputs (any type): They have one rank, of 1 or more, and one length on every other axis.
+        axis: The axis to join along.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The inputs in order, in the type that they all promote to.
+    """
+    return _op_concat(inputs, axis, out)
+
+
+_op_equals = _find("equals")
+
+
+def equals(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Whether x == y; false if either is NaN.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+            with a signed type exactly.
+    """
+    return _op_equals(x, y, out)
+
+
+_op_gather = _find("gather")
+
+
+def gather(
+    x: ArrayLike,
+    indices: ArrayLike,
+    axis: SupportsIndex = 0,
+    fill: ArrayLike | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Picks slices of x along one axis.
+
+    Args:
+        x (any type): The values.
+        indices (any integer type): Positions along the axis, in any shape. Without fill, negative ones
+            count from the end.
+        axis: The axis of x to pick along.
+        fill (any type): One element, given for each index outside 0 to n - 1. Without it, -1 means the
+            last item, so pass it if the indices may be padded with -1. An integer or bool x must be able
+            to hold it.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape of x, with the axis replaced by the shape of indices.
+    """
+    return _op_gather(x, indices, fill, axis, out)
+
+
+index_select = gather
+take = gather
+
+
+_op_gather_elements = _find("gather_elements")
+
+
+def gather_elements(
+    x: ArrayLike,
+    indices: ArrayLike,
+    axis: SupportsIndex = 0,
+    fill: ArrayLike | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Picks one element of x for each index: along axis 1, out[i, j] = x[i, indices[i, j]].
+
+    Args:
+        x (any type): The values.
+        indices (any integer type): Positions along the axis. It has the rank of x, and is at most as long
+            as x on every other axis.
+        axis: The axis of x to pick along.
+        fill (any type): One element, given for each index outside 0 to n - 1. Without it, -1 means the
+            last item, so pass it if the indices may be padded with -1. An integer or bool x must be able
+            to hold it.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type of x and the shape of indices.
+    """
+    return _op_gather_elements(x, indices, fill, axis, out)
+
+
+_op_gather_nd = _find("gather_nd")
+
+
+def gather_nd(
+    x: ArrayLike,
+    indices: ArrayLike,
+    batch_dims: SupportsIndex = 0,
+    fill: ArrayLike | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Picks elements or slices of x by their coordinates.
+
+    Args:
+        x (any type): The values.
+        indices (any integer type): Its last axis holds coordinates on the first axes of x after the batch.
+        batch_dims: How many leading axes x and indices share.
+        fill (any type): One element, given for each index outside 0 to n - 1. Without it, -1 means the
+            last item, so pass it if the indices may be padded with -1. An integer or bool x must be able
+            to hold it.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape of indices without its last axis, then the axes of x that are not indexed.
+    """
+    return _op_gather_nd(x, indices, fill, batch_dims, out)
+
+
+_op_greater = _find("greater")
+
+
+def greater(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Whether x > y; false if either is NaN.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+            with a signed type exactly.
+    """
+    return _op_greater(x, y, out)
+
+
+_op_greater_equal = _find("greater_equal")
+
+
+def greater_equal(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Whether x >= y; false if either is NaN.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+            with a signed type exactly.
+    """
+    return _op_greater_equal(x, y, out)
+
+
+_op_hardmax = _find("hardmax")
+
+
+def hardmax(
+    x: ArrayLike,
+    axis: SupportsIndex = -1,
+    all_ties: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """1 at the first maximum along an axis, and 0 elsewhere. NaN is the largest.
+
+    Args:
+        x (any type): The values.
+        axis: The axis to search.
+        all_ties: Mark every maximum, not only the first.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape and type of x.
+    """
+    return _op_hardmax(x, axis, all_ties, out)
+
+
+_op_identity = _find("identity")
+
+
+def identity(
+    x: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Gives x as it is.
+
+    Args:
+        x (any type): The values.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type, shape and values of x.
+    """
+    return _op_identity(x, out)
+
+
+_op_less = _find("less")
+
+
+def less(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Whether x < y; false if either is NaN.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+            with a signed type exactly.
+    """
+    return _op_less(x, y, out)
+
+
+_op_less_equal = _find("less_equal")
+
+
+def less_equal(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Whether x <= y; false if either is NaN.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+            with a signed type exactly.
+    """
+    return _op_less_equal(x, y, out)
+
+
+_op_matmul = _find("matmul")
+
+
+def matmul(
+    a: ArrayLike,
+    b: ArrayLike,
+    transpose_a: SupportsIndex = 0,
+    transpose_b: SupportsIndex = 0,
+    allow_tf32: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Multiplies matrices, or stacks of them, as numpy.matmul does.
+
+    Args:
+        a (any float type): [..., m, k], or a vector [k].
+        b (any float type): [..., k, n], or a vector [k]. The leading axes of a and b broadcast.
+        transpose_a: 1 swaps the last two axes of a first. A vector stays as it is.
+        transpose_b: The same for b.
+        allow_tf32: Lets a GPU round float32 factors to TF32, for speed. The CPU ignores it.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        [..., m, n] without the axis of a vector, in the promoted type. Halves sum in float32.
+    """
+    return _op_matmul(a, b, transpose_a, transpose_b, allow_tf32, out)
+
+
+class MatmulTopKResult(NamedTuple):
+    """The outputs of matmul_top_k."""
+
+    scores: Array
+    indices: Array
+
+
+_op_matmul_top_k = _find("matmul_top_k", MatmulTopKResult)
+
+
+def matmul_top_k(
+    queries: ArrayLike,
+    items: ArrayLike,
+    k: ArrayLike | SupportsIndex | None = None,
+    allow_tf32: Flag = False,
+    mask: ArrayLike | None = None,
+    *,
+    out: Sequence[Out] | None = None,
+) -> MatmulTopKResult:
+    """Finds each query's k best inner products among the items that a mask allows.
+
+    Args:
+        queries (any float type): [q, d].
+        items (any float type): [n, d].
+        k: How many items to find for each query. It or the input is required. It may also be an array of
+            any integer type.
+        allow_tf32: As for matmul.
+        mask (bool or any integer type): [n] or [q, n]: true for the items that may be chosen.
+        out: An array for each output to write into, of the result's type and shape.
+
+    Returns:
+        scores: [q, k] in the promoted type, best first. A row short of k items ends in -inf.
+        indices: int64 [q, k]: the row of items behind each score, or -1 if there is none. A gather without
+            `fill` takes -1 for the last item.
+    """
+    _result: MatmulTopKResult = _op_matmul_top_k(queries, items, mask, k, None, allow_tf32, out)
+    return _result
+
+
+_op_multiply = _find("multiply")
+
+
+def multiply(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Multiplies x by y. Two bools multiply as and.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The broadcast shape, in the type that x and y promote to. Integers wrap.
+    """
+    return _op_multiply(x, y, out)
+
+
+_op_nonzero = _find("nonzero")
+
+
+def nonzero(
+    x: ArrayLike,
+    size: SupportsIndex = -1,
+    fill: SupportsIndex = -1,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Lists the coordinates of the non-zero elements, in C order.
+
+    Args:
+        x (any type): NaN counts as non-zero, and -0.0 as zero.
+        size: If 0 or more, the number of rows: the list is cut or filled to it.
+        fill: The value of the rows added to reach `size`. As an index, -1 means the last item, unless the
+            gather has a fill or the scatter has skip_outside.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        int64 [count, rank of x].
+    """
+    return _op_nonzero(x, size, fill, out)
+
+
+_op_not_equals = _find("not_equals")
+
+
+def not_equals(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Whether x != y; true if either is NaN.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
+            with a signed type exactly.
+    """
+    return _op_not_equals(x, y, out)
+
+
+_op_onehot = _find("onehot")
+
+
+def onehot(
+    indices: ArrayLike,
+    depth: ArrayLike | SupportsIndex | None = None,
+    axis: SupportsIndex = -1,
+    on: ArrayLike | Real = 1.0,
+    off: ArrayLike | Real = 0.0,
+    wrap_negative: Flag = False,
+    dtype: DTypeLike | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Turns each index into a row that is `on` there and `off` elsewhere.
+
+    Args:
+        indices (any integer type): An index out of range gives a row that is all off.
+        depth: The new axis's length. Needed, here or as an input. It may also be an array of any integer
+            type.
+        axis: Where the new axis stands in the result.
+        on: The value at each index. It may also be an array of any type.
+        off: The value elsewhere. It may also be an array of any type.
+        wrap_negative: Indices from -depth to -1 count from the end.
+        dtype: The result's type. The default is float32.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape of indices, with the new axis.
+    """
+    return _op_onehot(indices, depth, on, off, axis, None, None, None, wrap_negative, dtype, out)
+
+
+_op_pad = _find("pad")
+
+
+def pad(
+    x: ArrayLike,
+    paddings: ArrayLike,
+    mode: Literal["constant", "reflect", "symmetric", "edge", "wrap"] | SupportsIndex = "constant",
+    value: ArrayLike | Real = 0.0,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Extends or crops each axis of x at both ends, as numpy.pad does.
+
+    Args:
+        x (any type): The values.
+        paddings (any integer type): [rank of x, 2]: how much to add before and after each axis. Negative
+            amounts crop, first. In constant mode a crop may pass the other end, if the length that results
+            is not negative.
+        mode: How the new positions are filled. It is one of "constant", "reflect", "symmetric", "edge",
+            "wrap".
+        value: What the constant mode adds. An integer or bool x must be able to hold it. It may also be an
+            array of any type.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type of x.
+    """
+    return _op_pad(x, paddings, value, mode, None, out)
+
+
+_op_permute = _find("permute")
+
+
+def permute(
+    x: ArrayLike,
+    axes: Integers | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Reorders the axes of x.
+
+    Args:
+        x (any type): The values.
+        axes: Each axis of x once; none reverses them.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        Its axis n is axis `axes[n]` of x.
+    """
+    return _op_permute(x, axes, out)
+
+
+_op_reshape = _find("reshape")
+
+
+def reshape(
+    x: ArrayLike,
+    shape: Integers | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Gives the elements of x, in C order, another shape.
+
+    Args:
+        x (any type): The values.
+        shape: The new shape; one -1 stands for what is left.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type of x, in that shape.
+    """
+    return _op_reshape(x, shape, out)
+
+
+_op_scatter_add = _find("scatter_add")
+
+
+def scatter_add(
+    x: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    axis: SupportsIndex = 0,
+    skip_outside: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Adds updates to slices of x.
+
+    Args:
+        x (any type): The values before the updates.
+        indices (any integer type): Positions along the axis, in any shape. Without skip_outside, negative
+            ones count from the end.
+        updates (any type): The type of x. It is one element, or broadcasts to the shape that gather would
+            give.
+        axis: The axis of x that indices points into.
+        skip_outside: Skips each update with an index outside 0 to n - 1. Without it, -1 means the last
+            item, so set it if the indices may be padded with -1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x after the updates, applied in the order of indices. It may be x itself.
+    """
+    return _op_scatter_add(x, indices, updates, axis, skip_outside, out)
+
+
+_op_scatter_elements = _find("scatter_elements")
+
+
+def scatter_elements(
+    x: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    axis: SupportsIndex = 0,
+    reduction: Literal["assign", "add", "mul", "min", "max", "mean"] | SupportsIndex = "assign",
+    skip_outside: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Updates one element of x for each index: along axis 1, out[i, indices[i, j]] = updates[i, j].
+
+    Args:
+        x (any type): The values before the updates.
+        indices (any integer type): Positions along the axis. It has the rank of x, and is at most as long
+            as x on every other axis.
+        updates (any type): The type of x. It is one element, or at least as long as indices on each axis.
+        axis: The axis of x that indices points into.
+        reduction: How an update meets the value that is there. A mean counts that value too, rounds
+            integers down, and refuses bool. It is one of "assign", "add", "mul", "min", "max", "mean".
+        skip_outside: Skips each update with an index outside 0 to n - 1. Without it, -1 means the last
+            item, so set it if the indices may be padded with -1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x after the updates, applied in the order of indices. It may be x itself.
+    """
+    return _op_scatter_elements(x, indices, updates, axis, reduction, skip_outside, out)
+
+
+_op_scatter_max = _find("scatter_max")
+
+
+def scatter_max(
+    x: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    axis: SupportsIndex = 0,
+    skip_outside: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Raises slices of x to the updates that are larger. A NaN wins.
+
+    Args:
+        x (any type): The values before the updates.
+        indices (any integer type): Positions along the axis, in any shape. Without skip_outside, negative
+            ones count from the end.
+        updates (any type): The type of x. It is one element, or broadcasts to the shape that gather would
+            give.
+        axis: The axis of x that indices points into.
+        skip_outside: Skips each update with an index outside 0 to n - 1. Without it, -1 means the last
+            item, so set it if the indices may be padded with -1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x after the updates, applied in the order of indices. It may be x itself.
+    """
+    return _op_scatter_max(x, indices, updates, axis, skip_outside, out)
+
+
+_op_scatter_min = _find("scatter_min")
+
+
+def scatter_min(
+    x: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    axis: SupportsIndex = 0,
+    skip_outside: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Lowers slices of x to the updates that are smaller. A NaN wins.
+
+    Args:
+        x (any type): The values before the updates.
+        indices (any integer type): Positions along the axis, in any shape. Without skip_outside, negative
+            ones count from the end.
+        updates (any type): The type of x. It is one element, or broadcasts to the shape that gather would
+            give.
+        axis: The axis of x that indices points into.
+        skip_outside: Skips each update with an index outside 0 to n - 1. Without it, -1 means the last
+            item, so set it if the indices may be padded with -1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x after the updates, applied in the order of indices. It may be x itself.
+    """
+    return _op_scatter_min(x, indices, updates, axis, skip_outside, out)
+
+
+_op_scatter_mul = _find("scatter_mul")
+
+
+def scatter_mul(
+    x: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    axis: SupportsIndex = 0,
+    skip_outside: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Multiplies slices of x by updates.
+
+    Args:
+        x (any type): The values before the updates.
+        indices (any integer type): Positions along the axis, in any shape. Without skip_outside, negative
+            ones count from the end.
+        updates (any type): The type of x. It is one element, or broadcasts to the shape that gather would
+            give.
+        axis: The axis of x that indices points into.
+        skip_outside: Skips each update with an index outside 0 to n - 1. Without it, -1 means the last
+            item, so set it if the indices may be padded with -1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x after the updates, applied in the order of indices. It may be x itself.
+    """
+    return _op_scatter_mul(x, indices, updates, axis, skip_outside, out)
+
+
+_op_scatter_nd_add = _find("scatter_nd_add")
+
+
+def scatter_nd_add(
+    x: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    skip_outside: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Adds updates to elements or slices of x by their coordinates.
+
+    Args:
+        x (any type): The values before the updates.
+        indices (any integer type): Its last axis holds coordinates on the first axes of x.
+        updates (any type): The type of x. It is one element, or broadcasts to the shape that gather_nd
+            would give.
+        skip_outside: Skips each update with an index outside 0 to n - 1. Without it, -1 means the last
+            item, so set it if the indices may be padded with -1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x after the updates, applied in the order of indices. It may be x itself.
+    """
+    return _op_scatter_nd_add(x, indices, updates, skip_outside, out)
+
+
+_op_scatter_nd_update = _find("scatter_nd_update")
+
+
+def scatter_nd_update(
+    x: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    reduction: Literal["assign", "add", "mul", "min", "max", "mean"] | SupportsIndex = "assign",
+    skip_outside: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Updates elements or slices of x by their coordinates.
+
+    Args:
+        x (any type): The values before the updates.
+        indices (any integer type): Its last axis holds coordinates on the first axes of x.
+        updates (any type): The type of x. It is one element, or broadcasts to the shape that gather_nd
+            would give.
+        reduction: How an update meets the value that is there. A mean counts that value too, rounds
+            integers down, and refuses bool. It is one of "assign", "add", "mul", "min", "max", "mean".
+        skip_outside: Skips each update with an index outside 0 to n - 1. Without it, -1 means the last
+            item, so set it if the indices may be padded with -1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x after the updates, applied in the order of indices. It may be x itself.
+    """
+    return _op_scatter_nd_update(x, indices, updates, reduction, skip_outside, out)
+
+
+_op_scatter_sub = _find("scatter_sub")
+
+
+def scatter_sub(
+    x: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    axis: SupportsIndex = 0,
+    skip_outside: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Subtracts updates from slices of x.
+
+    Args:
+        x (any type but bool): The values before the updates.
+        indices (any integer type): Positions along the axis, in any shape. Without skip_outside, negative
+            ones count from the end.
+        updates (any type but bool): The type of x. It is one element, or broadcasts to the shape that
+            gather would give.
+        axis: The axis of x that indices points into.
+        skip_outside: Skips each update with an index outside 0 to n - 1. Without it, -1 means the last
+            item, so set it if the indices may be padded with -1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x after the updates, applied in the order of indices. It may be x itself.
+    """
+    return _op_scatter_sub(x, indices, updates, axis, skip_outside, out)
+
+
+_op_scatter_upd = _find("scatter_upd")
+
+
+def scatter_upd(
+    x: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    axis: SupportsIndex = 0,
+    skip_outside: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Replaces slices of x. Of several updates to one slice, the last stays.
+
+    Args:
+        x (any type): The values before the updates.
+        indices (any integer type): Positions along the axis, in any shape. Without skip_outside, negative
+            ones count from the end.
+        updates (any type): The type of x. It is one element, or broadcasts to the shape that gather would
+            give.
+        axis: The axis of x that indices points into.
+        skip_outside: Skips each update with an index outside 0 to n - 1. Without it, -1 means the last
+            item, so set it if the indices may be padded with -1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        x after the updates, applied in the order of indices. It may be x itself.
+    """
+    return _op_scatter_upd(x, indices, updates, axis, skip_outside, out)
+
+
+_op_select = _find("select")
+
+
+def select(
+    cond: ArrayLike,
+    x: ArrayLike,
+    y: ArrayLike,
+    axis: SupportsIndex = 0,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Takes elements, or whole slices along an axis, from x where cond is true and from y elsewhere.
+
+    Args:
+        cond (bool or any integer type): The shape of x, or one element, or one element for each position
+            of `axis`.
+        x (any type): The values where cond is true.
+        y (any type): The values where cond is false; the shape of x.
+        axis: The axis that a row mask runs along.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape of x, in the type that x and y promote to.
+    """
+    return _op_select(cond, x, y, axis, out)
+
+
+_op_slice = _find("slice")
+
+
+def slice(
+    x: ArrayLike,
+    begin: ArrayLike | Integers | None = None,
+    size: ArrayLike | Integers | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Takes a window of x, which must lie inside it.
+
+    Args:
+        x (any type): The values.
+        begin: The first position on each axis, 0 or more. It may also be an array of any integer type.
+        size: The length on each axis; -1 runs to the end. It may also be an array of any integer type.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The window.
+    """
+    return _op_slice(x, begin, size, None, None, out)
+
+
+_op_strided_slice = _find("strided_slice")
+
+
+def strided_slice(
+    x: ArrayLike,
+    begin: ArrayLike | Integers | None = None,
+    end: ArrayLike | Integers | None = None,
+    strides: ArrayLike | Integers | None = None,
+    begin_mask: SupportsIndex = 0,
+    ellipsis_mask: SupportsIndex = 0,
+    end_mask: SupportsIndex = 0,
+    new_axis_mask: SupportsIndex = 0,
+    shrink_axis_mask: SupportsIndex = 0,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Slices as Python does: entry n is begin[n]:end[n]:strides[n], and later axes are kept whole.
+
+    Args:
+        x (any type): The values.
+        begin: Where each entry starts; negative counts from the end. It may also be an array of any
+            integer type.
+        end: What each entry stops before. Bounds are clamped. It may also be an array of any integer type.
+        strides: The step of each entry, not 0; negative goes backwards. It may also be an array of any
+            integer type.
+        begin_mask: Bit n leaves out `begin[n]`, as in `x[:5]`.
+        ellipsis_mask: Bit n makes entry n `...`; at most one entry.
+        end_mask: Bit n leaves out `end[n]`, as in `x[5:]`.
+        new_axis_mask: Bit n makes entry n a new axis of length 1.
+        shrink_axis_mask: Bit n makes entry n the one index `begin[n]`, and drops its axis.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The slice.
+    """
+    return _op_strided_slice(x, begin, end, strides, begin_mask, ellipsis_mask, end_mask, new_axis_mask, shrink_axis_mask, None, None, None, out)
+
+
+_op_subtract = _find("subtract")
+
+
+def subtract(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Subtracts y from x. They cannot both be bool.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The broadcast shape, in the type that x and y promote to. Integers wrap.
+    """
+    return _op_subtract(x, y, out)
+
+
+class TopKResult(NamedTuple):
+    """The outputs of top_k."""
+
+    values: Array
+    indices: Array
+
+
+_op_top_k = _find("top_k", TopKResult)
+
+
+def top_k(
+    x: ArrayLike,
+    k: ArrayLike | SupportsIndex = 1,
+    axis: SupportsIndex = -1,
+    sorted: Flag = True,
+    largest: Flag = True,
+    mask: ArrayLike | None = None,
+    *,
+    out: Sequence[Out] | None = None,
+) -> TopKResult:
+    """The k largest or smallest elements along an axis. NaN is the largest; of equals the first wins.
+
+    Args:
+        x (any type): The values to rank.
+        k: How many to take, from 0 to the length of the axis, or more with a mask. It may also be an array
+            of any integer type.
+        axis: The axis to rank along.
+        sorted: Best first; otherwise in index order.
+        largest: The largest; otherwise the smallest.
+        mask (bool or any integer type): True for the positions that may win. It broadcasts to x.
+        out: An array for each output to write into, of the result's type and shape.
+
+    Returns:
+        values: The shape of x, with k along the axis. A row short of k allowed positions ends in -inf, the
+            lowest integer or false; without `largest`, in +inf, the highest integer or true.
+        indices: Where the values stand along the axis, as int64. A row short of k allowed positions ends
+            in -1, which a gather without `fill` takes for the last item.
+    """
+    _result: TopKResult = _op_top_k(x, k, mask, None, axis, sorted, largest, out)
+    return _result
+
+
+_op_where = _find("where")
+
+
+def where(
+    cond: ArrayLike,
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Takes each element from x where cond is true, and from y elsewhere.
+
+    Args:
+        cond (bool or any integer type): The mask. All three inputs broadcast.
+        x (any type): The values where cond is true.
+        y (any type): The values where cond is false.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The broadcast shape, in the type that x and y promote to.
+    """
+    return _op_where(cond, x, y, out)
