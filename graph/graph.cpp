@@ -1,6 +1,7 @@
 // The public classes, over a Program and a Model.
 #include "tadpole/graph.h"
 
+#include "graph/access.h"
 #include "graph/format/storage.h"
 #include "graph/plan/describe.h"
 #include "graph/run/program.h"
@@ -31,6 +32,10 @@ Graph Graph::from_json(std::string_view text) {
 const detail::GraphProgram& Graph::program() const {
   if (!program_) fail(ErrorCode::kInvalidArgument, "the graph has been moved from");
   return *program_;
+}
+
+const graph::Plan& detail::GraphAccess::plan_of(const Graph& graph) {
+  return graph.program().plan();
 }
 
 void Graph::save(const std::string& path) const {

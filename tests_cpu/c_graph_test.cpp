@@ -179,6 +179,38 @@ TEST_F(CGraph, ReadsOnlyTheGivenLengthOfJson) {
   EXPECT_THAT(elements<float>(run(twice), 0), ElementsAre(8, 2, 6, 4));
 }
 
+TEST(CGraphOutputs, AreDescribedAsFarAsEveryRunAgrees) {
+  const std::string json = R"({"inputs": {"x": {"type": "float32", "shape": ["n", 4]}},
+      "nodes": [{"op": "top_k", "inputs": ["x"], "outputs": ["values", "indices"], "args": {"k": 2}},
+                {"op": "nonzero", "inputs": ["x"], "outputs": ["found"]},
+                {"op": "strided_slice", "inputs": ["x"], "outputs": ["head"],
+                 "args": {"begin": [0], "end": [5], "strides": [1]}}],
+      "outputs": ["indices", "found", "head"]})";
+  tp_graph* made = nullptr;
+  ASSERT_TRUE(succeeds(tp_graph_from_json(json.data(), json.size(), &made)));
+  const Graph graph(made, tp_graph_free);
+  tp_graph_input output{};
+  EXPECT_TRUE(is_invalid(tp_graph_output_at(made, 0, &output), {"struct_size is 0"}));
+  output.struct_size = sizeof output;
+  EXPECT_TRUE(is_invalid(tp_graph_output_at(made, 3, &output), {"index is 3", "3 output(s)"}));
+  EXPECT_TRUE(is_invalid(tp_graph_output_at(made, 0, nullptr), {"is null"}));
+  EXPECT_TRUE(is_invalid(tp_graph_output_at(nullptr, 0, &output), {"is null"}));
+
+  ASSERT_TRUE(succeeds(tp_graph_output_at(made, 0, &output)));
+  EXPECT_STREQ(output.name, "indices");
+  EXPECT_EQ(output.dtype.bits, 64);
+  EXPECT_THAT(std::vector(output.shape, output.shape + output.ndim), ElementsAre(-1, 2));
+  EXPECT_STREQ(output.symbols[0], "n");
+
+  ASSERT_TRUE(succeeds(tp_graph_output_at(made, 1, &output)));
+  EXPECT_THAT(std::vector(output.shape, output.shape + output.ndim), ElementsAre(-1, 2));
+  EXPECT_EQ(output.symbols[0], nullptr);
+
+  ASSERT_TRUE(succeeds(tp_graph_output_at(made, 2, &output)));
+  EXPECT_STREQ(output.name, "head");
+  EXPECT_EQ(output.ndim, -1) << "x[:5] has fewer than 5 rows if x does";
+}
+
 TEST_F(CGraph, ListsAndDescribesItself) {
   tp_graph_input listed{};
   EXPECT_TRUE(is_invalid(tp_graph_input_at(graph.get(), 0, &listed), {"struct_size is 0"}));

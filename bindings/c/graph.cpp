@@ -2,6 +2,7 @@
 #include "bindings/c/call.h"
 #include "bindings/c/graph_handle.h"
 #include "bindings/c/tensors.h"
+#include "graph/access.h"
 #include "ops/framework/execution.h"
 
 namespace tadpole::c_api {
@@ -9,6 +10,39 @@ namespace {
 
 const Graph& graph_of(const tp_graph* graph) {
   return non_null(graph, "graph")->graph;
+}
+
+/// Gives null unless the type and the shape hold for every run.
+const graph::InferredType* output_type(const Graph& graph, size_t index) {
+  const graph::Plan& plan = detail::GraphAccess::plan_of(graph);
+  const std::optional<graph::InferredType>& type = plan.values[plan.outputs[index]].type;
+  return type && type->is_certain ? &*type : nullptr;
+}
+
+/// Each symbol is one of the graph's own strings, so it ends in a zero byte.
+template <typename Symbol>
+tp_graph::Dimensions dimensions_of(const std::vector<std::variant<int64_t, Symbol>>& shape) {
+  tp_graph::Dimensions dimensions;
+  for (const auto& dimension : shape) {
+    const auto* symbol = std::get_if<Symbol>(&dimension);
+    dimensions.lengths.push_back(symbol != nullptr ? -1 : std::get<int64_t>(dimension));
+    dimensions.symbols.push_back(symbol != nullptr && !symbol->empty() ? symbol->data() : nullptr);
+  }
+  return dimensions;
+}
+
+void describe(tp_graph_input& value, const std::string& name, DataType dtype,
+              const tp_graph::Dimensions& dimensions) {
+  value = {.struct_size = value.struct_size,
+           .name = name.c_str(),
+           .dtype = to_dlpack(dtype),
+           .ndim = static_cast<int32_t>(dimensions.lengths.size()),
+           .shape = dimensions.lengths.data(),
+           .symbols = dimensions.symbols.data()};
+}
+
+void require_index(size_t index, size_t count, const char* things) {
+  if (index >= count) fail(ErrorCode::kInvalidArgument, "index is ", index, ", but the graph has ", count, things);
 }
 
 std::vector<NDArray> inputs_of(const Graph& graph, const tp_call& call) {
@@ -37,13 +71,10 @@ using namespace tadpole;         // NOLINT(google-build-using-namespace)
 using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
 
 tp_graph::tp_graph(Graph built) : graph(std::move(built)) {
-  for (const GraphInput& input : graph.inputs()) {
-    Dimensions& dimensions = input_dimensions.emplace_back();
-    for (const Dimension& dimension : input.shape) {
-      const auto* symbol = std::get_if<std::string>(&dimension);
-      dimensions.lengths.push_back(symbol != nullptr ? -1 : std::get<int64_t>(dimension));
-      dimensions.symbols.push_back(symbol != nullptr ? symbol->c_str() : nullptr);
-    }
+  for (const GraphInput& input : graph.inputs()) input_dimensions.push_back(dimensions_of(input.shape));
+  for (size_t index = 0; index < graph.outputs().size(); ++index) {
+    const auto* type = output_type(graph, index);
+    output_dimensions.push_back(type != nullptr ? dimensions_of(type->shape) : Dimensions());
   }
 }
 
@@ -87,18 +118,9 @@ size_t tp_graph_input_count(const tp_graph* graph) {
 tp_error* tp_graph_input_at(const tp_graph* graph, size_t index, tp_graph_input* input) {
   return guarded([&] {
     const std::vector<GraphInput>& inputs = graph_of(graph).inputs();
-    const size_t struct_size = sized_struct(input, "input", "tp_graph_input").struct_size;
-    if (index >= inputs.size()) {
-      fail(ErrorCode::kInvalidArgument, "index is ", index, ", but the graph has ", inputs.size(),
-           " input(s)");
-    }
-    const tp_graph::Dimensions& dimensions = graph->input_dimensions[index];
-    *input = {.struct_size = struct_size,
-              .name = inputs[index].name.c_str(),
-              .dtype = to_dlpack(inputs[index].dtype),
-              .ndim = static_cast<int32_t>(dimensions.lengths.size()),
-              .shape = dimensions.lengths.data(),
-              .symbols = dimensions.symbols.data()};
+    sized_struct(input, "input", "tp_graph_input");
+    require_index(index, inputs.size(), " input(s)");
+    describe(*input, inputs[index].name, inputs[index].dtype, graph->input_dimensions[index]);
   });
 }
 
@@ -108,6 +130,19 @@ size_t tp_graph_output_count(const tp_graph* graph) {
 
 const char* tp_graph_output_name(const tp_graph* graph, size_t index) {
   return index < tp_graph_output_count(graph) ? graph->graph.outputs()[index].c_str() : nullptr;
+}
+
+tp_error* tp_graph_output_at(const tp_graph* graph, size_t index, tp_graph_input* output) {
+  return guarded([&] {
+    const std::vector<std::string>& names = graph_of(graph).outputs();
+    const size_t struct_size = sized_struct(output, "output", "tp_graph_input").struct_size;
+    require_index(index, names.size(), " output(s)");
+    if (const auto* type = output_type(graph->graph, index)) {
+      describe(*output, names[index], type->dtype, graph->output_dimensions[index]);
+    } else {
+      *output = {struct_size, names[index].c_str(), {}, -1, nullptr, nullptr};
+    }
+  });
 }
 
 tp_error* tp_graph_describe(const tp_graph* graph, int32_t format, char** text) {

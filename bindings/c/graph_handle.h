@@ -7,7 +7,7 @@
 #include "tadpole/tadpole_graph.h"
 
 struct tp_graph {
-  /// An input's dimensions, as tp_graph_input has them.
+  /// The dimensions of an input or an output, as tp_graph_input has them.
   struct Dimensions {
     std::vector<int64_t> lengths;
     std::vector<const char*> symbols;
@@ -17,6 +17,7 @@ struct tp_graph {
 
   tadpole::Graph graph;
   std::vector<Dimensions> input_dimensions;
+  std::vector<Dimensions> output_dimensions;
 };
 
 namespace tadpole::c_api {

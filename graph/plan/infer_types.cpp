@@ -136,7 +136,7 @@ class Inference {
   }
 
   InferredType type_of(const Trials& found) const {
-    InferredType type{found.dtype, {}, size_of(found.dtype)};
+    InferredType type{found.dtype, {}, size_of(found.dtype), found.is_certain};
     type.shape.reserve(found.rank);
     for (size_t axis = 0; axis < found.rank; ++axis) {
       const int64_t first = lengths_of(found, 0)[axis];

@@ -21,6 +21,7 @@ struct InferredType {
   DataType dtype;
   std::vector<Length> shape;
   int64_t typical_bytes;
+  bool is_certain;  ///< Otherwise an op may have clamped a length, and the shape is only the likely one.
 };
 
 struct Value {

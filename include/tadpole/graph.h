@@ -35,6 +35,7 @@ struct NodeProfile {
 };
 
 namespace detail {
+struct GraphAccess;
 struct GraphModel;
 struct GraphProgram;
 }  // namespace detail
@@ -70,6 +71,7 @@ class TADPOLE_API Graph {
 
  private:
   friend class GraphBuilder;
+  friend struct detail::GraphAccess;
 
   explicit Graph(detail::GraphModel model);
   const detail::GraphProgram& program() const;

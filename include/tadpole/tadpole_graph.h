@@ -48,6 +48,10 @@ TADPOLE_API tp_error* tp_graph_input_at(const tp_graph* graph, size_t index, tp_
 TADPOLE_API size_t tp_graph_output_count(const tp_graph* graph);
 TADPOLE_API const char* tp_graph_output_name(const tp_graph* graph, size_t index); /* null past the end */
 
+/* Describes an output as an input is described, as far as that is known before a run. A length that only a
+ * run tells is -1, with a null symbol. If ndim is -1, only the name is known. */
+TADPOLE_API tp_error* tp_graph_output_at(const tp_graph* graph, size_t index, tp_graph_input* output);
+
 enum { TP_DESCRIBE_TEXT, TP_DESCRIBE_DOT };
 
 /* The inferred shapes and the plan, for people or for Graphviz; the layout may change. Release the text
