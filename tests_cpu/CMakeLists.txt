@@ -28,6 +28,12 @@ add_subdirectory(fuzz)
 add_subdirectory(op_reference)
 add_subdirectory(random_graphs)
 
+# Conformance cases in a file, for the tests of Java and Python.
+add_executable(tadpole_write_cases EXCLUDE_FROM_ALL support/write_cases.cpp)
+target_link_libraries(tadpole_write_cases PRIVATE tadpole_conformance tadpole)
+add_custom_command(OUTPUT cases.bin COMMAND tadpole_write_cases cases.bin DEPENDS tadpole_write_cases)
+add_custom_target(tadpole_cases DEPENDS cases.bin)
+
 add_test(NAME exports_are_the_public_apis COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:tadpole>
   -DHEADERS=${PROJECT_SOURCE_DIR}/include/tadpole -P ${CMAKE_CURRENT_SOURCE_DIR}/exports/check_exports.cmake)
 

@@ -17,22 +17,17 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS src/test/java/*.java)
 tadpole_compile_java(test SOURCES ${test_sources} CLASS_PATH ${test_class_path} DEPENDS ${artifact}.jar)
 add_custom_target(tadpole_java_tests ALL DEPENDS ${work}/test.stamp)
 
-add_executable(tadpole_write_cases src/test/native/write_cases.cpp)
-target_link_libraries(tadpole_write_cases PRIVATE tadpole_conformance tadpole)
-add_custom_command(OUTPUT ${work}/cases.bin COMMAND tadpole_write_cases ${work}/cases.bin DEPENDS tadpole_write_cases)
-add_custom_target(tadpole_java_cases DEPENDS ${work}/cases.bin)
-
 # A library of ops as a user builds it, which needs another library.
 add_library(third_party SHARED src/test/native/third_party.cpp)
 add_library(user_ops MODULE src/test/native/faulty_ops.cpp ${PROJECT_SOURCE_DIR}/examples/custom_op/clip.cpp)
 target_link_libraries(user_ops PRIVATE tadpole::tadpole third_party)
-set_target_properties(third_party user_ops tadpole_write_cases PROPERTIES
+set_target_properties(third_party user_ops PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${work} RUNTIME_OUTPUT_DIRECTORY ${work})
-add_dependencies(tadpole_java_tests tadpole_jar tadpole_java_cases user_ops)
+add_dependencies(tadpole_java_tests tadpole_jar tadpole_cases user_ops)
 
 set(test_jvm ${Java_JAVA_EXECUTABLE} -Xcheck:jni -ea -XX:+UseSerialGC -XX:ErrorFile=${work}/hs_err_%p.log
   -Dtadpole.test.root=${PROJECT_SOURCE_DIR} -Dtadpole.test.jar=${artifact}.jar
-  -Dtadpole.test.cases=${work}/cases.bin -Dtadpole.test.ops=$<TARGET_FILE:user_ops>
+  -Dtadpole.test.cases=${PROJECT_BINARY_DIR}/tests_cpu/cases.bin -Dtadpole.test.ops=$<TARGET_FILE:user_ops>
   -Dtadpole.test.installed=$<TARGET_FILE:tadpole>
   -cp ${work}/classes/test:${test_class_path})
 # Everything that -Xcheck:jni prints: it exits with 0 after a warning.
