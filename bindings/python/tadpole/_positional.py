@@ -3,8 +3,8 @@
 # fmt: off
 """The order of each built-in op's parameters, which callers rely on.
 
-Generating keeps each line's order and appends what the op has gained. Until an op is released, its line may be
-deleted, to have it ordered afresh.
+Generating keeps each line's order and appends what the op has gained. Until an op is released, its line may
+be deleted, to have it ordered afresh.
 """
 
 ORDER: dict[str, str] = {

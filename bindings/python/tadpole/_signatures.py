@@ -59,10 +59,12 @@ class Signature:
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        """Required inputs, then arguments, then optional inputs. What a released op gains goes after them all."""
+        """Required inputs, then arguments, then optional inputs. What a released op gains goes last."""
         inputs = {declared.name: declared for declared in self.inputs}
         arguments = {declared.name: declared for declared in self.arguments}
-        by_need = sorted(self.arguments, key=lambda argument: (not argument.required, argument.default is not None))
+        by_need = sorted(
+            self.arguments, key=lambda argument: (not argument.required, argument.default is not None)
+        )
         ruled = [*(declared for declared in self.inputs if declared.required), *by_need, *self.inputs]
         parameters = {
             _parameter_name(declared): Parameter(
@@ -78,9 +80,11 @@ class Signature:
 
     @property
     def slots(self) -> tuple[str | None, ...]:
-        """The parameter for each value that `_core.Op` takes before `out`; None for an argument given as its input."""
+        """The parameter for each value of `_core.Op` but `out`; None for an argument given as its input."""
         inputs = tuple(map(_parameter_name, self.inputs))
-        return inputs + tuple(None if name in inputs else name for name in map(_parameter_name, self.arguments))
+        return inputs + tuple(
+            None if name in inputs else name for name in map(_parameter_name, self.arguments)
+        )
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -129,7 +133,8 @@ def _declared(kind: Kind, parameters: "list[_core.Parameter]") -> tuple[Declared
             name=parameter["name"],
             kind=kind,
             help=parameter["help"],
-            required=parameter["presence"] == "required" or (parameter["presence"], kind) == ("list", "input"),
+            required=parameter["presence"] == "required"
+            or (parameter["presence"], kind) == ("list", "input"),
             is_list=parameter["presence"] == "list",
             default=parameter["default"],
             choices=tuple(parameter["choices"]),

@@ -1,4 +1,4 @@
-"""Writes the Python source of the ops' functions: ahead of time for the built-in ones, at run time for a user's."""
+"""Writes the ops' functions: ahead of time for the built-in ones, at run time for a user's."""
 
 import math
 import textwrap
@@ -39,7 +39,11 @@ def _public_names(signature: Signature) -> list[str]:
 
 
 def _result_class(signature: Signature) -> str:
-    lines = [f"class {signature.result_class}(NamedTuple):", f'    """The outputs of {signature.name}."""', ""]
+    lines = [
+        f"class {signature.result_class}(NamedTuple):",
+        f'    """The outputs of {signature.name}."""',
+        "",
+    ]
     lines += [f"    {field}: Array" for field in signature.fields]
     return "\n".join(lines) + "\n"
 
@@ -82,7 +86,9 @@ def _annotation(parameter: Parameter) -> str:
         elif argument.is_list:
             types.append("Integers")
         else:
-            types.append({"int": "SupportsIndex", "float": "Real", "bool": "Flag", "type": "DTypeLike"}[argument.kind])
+            types.append(
+                {"int": "SupportsIndex", "float": "Real", "bool": "Flag", "type": "DTypeLike"}[argument.kind]
+            )
     return " | ".join(types)
 
 

@@ -24,5 +24,8 @@ def load_ops(path: str | os.PathLike[str]) -> ModuleType:
     if name in sys.modules:
         return sys.modules[name]
     module = ModuleType(name)
-    exec(compile(module_source("Tadpole's ops, and yours.", signatures().values()), f"<{name}>", "exec"), vars(module))
+    exec(
+        compile(module_source("Tadpole's ops, and yours.", signatures().values()), f"<{name}>", "exec"),
+        vars(module),
+    )
     return sys.modules.setdefault(name, module)

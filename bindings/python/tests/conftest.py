@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-
 import tadpole
 
 
@@ -13,5 +12,5 @@ def build_dir():
 
 @pytest.fixture(scope="session")
 def user_ops_library(build_dir):
-    """The ops of user_ops.cpp and examples/custom_op. They stay registered in whichever process loads them."""
+    """The ops of user_ops.cpp and examples/custom_op, which stay registered once loaded."""
     return build_dir / "bindings/python/libpython_user_ops.so"
