@@ -17,6 +17,7 @@ namespace {
         "One element, given for each index outside 0 to n - 1. Without it, -1 means the last item, "
         "so pass it if the indices may be padded with -1. An integer or bool x must be able to hold "
         "it.")
+      .numbers_like("x")
       .read_on_cpu();
 }
 

@@ -32,7 +32,9 @@ static Shape batch_of(const NDArray& matrices) {
 DECLARE_TYPES(matmul) {
   op.summary("Multiplies matrices, or stacks of them, as numpy.matmul does.")
       .input("a", FLOAT_TYPES, "[..., m, k], or a vector [k].")
+      .numbers_like("b")
       .input("b", FLOAT_TYPES, "[..., k, n], or a vector [k]. The leading axes of a and b broadcast.")
+      .numbers_like("a")
       .int_arg("transpose_a", 0, "1 swaps the last two axes of a first. A vector stays as it is.")
       .int_arg("transpose_b", 0, "The same for b.")
       .bool_arg("allow_tf32", false,
@@ -76,7 +78,9 @@ CUSTOM_OP_IMPL(matmul, 2, 1, false, 0, 0) {
 DECLARE_TYPES(matmul_top_k) {
   op.summary("Finds each query's k best inner products among the items that a mask allows.")
       .input("queries", FLOAT_TYPES, "[q, d].")
+      .numbers_like("items")
       .input("items", FLOAT_TYPES, "[n, d].")
+      .numbers_like("queries")
       .optional_input("mask", kAnyMask, "[n] or [q, n]: true for the items that may be chosen.")
       .optional_input("k", INTEGER_TYPES, "One element, which overrides the argument.")
       .read_on_cpu()

@@ -79,6 +79,7 @@ DECLARE_TYPES(pad) {
              "constant mode a crop may pass the other end, if the length that results is not negative.")
       .read_on_cpu()
       .optional_input("value", ALL_TYPES, "One element, which overrides the argument and keeps every bit.")
+      .numbers_like("x")
       .read_on_cpu()
       .float_arg("value", 0, "What the constant mode adds. An integer or bool x must be able to hold it.")
       .output("out", "The type of x.")

@@ -16,8 +16,10 @@ namespace {
                                              const char* updates) {
   detail::declare_traits(op, {.updates_input = true});
   return op.input("x", types, "The values before the updates.")
+      .numbers_like("updates")
       .input("indices", INTEGER_TYPES, indices)
       .input("updates", types, updates)
+      .numbers_like("x")
       .bool_arg(
           "skip_outside", false,
           "Skips each update with an index outside 0 to n - 1. Without it, -1 means the last item, so set "

@@ -43,7 +43,9 @@ DECLARE_TYPES(Where) {
   op.summary("With one input, nonzero; with three, select along axis 0.")
       .input("cond", ALL_TYPES, "NaN is true, and -0.0 is false.")
       .optional_input("x", ALL_TYPES, "The values where cond is true.")
+      .numbers_like("y")
       .optional_input("y", ALL_TYPES, "The values where cond is false; the shape of x.")
+      .numbers_like("x")
       .output("out", "As nonzero or select gives.")
       .strides(Strides::kAny)
       .in_place_on_any_input();

@@ -5,6 +5,7 @@
 #include "bindings/c/tensors.h"
 #include "ops/framework/registry.h"
 #include "tadpole/number.h"
+#include "tadpole/type_boilerplate.h"
 
 using namespace tadpole;         // NOLINT(google-build-using-namespace)
 using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
@@ -122,7 +123,20 @@ tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, tp_param* par
     param->broadcasts = parameter.broadcasts ? 1 : 0;
     if (param->struct_size >= offsetof(tp_param, choice_type) + sizeof(param->choice_type))
       param->choice_type = parameter.choice_type.c_str();
+    if (param->struct_size >= offsetof(tp_param, numbers_like) + sizeof(param->numbers_like))
+      param->numbers_like = parameter.numbers_like.c_str();
   });
+}
+
+int32_t tp_op_accepts(const tp_op* op, size_t input, DLDataType type) {
+  if (input >= tp_op_param_count(op, TP_PARAM_INPUT)) return 0;
+  for (int number = 0; number < kDataTypeCount; ++number) {
+    const auto known = static_cast<DataType>(number);
+    const DLDataType described = to_dlpack(known);
+    if (described.code == type.code && described.bits == type.bits && described.lanes == type.lanes)
+      return is_built(known) && parameters_of(op, TP_PARAM_INPUT)[input].types.contains(known) ? 1 : 0;
+  }
+  return 0;
 }
 
 const char* tp_op_choice(const tp_op* op, size_t iarg, int64_t value) {

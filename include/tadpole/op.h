@@ -50,6 +50,9 @@ struct Parameter {
   /// enum.
   std::vector<std::string> choices = {};
   std::string choice_type = {};
+
+  /// Of an input: the input whose type a plain number or list takes here, or "".
+  std::string numbers_like = {};
 };
 
 /// The value of a named choice for one of its words. The error for another word lists them.

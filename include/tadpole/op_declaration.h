@@ -43,6 +43,10 @@ class TADPOLE_API OpBuilder {
   /// The input just declared broadcasts and promotes with the others so marked: a binding may take a number.
   OpBuilder& broadcasts();
 
+  /// A plain number or list that is given for the input just declared stands beside the input named, and so
+  /// takes its type. Without this or broadcasts(), it takes the widest type of its kind that is accepted.
+  OpBuilder& numbers_like(std::string_view input);
+
   OpBuilder& int_arg(std::string_view name, int64_t default_value, std::string_view help);
   OpBuilder& float_arg(std::string_view name, double default_value, std::string_view help);
   OpBuilder& bool_arg(std::string_view name, bool default_value, std::string_view help);

@@ -104,11 +104,15 @@ typedef struct tp_param {
   uint8_t read_on_cpu;     /* an input that may be on the CPU when the others are on a GPU */
   uint8_t broadcasts;      /* an input of values that may be a scalar beside the others so marked */
   const char* choice_type; /* of an iarg that is a named choice, a name for its enum; otherwise "" */
+  const char* numbers_like; /* the input beside which a plain number given for this one stands, or "" */
 } tp_param;
 
 /* `kind` is TP_PARAM_INPUT to TP_PARAM_DARG; `index` is the position in that list of a tp_call. */
 TADPOLE_API size_t tp_op_param_count(const tp_op* op, int32_t kind);
 TADPOLE_API tp_error* tp_op_param(const tp_op* op, int32_t kind, size_t index, tp_param* param);
+
+/* Whether the input takes that type, in this build. */
+TADPOLE_API int32_t tp_op_accepts(const tp_op* op, size_t input, DLDataType type);
 
 /* The word for one value of an iarg that is a named choice. Values count from 0; null past the end. */
 TADPOLE_API const char* tp_op_choice(const tp_op* op, size_t iarg, int64_t value);

@@ -48,8 +48,12 @@ OpDefinition define_op(const OpSignature& signature) {
   require_count(op, ParameterKind::kOutput, signature.outputs, kMaxOutputs);
   require_count(op, ParameterKind::kFloat, signature.required_float_args, SIZE_MAX);
   require_count(op, ParameterKind::kInt, signature.required_int_args, SIZE_MAX);
-  for (const Parameter& input : op.parameters(ParameterKind::kInput))
+  const std::vector<Parameter>& inputs = op.parameters(ParameterKind::kInput);
+  for (const Parameter& input : inputs) {
     op.input_types.push_back(to_string(input.types));
+    if (!input.numbers_like.empty() && std::ranges::count(inputs, input.numbers_like, &Parameter::name) == 0)
+      fail(ErrorCode::kInvalidArgument, "numbers_like() names '", input.numbers_like, "', which is no input");
+  }
   return op;
 }
 
@@ -161,6 +165,11 @@ OpBuilder& OpBuilder::read_on_cpu() {
 
 OpBuilder& OpBuilder::broadcasts() {
   last_input("broadcasts()").broadcasts = true;
+  return *this;
+}
+
+OpBuilder& OpBuilder::numbers_like(std::string_view input) {
+  last_input("numbers_like()").numbers_like = input;
   return *this;
 }
 
