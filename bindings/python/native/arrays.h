@@ -22,6 +22,9 @@ inline constexpr double kLargeCall = 16384;
 /// An empty axis counts as 1, since the other axes may still shape a result.
 double extent_of(const DLTensor& tensor);
 
+/// `name` is an interned string. Unlike hasattr, a miss makes no exception.
+bool type_has(nb::handle value, PyObject* name);
+
 struct ExchangeApi;
 
 /// The arrays of one call. It keeps the tensors that it gives valid for as long as it lives, also while other
@@ -57,7 +60,7 @@ class Exchange {
   template <typename Work>
   void run(bool releases_gil, Work work) {
     check(releases_gil ? without_gil(work) : work());
-    if (must_wait_) wait();
+    if (must_wait_ || !written_.empty()) finish();
   }
 
   /// The result's one tensor, with no copy.
@@ -70,6 +73,8 @@ class Exchange {
   std::pmr::memory_resource* arena() { return &arena_; }
 
  private:
+  using Borrowed = std::unique_ptr<void, void (*)(void*)>;
+
   DLTensor take(nb::handle array, const Label& label, bool writes);
   DLTensor take_numpy(nb::handle array, const Label& label, bool writes);
   bool take_directly(nb::handle array, bool writes, DLTensor& tensor);
@@ -77,15 +82,17 @@ class Exchange {
   DLTensor adopt(const DLTensor& tensor, const Label& label);
   int64_t* new_integers(size_t count);
   DLTensor upload(const DLTensor& tensor);
-  void wait();
-  nb::object give(Result& result, size_t index);
+  void note_kind(nb::handle array, const ExchangeApi* api, DLDevice device, void* stream);
+  void finish();
+  nb::object give(const std::shared_ptr<tp_result>& result, size_t index);
 
   alignas(std::max_align_t) std::byte stack_[2048];
   std::pmr::monotonic_buffer_resource arena_{stack_, sizeof(stack_)};
   std::pmr::vector<nb::object> kept_{&arena_};
-  std::pmr::vector<std::unique_ptr<void, void (*)(void*)>> borrowed_{&arena_};
+  std::pmr::vector<Borrowed> borrowed_{&arena_};
+  std::pmr::vector<nb::object> written_{&arena_};
 
-  nb::handle kind_;                   ///< The array whose kind the results take, or null for NumPy's.
+  nb::object kind_;                   ///< The array whose kind the results take, or null for NumPy's.
   const ExchangeApi* api_ = nullptr;  ///< Of that kind, if it was taken directly.
   DLDevice device_ = {kDLCPU, 0};
   void* stream_ = nullptr;

@@ -16,6 +16,9 @@ inline constexpr DLDataType kDataTypes[] = {
     {kDLInt, 16, 1}, {kDLUInt, 16, 1}, {kDLInt, 8, 1}, {kDLUInt, 8, 1}, kFloat64,
     {kDLFloat, 32, 1}, {kDLBfloat, 16, 1}, {kDLFloat, 16, 1}};
 
+inline constexpr const char* kDataTypesInWords =
+    "bool, an integer of 8 to 64 bits, float16, bfloat16, float32 or float64";
+
 constexpr bool same_type(DLDataType a, DLDataType b) {
   return a.code == b.code && a.bits == b.bits && a.lanes == b.lanes;
 }

@@ -29,6 +29,9 @@ inline nb::object owned(PyObject* object) {
   return nb::steal(object);
 }
 
+/// A function of tadpole._frameworks.
+nb::object framework(const char* function);
+
 /// Python's repr, cut short, so that a user's text stays text in a message.
 std::string quoted(nb::handle value);
 

@@ -9,6 +9,8 @@
 
 namespace tadpole::python {
 
+inline constexpr size_t kMaxLiteralSize = size_t{1} << 28;
+
 /// In rising order. An empty list is of no kind.
 enum class LiteralKind : uint8_t { kNone, kBool, kInteger, kFloat };
 

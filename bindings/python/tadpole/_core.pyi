@@ -42,6 +42,20 @@ def allocated_bytes() -> int: ...
 def dtype_name(dtype: object) -> str: ...
 
 @final
+class Exported:
+    """A result, for any library's from_dlpack."""
+
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object: ...
+
+@final
 class Spec:
     """An array's type and shape, without its values."""
 

@@ -1,0 +1,30 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${PROJECT_BINARY_DIR}/python/tadpole)
+
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(tadpole_python NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${native_sources})
+set_target_properties(nanobind-static PROPERTIES COMPILE_OPTIONS "" COMPILE_WARNING_AS_ERROR OFF)
+target_compile_options(nanobind-static PRIVATE -fno-strict-aliasing -ffunction-sections -fdata-sections)
+target_include_directories(tadpole_python PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(tadpole_python PRIVATE tadpole Python::NumPy)
+set_target_properties(tadpole_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN)
+
+# The build tree holds an importable package, whose Python files are links to the source.
+file(GLOB python_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tadpole
+  tadpole/*.py tadpole/*.pyi tadpole/py.typed)
+file(GLOB old_links ${package}/*.py ${package}/*.pyi)
+file(REMOVE ${package}/py.typed ${old_links})
+file(MAKE_DIRECTORY ${package})
+foreach(name IN LISTS python_sources)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tadpole/${name} ${package}/${name} SYMBOLIC)
+endforeach()
+
+# A wheel can hold no links, so it carries the library under its soname.
+install(TARGETS tadpole_python LIBRARY DESTINATION tadpole COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES $<TARGET_FILE:tadpole> RENAME $<TARGET_SONAME_FILE_NAME:tadpole>
+  DESTINATION tadpole COMPONENT python EXCLUDE_FROM_ALL)

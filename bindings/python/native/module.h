@@ -1,0 +1,12 @@
+// The parts of tadpole._core.
+#pragma once
+
+#include "bindings/python/native/errors.h"
+
+namespace tadpole::python {
+
+void bind_declarations(nb::module_& module);
+void bind_op(nb::module_& module);
+void bind_results(nb::module_& module);
+
+}  // namespace tadpole::python

@@ -1,0 +1,146 @@
+// The classes Op and Spec.
+#include <algorithm>
+#include <new>
+
+#include "bindings/python/native/call.h"
+#include "bindings/python/native/dtypes.h"
+#include "bindings/python/native/module.h"
+#include "bindings/python/native/numpy.h"
+
+namespace tadpole::python {
+namespace {
+
+const tp_op* find_op(const char* name) {
+  const tp_op* op = nullptr;
+  check(tp_op_find(name, &op));
+  return op;
+}
+
+class Op {
+ public:
+  Op(const char* name, nb::handle type) : op_(find_op(name)), result_type_(nb::borrow(type)) {
+    if (!type.is_none() && !(type.is_type() && PyType_IsSubtype(result_class(), &PyTuple_Type) != 0))
+      fail(PyExc_TypeError, "result_type is " + quoted(type) + "; expected a subclass of tuple");
+  }
+
+  const char* name() const { return op_.name; }
+  nb::object result_type() const { return result_type_; }
+
+  nb::object call(nb::handle self, nb::handle all) const {
+    Call call(op_, values_of(all, true));
+    const nb::handle out = PyTuple_GET_ITEM(all.ptr(), PyTuple_GET_SIZE(all.ptr()) - 1);
+    if (const nb::object tracer = call.tracer(); tracer.is_valid()) {
+      if (!out.is_none()) fail(PyExc_TypeError, name() + std::string(": a traced call cannot take out"));
+      return tracer.attr("__tadpole_call__")(self, *call.by_name());
+    }
+    nb::object result = call.run(out);
+    if (op_.outputs.size() == 1 || result_type_.is_none()) return result;
+    return owned(PyTuple_Type.tp_new(result_class(), nb::make_tuple(result).ptr(), nullptr));
+  }
+
+  nb::tuple bind(const nb::args& all) const { return Call(op_, values_of(all, false)).by_name(); }
+
+  nb::tuple infer(const nb::args& all) const {
+    nb::list specs;
+    for (Spec& spec : Call(op_, values_of(all, false)).infer()) specs.append(std::move(spec));
+    return nb::tuple(specs);
+  }
+
+  nb::object constant(const nb::str& input_name, nb::handle value, nb::handle others) const {
+    const auto input =
+        std::ranges::find_if(op_.inputs, [&](const Parameter& each) { return input_name.equal(nb::str(each.name)); });
+    if (input == op_.inputs.end()) fail(PyExc_ValueError, name() + (": there is no input " + quoted(input_name)));
+    std::vector<Operand> operands = {{&*input, {}, Literal::read(value, op_.label(*input))}};
+    if (!operands[0].literal) return framework("as_numpy")(value, op_.label(*input).text().c_str(), false);
+    for (const Parameter& other : op_.inputs) {
+      const nb::object given = others.attr("get")(other.name);
+      if (given.is_none() || (&other == &*input && !other.is_list())) continue;
+      const bool has_members = other.is_list() && (nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given));
+      for (const nb::handle member : has_members ? nb::tuple(given) : nb::make_tuple(given)) {
+        std::optional<Literal> literal = Literal::read(member, op_.label(other));
+        const DLDataType type = literal ? DLDataType{} : dtype_from(member, op_.label(other));
+        operands.push_back({&other, type, std::move(literal)});
+      }
+    }
+    const Literal& literal = *operands[0].literal;
+    DLTensor tensor{};
+    tensor.ndim = static_cast<int>(literal.shape().size());
+    tensor.dtype = literal_type(operands[0], operands);
+    tensor.shape = const_cast<int64_t*>(literal.shape().data());
+    nb::object array = new_numpy_array(tensor, {});
+    literal.write(tensor.dtype, PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr())));
+    return array;
+  }
+
+ private:
+  PyTypeObject* result_class() const { return reinterpret_cast<PyTypeObject*>(result_type_.ptr()); }
+
+  /// Those of the inputs and arguments, without `out`.
+  std::span<PyObject* const> values_of(nb::handle all, bool needs_out) const {
+    const size_t count = op_.inputs.size() + op_.arguments.size();
+    const auto given = static_cast<size_t>(PyTuple_GET_SIZE(all.ptr()));
+    if (given != count + 1 && (needs_out || given != count)) {
+      fail(PyExc_TypeError, name() + (": got " + std::to_string(given) + " values; expected " +
+                                      std::to_string(count) + ", and then out"));
+    }
+    return {PySequence_Fast_ITEMS(all.ptr()), count};
+  }
+
+  Declaration op_;
+  nb::object result_type_;
+};
+
+/// A slot, since the dispatch of a bound __call__ would be a tenth of a small call.
+PyObject* call_op(PyObject* self, PyObject* values, PyObject* keywords) {
+  try {
+    if (!nb::inst_ready(self)) fail(PyExc_TypeError, "the op is not initialised");
+    if (keywords != nullptr && PyDict_GET_SIZE(keywords) != 0) fail(PyExc_TypeError, "an Op takes no keywords");
+    return nb::inst_ptr<Op>(self)->call(self, values).release().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_TypeError, error.what());  // A producer's answer could not be cast.
+  }
+  return nullptr;
+}
+
+void make_spec(Spec* self, nb::handle dtype, nb::handle shape) {
+  std::pmr::vector<int64_t> lengths;
+  append_integers(shape, {"Spec", "argument", "shape"}, lengths);
+  new (self) Spec{dtype_from(dtype, {"Spec", "argument", "dtype"}), {lengths.begin(), lengths.end()}};
+}
+
+nb::tuple shape_of(const Spec& spec) {
+  nb::list lengths;
+  for (const int64_t length : spec.shape) lengths.append(length);
+  return nb::tuple(lengths);
+}
+
+nb::str dtype_name_of(const Spec& spec) {
+  return nb::str(dtype_name(spec.type).c_str());
+}
+
+}  // namespace
+
+void bind_op(nb::module_& module) {
+  nb::class_<Spec>(module, "Spec", "An array's type and shape, without its values.", nb::is_final())
+      .def("__init__", make_spec, nb::arg("dtype"), nb::arg("shape"))
+      .def_prop_ro("dtype", dtype_name_of)
+      .def_prop_ro("shape", shape_of)
+      .def("__repr__", [](const Spec& spec) {
+        return nb::str("Spec({!r}, {})").format(dtype_name_of(spec), shape_of(spec));
+      });
+
+  static const PyType_Slot kSlots[] = {{Py_tp_call, reinterpret_cast<void*>(call_op)}, {0, nullptr}};
+  nb::class_<Op>(module, "Op", nb::type_slots(kSlots), nb::is_final())
+      .def(nb::init<const char*, nb::handle>(), nb::arg("name"), nb::arg("result_type") = nb::none())
+      .def_prop_ro("name", &Op::name)
+      .def_prop_ro("result_type", &Op::result_type)
+      .def("bind", &Op::bind)
+      .def("infer", &Op::infer)
+      .def("constant", &Op::constant, nb::arg("input_name"), nb::arg("value"), nb::arg("dtypes"));
+}
+
+}  // namespace tadpole::python

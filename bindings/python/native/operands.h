@@ -1,0 +1,19 @@
+// The one rule for the type that a plain number or list takes in a call.
+#pragma once
+
+#include "bindings/python/native/declaration.h"
+#include "bindings/python/native/literal.h"
+
+namespace tadpole::python {
+
+/// An input that a call gives, or one member of a list of inputs.
+struct Operand {
+  const Parameter* input;
+  DLDataType type;  ///< Unless it is a literal.
+  std::optional<Literal> literal;
+};
+
+/// `operand` is a literal, and one of `all`.
+DLDataType literal_type(const Operand& operand, std::span<const Operand> all);
+
+}  // namespace tadpole::python
