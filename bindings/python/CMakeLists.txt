@@ -28,3 +28,22 @@ endforeach()
 install(TARGETS tadpole_python LIBRARY DESTINATION tadpole COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES $<TARGET_FILE:tadpole> RENAME $<TARGET_SONAME_FILE_NAME:tadpole>
   DESTINATION tadpole COMPONENT python EXCLUDE_FROM_ALL)
+
+if(TADPOLE_BUILD_CLI)
+  add_dependencies(tadpole_python tadpole_cli)
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/bin/tadpole ${package}/tadpole SYMBOLIC)
+  set_property(TARGET tadpole_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+  install(TARGETS tadpole_cli RUNTIME DESTINATION tadpole COMPONENT python EXCLUDE_FROM_ALL)
+endif()
+
+# A selective build would write only its own ops. -P keeps the source package, which has no extension, off the path.
+if(NOT TADPOLE_OPERATIONS AND NOT TADPOLE_DATATYPES)
+  add_custom_target(tadpole_python_api
+    COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+      ${Python_EXECUTABLE} -P ${CMAKE_CURRENT_SOURCE_DIR}/generate.py VERBATIM)
+  add_dependencies(tadpole_python_api tadpole_python)
+endif()
+
+if(TADPOLE_BUILD_TESTS)
+  include(cmake/Tests.cmake)
+endif()
