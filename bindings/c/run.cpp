@@ -79,7 +79,8 @@ using Outputs = Operands<ParameterKind::kOutput, detail::kMaxOutputs>;
 
 /// Calls finish(definition, execution) once the call is checked and its shapes are known.
 template <typename Finish>
-tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
+tp_error* execute(const tp_op* op, const tp_call* call, Finish finish,
+                  detail::AssumedCount* assumed = nullptr) {
   return guarded([&] {
     const OpDefinition& definition = definition_of(op);
     detail::naming_op(definition, [&] {
@@ -108,10 +109,20 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish) {
       }
       const detail::StreamChoice stream = stream_of(call);
       checked.stream = &stream;
+      checked.assumed_count = assumed;
       Execution execution(definition, checked);
       finish(definition, execution);
     });
   });
+}
+
+tp_error* infer(const tp_op* op, const tp_call* call, detail::AssumedCount* assumed, tp_result** result) {
+  if (result != nullptr) *result = nullptr;
+  const auto give_placeholders = [&](const OpDefinition& /*definition*/, const Execution& execution) {
+    non_null(result, "result");
+    *result = make_result(execution.placeholders());
+  };
+  return execute(op, call, give_placeholders, assumed);
 }
 
 }  // namespace
@@ -129,11 +140,16 @@ tp_error* tp_op_run(const tp_op* op, const tp_call* call, tp_result** result) {
 }
 
 tp_error* tp_op_infer(const tp_op* op, const tp_call* call, tp_result** result) {
-  if (result != nullptr) *result = nullptr;
-  return execute(op, call, [&](const OpDefinition& /*definition*/, const Execution& execution) {
-    non_null(result, "result");
-    *result = make_result(execution.placeholders());
-  });
+  return infer(op, call, nullptr, result);
+}
+
+tp_error* tp_op_infer_with_count(const tp_op* op, const tp_call* call, int64_t count, tp_result** result) {
+  if (count < 0) {
+    if (result != nullptr) *result = nullptr;
+    return guarded([&] { fail(ErrorCode::kInvalidArgument, "count is ", count, "; expected 0 or more"); });
+  }
+  detail::AssumedCount assumed{count};
+  return infer(op, call, &assumed, result);
 }
 
 tp_error* tp_op_run_into(const tp_op* op, const tp_call* call, const DLTensor* outputs, size_t num_outputs) {

@@ -189,6 +189,11 @@ TADPOLE_API tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* c
  * depends on its values. */
 TADPOLE_API tp_error* tp_op_infer(const tp_op* op, const tp_call* call, tp_result** result);
 
+/* The same for a compiler that tracks shapes: where a built-in op would count in its data, as nonzero does,
+ * it takes `count` as the answer. */
+TADPOLE_API tp_error* tp_op_infer_with_count(const tp_op* op, const tp_call* call, int64_t count,
+                                             tp_result** result);
+
 /* ---- Exchanging tensors with other libraries ---- */
 
 /* DLPack 1 defines it. With an older dlpack.h, these functions are all that you need to use one. */
