@@ -21,6 +21,9 @@ Builds lib/libtadpole.so and bin/tadpole in the build directory. No option carri
   --tests             also build the tests, and run them
   --demo              then run examples/demo.sh
   --java              also build the JAR, in java/ in the build directory; --tests then tests it too
+  --python            also build the Python package, in python/ in the build directory; --tests then tests it too.
+                      What that needs, PyTorch and JAX for the tests, goes from PyPI into ~/.cache/tadpole,
+                      unless TADPOLE_PYTHON_EXECUTABLE names a Python that has it
   --maven-install [DIR]
                       as --java, then put the JAR in a Maven repository (default: ~/.m2/repository)
   --chip cpu|cuda     the back ends: cpu (default), or cuda for both; that needs nvcc 12 or later
@@ -43,7 +46,7 @@ refuse() {
 }
 
 chip=cpu build_type='' operations='' datatypes='' sanitize='' build_dir='' jobs=$(nproc)
-install_deps=OFF tests=OFF demo=OFF java=OFF maven_repository=''
+install_deps=OFF tests=OFF demo=OFF java=OFF python=OFF maven_repository=''
 
 has_value() { [[ -n ${2:-} && $2 != -* ]]; }
 
@@ -71,11 +74,12 @@ parse_options() {
         fi
         ;;
       --java) java=ON ;;
+      --python) python=ON ;;
       --install-deps) install_deps=ON ;;
       --tests) tests=ON ;;
       --demo) demo=ON ;;
       -h | --help) usage && exit ;;
-      --install-deps=* | --tests=* | --demo=* | --java=*) refuse "${1%%=*} takes no value" ;;
+      --install-deps=* | --tests=* | --demo=* | --java=* | --python=*) refuse "${1%%=*} takes no value" ;;
       # These three respell the argument, which the next pass reads.
       --*=*) set -- '' "${1%%=*}" "${1#*=}" "${@:2}" ;;
       -j) set -- '' --jobs "${@:2}" ;;
@@ -103,6 +107,8 @@ resolve_options() {
   [[ $jobs =~ ^[1-9][0-9]*$ ]] || refuse "--jobs must be a positive number, not '$jobs'"
   [[ $java == OFF || -z $sanitize ]] ||
     refuse "a JVM cannot load a sanitized library, so --java does not go with --sanitize"
+  [[ $python == OFF || -z $sanitize ]] ||
+    refuse "Python cannot load a sanitized library, so --python does not go with --sanitize"
 
   local default_dir=$root/build
   examples=ON
@@ -131,6 +137,20 @@ quick_sanitizer_flags() {
   echo "-O1 -g1${best:+ \"-DHWY_DISABLED_TARGETS=~($best|HWY_EMU128|HWY_SCALAR)\"}"
 }
 
+# The tests' packages are gigabytes, so they download while the compiler runs.
+prepare_python() {
+  python_executable=${TADPOLE_PYTHON_EXECUTABLE:-}
+  if [[ -n $python_executable ]]; then return; fi
+  local venv=${XDG_CACHE_HOME:-$HOME/.cache}/tadpole/python-venv
+  python_executable=$venv/bin/python
+  ensure_venv "$venv" "$root/bindings/python/build-requirements.txt"
+  if [[ $tests == ON ]]; then
+    ensure_venv "$venv" "$root/bindings/python/test-requirements.txt" &
+    download=$!
+    trap wait EXIT # a failed build must not leave pip running beside the next one
+  fi
+}
+
 configure() {
   # Every setting is passed every time, so that none survives in CMake's cache.
   local launcher settings
@@ -146,8 +166,10 @@ configure() {
     "-DTADPOLE_INSTALL=$installable"
     "-DTADPOLE_JAVA=$java"
     "-DTADPOLE_OPERATIONS=${operations//;/,}"
+    "-DTADPOLE_PYTHON=$python"
     "-DTADPOLE_SANITIZE=$sanitize"
   )
+  if [[ $python == ON ]]; then settings+=("-DPython_EXECUTABLE=$python_executable"); fi
   if [[ $build_type == Sanitize ]]; then settings+=(-DCMAKE_{C,CXX}_FLAGS_SANITIZE="$(quick_sanitizer_flags)"); fi
   # A build directory cannot change its generator.
   if [[ ! -f $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then settings+=(-G Ninja); fi
@@ -184,10 +206,15 @@ if [[ -n $sanitize ]]; then
   export UBSAN_OPTIONS=print_stacktrace=1${UBSAN_OPTIONS:+:$UBSAN_OPTIONS}
 fi
 
+download=''
+if [[ $python == ON ]]; then prepare_python; fi
+
 configure
 cmake --build "$build_dir" --parallel "$jobs"
 echo "Built $build_dir/lib/libtadpole.so and $build_dir/bin/tadpole"
 if [[ $java == ON ]]; then echo "Built the JAR, its POM, sources and Javadoc in $build_dir/java"; fi
+if [[ $python == ON ]]; then echo "Built the Python package; to use it: PYTHONPATH=$build_dir/python $python_executable"; fi
+if [[ -n $download ]]; then wait "$download"; fi
 
 if [[ $tests == ON ]]; then
   ctest --test-dir "$build_dir" --parallel "$jobs" --output-on-failure --no-tests=error

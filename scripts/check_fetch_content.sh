@@ -5,10 +5,7 @@ set -euo pipefail
 # shellcheck source=scripts/consumers.sh
 source "$(dirname "${BASH_SOURCE[0]}")/consumers.sh"
 
-git init --quiet --initial-branch main snapshot
-git -C snapshot --work-tree "$root" add --all
-git -C snapshot -c user.name=snapshot -c user.email= commit --quiet --no-gpg-sign --message Snapshot
-
+snapshot_checkout
 build_project consumers -DCMAKE_BUILD_TYPE=Release "-DTADPOLE_URL=file://$scratch/snapshot"
 for linkage in shared static; do
   expect_consumer $'where: 1 -2 3\nops: 1' "consumers/build/c/c_$linkage"

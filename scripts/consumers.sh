@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What check_install.sh and check_fetch_content.sh share. It leaves the shell in a scratch directory outside the
+# What the checks of installing and fetching Tadpole share. It leaves the shell in a scratch directory outside the
 # checkout, beside copies of the example projects.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -17,6 +17,13 @@ fail() {
 quietly() {
   local output
   output=$("$@" 2>&1) || fail "'$*' failed:"$'\n'"$(tail -n 60 <<<"$output" | cut -c -400)"
+}
+
+# snapshot_checkout: a git repository in snapshot/, with the checkout as it is now.
+snapshot_checkout() {
+  git init --quiet --initial-branch main snapshot
+  git -C snapshot --work-tree "$root" add --all
+  git -C snapshot -c user.name=snapshot -c user.email= commit --quiet --no-gpg-sign --message Snapshot
 }
 
 # build_project DIRECTORY [CMAKE_OPTION]...: into DIRECTORY/build.

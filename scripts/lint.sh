@@ -58,8 +58,8 @@ for file in "${files[@]}"; do
     tests_cpu/op_reference/generator_test.cpp) c_files+=("$file") ;; # only a whole build makes its header
     *.c | *.cpp | *.cu) c_files+=("$file") translation_units+=("$file") ;;
     *.h | *.hpp | *.cuh | *.inc | *.java) c_files+=("$file") ;;
-    tests_*.py) python_files+=("$file") ;;
-    *.py) python_files+=("$file") typed_python_files+=("$file") ;;
+    tests_*.py | bindings/python/tests/*.py) python_files+=("$file") ;;
+    *.py | *.pyi) python_files+=("$file") typed_python_files+=("$file") ;;
     *.sh | .ci/run) shell_files+=("$file") ;;
   esac
 done
@@ -79,8 +79,10 @@ check() {
 
 # shellcheck disable=SC2317 # called through check
 tidy() {
+  ensure_venv "$venv" bindings/python/build-requirements.txt
   cmake -S . -B "$build_dir" -G Ninja -DTADPOLE_BUILD_TESTS=ON -DTADPOLE_WARNINGS_AS_ERRORS=OFF \
-    -DTADPOLE_JAVA=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_UNITY_BUILD=OFF >/dev/null || return
+    -DTADPOLE_JAVA=ON -DTADPOLE_PYTHON=ON "-DPython_EXECUTABLE=$venv/bin/python" \
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_UNITY_BUILD=OFF >/dev/null || return
   cmake --build "$build_dir" --target tadpole_graph_schema >/dev/null || return
   python3 scripts/tidy.py "$build_dir" "$@"
 }

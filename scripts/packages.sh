@@ -3,7 +3,7 @@
 
 build_packages=(
   cmake flatbuffers-compiler g++ libcli11-dev libdlpack-dev libflatbuffers-dev libhwy-dev libminizip-dev
-  libtbb-dev ninja-build nlohmann-json3-dev python3-venv zlib1g-dev
+  libtbb-dev ninja-build nlohmann-json3-dev python3-dev python3-venv zlib1g-dev
 )
 test_packages=(libboost-context-dev libgmock-dev libgtest-dev libopenblas0-pthread python3-numpy)
 java_packages=(openjdk-17-jdk-headless)

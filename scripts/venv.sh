@@ -3,7 +3,7 @@
 # ensure_venv DIRECTORY REQUIREMENTS_FILE: a Python environment there that meets the requirements.
 ensure_venv() {
   local directory=$1 requirements=$2
-  local stamp=$directory/installed-requirements.txt
+  local stamp=$directory/installed-${requirements##*/}
   if cmp -s "$requirements" "$stamp" && [[ -x $directory/bin/python ]]; then return; fi
   echo "Installing $requirements in $directory" >&2
   [[ -x $directory/bin/pip ]] || python3 -m venv "$directory"
