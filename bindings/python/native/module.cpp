@@ -48,6 +48,8 @@ NB_MODULE(_core, module) {
     return nb::str(dtype_name(dtype_from(dtype, {"tadpole", "argument", "dtype"})).c_str());
   }, nb::arg("dtype").none());
   bind_declarations(module);
+  bind_graph(module);
+  bind_graph_builder(module);
   bind_op(module);
   bind_results(module);
 }

@@ -6,6 +6,8 @@
 namespace tadpole::python {
 
 void bind_declarations(nb::module_& module);
+void bind_graph(nb::module_& module);
+void bind_graph_builder(nb::module_& module);
 void bind_op(nb::module_& module);
 void bind_results(nb::module_& module);
 

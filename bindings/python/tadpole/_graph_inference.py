@@ -1,0 +1,141 @@
+"""Finds the types and shapes of a node's outputs, by asking the planner about a graph of that node alone."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+from tadpole._graph_values import Arguments, Length, Node, Value, assemble, declaration_of
+
+_REFUSALS = (ValueError, TypeError, IndexError)
+
+# An input whose values set a shape, such as k or paddings, has at most this many elements.
+_SMALL = 64
+_MAX_STAND_IN = 1 << 24
+_MAX_TRIALS = 256
+
+
+def infer(op: str, inputs: Sequence[tuple[str, Value]], arguments: Arguments) -> list[Value]:
+    """Gives the outputs, or raises the op's error if no lengths that were tried make the call right."""
+    call = _Call(op, inputs, arguments)
+    if all(value.rank_is_known for _, value in inputs):
+        # The planner takes two symbols for two lengths, though a run may give them the same one.
+        distinct = [f"s{number}" for number in range(len(call.unknowns))]
+        symbols = {s: u for s, u in zip(distinct, call.unknowns, strict=True) if isinstance(u, str)}
+        for lengths, known in (distinct, symbols), (["same"] * len(distinct), {}):
+            try:
+                outputs = call.plan(lengths)
+            except _REFUSALS:
+                continue
+            for value in outputs or ():
+                value.shape = tuple(known.get(n) if isinstance(n, str) else n for n in value.shape)
+            if outputs:
+                return outputs
+    return call.try_lengths()
+
+
+class _Call:
+    def __init__(self, op: str, inputs: Sequence[tuple[str, Value]], arguments: Arguments) -> None:
+        self.op = op
+        self.inputs = inputs
+        self.arguments = arguments
+        self.values = list(dict.fromkeys(value for _, value in inputs))
+        axes = itertools.chain.from_iterable(map(_axes_of, self.values))
+        self.unknowns = list(dict.fromkeys(axis for axis in axes if not isinstance(axis, int)))
+
+    def plan(self, lengths: Sequence[Length], fill: int = 0, filled_size: int = -1) -> list[Value] | None:
+        """Gives None if the planner cannot tell. Inputs of at most `filled_size` elements hold `fill`."""
+        given: dict[object, Length] = dict(zip(self.unknowns, lengths, strict=True))
+        stand_ins = {}
+        for value in self.values:
+            shape = tuple(n if isinstance(n, int) else given[n] for n in _axes_of(value))
+            size = math.prod(n for n in shape if isinstance(n, int))
+            if value.data is not None:
+                data = value.data if size <= max(_SMALL, filled_size) else None
+            else:
+                data = _element(value.dtype, fill) * size if size <= filled_size else None
+            stand_ins[value] = Value(value.dtype, shape, data)
+        outputs = [Value("", ()) for _ in declaration_of(self.op)["outputs"]]
+        node = Node(
+            self.op, [(name, stand_ins[value]) for name, value in self.inputs], self.arguments, outputs
+        )
+        names = {value: str(number) for number, value in enumerate([*outputs, *stand_ins.values()])}
+        try:
+            planned = assemble(list(stand_ins.values()), [node], outputs, names).outputs()
+        except _REFUSALS as error:
+            error.args = (str(error).removeprefix("node '0': "),)
+            raise
+        known = [Value(dtype, shape) for _, dtype, shape in planned if dtype and shape is not None]
+        return known if len(known) == len(planned) else None
+
+    def try_lengths(self) -> list[Value]:
+        """Finds the types and the ranks from those particular lengths that the op accepts."""
+        accepted: list[list[Value]] = []
+        first_error = None
+        for lengths in itertools.islice(self._trials(), _MAX_TRIALS):
+            try:
+                accepted.append(self._plan_with_values(lengths))
+            except _REFUSALS as error:
+                if first_error is None and lengths:
+                    error.add_note(self._note(lengths))
+                first_error = first_error or error
+        if first_error is not None and not accepted:
+            raise first_error
+        knows_ranks = all(value.rank_is_known for value in self.values)
+        return [
+            Value(
+                found[0].dtype,
+                (None,) * len(found[0].shape),
+                rank_is_known=knows_ranks and len({len(value.shape) for value in found}) == 1,
+            )
+            for found in zip(*accepted, strict=True)
+        ]
+
+    def _plan_with_values(self, lengths: Sequence[int]) -> list[Value]:
+        if outputs := self.plan(lengths):
+            return outputs
+        errors = []
+        for filled_size in _SMALL, _MAX_STAND_IN:
+            for fill in 1, 0, -1:
+                try:
+                    if outputs := self.plan(lengths, fill, filled_size):
+                        return outputs
+                    break
+                except _REFUSALS as error:
+                    errors.append(error)
+            else:
+                raise errors[0]
+        raise ValueError(f"{self.op}: the types of its outputs cannot be found before a run")
+
+    def _trials(self) -> Iterator[tuple[int, ...]]:
+        """Gives lengths that the call suggests: first one for all of the unknowns, and then mixed."""
+        hints = {n for value in self.values for n in value.shape if isinstance(n, int)}
+        for argument in self.arguments.values():
+            items = argument if isinstance(argument, tuple) else [argument]
+            numbers = [abs(item) for item in items if isinstance(item, int)]
+            hints.update(numbers, [math.prod(numbers)])
+        lengths = sorted({0, 1, 2, max(hints, default=0) + 1, *hints}, reverse=True)
+        uniform = [(length,) * len(self.unknowns) for length in lengths]
+        yield from dict.fromkeys(uniform)
+        yield from (
+            mixed for mixed in itertools.product(lengths, repeat=len(self.unknowns)) if mixed not in uniform
+        )
+
+    def _note(self, lengths: Sequence[int]) -> str:
+        tried = ", ".join(
+            f"{unknown if isinstance(unknown, str) else 'a length that only a run tells'} = {length}"
+            for unknown, length in zip(self.unknowns, lengths, strict=True)
+        )
+        return f"This is with {tried}. The other lengths that were tried failed too."
+
+
+def _axes_of(value: Value) -> list[int | str | tuple[Value, int]]:
+    """Gives the shape, with a key of its own for each length that has no name."""
+    return [(value, axis) if length is None else length for axis, length in enumerate(value.shape)]
+
+
+def _element(dtype: str, fill: int) -> bytes:
+    """Only integers and masks set shapes, so a float is always 0."""
+    if dtype == "bool":
+        return bytes([fill != 0])
+    kind = dtype.rstrip("0123456789")
+    return (0 if "float" in kind else fill).to_bytes(int(dtype[len(kind) :]) // 8, "little", signed=True)
