@@ -43,7 +43,8 @@ print(*tadpole.top_k(numpy.array([1.0, 2, 3, 3]), 2))'
 
 if [[ -n $reused ]]; then
   rm "$reused/CMakeCache.txt"
-  trap 'rm -rf "$scratch" "$reused/CMakeCache.txt"' EXIT
+  # scikit-build-core deletes the objects when it finds its note from an earlier run.
+  trap 'rm -rf "$scratch" "$reused"/{CMakeCache.txt,.skbuild-info.json}' EXIT
   SKBUILD_BUILD_DIR=$reused check_installation from_directory .
 else
   check_installation from_directory .

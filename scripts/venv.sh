@@ -7,6 +7,6 @@ ensure_venv() {
   if cmp -s "$requirements" "$stamp" && [[ -x $directory/bin/python ]]; then return; fi
   echo "Installing $requirements in $directory" >&2
   [[ -x $directory/bin/pip ]] || python3 -m venv "$directory"
-  "$directory/bin/python" -m pip install --quiet --requirement "$requirements" >&2
+  "$directory/bin/python" -m pip install --quiet --no-compile --requirement "$requirements" >&2
   cp "$requirements" "$stamp"
 }
