@@ -191,12 +191,12 @@ nb::object Call::run_into(nb::handle out, const Arguments& arguments) {
   return count == 1 ? nb::borrow(out) : nb::borrow(nb::handle(arrays));
 }
 
-std::vector<Spec> Call::infer() {
+std::vector<Spec> Call::infer(std::optional<int64_t> count) {
   const Arguments lists(op_, arguments(), exchange_.arena());
   take_arrays(true);
   const tp_call call = describe(lists);
   tp_result* shapes = nullptr;
-  check(tp_op_infer(op_.op, &call, &shapes));
+  check(count ? tp_op_infer_with_count(op_.op, &call, *count, &shapes) : tp_op_infer(op_.op, &call, &shapes));
   const Result owner(shapes);
   std::vector<Spec> specs;
   while (const DLTensor* tensor = tp_result_tensor(shapes, specs.size()))

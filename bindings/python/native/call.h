@@ -27,7 +27,7 @@ class Call {
   /// One array, or a tuple for several outputs. `out` may be None.
   nb::object run(nb::handle out);
 
-  std::vector<Spec> infer();
+  std::vector<Spec> infer(std::optional<int64_t> count);
 
  private:
   std::span<PyObject* const> arguments() const { return std::span(values_).subspan(op_.inputs.size()); }

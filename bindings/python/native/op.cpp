@@ -40,9 +40,11 @@ class Op {
 
   nb::tuple bind(const nb::args& all) const { return Call(op_, values_of(all, false)).by_name(); }
 
-  nb::tuple infer(const nb::args& all) const {
+  nb::tuple infer(const nb::args& all, nb::handle count) const {
+    std::optional<int64_t> assumed;
+    if (!count.is_none()) assumed = integer_from(count, {name(), "argument", "count"});
     nb::list specs;
-    for (Spec& spec : Call(op_, values_of(all, false)).infer()) specs.append(std::move(spec));
+    for (Spec& spec : Call(op_, values_of(all, false)).infer(assumed)) specs.append(std::move(spec));
     return nb::tuple(specs);
   }
 
@@ -139,7 +141,7 @@ void bind_op(nb::module_& module) {
       .def_prop_ro("name", &Op::name)
       .def_prop_ro("result_type", &Op::result_type)
       .def("bind", &Op::bind)
-      .def("infer", &Op::infer)
+      .def("infer", &Op::infer, nb::arg("values"), nb::arg("count") = nb::none())
       .def("constant", &Op::constant, nb::arg("input_name"), nb::arg("value"), nb::arg("dtypes"));
 }
 
