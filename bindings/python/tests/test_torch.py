@@ -120,13 +120,13 @@ FORMULAS = {
     "offset": lambda t, x, y: t.pad(x, [[1, 0], [0, 2]], mode="reflect"),
     "argument": lambda t, x, y: t.top_k(x, x.shape[1] - 1)[0],
     "contraction": lambda t, x, y: t.matmul(x, y, transpose_b=1),
+    "counted_input": lambda t, x, y: t.top_k(t.boolean_mask(x.flatten(), y.flatten() > 0), 2)[1],
 }
 
 DATA_DEPENDENT = {
     "clamp": lambda t, x, y: t.strided_slice(x, [0], [8], [1]),
     "step": lambda t, x, y: t.strided_slice(x, [0], [2**40], [2]),
     "count": lambda t, x, y: t.nonzero(x > 0),
-    "counted_input": lambda t, x, y: t.top_k(t.boolean_mask(x.flatten(), y.flatten() > 0), 2)[1],
     "two_counts": lambda t, x, y: t.add(t.boolean_mask(x, x > 0), t.boolean_mask(y, x > 0)),
     "tensor_k": lambda t, x, y: t.top_k(x, (y[0] > 0).sum())[0],
     "tensor_paddings": lambda t, x, y: t.pad(x, (y[:2, :2] > 0).long()),
