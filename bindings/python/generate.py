@@ -1,5 +1,6 @@
 """Writes tadpole/_ops.py and tadpole/_positional.py. Run it with the target tadpole_python_api."""
 
+import tomllib
 from pathlib import Path
 
 from tadpole._signatures import signatures
@@ -26,9 +27,10 @@ ORDER: dict[str, str] = {
 
 def generated_files() -> dict[Path, str]:
     ops = signatures().values()
+    examples = tomllib.loads(PACKAGE.with_name("examples.toml").read_text())
     lines = (f'    "{op.op}": "{" ".join(parameter.name for parameter in op.parameters)}",\n' for op in ops)
     return {
-        PACKAGE / "_ops.py": NOTICE + module_source("One function for each built-in op.", ops),
+        PACKAGE / "_ops.py": NOTICE + module_source("One function for each built-in op.", ops, examples),
         PACKAGE / "_positional.py": NOTICE + POSITIONAL + "".join(lines) + "}\n",
     }
 

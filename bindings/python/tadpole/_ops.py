@@ -84,6 +84,10 @@ def Where(
 
     Returns:
         As nonzero or select gives.
+
+    Example:
+        >>> tadpole.Where([1, 0], [1, 2], [3, 4])
+        array([1, 4])
     """
     return _op_Where(cond, x, y, out)
 
@@ -106,6 +110,10 @@ def add(
 
     Returns:
         The broadcast shape, in the type that x and y promote to. Integers wrap.
+
+    Example:
+        >>> tadpole.add([1, 2], 10)
+        array([11, 12])
     """
     return _op_add(x, y, out)
 
@@ -132,6 +140,10 @@ def argmax(
 
     Returns:
         The indices, as int64.
+
+    Example:
+        >>> tadpole.argmax([[1, 9, 4], [8, 2, 6]], axis=1)
+        array([1, 0])
     """
     return _op_argmax(x, axis, keep_dims, last_tie, out)
 
@@ -158,6 +170,10 @@ def argmin(
 
     Returns:
         The indices, as int64.
+
+    Example:
+        >>> tadpole.argmin([[1, 9, 4], [8, 2, 6]], axis=1)
+        array([0, 1])
     """
     return _op_argmin(x, axis, keep_dims, last_tie, out)
 
@@ -180,6 +196,10 @@ def boolean_and(
 
     Returns:
         bool, of the broadcast shape.
+
+    Example:
+        >>> tadpole.boolean_and([True, True], [True, False])
+        array([ True, False])
     """
     return _op_boolean_and(x, y, out)
 
@@ -205,6 +225,10 @@ def boolean_mask(
 
     Returns:
         x with the masked axes replaced by one, of the true positions.
+
+    Example:
+        >>> tadpole.boolean_mask([10, 20, 30], [True, False, True])
+        array([10, 30])
     """
     return _op_boolean_mask(x, mask, axis, out)
 
@@ -225,6 +249,10 @@ def boolean_not(
 
     Returns:
         bool, of the shape of x.
+
+    Example:
+        >>> tadpole.boolean_not([True, False])
+        array([False,  True])
     """
     return _op_boolean_not(x, out)
 
@@ -247,6 +275,10 @@ def boolean_or(
 
     Returns:
         bool, of the broadcast shape.
+
+    Example:
+        >>> tadpole.boolean_or([True, False], [False, False])
+        array([ True, False])
     """
     return _op_boolean_or(x, y, out)
 
@@ -270,6 +302,10 @@ def cast(
     Returns:
         The shape of x. Floats round to nearest even; a float becomes an integer by truncating and
             saturating, with NaN as 0; integers wrap.
+
+    Example:
+        >>> tadpole.cast([1, 2], "float16")
+        array([1., 2.], dtype=float16)
     """
     return _op_cast(x, dtype, out)
 
@@ -292,6 +328,10 @@ def concat(
 
     Returns:
         The inputs in order, in the type that they all promote to.
+
+    Example:
+        >>> tadpole.concat([[1, 2], [3]], axis=0)
+        array([1, 2, 3])
     """
     return _op_concat(inputs, axis, out)
 
@@ -315,6 +355,10 @@ def equals(
     Returns:
         bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
             with a signed type exactly.
+
+    Example:
+        >>> tadpole.equals([1, 2], 2)
+        array([False,  True])
     """
     return _op_equals(x, y, out)
 
@@ -344,6 +388,10 @@ def gather(
 
     Returns:
         The shape of x, with the axis replaced by the shape of indices.
+
+    Example:
+        >>> tadpole.gather([10, 20, 30], [2, 0])
+        array([30, 10])
     """
     return _op_gather(x, indices, fill, axis, out)
 
@@ -377,6 +425,10 @@ def gather_elements(
 
     Returns:
         The type of x and the shape of indices.
+
+    Example:
+        >>> tadpole.gather_elements([[10, 20, 30]], [[2, 0]], axis=1)
+        array([[30, 10]])
     """
     return _op_gather_elements(x, indices, fill, axis, out)
 
@@ -405,6 +457,10 @@ def gather_nd(
 
     Returns:
         The shape of indices without its last axis, then the axes of x that are not indexed.
+
+    Example:
+        >>> tadpole.gather_nd([[1, 2], [3, 4]], [[1, 0], [0, 1]])
+        array([3, 2])
     """
     return _op_gather_nd(x, indices, fill, batch_dims, out)
 
@@ -428,6 +484,10 @@ def greater(
     Returns:
         bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
             with a signed type exactly.
+
+    Example:
+        >>> tadpole.greater([1, 2], 1)
+        array([False,  True])
     """
     return _op_greater(x, y, out)
 
@@ -451,6 +511,10 @@ def greater_equal(
     Returns:
         bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
             with a signed type exactly.
+
+    Example:
+        >>> tadpole.greater_equal([1, 2], 2)
+        array([False,  True])
     """
     return _op_greater_equal(x, y, out)
 
@@ -475,6 +539,10 @@ def hardmax(
 
     Returns:
         The shape and type of x.
+
+    Example:
+        >>> tadpole.hardmax([1, 9, 9])
+        array([0, 1, 0])
     """
     return _op_hardmax(x, axis, all_ties, out)
 
@@ -495,6 +563,10 @@ def identity(
 
     Returns:
         The type, shape and values of x.
+
+    Example:
+        >>> tadpole.identity([1, 2])
+        array([1, 2])
     """
     return _op_identity(x, out)
 
@@ -518,6 +590,10 @@ def less(
     Returns:
         bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
             with a signed type exactly.
+
+    Example:
+        >>> tadpole.less([1, 2], 2)
+        array([ True, False])
     """
     return _op_less(x, y, out)
 
@@ -541,6 +617,10 @@ def less_equal(
     Returns:
         bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
             with a signed type exactly.
+
+    Example:
+        >>> tadpole.less_equal([1, 2], 1)
+        array([ True, False])
     """
     return _op_less_equal(x, y, out)
 
@@ -569,6 +649,10 @@ def matmul(
 
     Returns:
         [..., m, n] without the axis of a vector, in the promoted type. Halves sum in float32.
+
+    Example:
+        >>> tadpole.matmul([[1.0, 2.0]], [[3.0], [4.0]])
+        array([[11.]])
     """
     return _op_matmul(a, b, transpose_a, transpose_b, allow_tf32, out)
 
@@ -607,6 +691,10 @@ def matmul_top_k(
         scores: [q, k] in the promoted type, best first. A row short of k items ends in -inf.
         indices: int64 [q, k]: the row of items behind each score, or -1 if there is none. A gather without
             `fill` takes -1 for the last item.
+
+    Example:
+        >>> tadpole.matmul_top_k([[1.0, 0.0]], [[0.0, 1.0], [3.0, 0.0], [2.0, 2.0]], 2).indices
+        array([[1, 2]])
     """
     _result: MatmulTopKResult = _op_matmul_top_k(queries, items, mask, k, None, allow_tf32, out)
     return _result
@@ -630,6 +718,10 @@ def multiply(
 
     Returns:
         The broadcast shape, in the type that x and y promote to. Integers wrap.
+
+    Example:
+        >>> tadpole.multiply([1, 2], 10)
+        array([10, 20])
     """
     return _op_multiply(x, y, out)
 
@@ -655,6 +747,10 @@ def nonzero(
 
     Returns:
         int64 [count, rank of x].
+
+    Example:
+        >>> tadpole.nonzero([[0, 0, 7]])
+        array([[0, 2]])
     """
     return _op_nonzero(x, size, fill, out)
 
@@ -678,6 +774,10 @@ def not_equals(
     Returns:
         bool, of the broadcast shape. x and y are compared in the type that they promote to, and uint64
             with a signed type exactly.
+
+    Example:
+        >>> tadpole.not_equals([1, 2], 2)
+        array([ True, False])
     """
     return _op_not_equals(x, y, out)
 
@@ -711,6 +811,10 @@ def onehot(
 
     Returns:
         The shape of indices, with the new axis.
+
+    Example:
+        >>> tadpole.onehot([1], 3, dtype="int8")
+        array([[0, 1, 0]], dtype=int8)
     """
     return _op_onehot(indices, depth, on, off, axis, None, None, None, wrap_negative, dtype, out)
 
@@ -741,6 +845,10 @@ def pad(
 
     Returns:
         The type of x.
+
+    Example:
+        >>> tadpole.pad([1, 2, 3], [[1, 2]], mode="reflect")
+        array([2, 1, 2, 3, 2, 1])
     """
     return _op_pad(x, paddings, value, mode, None, out)
 
@@ -763,6 +871,10 @@ def permute(
 
     Returns:
         Its axis n is axis `axes[n]` of x.
+
+    Example:
+        >>> tadpole.permute([[1], [2]], (1, 0))
+        array([[1, 2]])
     """
     return _op_permute(x, axes, out)
 
@@ -785,6 +897,10 @@ def reshape(
 
     Returns:
         The type of x, in that shape.
+
+    Example:
+        >>> tadpole.reshape([[1, 2], [3, 4]], -1)
+        array([1, 2, 3, 4])
     """
     return _op_reshape(x, shape, out)
 
@@ -816,6 +932,10 @@ def scatter_add(
 
     Returns:
         x after the updates, applied in the order of indices. It may be x itself.
+
+    Example:
+        >>> tadpole.scatter_add([0, 0, 0], [2, 2], [5, 6])
+        array([ 0,  0, 11])
     """
     return _op_scatter_add(x, indices, updates, axis, skip_outside, out)
 
@@ -849,6 +969,10 @@ def scatter_elements(
 
     Returns:
         x after the updates, applied in the order of indices. It may be x itself.
+
+    Example:
+        >>> tadpole.scatter_elements([[0, 0, 0]], [[2, 0]], [[5, 6]], axis=1)
+        array([[6, 0, 5]])
     """
     return _op_scatter_elements(x, indices, updates, axis, reduction, skip_outside, out)
 
@@ -880,6 +1004,10 @@ def scatter_max(
 
     Returns:
         x after the updates, applied in the order of indices. It may be x itself.
+
+    Example:
+        >>> tadpole.scatter_max([4, 4, 4], [0, 2], [3, 6])
+        array([4, 4, 6])
     """
     return _op_scatter_max(x, indices, updates, axis, skip_outside, out)
 
@@ -911,6 +1039,10 @@ def scatter_min(
 
     Returns:
         x after the updates, applied in the order of indices. It may be x itself.
+
+    Example:
+        >>> tadpole.scatter_min([4, 4, 4], [0, 2], [3, 6])
+        array([3, 4, 4])
     """
     return _op_scatter_min(x, indices, updates, axis, skip_outside, out)
 
@@ -942,6 +1074,10 @@ def scatter_mul(
 
     Returns:
         x after the updates, applied in the order of indices. It may be x itself.
+
+    Example:
+        >>> tadpole.scatter_mul([1, 1, 1], [2, 2], [2, 3])
+        array([1, 1, 6])
     """
     return _op_scatter_mul(x, indices, updates, axis, skip_outside, out)
 
@@ -970,6 +1106,10 @@ def scatter_nd_add(
 
     Returns:
         x after the updates, applied in the order of indices. It may be x itself.
+
+    Example:
+        >>> tadpole.scatter_nd_add([[1, 1]], [[0, 1]], [5])
+        array([[1, 6]])
     """
     return _op_scatter_nd_add(x, indices, updates, skip_outside, out)
 
@@ -1001,6 +1141,10 @@ def scatter_nd_update(
 
     Returns:
         x after the updates, applied in the order of indices. It may be x itself.
+
+    Example:
+        >>> tadpole.scatter_nd_update([[1, 1]], [[0, 1]], [5])
+        array([[1, 5]])
     """
     return _op_scatter_nd_update(x, indices, updates, reduction, skip_outside, out)
 
@@ -1032,6 +1176,10 @@ def scatter_sub(
 
     Returns:
         x after the updates, applied in the order of indices. It may be x itself.
+
+    Example:
+        >>> tadpole.scatter_sub([9, 9, 9], [2, 2], [1, 2])
+        array([9, 9, 6])
     """
     return _op_scatter_sub(x, indices, updates, axis, skip_outside, out)
 
@@ -1063,6 +1211,10 @@ def scatter_upd(
 
     Returns:
         x after the updates, applied in the order of indices. It may be x itself.
+
+    Example:
+        >>> tadpole.scatter_upd([0, 0, 0], [2, 2], [5, 6])
+        array([0, 0, 6])
     """
     return _op_scatter_upd(x, indices, updates, axis, skip_outside, out)
 
@@ -1090,6 +1242,10 @@ def select(
 
     Returns:
         The shape of x, in the type that x and y promote to.
+
+    Example:
+        >>> tadpole.select([True, False], [1, 2], [3, 4])
+        array([1, 4])
     """
     return _op_select(cond, x, y, axis, out)
 
@@ -1114,6 +1270,10 @@ def slice(
 
     Returns:
         The window.
+
+    Example:
+        >>> tadpole.slice([10, 20, 30, 40], begin=[1], size=[2])
+        array([20, 30])
     """
     return _op_slice(x, begin, size, None, None, out)
 
@@ -1152,6 +1312,10 @@ def strided_slice(
 
     Returns:
         The slice.
+
+    Example:
+        >>> tadpole.strided_slice([10, 20, 30, 40], begin=[3], end=[0], strides=[-2])
+        array([40, 20])
     """
     return _op_strided_slice(x, begin, end, strides, begin_mask, ellipsis_mask, end_mask, new_axis_mask, shrink_axis_mask, None, None, None, out)
 
@@ -1174,6 +1338,10 @@ def subtract(
 
     Returns:
         The broadcast shape, in the type that x and y promote to. Integers wrap.
+
+    Example:
+        >>> tadpole.subtract([11, 12], 10)
+        array([1, 2])
     """
     return _op_subtract(x, y, out)
 
@@ -1215,6 +1383,10 @@ def top_k(
             lowest integer or false; without `largest`, in +inf, the highest integer or true.
         indices: Where the values stand along the axis, as int64. A row short of k allowed positions ends
             in -1, which a gather without `fill` takes for the last item.
+
+    Example:
+        >>> tadpole.top_k([1, 9, 4], 2)
+        TopKResult(values=array([9, 4]), indices=array([1, 2]))
     """
     _result: TopKResult = _op_top_k(x, k, mask, None, axis, sorted, largest, out)
     return _result
@@ -1240,5 +1412,9 @@ def where(
 
     Returns:
         The broadcast shape, in the type that x and y promote to.
+
+    Example:
+        >>> tadpole.where([True, False], [1, 2], -1)
+        array([ 1, -1])
     """
     return _op_where(cond, x, y, out)

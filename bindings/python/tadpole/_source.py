@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from tadpole._signatures import Parameter, Signature
 
@@ -21,14 +21,17 @@ from tadpole._types import Array, ArrayLike, DTypeLike, Flag, Integers, Out, Rea
 """
 
 
-def module_source(docstring: str, signatures: Iterable[Signature]) -> str:
+def module_source(
+    docstring: str, signatures: Iterable[Signature], examples: Mapping[str, Sequence[str]]
+) -> str:
+    """`examples` has a call and its result for some of the ops."""
     signatures = list(signatures)
     names = "".join(f'    "{name}",\n' for signature in signatures for name in _public_names(signature))
     parts = [f'"""{docstring}"""\n{_IMPORTS}\n__all__ = [\n{names}]\n']
     for signature in signatures:
         if signature.result_class:
             parts.append(_result_class(signature))
-        parts += [_handle(signature), _function(signature)]
+        parts += [_handle(signature), _function(signature, examples.get(signature.op, ()))]
         if signature.synonyms:
             parts.append("".join(f"{synonym} = {signature.name}\n" for synonym in signature.synonyms))
     return "\n\n".join(parts)
@@ -53,13 +56,13 @@ def _handle(signature: Signature) -> str:
     return f"_op_{signature.name} = _find({', '.join(arguments)})\n"
 
 
-def _function(signature: Signature) -> str:
+def _function(signature: Signature, example: Sequence[str]) -> str:
     result = signature.result_class or "Array"
     out = "Sequence[Out]" if signature.result_class else "Out"
     values = ", ".join([*(slot or "None" for slot in signature.slots), "out"])
     lines = [f"def {signature.name}("]
     lines += [f"    {_declaration(parameter)}," for parameter in signature.parameters]
-    lines += ["    *,", f"    out: {out} | None = None,", f") -> {result}:", _docstring(signature)]
+    lines += ["    *,", f"    out: {out} | None = None,", f") -> {result}:", _docstring(signature, example)]
     if signature.result_class:
         lines += [f"    _result: {result} = _op_{signature.name}({values})", "    return _result"]
     else:
@@ -100,7 +103,7 @@ def _literal(value: object) -> str:
     return repr(value)
 
 
-def _docstring(signature: Signature) -> str:
+def _docstring(signature: Signature, example: Sequence[str]) -> str:
     lines = [*_wrapped(signature.summary), "", "Args:"]
     for parameter in signature.parameters:
         lines += _entry(_help(parameter))
@@ -108,6 +111,9 @@ def _docstring(signature: Signature) -> str:
     lines += [*_entry(f"out: {buffers} to write into, of the result's type and shape."), "", "Returns:"]
     for field, output in zip(signature.fields, signature.outputs, strict=True):
         lines += _entry(f"{field}: {output.help}" if signature.result_class else output.help)
+    if example:
+        call, result = example
+        lines += ["", "Example:", f"    >>> tadpole.{call}", f"    {result}"]
     # A user's help text must stay text.
     escaped = (line.encode("unicode_escape").decode().replace('"""', r"\"\"\"") for line in lines)
     return textwrap.indent('"""' + "\n".join(escaped) + '\n"""', "    ")

@@ -25,7 +25,7 @@ def load_ops(path: str | os.PathLike[str]) -> ModuleType:
         return sys.modules[name]
     module = ModuleType(name)
     exec(
-        compile(module_source("Tadpole's ops, and yours.", signatures().values()), f"<{name}>", "exec"),
+        compile(module_source("Tadpole's ops, and yours.", signatures().values(), {}), f"<{name}>", "exec"),
         vars(module),
     )
     return sys.modules.setdefault(name, module)

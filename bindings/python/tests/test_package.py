@@ -1,6 +1,7 @@
 """The generated files, the types, a user's ops and the command."""
 
 import dataclasses
+import doctest
 import inspect
 import runpy
 import signal
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import tadpole
-from tadpole import _lookup, _signatures
+from tadpole import _lookup, _ops, _signatures
 
 HERE = Path(__file__).resolve().parent
 
@@ -28,6 +29,12 @@ def test_every_public_name_is_exported_and_documented():
     for name in tadpole.__all__:
         assert inspect.getdoc(getattr(tadpole, name)), name
     assert {signature.name for signature in _signatures.signatures().values()} <= set(tadpole.__all__)
+
+
+@pytest.mark.parametrize("module", [tadpole, _ops])
+def test_the_examples_in_docstrings_are_right(module):
+    failed, attempted = doctest.testmod(module, globs={"tadpole": tadpole})
+    assert attempted and not failed
 
 
 def test_what_a_released_op_gains_goes_last():
