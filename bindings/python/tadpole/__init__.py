@@ -13,10 +13,10 @@ from tadpole._core import allocated_bytes, set_thread_limit, simd_target, thread
 from tadpole._ops import *  # noqa: F403
 from tadpole._user_ops import load_ops
 from tadpole.graph import Graph, GraphInput
-from tadpole.tracing import Traced, trace
+from tadpole.tracing import Traced, TracedLength, trace
 
 __version__ = _core.version()
 
 __all__ = ["allocated_bytes", "load_ops", "set_thread_limit", "simd_target", "thread_limit"]
-__all__ += ["Graph", "GraphInput", "Traced", "trace"]
+__all__ += ["Graph", "GraphInput", "Traced", "TracedLength", "trace"]
 __all__ += _ops.__all__

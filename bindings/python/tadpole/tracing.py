@@ -9,9 +9,10 @@ from tadpole import _core
 from tadpole._graph_builder import GraphBuilder
 from tadpole._graph_values import Value, list_inputs_of
 from tadpole._subscripts import sliced_shape, strided_slice_arguments
+from tadpole._traced_types import TracedLength, TypeName
 from tadpole.graph import Graph
 
-__all__ = ["Traced", "trace"]
+__all__ = ["Traced", "TracedLength", "trace"]
 
 
 def trace(function: Callable[..., object], /, **inputs: tuple[object, Sequence[int | str]]) -> Graph:
@@ -152,15 +153,15 @@ class Traced:
 
     @property
     def dtype(self) -> str:
-        """The name of the elements' type, such as "float32"."""
-        return self._value.dtype
+        """The name of the elements' type, such as "float32". It equals `numpy.float32` too."""
+        return TypeName(self._value.dtype)
 
     @property
-    def shape(self) -> tuple[int | str | None, ...]:
-        """Each axis has a fixed length, an input's symbol, or None if only a run tells."""
+    def shape(self) -> tuple[int | TracedLength, ...]:
+        """Each length is an int, unless only a run tells it."""
         if not self._value.rank_is_known:
             raise ValueError("the rank of this traced value is not known until its graph runs")
-        return self._value.shape
+        return tuple(n if isinstance(n, int) else TracedLength(n) for n in self._value.shape)
 
     @property
     def ndim(self) -> int:
@@ -182,18 +183,19 @@ class Traced:
         arguments = strided_slice_arguments(entries)
         (result,) = self._tracer.call("strided_slice", {"x": self}, arguments)
         if self._value.rank_is_known:
-            result._value.shape = sliced_shape(self.shape, entries)
+            result._value.shape = sliced_shape(self._value.shape, entries)
         return result
 
     def __setitem__(self, key: object, value: object) -> NoReturn:
         raise TypeError("a traced value cannot be changed; tadpole.where and the scatters give a new one")
 
     def __len__(self) -> int:
-        if not self.shape or not isinstance(self.shape[0], int):
+        shape = self.shape
+        if not shape or not isinstance(shape[0], int):
             raise TypeError(
                 f"{self!r} has no fixed first length, so it has no len() and cannot be iterated over"
             )
-        return self.shape[0]
+        return shape[0]
 
     def __iter__(self) -> Iterator["Traced"]:
         return (self[index] for index in range(len(self)))
@@ -223,5 +225,7 @@ class Traced:
 
     __bool__ = _refusal("used as a bool", "choose between values with tadpole.where")
     __index__ = __int__ = __float__ = _refusal("used as a number", "pass it where an op takes an input")
-    __array__ = __dlpack__ = _refusal("used as an array", "only Tadpole's functions can be traced")
+    __array__ = __dlpack__ = __dlpack_device__ = _refusal(
+        "used as an array", "only Tadpole's functions can be traced"
+    )
     __reduce__ = _refusal("copied or pickled", "use the graph that tadpole.trace gives")

@@ -158,7 +158,7 @@ def test_bad_files_and_texts_are_refused(graph, tmp_path):
     with pytest.raises(ValueError, match="zero byte"):
         graph.save(f"{tmp_path}/best\0.tpg")
     assert not list(tmp_path.iterdir())
-    with pytest.raises((ValueError, OSError), match="graph file"):
+    with pytest.raises((ValueError, OSError), match="truncated"):
         tadpole.Graph.from_bytes(graph.to_bytes()[:40])
     with pytest.raises(ValueError, match="top_q"):
         tadpole.Graph.from_json(BEST.replace("top_k", "top_q"))

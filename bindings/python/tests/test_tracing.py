@@ -26,6 +26,10 @@ def assert_same_bits(actual, expected):
     assert [a.tobytes() for a in actual] == [a.tobytes() for a in expected]
 
 
+def shape_of(traced):
+    return tuple(length if isinstance(length, int) else length.symbol for length in traced.shape)
+
+
 def check(function, lengths=(0, 1, 3, 200), **declared):
     """Holds the graph, and the types and shapes that the trace saw, against eager calls."""
     seen = []
@@ -42,9 +46,9 @@ def check(function, lengths=(0, 1, 3, 200), **declared):
         assert_same_bits(outputs, function(**inputs))
         for traced, output in zip(seen, outputs, strict=True):
             assert traced.dtype == output.dtype
-            for claimed, length in zip(traced.shape, output.shape, strict=True):
+            for claimed, length in zip(shape_of(traced), output.shape, strict=True):
                 assert claimed is None or length == (n if isinstance(claimed, str) else claimed)
-    return [traced.shape for traced in seen]
+    return [shape_of(traced) for traced in seen]
 
 
 def detect(boxes, scores):
@@ -152,6 +156,35 @@ def test_shapes_are_given_where_they_are_known():
         return tp.top_k(x, 2).values, tp.nonzero(x), tp.reshape(x, [-1]), tp.permute(x)
 
     assert check(function, x=ROWS) == [("n", 2), (None, 2), (None,), (6, "n")]
+
+
+def test_types_and_symbols_can_be_compared():
+    def function(x):
+        assert x.shape == (x + 1).shape == ("n", 6)
+        assert x.dtype == np.float32 and x.dtype == "float32" and x.dtype == WEIGHTS.dtype
+        assert x.dtype != np.float64 and x.dtype != "text"
+        assert repr(tp.nonzero(x)) == "<traced int64 [<traced length>, 2]>"
+        return tp.cast(x > 0, x.dtype) + np.ones(x.shape[1], x.dtype)
+
+    assert tp.trace(function, x=ROWS).run({"x": [[1, 0, 0, 0, 0, 2]]})[0].tolist() == [[2, 1, 1, 1, 1, 2]]
+
+
+@pytest.mark.parametrize("length_of", [lambda x: x.shape[0], lambda x: tp.nonzero(x).shape[0]])
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda x, n: x[:n],
+        lambda x, n: tp.top_k(x, n),
+        lambda x, n: tp.reshape(x, [n, 6]),
+        lambda x, n: x + 1 if n else x,
+        lambda x, n: x + 1 if n == 0 else x,
+        lambda x, n: x + 1 if n != tp.nonzero(x > 0).shape[0] else x,
+        lambda x, n: tp.top_k(x, min(n, 3), axis=0),
+    ],
+)
+def test_a_length_that_only_a_run_tells_is_no_number(use, length_of):
+    with pytest.raises(TypeError, match=r"traced length|TracedLength"):
+        tp.trace(lambda x: use(x, length_of(x)), x=ROWS)
 
 
 def test_calls_that_only_some_lengths_allow():

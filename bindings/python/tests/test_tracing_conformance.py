@@ -49,7 +49,7 @@ def check(case, traced, length_of):
         assert value.dtype == expected.dtype.name, case
         if "unknown rank" not in repr(value):
             for claimed, length in zip(value.shape, expected.shape, strict=True):
-                assert claimed in (None, length, length_of(length)), case
+                assert getattr(claimed, "symbol", claimed) in (None, length, length_of(length)), case
 
 
 @pytest.mark.parametrize("length_of", [int, "n{}".format], ids=["fixed", "symbolic"])
