@@ -4,6 +4,7 @@
 # With `graphs`, it times the example graphs beside ONNX Runtime.
 # With `sweep`, it looks for types, shapes and layouts where a peer is faster.
 # With `scaling`, it shows how time and memory grow at ten times the size.
+# With `python`, it times the Python package beside numpy.where, torch.where and the C API.
 # With `java`, it times the JVM binding beside the C API and plain Java loops.
 # A first word of --avx2, before those, holds Tadpole, NumPy and PyTorch to AVX2; ONNX Runtime has no such switch.
 # TADPOLE_BENCH_VENV moves the environment; TADPOLE_BENCH_BUILD_DIR moves the build.
@@ -12,7 +13,6 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=${TADPOLE_BENCH_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/tadpole/bench-venv}
 build_dir=${TADPOLE_BENCH_BUILD_DIR:-$root/build}
-
 
 # An existing build keeps its options, so that a tuning loop recompiles only what changed.
 if [[ -f $build_dir/CMakeCache.txt ]]; then
@@ -43,15 +43,17 @@ if [[ ${1:-} == java ]]; then
     -cp "$build_dir/bindings/java/classes/bench:$build_dir/java/*" tadpole.bench.Benchmark
 fi
 
-cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole tadpole_bench_copy >&2
 # shellcheck source=scripts/venv.sh
 source "$root/scripts/venv.sh"
 ensure_venv "$venv" "$root/bench/requirements.txt"
+# A build that has the package keeps its Python, which must be of the environment's version.
+grep -qx 'TADPOLE_PYTHON:BOOL=ON' "$build_dir/CMakeCache.txt" ||
+  cmake -S "$root" -B "$build_dir" -DTADPOLE_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" >&2
+cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole_python tadpole_bench_native >&2
 
 module=tadpole_bench
-if [[ ${1:-} == search || ${1:-} == graphs || ${1:-} == sweep || ${1:-} == scaling ]]; then
+if [[ ${1:-} =~ ^(search|graphs|sweep|scaling|python)$ ]]; then
   module=tadpole_bench.$1
   shift
 fi
-PYTHONPATH=$root/bench:$root/examples/graphs exec "$venv/bin/python" -m "$module" \
-  --library "$build_dir/lib/libtadpole.so" --copy-library "$build_dir/lib/libtadpole_bench_copy.so" "$@"
+PYTHONPATH=$build_dir/python:$root/bench:$root/examples/graphs exec "$venv/bin/python" -m "$module" "$@"

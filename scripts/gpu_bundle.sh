@@ -5,8 +5,11 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=scripts/cuda_toolkit.sh
 source "$root/scripts/cuda_toolkit.sh"
+# shellcheck source=scripts/venv.sh
+source "$root/scripts/venv.sh"
 
 name=tadpole-gpu
+default_pythons=(3.11 3.12 3.13)
 size_limit=50000000
 sanitizer_package=nvidia-cuda-sanitizer-api==13.5.76 # the wheels of 13.0 to 13.3 lack its launcher
 # Left to the host, because PyTorch and the driver share the process and may need newer ones.
@@ -20,6 +23,8 @@ Builds the CUDA back end and its tests, and writes $name.tar.gz in the build dir
 On the GPU host: tar xf $name.tar.gz && $name/run
 
   --build-dir DIR   default: build-cuda/ in the checkout; an existing build there keeps its options
+  --python VERSION  a version that the GPU host's Python may have; may repeat (default: ${default_pythons[*]}).
+                    micromamba fetches each from conda-forge, into ~/.cache/tadpole
   --no-sanitizer    leave out compute-sanitizer, which otherwise comes from NVIDIA's package on PyPI
   -h, --help        show this text
 EOF
@@ -46,11 +51,25 @@ build() {
   cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole tadpole_cli tadpole_cuda_tests
 }
 
+# add_extensions VERSION: the package's and the benchmark's. Their names tell the versions apart.
+add_extensions() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/tadpole/python-$1 suffix
+  [[ -x $prefix/bin/python ]] ||
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "python=$1" pip
+  ensure_venv "$prefix" "$root/bindings/python/build-requirements.txt"
+  cmake -S "$root" -B "$build_dir" -U '*Python*' -U 'nanobind*' -U 'NB_*' -DTADPOLE_{PYTHON,BUILD_EXAMPLES}=ON \
+    -DPython_EXECUTABLE="$prefix/bin/python"
+  cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole_python tadpole_bench_native
+  suffix=$("$prefix/bin/python" -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
+  install -s -D -t "$bundle/python/tadpole" "$build_dir/python/tadpole/_core$suffix"
+  install -s -t "$bundle/python" "$build_dir/python/tadpole_bench_native$suffix"
+}
+
 # Stripping leaves the kernels' line tables, which lie inside the loaded section .nv_fatbin.
 add_programs() {
   local needed soname path
   install -s -D -t "$bundle/bin" "$build_dir"/bin/{tadpole,tadpole_cuda_tests}
-  needed=$(LD_LIBRARY_PATH=$build_dir/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ldd "$bundle"/bin/*)
+  needed=$(LD_LIBRARY_PATH=$build_dir/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ldd "$bundle"/bin/* "$bundle"/python/*.so)
   if grep 'not found' <<<"$needed" >&2; then fail "a library is missing"; fi
   awk '$2 == "=>" { print $1, $3 }' <<<"$needed" | sort -u | while read -r soname path; do
     [[ $soname =~ $host_libraries ]] || install -s -D "$path" "$bundle/lib/$soname"
@@ -59,6 +78,7 @@ add_programs() {
 
 add_benchmark() {
   (cd "$root" && find bench/tadpole_bench -name '*.py' -exec cp --parents -t "$bundle" {} +)
+  (cd "$root/bindings" && find python/tadpole -name '*.py' -exec cp --parents -t "$bundle" {} +)
 }
 
 add_runner() {
@@ -77,20 +97,26 @@ add_sanitizer() {
 
 # newest_version PREFIX: of the symbol versions with that prefix that the bundle's programs need.
 newest_version() {
-  objdump --private-headers "$bundle"/{bin,lib}/* | grep -o "$1_[0-9][0-9.]*" | sort -V | tail -n 1
+  objdump --private-headers "$bundle"/{bin,lib}/* "$bundle"/python/{,tadpole/}*.so | grep -o "$1_[0-9][0-9.]*" | sort -V | tail -n 1
 }
 
 describe() {
   echo "Tadpole $(git -C "$root" describe --always --dirty 2>/dev/null || echo '(no commit)'), $(uname -m)"
   echo "Needs $(newest_version GLIBC) and $(newest_version GLIBCXX), or newer"
+  echo "The benchmark needs one of these Pythons: ${pythons[*]}"
 }
 
-build_dir=$root/build-cuda with_sanitizer=true
+build_dir=$root/build-cuda with_sanitizer=true pythons=()
 while (($#)); do
   case $1 in
     --build-dir)
       [[ -n ${2:-} ]] || fail "--build-dir needs a value"
       build_dir=$(realpath -m "$2")
+      shift
+      ;;
+    --python)
+      [[ ${2:-} =~ ^3\.[0-9]+$ ]] || fail "--python needs a version, such as 3.12"
+      pythons+=("$2")
       shift
       ;;
     --no-sanitizer) with_sanitizer=false ;;
@@ -100,10 +126,14 @@ while (($#)); do
   shift
 done
 
+((${#pythons[@]})) || pythons=("${default_pythons[@]}")
+command -v micromamba >/dev/null || fail "there is no micromamba, which fetches the Pythons to build for"
+
 build
 staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
 bundle=$staging/$name
+for version in "${pythons[@]}"; do add_extensions "$version"; done
 add_programs
 add_benchmark
 if $with_sanitizer; then add_sanitizer; fi

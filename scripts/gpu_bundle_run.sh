@@ -7,6 +7,6 @@ if ! python=$(command -v "${PYTHON:-python3}"); then
   echo "run: there is no ${PYTHON:-python3}; PYTHON names another" >&2
   exit 2
 fi
-export PYTHONPATH=$bundle:$bundle/bench${PYTHONPATH:+:$PYTHONPATH}
+export PYTHONPATH=$bundle:$bundle/bench:$bundle/python${PYTHONPATH:+:$PYTHONPATH}
 export LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 exec "$python" -B -u -m gpu_run "$@"

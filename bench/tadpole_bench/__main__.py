@@ -6,8 +6,8 @@ import gc
 from . import report
 from .contender import BenchError, Party
 from .measure import measure
-from .native import PlainCopy, Tadpole
 from .options import SEED, chosen_workloads, exit_on_failure, file_to_write, parse_with_common_options
+from .own import PlainCopy, Tadpole
 from .workloads import WORKLOADS
 from .workloads.data import HostSource
 
@@ -30,9 +30,9 @@ def load_peers(threads: int) -> list[Party]:
 
 def run(options: argparse.Namespace) -> None:
     chosen = chosen_workloads(options.only)
-    tadpole = Tadpole(options.library, options.threads)
+    tadpole = Tadpole(options.threads)
     peers = [] if options.quick else load_peers(options.threads)
-    parties: list[Party] = [tadpole, *peers, PlainCopy(options.copy_library, options.threads)]
+    parties: list[Party] = [tadpole, *peers, PlainCopy(options.threads)]
     peer_names = [peer.name for peer in peers]
     setup = {"CPU": report.cpu_name(), "Threads": options.threads, "Rounds": options.rounds}
     setup |= {party.name: party.version for party in parties}

@@ -1,10 +1,9 @@
-"""What a workload is: one Tadpole call, its right result, and the ways each peer can spell it."""
+"""What a workload is: its inputs, Tadpole's call, the right result, and the ways each peer can spell it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -37,16 +36,12 @@ class Graph:
 
 @dataclass(frozen=True)
 class Case:
-    op: str
     inputs: Mapping[str, Array]
+    tadpole: Callable[..., Any]  # takes the inputs, and gives an array or a tuple of them
     expected: Sequence[Array]
-    numpy: Sequence[Spelling]
-    torch: Sequence[Spelling]
-    onnx: Sequence[Graph]
-    iargs: Sequence[int] = field(default_factory=tuple)
-    targs: Sequence[float] = field(default_factory=tuple)
-    bargs: Sequence[bool] = field(default_factory=tuple)
-    dargs: Sequence[np.dtype[Any]] = field(default_factory=tuple)
+    numpy: Sequence[Spelling] = ()
+    torch: Sequence[Spelling] = ()
+    onnx: Sequence[Graph] = ()
     bytes_read: int | None = None  # where the work needs less than every input
     # Where a peer may differ from `expected`, as in the order of ties or of a sum.
     accepts_from_peer: Callable[[Sequence[Array]], bool] | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from .case import Array, Case
 
@@ -17,6 +17,10 @@ class Contender:
     call: Callable[[], object]  # timed; the result is dropped at once
     outputs: Callable[[], Sequence[Array]] | None  # checked; the plain copy has none
     may_race: bool = False
+
+
+def as_list(result: Any) -> list[Any]:
+    return list(result) if isinstance(result, tuple | list) else [result]
 
 
 class Party(Protocol):

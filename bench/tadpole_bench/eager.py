@@ -9,19 +9,14 @@ import numpy as np
 import torch
 
 from .case import Array, Case, Spelling
-from .contender import Contender
+from .contender import Contender, as_list
 
 
 def eager_contender(
     spelling: Spelling, module: ModuleType, inputs: Sequence[Any], read: Callable[[Any], Array] = np.asarray
 ) -> Contender:
     call = partial(spelling.run, module, *inputs)
-
-    def outputs() -> list[Array]:
-        result = call()
-        return spelling.arrange([read(x) for x in (result if isinstance(result, tuple) else [result])])
-
-    return Contender(spelling.name, call, outputs)
+    return Contender(spelling.name, call, lambda: spelling.arrange([read(x) for x in as_list(call())]))
 
 
 class NumPy:

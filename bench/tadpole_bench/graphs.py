@@ -1,32 +1,25 @@
 """The graphs of examples/graphs beside ONNX Runtime, both node for node and rewritten to suit it."""
 
 import argparse
-import ctypes as ct
 import gc
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from statistics import geometric_mean
-from typing import Any
 
 import graph_examples
 import numpy as np
 import onnxruntime
+import tadpole
 
 from . import report
 from .case import Array, Case, Graph
 from .contender import Contender, Party
 from .measure import measure
-from .native import Signatures, Tadpole
-from .options import SEED, add_library_options, exit_on_failure
+from .options import SEED, add_threads_option, exit_on_failure
+from .own import Tadpole
 from .peers import OnnxRuntime
 
 ROUNDS = 9
-SIGNATURES: Signatures = {
-    "tp_graph_load": (ct.c_void_p, [ct.c_char_p, ct.c_void_p]),
-    "tp_graph_run": (ct.c_void_p, [ct.c_void_p, ct.c_void_p, ct.c_void_p]),
-}
 
 # The first graph of each list has the nodes of the JSON file, and the others are rewrites.
 
@@ -95,19 +88,6 @@ def expert_by_expert(experts: int) -> Graph:
     return Graph("gather, add and assign for each expert", nodes)
 
 
-class TadpoleGraphs(Tadpole):
-    """A case's op is the path of its graph."""
-
-    def __init__(self, path: Path, threads: int) -> None:
-        super().__init__(path, threads)
-        self._declare(SIGNATURES)
-
-    def _find(self, name: str) -> tuple[Any, ct.c_void_p]:
-        graph = ct.c_void_p()
-        self._check(self._library.tp_graph_load(os.fsencode(name), ct.byref(graph)))
-        return self._library.tp_graph_run, graph
-
-
 class OnnxGraphs(OnnxRuntime):
     def __init__(self, threads: int, name: str, graphs: slice) -> None:
         super().__init__(threads)
@@ -118,43 +98,50 @@ class OnnxGraphs(OnnxRuntime):
         return super().contenders(replace(case, onnx=case.onnx[self._graphs]))
 
 
-def cases() -> Iterator[Case]:
-    rng = np.random.default_rng(SEED)
+def graph_case(example: graph_examples.Example, onnx: Sequence[Graph]) -> Case:
+    graph = tadpole.Graph.load(example.path)
+    return Case(
+        inputs=example.inputs,
+        tadpole=lambda *inputs: graph.run(dict(zip(example.inputs, inputs, strict=True))),
+        expected=example.outputs,
+        onnx=onnx,
+    )
 
-    def case(example: graph_examples.Example, onnx: Sequence[Graph]) -> Case:
-        return Case(str(example.path), example.inputs, example.outputs, [], [], onnx)
 
+def cases() -> Iterator[tuple[str, Case]]:
     def same_but_for_rounding(outputs: Sequence[Array]) -> bool:
         return np.allclose(outputs[0], routing.outputs[0], rtol=1e-5, atol=1e-3)
 
-    yield case(graph_examples.detection(rng, anchors=8400, classes=80), DETECTION)
-    yield case(graph_examples.logit_filter(rng, batch=32, vocabulary=128256), LOGIT_FILTER)
+    rng = np.random.default_rng(SEED)
+    detection = graph_examples.detection(rng, anchors=8400, classes=80)
+    yield detection.name, graph_case(detection, DETECTION)
+    logit_filter = graph_examples.logit_filter(rng, batch=32, vocabulary=128256)
+    yield logit_filter.name, graph_case(logit_filter, LOGIT_FILTER)
     routing = graph_examples.expert_routing(rng, count=2048, width=512, experts=16)
-    yield replace(
-        case(routing, [*EXPERT_ROUTING, expert_by_expert(16)]), accepts_from_peer=same_but_for_rounding
-    )
+    case = graph_case(routing, [*EXPERT_ROUTING, expert_by_expert(16)])
+    yield routing.name, replace(case, accepts_from_peer=same_but_for_rounding)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run.sh graphs", description=__doc__)
-    add_library_options(parser)
+    add_threads_option(parser)
     options = parser.parse_args()
 
     threads = options.threads
-    tadpole = TadpoleGraphs(options.library, threads)
+    own = Tadpole(threads)
     same = OnnxGraphs(threads, "ONNX Runtime", slice(1))
     rewritten = OnnxGraphs(threads, "Rewritten", slice(1, None))
-    parties: list[Party] = [tadpole, same, rewritten]
+    parties: list[Party] = [own, same, rewritten]
     setup = {"CPU": report.cpu_name(), "Threads": threads, "Rounds": ROUNDS}
-    print(report.setup_line(setup | {party.name: party.version for party in (tadpole, same)}), end="\n\n")
+    print(report.setup_line(setup | {party.name: party.version for party in (own, same)}), end="\n\n")
     print("| Graph | Tadpole, ms | ONNX Runtime, ms | Ratio | Rewritten, ms | Ratio | The rewrite |")
     print("| --- | ---: | ---: | ---: | ---: | ---: | --- |")
 
     gc.disable()  # a collection must not land in someone's turn
     rows = []
-    for case in cases():
-        row = report.Row(Path(case.op).stem, measure(case, parties, ROUNDS))
-        cells = [row.workload, f"{row.timings[tadpole.name].ms:.3g}"]
+    for name, case in cases():
+        row = report.Row(name, measure(case, parties, ROUNDS))
+        cells = [row.workload, f"{row.timings[own.name].ms:.3g}"]
         for peer in (same, rewritten):
             cells += [f"{row.timings[peer.name].ms:.3g}", f"{row.speedup([peer.name]):.2f}"]
         print(report.table_line([*cells, row.timings[rewritten.name].spelling]), flush=True)

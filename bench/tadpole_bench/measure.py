@@ -10,7 +10,7 @@ import numpy as np
 
 from .case import Array, Case
 from .contender import BenchError, Contender, Party
-from .native import Tadpole
+from .own import Tadpole
 
 TURN_SECONDS = 0.04
 AUDITION_SECONDS = 0.015
@@ -125,7 +125,8 @@ def measure(
         contenders = [contender for contender in offered if check(party, contender, case)]
         raced[party.name] = [contender.name for contender in offered if contender not in contenders]
         times = auditions[party.name] = audition(contenders, take_turn)
-        fastest[party.name] = min(contenders, key=lambda c: times.get(c.name, 0.0))
+        if offered:  # a peer may have no way to do the work
+            fastest[party.name] = min(contenders, key=lambda c: times.get(c.name, 0.0))
 
     names = list(fastest)
     turns: dict[str, list[Turn]] = {name: [] for name in names}

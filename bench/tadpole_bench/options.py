@@ -26,16 +26,13 @@ def pattern(text: str) -> re.Pattern[str]:
         raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from error
 
 
-def add_library_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
+def add_threads_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--threads",
         type=positive,
         default=len(os.sched_getaffinity(0)),
         help="CPU threads (default: every core)",
     )
-    add("--library", type=Path, required=True, metavar="FILE", help="time another libtadpole.so")
-    add("--copy-library", type=Path, help=argparse.SUPPRESS)
 
 
 def file_to_write(text: str) -> Path:
@@ -55,7 +52,7 @@ def parse_with_common_options(parser: argparse.ArgumentParser, json: bool = True
             metavar="FILE",
             help="also write every round and every spelling's time",
         )
-    add_library_options(parser)
+    add_threads_option(parser)
     return parser.parse_args()
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from .measure import Timing
-from .native import PlainCopy, Tadpole
+from .own import PlainCopy, Tadpole
 from .workloads import GROUPS
 
 
@@ -18,7 +18,7 @@ class Row:
     timings: dict[str, Timing]
 
     def best_peer(self, peers: Sequence[str]) -> str:
-        return min(peers, key=lambda peer: self.timings[peer].ms)
+        return min((peer for peer in peers if peer in self.timings), key=lambda peer: self.timings[peer].ms)
 
     def speedup(self, peers: Sequence[str]) -> float:
         return self.timings[self.best_peer(peers)].ms / self.timings[Tadpole.name].ms
@@ -56,10 +56,8 @@ def table_header(peers: Sequence[str]) -> str:
 
 
 def table_row(row: Row, peers: Sequence[str]) -> str:
-    cells = [
-        row.workload,
-        *(f"{row.timings[name].ms:.3g}" for name in (Tadpole.name, *peers, PlainCopy.name)),
-    ]
+    names = (Tadpole.name, *peers, PlainCopy.name)
+    cells = [row.workload, *(f"{row.timings[name].ms:.3g}" if name in row.timings else "" for name in names)]
     if peers:
         best = row.best_peer(peers)
         cells += [f"{row.speedup(peers):.2f}", f"{best} {row.timings[best].spelling}"]

@@ -4,10 +4,12 @@ import argparse
 import threading
 from dataclasses import astuple, dataclass
 
+import tadpole
+
 from .case import Case
 from .measure import measure
-from .native import PlainCopy, Tadpole
 from .options import SEED, chosen_workloads, exit_on_failure, parse_with_common_options
+from .own import PlainCopy, Tadpole
 from .report import table_line
 from .workloads import WORKLOADS
 from .workloads.data import HostSource
@@ -23,9 +25,9 @@ class Cost:
     peak_bytes: int
 
 
-def peak_bytes(tadpole: Tadpole, case: Case) -> int:
+def peak_bytes(party: Tadpole, case: Case) -> int:
     """The result and the scratch, as a second thread sees them."""
-    (contender,) = tadpole.contenders(case)
+    (contender,) = party.contenders(case)
     peak = 0
     while peak < sum(array.nbytes for array in case.expected):
         caller = threading.Thread(target=lambda: [contender.call() for _ in range(CALLS_WATCHED)])
@@ -39,14 +41,14 @@ def main() -> None:
     options = parse_with_common_options(
         argparse.ArgumentParser(prog="bench/run.sh scaling", description=__doc__), json=False
     )
-    tadpole = Tadpole(options.library, options.threads)
-    copy = PlainCopy(options.copy_library, options.threads)
+    party = Tadpole(options.threads)
+    copy = PlainCopy(options.threads)
 
     def cost(name: str, scale: float) -> Cost:
         case = WORKLOADS[name](HostSource(SEED), scale)
-        timings = measure(case, [tadpole, copy], options.rounds)
+        timings = measure(case, [party, copy], options.rounds)
         return Cost(
-            case.bytes_moved(), timings[tadpole.name].ms, timings[copy.name].ms, peak_bytes(tadpole, case)
+            case.bytes_moved(), timings[party.name].ms, timings[copy.name].ms, peak_bytes(party, case)
         )
 
     print(table_line(["Workload", "Bytes moved", "Tadpole's time", "The copy's time", "Peak memory"]))

@@ -12,6 +12,7 @@ from typing import Any
 
 import faiss
 import numpy as np
+import tadpole
 import threadpoolctl
 import torch
 
@@ -20,8 +21,8 @@ from .case import Array, Case, Spelling
 from .contender import Contender, Party
 from .eager import PyTorch
 from .measure import measure
-from .native import Tadpole
-from .options import add_library_options, exit_on_failure
+from .options import add_threads_option, exit_on_failure
+from .own import Tadpole
 
 QUERIES, ITEMS, DEPTH, K = 64, 200_000, 384, 10
 ALLOWED_SHARE = 0.1
@@ -113,10 +114,12 @@ def search_case(queries: Array, items: Array, mask: Array | None) -> Case:
             np.take_along_axis(scores, found[1], 1), best
         )
 
-    inputs = {"queries": queries, "items": items} | ({} if mask is None else {"mask": mask})
-    spellings = TORCH_UNMASKED if mask is None else TORCH_MASKED
     return Case(
-        "matmul_top_k", inputs, [best, indices], [], spellings, [], [K], accepts_from_peer=equal_but_for_ties
+        inputs={"queries": queries, "items": items} | ({} if mask is None else {"mask": mask}),
+        tadpole=lambda queries, items, mask=None: tadpole.matmul_top_k(queries, items, K, mask=mask),
+        expected=[best, indices],
+        torch=TORCH_UNMASKED if mask is None else TORCH_MASKED,
+        accepts_from_peer=equal_but_for_ties,
     )
 
 
@@ -156,12 +159,11 @@ def torch_kernel() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run.sh search", description=__doc__)
-    add_library_options(parser)
+    add_threads_option(parser)
     options = parser.parse_args()
 
     threads = options.threads
-    tadpole = Tadpole(options.library, threads)
-    parties: list[Party] = [tadpole, Faiss(threads), PyTorch(threads)]
+    parties: list[Party] = [Tadpole(threads), Faiss(threads), PyTorch(threads)]
     rng = np.random.default_rng(0)
     queries, items = exact_normals(rng, QUERIES), exact_normals(rng, ITEMS)
     cases = {
@@ -180,7 +182,7 @@ def main() -> None:
     for name, case in cases.items():
         timings = measure(case, parties, ROUNDS)
         for party_name, timing in timings.items():
-            ratio = timing.ms / timings[tadpole.name].ms
+            ratio = timing.ms / timings[Tadpole.name].ms
             print(report.table_line([name, party_name, timing.spelling, f"{timing.ms:.1f}", f"{ratio:.2f}"]))
 
 

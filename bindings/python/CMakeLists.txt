@@ -14,6 +14,10 @@ target_link_libraries(tadpole_python PRIVATE tadpole Python::NumPy)
 set_target_properties(tadpole_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN)
 
+if(TADPOLE_BUILD_EXAMPLES)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/bench/native ${PROJECT_BINARY_DIR}/bench/native)
+endif()
+
 # The build tree holds an importable package, whose Python files are links to the source.
 file(GLOB python_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tadpole
   tadpole/*.py tadpole/*.pyi tadpole/py.typed)

@@ -1,45 +1,41 @@
-"""Blanks unused rows of an embedding table and finds its outliers with tadpole, checked against NumPy."""
+"""Blanks unused rows of an embedding table and finds its outliers with Tadpole, checked against NumPy."""
 
 import argparse
 import re
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from command import require_tadpole, run_tadpole
+import tadpole
 from model import REPOSITORY, Model, load_model
 from numpy.typing import NDArray
 
 
-def run_and_check(folder: Path, words: list[str], output: str, expected: NDArray[Any]) -> NDArray[Any]:
-    [result] = run_tadpole(folder, words, [output])
+def check(op: str, result: NDArray[Any], expected: NDArray[Any]) -> None:
     if (result.dtype, result.shape, result.tobytes()) != (expected.dtype, expected.shape, expected.tobytes()):
-        raise SystemExit(f"{output} differs from NumPy's result")
-    print(f"  {result.dtype} {list(result.shape)}, equal to NumPy's bit for bit")
-    return result
+        raise SystemExit(f"the result of {op} differs from NumPy's")
+    print(f"  {op}: {result.dtype} {list(result.shape)}, equal to NumPy's bit for bit")
 
 
-def blank_unused_rows(model: Model, folder: Path) -> NDArray[Any]:
+def blank_unused_rows(model: Model) -> NDArray[Any]:
     used = np.array([re.fullmatch(r"\[unused\d+\]", token) is None for token in model.tokens])
-    np.save(folder / "used.npy", used)
     print(f"Blanking {np.count_nonzero(~used)} unused rows of {len(used)}")
-    zeros = "0:[{},{}]".format(*model.table.shape)
-    expected = np.where(used[:, None], model.table, np.float32(0))
-    return run_and_check(folder, ["select", "used.npy", model.table_input, zeros], "blanked.npy", expected)
+    blanked: NDArray[Any] = tadpole.where(used[:, None], model.table, 0)
+    check("where", blanked, np.where(used[:, None], model.table, np.float32(0)))
+    return blanked
 
 
-def report_outliers(table: NDArray[Any], tokens: list[str], sigmas: float, folder: Path) -> None:
+def report_outliers(table: NDArray[Any], tokens: list[str], sigmas: float) -> None:
     limit = sigmas * table.std()
-    is_outlier = np.abs(table) > limit
-    np.save(folder / "is_outlier.npy", is_outlier)
     print(f"\nFinding weights beyond {sigmas:g} standard deviations ({limit:.3f})")
-    places = run_and_check(folder, ["nonzero", "is_outlier.npy"], "places.npy", np.argwhere(is_outlier))
-    weights = run_and_check(
-        folder, ["boolean_mask", "blanked.npy", "is_outlier.npy"], "weights.npy", table[is_outlier]
-    )
+    is_outlier = tadpole.greater(np.abs(table), limit)
+    places = tadpole.nonzero(is_outlier)
+    weights = tadpole.boolean_mask(table, is_outlier)
+    check("greater", is_outlier, np.abs(table) > limit)
+    check("nonzero", places, np.argwhere(is_outlier))
+    check("boolean_mask", weights, table[is_outlier])
     print("\nThe largest:")
-    for hit in np.argsort(-np.abs(weights), kind="stable")[:5]:
+    for hit in tadpole.top_k(np.abs(weights), min(5, len(weights))).indices:
         row, column = places[hit]
         print(f"  {weights[hit]:+.3f}  dimension {column:3}  {tokens[row]}")
 
@@ -51,12 +47,9 @@ def main() -> None:
     )
     parser.add_argument("--sigmas", type=float, default=5, help="standard deviations that make an outlier")
     options = parser.parse_args()
-    require_tadpole()
 
     model = load_model(options.model)
-    with tempfile.TemporaryDirectory() as folder:
-        table = blank_unused_rows(model, Path(folder))
-        report_outliers(table, model.tokens, options.sigmas, Path(folder))
+    report_outliers(blank_unused_rows(model), model.tokens, options.sigmas)
 
 
 if __name__ == "__main__":

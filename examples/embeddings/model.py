@@ -14,8 +14,6 @@ TABLE_NAME = "embeddings.word_embeddings.weight"
 
 @dataclass(frozen=True)
 class Model:
-    table_input: str
-    """The table as an input of `tadpole run`."""
     table: NDArray[np.float32]
     tokens: list[str]
 
@@ -37,4 +35,4 @@ def load_model(folder: Path | None) -> Model:
     table = load_file(weights).get(TABLE_NAME)
     if table is None or len(table) != len(tokens):
         raise SystemExit(f"{weights} has no {TABLE_NAME} with a row for each of {len(tokens)} tokens")
-    return Model(f"{weights.absolute()}:{TABLE_NAME}", table, tokens)
+    return Model(table, tokens)

@@ -1,12 +1,11 @@
-"""Finds the whole words nearest to some words in an embedding table with tadpole, checked against NumPy."""
+"""Finds the whole words nearest to some words in an embedding table with Tadpole, checked against NumPy."""
 
 import argparse
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from command import require_tadpole, run_tadpole
+import tadpole
 from model import REPOSITORY, Model, load_model
 from numpy.typing import NDArray
 
@@ -25,12 +24,10 @@ def check(scores: NDArray[Any], indices: NDArray[Any], cosines: NDArray[Any]) ->
     distinct = all(len(set(row)) == len(row) for row in indices)
     if not (distinct and all(np.allclose(found, best, rtol=0, atol=TOLERANCE) for found in (scores, chosen))):
         raise SystemExit("the result differs from NumPy's")
-    print(
-        f"  agrees with NumPy's float64 result; the largest difference is {np.abs(scores - best).max():.1e}\n"
-    )
+    print(f"The scores are within {np.abs(scores - best).max():.1e} of NumPy's float64 ones.\n")
 
 
-def find_nearest(model: Model, words: list[str], count: int, folder: Path) -> None:
+def find_nearest(model: Model, words: list[str], count: int) -> None:
     rows = [model.tokens.index(word) for word in words]
     unit = model.table / np.linalg.norm(model.table, axis=1, keepdims=True)
     allowed = np.tile(whole_words(model.tokens), (len(rows), 1))
@@ -38,11 +35,8 @@ def find_nearest(model: Model, words: list[str], count: int, folder: Path) -> No
     choices = allowed.sum(axis=1).min()
     if not 1 <= count <= choices:
         raise SystemExit(f"--count is {count}; expected 1 to {choices}")
-    for name, array in {"queries": unit[rows], "table": unit, "allowed": allowed}.items():
-        np.save(folder / f"{name}.npy", array)
 
-    call = ["matmul_top_k", "queries.npy", "table.npy", "allowed.npy", "--k", str(count)]
-    scores, indices = run_tadpole(folder, call, ["scores.npy", "indices.npy"])
+    scores, indices = tadpole.matmul_top_k(unit[rows], unit, count, mask=allowed)
     exact = unit.astype(np.float64)
     check(scores, indices, np.where(allowed, exact[rows] @ exact.T, -np.inf))
     for word, row_scores, row in zip(words, scores, indices, strict=True):
@@ -58,14 +52,12 @@ def main() -> None:
         "--model", type=Path, help=f"a folder with {REPOSITORY}'s files, instead of a download"
     )
     options = parser.parse_args()
-    require_tadpole()
 
     model = load_model(options.model)
     words = [word.lower() for word in options.words]  # the vocabulary is uncased
     if unknown := [word for word in words if word not in model.tokens]:
         raise SystemExit(f"the vocabulary has no single token for: {', '.join(unknown)}")
-    with tempfile.TemporaryDirectory() as folder:
-        find_nearest(model, words, options.count, Path(folder))
+    find_nearest(model, words, options.count)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,11 @@ set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/tadpole/examples-venv
+package=$here/../../build/python
+if [[ ! -d $package/tadpole ]]; then
+  echo "run.sh: the Python package is not built: run ./buildnativeoperations.sh --python first" >&2
+  exit 1
+fi
 
 # shellcheck source=scripts/venv.sh
 source "$here/../../scripts/venv.sh"
@@ -14,4 +19,4 @@ if [[ ${1:-} == nearest ]]; then
   script=nearest_tokens.py
   shift
 fi
-exec "$venv/bin/python" -B "$here/$script" "$@"
+PYTHONPATH=$package exec "$venv/bin/python" -B "$here/$script" "$@"

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import sys
+import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -105,11 +106,15 @@ class Stages:
         if missing := [name for name in ("numpy", "torch") if not importlib.util.find_spec(name)]:
             self.report.record("bench", Result(Outcome.SKIPPED, f"{sys.executable} has no {missing[0]}"))
             return
+        if not importlib.util.find_spec("tadpole_bench_native"):
+            version = sysconfig.get_python_version()
+            cause = f"the bundle was not built for this Python; that takes gpu_bundle.sh --python {version}"
+            self.report.record("bench", Result(Outcome.SKIPPED, cause))
+            return
         rows = self.logs / "bench.json"
         rows.unlink(missing_ok=True)
         self.report.record("bench", Result(Outcome.UNFINISHED, "bench.log has the rows that ended"))
-        library = min(BUNDLE.glob("lib/libtadpole.so*"))
-        command = [sys.executable, "-B", "-u", "-m", "tadpole_bench.gpu", "--library", str(library)]
+        command = [sys.executable, "-B", "-u", "-m", "tadpole_bench.gpu"]
         command += ["--json", str(rows), *self.benchmark_options]
         status, _ = run_to_end(command, self.logs / "bench.log", deadline, echo=True)
         failed = json.loads(rows.read_bytes())["failed"] if rows.exists() else {}

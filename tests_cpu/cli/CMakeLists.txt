@@ -37,11 +37,20 @@ tadpole_add_script_test(cli_archives ${CMAKE_CURRENT_SOURCE_DIR}/test_archives.p
 tadpole_add_script_test(cli_text ${CMAKE_CURRENT_SOURCE_DIR}/test_text.py)
 tadpole_add_script_test(cli_graphs ${CMAKE_CURRENT_SOURCE_DIR}/test_graphs.py)
 tadpole_add_script_test(cli_own_ops ${CMAKE_CURRENT_SOURCE_DIR}/test_own_ops.py)
-tadpole_add_script_test(example_graphs ${PROJECT_SOURCE_DIR}/examples/graphs/run.py)
 
-if(NOT TADPOLE_SANITIZE) # Python cannot load a sanitized library
-  foreach(peer numpy torch)
-    tadpole_add_script_test(beside_${peer} ${CMAKE_CURRENT_SOURCE_DIR}/../test_python_host.py $<TARGET_FILE:tadpole> ${peer})
-    set_tests_properties(beside_${peer} PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
-  endforeach()
-endif()
+# A script that imports the Python package and the benchmark's extension from the build directory.
+function(tadpole_add_package_test name script)
+  if(TADPOLE_PYTHON AND TADPOLE_BUILD_EXAMPLES)
+    find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -B ${script} ${ARGN})
+  else()
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: needs the Python package and the examples")
+  endif()
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python SKIP_REGULAR_EXPRESSION "(^|\n)Skipped: ")
+endfunction()
+
+tadpole_add_package_test(example_graphs ${PROJECT_SOURCE_DIR}/examples/graphs/run.py)
+foreach(peer numpy torch)
+  tadpole_add_package_test(beside_${peer} ${CMAKE_CURRENT_SOURCE_DIR}/../test_python_host.py ${peer})
+endforeach()

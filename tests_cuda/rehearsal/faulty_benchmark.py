@@ -8,21 +8,22 @@ import sys
 import time
 
 import numpy as np
+import tadpole
 import torch
 from tadpole_bench.gpu.bench import Bench
-from tadpole_bench.gpu.parties import DeviceTadpole
 
-read_output, measure, randn = DeviceTadpole._read_output, Bench.measure, torch.randn
+where, measure, randn = tadpole.where, Bench.measure, torch.randn
 
 
 def wrong_bit():
-    def read_wrongly(self, tensor):
-        output = read_output(self, tensor)
+    def wrong_where(*inputs):
+        output = where(*inputs)
         torch.cuda.wait()
+        output = output.to("cuda")  # a copy that can be written
         output.array.reshape(-1).view(np.uint8)[-output.itemsize] ^= 1
         return output
 
-    DeviceTadpole._read_output = read_wrongly
+    tadpole.where = wrong_where
 
 
 def poison():

@@ -1,4 +1,6 @@
 // The calls of the emulated runtime that the stand-in for PyTorch makes through ctypes.
+#include <dlpack/dlpack.h>
+
 #include "emulator/cuda_runtime.h"
 
 extern "C" {
@@ -17,6 +19,11 @@ cudaError_t emulated_stream_create(cudaStream_t* stream) {
 
 cudaError_t emulated_stream_synchronize(cudaStream_t stream) {
   return cudaStreamSynchronize(stream);
+}
+
+/// NumPy gives and takes only tensors on the CPU, and the emulator's device memory is the host's.
+void emulated_relabel(DLManagedTensor* managed, DLDeviceType device) {
+  managed->dl_tensor.device.device_type = device;
 }
 
 }  // extern "C"

@@ -1,4 +1,4 @@
-"""Rehearses the GPU benchmark on the emulator. The argument is libtadpole_emulated."""
+"""Rehearses the GPU benchmark on the emulator. The argument is the folder of the emulated library."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from tadpole_bench.measure import Timing  # noqa: E402
 from tadpole_bench.report import Row  # noqa: E402
 from tadpole_bench.workloads import WORKLOADS  # noqa: E402
 
-LIBRARY = sys.argv.pop(1)
+LIBRARY_DIR = sys.argv.pop(1)
 
 
 class Runs(unittest.TestCase):
@@ -29,10 +29,14 @@ class Runs(unittest.TestCase):
         program = (
             [HERE / "faulty_benchmark.py", json.dumps(faults)] if faults else ["-m", "tadpole_bench.gpu"]
         )
-        common = ["--library", LIBRARY, "--json", self.json, "--traffic", "65536", "--rounds", "1"]
+        common = ["--json", self.json, "--traffic", "65536", "--rounds", "1"]
         process = subprocess.Popen(
             [sys.executable, "-B", *program, *common, *options],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(PATHS)},
+            env=os.environ
+            | {
+                "PYTHONPATH": os.pathsep.join([*PATHS, os.environ["PYTHONPATH"]]),
+                "LD_LIBRARY_PATH": LIBRARY_DIR,
+            },
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -75,7 +79,7 @@ class Runs(unittest.TestCase):
         self.assertEqual(
             document["failed"],
             {
-                "where_16m": "Tadpole (where) gave a wrong result",
+                "where_16m": "Tadpole (Python) gave a wrong result",
                 "nonzero_dense": "RuntimeError: CUDA error: an illegal memory access was encountered",
                 "select_rows": "its process died: Killed",
             },
@@ -113,11 +117,6 @@ class Runs(unittest.TestCase):
         out, err = self.cut_off(signal.SIGTERM, 1)
         self.assertIn("(1 of 6 workloads ran); lowest", out)
         self.assertIn("stopped with 2 of 3 rows not run", err)
-
-    def test_a_missing_library_ends_the_run_at_once(self):
-        out, err = self.finish(self.start("--library", self.json.with_name("absent.so")), 1)
-        self.assertIn("absent.so", err)
-        self.assertEqual((out, self.json.exists()), ("", False))
 
 
 def row(name, times):

@@ -1,4 +1,7 @@
-"""Rehearses the GPU bundle's `run` on the emulator, with the faults of planted_faults.cpp."""
+"""Rehearses the GPU bundle's `run` on the emulator, with the faults of planted_faults.cpp.
+
+The arguments are the emulated tests, the folder of the emulated library, and the folder of the package.
+"""
 
 import contextlib
 import json
@@ -13,6 +16,7 @@ import time
 import unittest
 from pathlib import Path
 
+EMULATED_TESTS, LIBRARY_DIR, PACKAGE_DIR = (sys.argv.pop(1) for _ in range(3))
 ROOT = Path(__file__).resolve().parents[2]
 STAND_INS = ROOT / "tests_cuda/rehearsal/stand_ins"
 TOOLS = ["memcheck", "racecheck", "synccheck", "initcheck"]
@@ -32,11 +36,11 @@ class Rehearsal(unittest.TestCase):
         (self.bundle / "run").chmod(0o755)
         (self.bundle / "ABOUT").write_text("A rehearsal\n")
         (self.bundle / "bin").mkdir()
-        (self.bundle / "bin/tadpole_cuda_tests").symlink_to(os.environ["TADPOLE_EMULATED_TESTS"])
+        (self.bundle / "bin/tadpole_cuda_tests").symlink_to(EMULATED_TESTS)
         self.write_cli("exit 0")
         (self.bundle / "bench").symlink_to(ROOT / "bench")
-        (self.bundle / "lib").mkdir()
-        (self.bundle / "lib/libtadpole.so.0").symlink_to(os.environ["TADPOLE_EMULATED"])
+        (self.bundle / "lib").symlink_to(LIBRARY_DIR)
+        (self.bundle / "python").symlink_to(PACKAGE_DIR)
 
     def write_cli(self, script):
         """`run` asks the command line only whether there is a GPU."""

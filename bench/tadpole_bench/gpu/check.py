@@ -8,15 +8,16 @@ import torch
 
 from ..case import Case
 from ..contender import BenchError, Contender, Party
-from ..native import Tadpole
+from ..own import Tadpole
+from ..recording import record
 
 INTEGERS_BY_SIZE = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def with_expected(case: Case) -> Case:
     """The reference is PyTorch's first spelling, or a stable sort, since topk's ties are unordered."""
-    if case.op == "top_k":
-        k, axis = case.iargs
+    if (call := record(case)).op == "top_k":
+        k, axis = call.arguments["k"], call.arguments["axis"]
         x: Any = case.inputs["x"]
         ordered = x.sort(dim=axis, descending=True, stable=True)
         return replace(case, expected=[part.narrow(axis, 0, k).contiguous() for part in ordered])
@@ -31,7 +32,7 @@ def same_bits(actual: Any, expected: Any) -> bool:
 
 def is_top_k_in_any_tie_order(outputs: Sequence[Any], case: Case) -> bool:
     x: Any = case.inputs["x"]
-    (values, indices), axis = outputs, case.iargs[1]
+    (values, indices), axis = outputs, record(case).arguments["axis"]
     return bool(
         torch.equal(values, case.expected[0])
         and torch.equal(x.gather(axis, indices), values)
@@ -42,7 +43,7 @@ def is_top_k_in_any_tie_order(outputs: Sequence[Any], case: Case) -> bool:
 def is_right(party: Party, outputs: Sequence[Any], case: Case) -> bool:
     if len(outputs) != len(case.expected):
         return False
-    if case.op == "top_k" and not isinstance(party, Tadpole):
+    if record(case).op == "top_k" and not isinstance(party, Tadpole):
         return is_top_k_in_any_tie_order(outputs, case)
     return all(map(same_bits, outputs, case.expected))
 

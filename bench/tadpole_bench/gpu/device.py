@@ -15,7 +15,7 @@ from ..measure import MIN_CALLS, Turn
 class Device:
     def __init__(self, kind: str) -> None:
         self.kind, self.is_gpu = kind, kind == "cuda"
-        self.name, self.stream = "the CPU, as a self-check", None
+        self.name, self.stream = "the CPU, as a self-check", 0
         if self.is_gpu:
             if not torch.cuda.is_available():
                 raise BenchError(f"PyTorch {torch.__version__} sees no GPU")

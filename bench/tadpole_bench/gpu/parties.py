@@ -1,75 +1,42 @@
-"""Tadpole, PyTorch and the copy, on the device. PyTorch owns the inputs and the stream."""
+"""Tadpole's deferred mode, PyTorch and the copy, on the device. PyTorch owns the inputs and the stream."""
 
-import ctypes as ct
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
+from tadpole_bench_native import CApiCall
 
 from ..case import Case
 from ..contender import Contender
 from ..eager import eager_contender
-from ..native import (
-    DLPACK_CPU,
-    DLPACK_CUDA,
-    Call,
-    DLTensor,
-    Signatures,
-    Tadpole,
-    build_call,
-    describe,
-    dl_tensor,
-    dtype_of,
-)
+from ..own import Tadpole
+from ..recording import record
 from .device import Device
 from .report import COPY, DEFERRED, DETERMINISTIC, PYTORCH
 
 
-class DLDevice(ct.Structure):
-    _fields_ = (("device_type", ct.c_int32), ("device_id", ct.c_int32))
+class DeferredTadpole:
+    """Only the C API has deferred mode."""
 
+    name = DEFERRED
+    version = Tadpole.version
 
-SIGNATURES: Signatures = {
-    "tp_copy_into": (ct.c_void_p, [ct.POINTER(DLTensor), ct.POINTER(DLTensor), ct.c_void_p]),
-    "tp_deferred_create": (ct.c_void_p, [DLDevice, ct.c_void_p]),
-    "tp_deferred_check": (ct.c_void_p, [ct.c_void_p, ct.c_void_p]),
-}
+    def __init__(self, device: Device) -> None:
+        self._device = device
 
+    def contenders(self, case: Case) -> list[Contender]:
+        recording = record(case)
+        call = CApiCall(recording.op, recording.inputs, recording.arguments)
+        call.defer(self._device.stream)
 
-def describe_operand(x: Any) -> DLTensor:
-    """Parameter inputs, such as `paddings`, stay NumPy arrays on the CPU."""
-    if isinstance(x, np.ndarray):
-        return describe(x)
-    dtype = np.dtype(str(x.dtype).removeprefix("torch."))
-    return dl_tensor(x.data_ptr(), DLPACK_CUDA if x.is_cuda else DLPACK_CPU, dtype, x.shape, x.stride())
+        def outputs() -> list[Any]:
+            copies = [torch.zeros(x.shape, dtype=x.dtype, device=self._device.kind) for x in case.expected]
+            call.run_and_copy(copies)
+            return copies
 
-
-class DeviceTadpole(Tadpole):
-    def __init__(self, path: Path, device: Device, deferred: bool) -> None:
-        super().__init__(path, threads=0)
-        self._declare(SIGNATURES)
-        self._device, self._deferred = device, ct.c_void_p()
-        if deferred:
-            self.name = DEFERRED
-            where = DLDevice(DLPACK_CUDA if device.is_gpu else DLPACK_CPU, 0)
-            self._check(self._library.tp_deferred_create(where, ct.byref(self._deferred)))
-
-    def _build_call(self, case: Case) -> Call:
-        call = build_call(case, describe_operand)
-        call.stream, call.deferred = self._device.stream, self._deferred
-        return call
-
-    def _read_output(self, tensor: DLTensor) -> Any:
-        if self._deferred:
-            self._check(self._library.tp_deferred_check(self._deferred, self._device.stream))
-        dtype = getattr(torch, dtype_of(tensor).name)
-        copy = torch.zeros(tensor.shape[: tensor.ndim], dtype=dtype, device=self._device.kind)
-        self._check(self._library.tp_copy_into(tensor, describe_operand(copy), self._device.stream))
-        return copy
+        return [Contender("C API", call.time, outputs)]
 
 
 class DeviceTorch:

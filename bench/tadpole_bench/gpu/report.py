@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 from ..measure import Timing
-from ..native import Tadpole
+from ..own import Tadpole
 from ..report import Row, table_line
 from ..workloads import GROUPS, WORKLOADS
 from .plan import as_stated

@@ -12,7 +12,7 @@ from typing import Any
 from ..contender import BenchError
 from .plan import Job
 
-# CUDA does not survive a fork, so the parent must load neither PyTorch nor Tadpole.
+# CUDA does not survive a fork, so the parent must not use the device.
 FORK = multiprocessing.get_context("fork")
 
 

@@ -11,15 +11,15 @@ from ..case import Case
 from ..contender import BenchError, Contender, Party
 from ..eager import NumPy, PyTorch
 from ..measure import TURN_SECONDS, passes_check, take_cpu_turn, wait_for_idle_workers
-from ..native import Tadpole
-from ..options import add_library_options, exit_on_failure, pattern, positive
+from ..options import add_threads_option, exit_on_failure, pattern, positive
+from ..own import Tadpole
 from ..peers import OnnxRuntime
 from . import mask, move, rank
 
 FAMILIES = mask.FAMILIES | move.FAMILIES | rank.FAMILIES
 GLANCE_SECONDS = 0.003
 CLEARLY_FASTER = 0.85
-CALL_SECONDS = 2e-6  # what two calls through ctypes may cost beyond a peer's one
+CALL_SECONDS = 2e-6  # a gap below this is the cost of a call, which `bench/run.sh python` times
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,10 @@ def main() -> None:
     add("--only", type=pattern, default="", metavar="REGEX", help="such as '^top_k' or 'pad.*width=3'")
     add("--max-size", type=positive, default=10**7, help="in elements; 100000000 for all (default: 10000000)")
     add("--all", action="store_true", help="print every point, not only the cliffs")
-    add_library_options(parser)
+    add_threads_option(parser)
     options = parser.parse_args()
 
-    tadpole = Tadpole(options.library, options.threads)
+    tadpole = Tadpole(options.threads)
     # PyTorch goes last, because its threads spin on after a call.
     peers: list[Party] = [NumPy(), OnnxRuntime(options.threads, spins_on=False), PyTorch(options.threads)]
     gc.disable()

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
+import tadpole
 
 from ..case import Array, Case
 from .setting import MASKED, USUAL, Family, Setting, case, other, plain, truths, values
@@ -16,7 +16,7 @@ def where(lib: Any, mask: Any, x: Any, y: Any) -> Any:
 
 
 def where_of(mask: Array, x: Array, y: Array) -> Case:
-    return case("where", {"mask": mask, "x": x, "y": y}, where, where, WHERE)
+    return case({"mask": mask, "x": x, "y": y}, tadpole.where, where, where, WHERE)
 
 
 def select(setting: Setting) -> Case:
@@ -24,7 +24,7 @@ def select(setting: Setting) -> Case:
         return lib.where(mask[:, None], x, y)
 
     inputs = {"mask": truths(setting, setting.shape[0]), "x": values(setting), "y": other(setting)}
-    return case("select", inputs, by_rows, by_rows)
+    return case(inputs, tadpole.select, by_rows, by_rows)
 
 
 def nonzero(setting: Setting) -> Case:
@@ -35,7 +35,7 @@ def nonzero(setting: Setting) -> Case:
 
 def nonzero_of(x: Array) -> Case:
     numpy = [lambda lib, x: lib.argwhere(x), lambda lib, x: lib.divmod(lib.flatnonzero(x), x.shape[1])]
-    return case("nonzero", {"x": x}, numpy, lambda _, x: x.nonzero(), "out0 = NonZero(x)")
+    return case({"x": x}, tadpole.nonzero, numpy, lambda _, x: x.nonzero(), "out0 = NonZero(x)")
 
 
 def boolean_mask(setting: Setting, rank: int) -> Case:
@@ -47,25 +47,24 @@ def boolean_mask(setting: Setting, rank: int) -> Case:
 
     inputs = {"x": values(setting), "mask": truths(setting, *setting.shape[:rank])}
     onnx = "out0 = Compress<axis = 0>(x, mask)" if rank == 1 else ""
-    return case("boolean_mask", inputs, [by_index, compress], by_index, onnx)
+    return case(inputs, tadpole.boolean_mask, [by_index, compress], by_index, onnx)
 
 
 def binary(op: str, onnx_op: str, x: Array, y: Array) -> Case:
     def run(lib: Any, x: Any, y: Any) -> Any:
         return getattr(lib, op)(x, y)
 
-    return case(op, {"x": x, "y": y}, run, run, f"out0 = {onnx_op}(x, y)")
+    return case({"x": x, "y": y}, getattr(tadpole, op), run, run, f"out0 = {onnx_op}(x, y)")
 
 
 def cast(setting: Setting) -> Case:
     target = "float16" if setting.dtype == "float32" else "float32"
     return case(
-        "cast",
         {"x": values(setting)},
+        lambda x: tadpole.cast(x, dtype=target),
         lambda _, x: x.astype(target),
         lambda lib, x: x.to(getattr(lib, target)),
         f"out0 = Cast<to = {10 if target == 'float16' else 1}>(x)",
-        dargs=[np.dtype(target)],
     )
 
 

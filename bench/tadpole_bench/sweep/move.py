@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+import tadpole
 
 from ..case import Array, Case
 from .setting import USUAL, Family, Setting, case, indices, other, values
@@ -14,23 +15,21 @@ FLIP_END = -(2**62)
 def gather(setting: Setting, axis: int) -> Case:
     length = setting.shape[axis]
     return case(
-        "gather",
         {"x": values(setting), "at": indices(length, length)},
+        lambda x, at: tadpole.gather(x, at, axis=axis),
         lambda _, x, at: x.take(at, axis),
         [lambda _, x, at: x.index_select(axis, at), lambda _, x, at: x[at] if axis == 0 else x[:, at]],
         f"out0 = Gather<axis = {axis}>(x, at)",
-        iargs=[axis],
     )
 
 
 def gather_elements(setting: Setting, axis: int) -> Case:
     return case(
-        "gather_elements",
         {"x": values(setting), "at": indices(setting.shape[axis], *setting.shape)},
+        lambda x, at: tadpole.gather_elements(x, at, axis=axis),
         lambda lib, x, at: lib.take_along_axis(x, at, axis),
         lambda _, x, at: x.gather(axis, at),
         f"out0 = GatherElements<axis = {axis}>(x, at)",
-        iargs=[axis],
     )
 
 
@@ -44,7 +43,7 @@ def gather_nd(setting: Setting) -> Case:
         return x[at[:, 0], at[:, 1]]
 
     inputs = {"x": values(setting), "at": coordinates(setting)}
-    return case("gather_nd", inputs, by_index, by_index, "out0 = GatherND(x, at)")
+    return case(inputs, tadpole.gather_nd, by_index, by_index, "out0 = GatherND(x, at)")
 
 
 def copy_of(x: Any) -> Any:
@@ -59,7 +58,7 @@ def scatter_nd_update(setting: Setting) -> Case:
 
     at = coordinates(setting)
     inputs = {"x": values(setting), "at": at, "updates": other(setting).ravel()[: len(at)]}
-    return case("scatter_nd_update", inputs, assign, assign, "out0 = ScatterND(x, at, updates)")
+    return case(inputs, tadpole.scatter_nd_update, assign, assign, "out0 = ScatterND(x, at, updates)")
 
 
 def rows_and_updates(setting: Setting) -> dict[str, Array]:
@@ -74,7 +73,7 @@ def scatter_upd(setting: Setting) -> Case:
         return result
 
     torch = [assign, lambda _, x, at, updates: x.index_copy(0, at, updates)]
-    return case("scatter_upd", rows_and_updates(setting), assign, torch)
+    return case(rows_and_updates(setting), tadpole.scatter_upd, assign, torch)
 
 
 def scatter_add(setting: Setting) -> Case:
@@ -84,8 +83,8 @@ def scatter_add(setting: Setting) -> Case:
         return result.astype(x.dtype, copy=False)
 
     return case(
-        "scatter_add",
         rows_and_updates(setting),
+        tadpole.scatter_add,
         add_at,
         lambda _, x, at, updates: x.index_add(0, at, updates),
     )
@@ -98,12 +97,11 @@ def scatter_elements(setting: Setting, axis: int) -> Case:
         return result
 
     return case(
-        "scatter_elements",
         {"x": values(setting), "at": indices(setting.shape[axis], *setting.shape), "updates": other(setting)},
+        lambda x, at, updates: tadpole.scatter_elements(x, at, updates, axis=axis),
         put,
         lambda _, x, at, updates: x.scatter(axis, at, updates),
         f"out0 = ScatterElements<axis = {axis}>(x, at, updates)",
-        iargs=[axis],
     )
 
 
@@ -120,18 +118,17 @@ def onehot(setting: Setting) -> Case:
 
     inputs = {"at": indices(depth, rows)}
     return case(
-        "onehot", inputs, assign, [assign, scatter], iargs=[-1, depth], dargs=[np.dtype(setting.dtype)]
+        inputs, lambda at: tadpole.onehot(at, depth=depth, dtype=setting.dtype), assign, [assign, scatter]
     )
 
 
 def pad(setting: Setting, mode: Literal["constant", "reflect"]) -> Case:
     return case(
-        "pad",
         {"x": values(setting), "amounts": np.ones((2, 2), np.int64)},
+        lambda x, amounts: tadpole.pad(x, amounts, mode=mode),
         lambda lib, x, _: lib.pad(x, 1, mode),
         lambda lib, x, _: lib.nn.functional.pad(x[None], (1, 1, 1, 1), mode),
         f'p = Constant<value_ints = [1, 1, 1, 1]>() out0 = Pad<mode = "{mode}">(x, p)',
-        iargs=[int(mode == "reflect")],
     )
 
 
@@ -145,19 +142,18 @@ def strided_slice(setting: Setting, steps: tuple[int, int]) -> Case:
     lists = {"b": begin, "e": end, "a": [0, 1], "s": list(steps)}
     constants = " ".join(f"{name} = Constant<value_ints = {items}>()" for name, items in lists.items())
     return case(
-        "strided_slice",
         {"x": values(setting)},
+        lambda x: tadpole.strided_slice(x, begin=begin, end=end, strides=steps),
         sliced,
         (lambda _, x: x.flip(flipped)) if flipped else sliced,
         f"{constants} out0 = Slice(x, b, e, a, s)",
-        iargs=[0, 0, 0, 0, 0, *begin, *end, *steps],
     )
 
 
 def permute(setting: Setting) -> Case:
     return case(
-        "permute",
         {"x": values(setting)},
+        tadpole.permute,
         lambda _, x: x.T.copy(),
         lambda lib, x: x.T.clone(memory_format=lib.contiguous_format),
         "out0 = Transpose(x)",

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import tadpole
 
 from ..case import Array, Case
 from .setting import TYPES, USUAL, Family, Setting, case, values, vary
@@ -42,24 +43,22 @@ def top_k(setting: Setting, axis: int) -> Case:
     last_k = np.arange(-k, 0)
     best = np.argsort(-x if x.dtype.kind == "f" else ~x, axis, kind="stable").take(range(k), axis)
     return case(
-        "top_k",
         {"x": x},
+        lambda x: tadpole.top_k(x, k, axis=axis),
         partition,
         lambda _, x: x.topk(k, axis),
         f"k = Constant<value_ints = [{k}]>() out0, out1 = TopK<axis = {axis}>(x, k)",
-        iargs=[k, axis],
         expected=[np.take_along_axis(x, best, axis), best],
     )
 
 
 def argmax(setting: Setting, axis: int) -> Case:
     return case(
-        "argmax",
         {"x": ordered(setting, axis)},
+        lambda x: tadpole.argmax(x, axis=axis),
         lambda _, x: x.argmax(axis),
         [lambda _, x: x.argmax(axis), lambda _, x: x.max(axis)],
         f"out0 = ArgMax<axis = {axis}, keepdims = 0>(x)",
-        iargs=[axis],
     )
 
 
@@ -70,8 +69,8 @@ def hardmax(setting: Setting) -> Case:
         return result
 
     return case(
-        "hardmax",
         {"x": values(setting)},
+        tadpole.hardmax,
         put,
         lambda lib, x: lib.zeros_like(x).scatter_(1, x.max(1, keepdim=True)[1], 1),
         "out0 = Hardmax(x)",

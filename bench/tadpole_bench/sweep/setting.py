@@ -95,14 +95,18 @@ Runs = Callable[..., Any] | Sequence[Callable[..., Any]]
 
 
 def case(
-    op: str, inputs: dict[str, Array], numpy: Runs, torch: Runs, onnx: str = "", **arguments: Any
+    inputs: dict[str, Array],
+    tadpole: Callable[..., Any],
+    numpy: Runs,
+    torch: Runs,
+    onnx: str = "",
+    expected: Sequence[Array] = (),
 ) -> Case:
     """The first NumPy spelling gives the right result, unless `expected` does."""
 
     def spellings(runs: Runs) -> list[Spelling]:
         return [Spelling(f"#{n + 1}", run) for n, run in enumerate([runs] if callable(runs) else runs)]
 
-    if "expected" not in arguments:
-        arguments["expected"] = [np.asarray(spellings(numpy)[0].run(np, *inputs.values()))]
+    expected = expected or [np.asarray(spellings(numpy)[0].run(np, *inputs.values()))]
     graphs = [Graph("#1", onnx)] if onnx else []
-    return Case(op, inputs, numpy=spellings(numpy), torch=spellings(torch), onnx=graphs, **arguments)
+    return Case(inputs, tadpole, expected, spellings(numpy), spellings(torch), graphs)

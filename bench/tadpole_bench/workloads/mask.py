@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import tadpole
 
 from ..case import Array, Case, Graph, Spelling
 from .data import Source, Workload, scaled
@@ -38,8 +39,8 @@ def onnx_xor_blend(cond: Array, x: Array, y: Array) -> Graph:
 
 def where_case(source: Source, cond: Array, x: Array, y: Array) -> Case:
     return Case(
-        op="where",
         inputs={"cond": cond, "x": x, "y": y},
+        tadpole=tadpole.where,
         expected=source.host_only(lambda: [np.where(cond, x, y)]),
         numpy=[WHERE, XOR_BLEND],
         torch=[WHERE, XOR_BLEND],
@@ -139,8 +140,8 @@ def select_rows(source: Source, rows: int, width: int) -> Case:
         Spelling("xor blend", lambda lib, cond, x, y: xor_blend(lib, cond[:, None], x, y)),
     ]
     return Case(
-        op="select",
         inputs={"cond": cond, "x": x, "y": y},
+        tadpole=tadpole.select,
         expected=source.host_only(lambda: [np.where(cond[:, None], x, y)]),
         bytes_read=cond.nbytes + x.nbytes,  # one side of each row
         numpy=[
@@ -170,8 +171,8 @@ def nonzero(source: Source, height: int, density: float) -> Case:
 
     x = source.mask(height, 2048, density=density)
     return Case(
-        op="nonzero",
         inputs={"x": x},
+        tadpole=tadpole.nonzero,
         expected=source.host_only(lambda: [np.argwhere(x)]),
         numpy=[
             Spelling("nonzero", lambda lib, x: lib.nonzero(x), stack_columns),
@@ -191,8 +192,8 @@ def boolean_mask(source: Source, size: int) -> Case:
     x, keep = source.normal(size), source.mask(size)
     index = Spelling("x[mask]", lambda _, x, keep: x[keep])
     return Case(
-        op="boolean_mask",
         inputs={"x": x, "keep": keep},
+        tadpole=tadpole.boolean_mask,
         expected=source.host_only(lambda: [x[keep]]),
         numpy=[
             index,

@@ -4,6 +4,7 @@ import math
 from typing import Any, Literal
 
 import numpy as np
+import tadpole
 
 from ..case import Array, Case, Graph, Spelling
 from .data import Source, Workload, scaled
@@ -23,9 +24,8 @@ def gather(source: Source, shape: tuple[int, int], count: int, axis: int) -> Cas
     result_shape = (*shape[:axis], count, *shape[axis + 1 :])
     rows_only = [Spelling("embedding", lambda lib, x, at: lib.embedding(x, at))] if axis == 0 else []
     return Case(
-        op="gather",
         inputs={"x": x, "at": at},
-        iargs=[axis],
+        tadpole=lambda x, at: tadpole.gather(x, at, axis=axis),
         expected=source.host_only(lambda: [x.take(at, axis)]),
         bytes_read=at.nbytes + math.prod(result_shape) * x.itemsize,
         numpy=[
@@ -50,9 +50,8 @@ def gather_elements(source: Source, scale: float) -> Case:
     x = source.normal(scaled(2048, scale), 1024)
     at = source.integers(x.shape[1], *x.shape)
     return Case(
-        op="gather_elements",
         inputs={"x": x, "at": at},
-        iargs=[1],
+        tadpole=lambda x, at: tadpole.gather_elements(x, at, axis=1),
         expected=source.host_only(lambda: [np.take_along_axis(x, at, 1)]),
         numpy=[
             Spelling("take_along_axis", lambda lib, x, at: lib.take_along_axis(x, at, 1)),
@@ -78,9 +77,8 @@ def scatter_elements(source: Source, scale: float) -> Case:
     # Distinct within a row, because the peers do not say which duplicate wins.
     at = source.distinct(x.shape[1], *updates.shape)
     return Case(
-        op="scatter_elements",
         inputs={"x": x, "at": at, "updates": updates},
-        iargs=[1],
+        tadpole=lambda x, at, updates: tadpole.scatter_elements(x, at, updates, axis=1),
         expected=source.host_only(lambda: [copy_then_put(np, x, at, updates)]),
         numpy=[Spelling("put_along_axis", copy_then_put), Spelling("flat assign", copy_then_assign)],
         torch=[Spelling("scatter", lambda _, x, at, updates: x.scatter(1, at, updates))],
@@ -110,8 +108,8 @@ def scatter_add_rows(source: Source, scale: float) -> Case:
     at = source.integers(len(x), len(updates))
     expected = source.host_only(lambda: [add_at(np, x, at, updates)])
     return Case(
-        op="scatter_add",
         inputs={"x": x, "at": at, "updates": updates},
+        tadpole=tadpole.scatter_add,
         expected=expected,
         accepts_from_peer=lambda outputs: np.allclose(outputs[0], expected[0], rtol=0, atol=1e-4),
         numpy=[Spelling("add.at", add_at), Spelling("flat add.at", flat_add_at)],
@@ -152,9 +150,8 @@ def pad_images(source: Source, scale: float, mode: Literal["constant", "reflect"
     result_shape = (*x.shape[:2], *(side + 2 * BORDER for side in x.shape[2:]))
     by_hand = Spelling("empty, assign", pad_by_hand)
     return Case(
-        op="pad",
         inputs={"x": x, "paddings": paddings},
-        iargs=[["constant", "reflect"].index(mode)],
+        tadpole=lambda x, paddings: tadpole.pad(x, paddings, mode=mode),
         expected=source.host_only(lambda: [np.pad(x, paddings, mode)]),
         numpy=[Spelling("pad", lambda lib, x, paddings: lib.pad(x, paddings, mode)), by_hand],
         torch=[Spelling("pad", lambda lib, x, _: lib.nn.functional.pad(x, [BORDER] * 4, mode)), by_hand],
@@ -166,12 +163,11 @@ def pad_images(source: Source, scale: float, mode: Literal["constant", "reflect"
 
 def slice_step2(source: Source, scale: float) -> Case:
     x = images(source, scale)
-    begin, steps, masks = [0, 0, 0, 0], [1, 1, 2, 2], [0] * 5
-    bounds = {"begin": begin, "end": x.shape, "axes": range(x.ndim), "steps": steps}
+    begin, end, steps = [0, 0, 0, 0], list(x.shape), [1, 1, 2, 2]
+    bounds = {"begin": begin, "end": end, "axes": range(x.ndim), "steps": steps}
     return Case(
-        op="strided_slice",
         inputs={"x": x},
-        iargs=[*masks, *begin, *x.shape, *steps],
+        tadpole=lambda x: tadpole.strided_slice(x, begin=begin, end=end, strides=steps),
         expected=source.host_only(lambda: [x[..., ::2, ::2].copy()]),
         bytes_read=x.nbytes // 2,  # every other row
         numpy=[Spelling("slice, copy", lambda _, x: x[..., ::2, ::2].copy())],

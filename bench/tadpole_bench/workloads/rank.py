@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import tadpole
 
 from ..case import Case, Graph, Spelling
 from .data import Source, Workload, scaled
@@ -25,9 +26,8 @@ def argmax(source: Source, scale: float) -> Case:
     x = source.normal(scaled(ROWS, scale), CLASSES)
     plain = Spelling("argmax", lambda _, x: x.argmax(1))
     return Case(
-        op="argmax",
         inputs={"x": x},
-        iargs=[1],
+        tadpole=lambda x: tadpole.argmax(x, axis=1),
         expected=source.host_only(lambda: [x.argmax(1)]),
         numpy=[plain],
         torch=[plain, Spelling("max", lambda _, x: x.max(1).indices)],
@@ -45,8 +45,8 @@ def argmax(source: Source, scale: float) -> Case:
 def hardmax(source: Source, scale: float) -> Case:
     x = source.normal(scaled(ROWS, scale), CLASSES)
     return Case(
-        op="hardmax",
         inputs={"x": x},
+        tadpole=tadpole.hardmax,
         expected=source.host_only(lambda: [zeros_then_assign(np, x.argmax(1))]),
         numpy=[Spelling("argmax, zeros, assign", lambda lib, x: zeros_then_assign(lib, x.argmax(1)))],
         torch=[Spelling("max, zeros, scatter", lambda lib, x: zeros_then_scatter(lib, x.max(1).indices))],
@@ -57,9 +57,8 @@ def hardmax(source: Source, scale: float) -> Case:
 def onehot(source: Source, scale: float) -> Case:
     at = source.integers(CLASSES, scaled(ROWS, scale))
     return Case(
-        op="onehot",
         inputs={"at": at},
-        iargs=[-1, CLASSES],
+        tadpole=lambda at: tadpole.onehot(at, depth=CLASSES),
         expected=source.host_only(lambda: [zeros_then_assign(np, at)]),
         numpy=[Spelling("zeros, assign", zeros_then_assign)],
         torch=[Spelling("zeros, scatter", zeros_then_scatter), Spelling("zeros, assign", zeros_then_assign)],

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import tadpole
 
 from ..case import Array, Case, Graph, Spelling
 from .data import Source, Workload, scaled
@@ -62,9 +63,8 @@ def top_k(source: Source, x: Array, k: int, axis: int = 1) -> Case:
             Graph("Transpose, TopK", f"{constant_k} t = Transpose(x) out0, out1 = TopK(t, k)", transpose_each)
         )
     return Case(
-        op="top_k",
         inputs={"x": x},
-        iargs=[k, axis],
+        tadpole=lambda x: tadpole.top_k(x, k, axis=axis),
         expected=expected,
         accepts_from_peer=any_tie_order,
         numpy=numpy,

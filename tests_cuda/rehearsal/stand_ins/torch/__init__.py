@@ -11,6 +11,7 @@ __version__ = "stand-in"
 
 uint8, int16, int32, int64 = map(np.dtype, ["uint8", "int16", "int32", "int64"])
 float32, complex128 = map(np.dtype, ["float32", "complex128"])
+strided = Tensor.layout
 
 _modes = {"grad": True, "deterministic": False}
 
@@ -68,6 +69,13 @@ def arange(end, *, device="cpu"):
 
 def from_numpy(array):
     return Tensor(array, "cpu")
+
+
+def from_dlpack(producer):
+    on_gpu = producer.__dlpack_device__()[0] == cuda.DLPACK_DEVICES["cuda"]
+    capsule = producer.__dlpack__(stream=cuda.current_stream().cuda_stream if on_gpu else None)
+    on_cpu = SimpleNamespace(__dlpack__=lambda **_: cuda.relabel(capsule, "cpu"))
+    return Tensor(np.from_dlpack(on_cpu), "cuda" if on_gpu else "cpu")
 
 
 def _pad(x, widths, mode):

@@ -1,17 +1,18 @@
-"""Memory, streams and events, over the emulator in libtadpole_emulated."""
+"""Memory, streams and events, over the emulator in the library that LD_LIBRARY_PATH gives."""
 
 import ctypes as ct
 import time
 import weakref
 from functools import cache
 
+DLPACK_DEVICES = {"cpu": 1, "cuda": 2}
+
 _current_stream = None
 
 
 @cache
 def _runtime():
-    """The loader knows the library by this soname once the benchmark has loaded it, from any path."""
-    return ct.CDLL("libtadpole_emulated.so")
+    return ct.CDLL("libtadpole.so.0")
 
 
 def _check(status):
@@ -26,6 +27,13 @@ def allocate(size):
     buffer = (ct.c_char * size).from_address(address.value)
     weakref.finalize(buffer, _runtime().emulated_free, address)
     return buffer
+
+
+def relabel(capsule, device):
+    """Makes a DLPack capsule say that its tensor is on the device."""
+    pointer_in = ct.PYFUNCTYPE(ct.c_void_p, ct.py_object, ct.c_char_p)(("PyCapsule_GetPointer", ct.pythonapi))
+    _runtime().emulated_relabel(ct.c_void_p(pointer_in(capsule, b"dltensor")), DLPACK_DEVICES[device])
+    return capsule
 
 
 def wait():
@@ -58,7 +66,7 @@ def set_stream(stream):
     _current_stream = stream
 
 
-def current_stream():
+def current_stream(device=None):
     return _current_stream
 
 

@@ -88,6 +88,8 @@ def index_put(x, where, values, accumulate=False):
 
 
 class Tensor:
+    layout, requires_grad, is_nested, is_meta, __torch_dispatch__ = "strided", False, False, False, None
+
     def __init__(self, array, device):
         self.array, self.device, self.is_cuda = array, device, device == "cuda"
         self.shape, self.ndim, self.dtype = array.shape, array.ndim, array.dtype
@@ -99,15 +101,18 @@ class Tensor:
     def __len__(self):
         return len(self.array)
 
-    def data_ptr(self):
-        return self.array.ctypes.data
+    def __dlpack_device__(self):
+        return cuda.DLPACK_DEVICES[self.device], 0
 
-    def stride(self):
-        return tuple(stride // self.itemsize for stride in self.array.strides)
+    def __dlpack__(self, *, stream=None):
+        if stream is not None and stream != cuda.current_stream().cuda_stream:
+            raise RuntimeError("the work must follow the current stream")
+        return cuda.relabel(self.array.__dlpack__(), self.device)
 
     def to(self, device):
         return place(self.array, device)
 
+    detach = resolve_conj = resolve_neg = lambda self: self
     T = property(operation(np.transpose))
     __getitem__ = operation(np.ndarray.__getitem__)
     __setitem__ = operation(np.ndarray.__setitem__)

@@ -1,10 +1,10 @@
-// The benchmark's yardstick: memcpy, split evenly over threads.
+#include "plain_copy.h"
+
 #include <oneapi/tbb/parallel_for.h>
 
-#include <cstddef>
 #include <cstring>
 
-extern "C" void plain_copy(std::byte* to, const std::byte* from, size_t bytes, size_t threads) {
+void plain_copy(std::byte* to, const std::byte* from, size_t bytes, size_t threads) {
   if (threads == 1) {
     std::memcpy(to, from, bytes);
     return;

@@ -1,0 +1,16 @@
+from collections.abc import Sequence
+from typing import Any
+
+class CApiCall:
+    """A call of an op, made ready for tp_op_run."""
+
+    def __init__(self, op: str, inputs: dict[str, Any], arguments: dict[str, Any]) -> None: ...
+    def defer(self, stream: int) -> None:
+        """Later runs are in deferred mode, on that stream."""
+
+    def time(self) -> float:
+        """The seconds, by a native clock, of a run and of freeing its result."""
+
+    def run_and_copy(self, outputs: Sequence[Any]) -> None: ...
+
+def plain_copy(target: Any, source: Any, threads: int) -> None: ...
