@@ -28,9 +28,14 @@ class Cost:
 def peak_bytes(party: Tadpole, case: Case) -> int:
     """The result and the scratch, as a second thread sees them."""
     (contender,) = party.contenders(case)
+
+    def call_repeatedly() -> None:
+        for _ in range(CALLS_WATCHED):
+            contender.call()  # each result is freed before the next is made
+
     peak = 0
     while peak < sum(array.nbytes for array in case.expected):
-        caller = threading.Thread(target=lambda: [contender.call() for _ in range(CALLS_WATCHED)])
+        caller = threading.Thread(target=call_repeatedly)
         caller.start()
         while caller.is_alive():
             peak = max(peak, tadpole.allocated_bytes())
