@@ -18,6 +18,8 @@ where, measure, randn = tadpole.where, Bench.measure, torch.randn
 def wrong_bit():
     def wrong_where(*inputs):
         output = where(*inputs)
+        if not isinstance(output, torch.Tensor):  # the call was only recorded
+            return output
         torch.cuda.wait()
         output = output.to("cuda")  # a copy that can be written
         output.array.reshape(-1).view(np.uint8)[-output.itemsize] ^= 1
