@@ -11,6 +11,8 @@ set_target_properties(nanobind-static PROPERTIES COMPILE_OPTIONS "" COMPILE_WARN
 target_compile_options(nanobind-static PRIVATE -fno-strict-aliasing -ffunction-sections -fdata-sections)
 target_include_directories(tadpole_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tadpole_python PRIVATE tadpole Python::NumPy)
+# A RUNPATH would hide the interpreter's RPATH, and so load the system's libstdc++ where conda's PyTorch needs its own.
+target_link_options(tadpole_python PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(tadpole_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN)
 
