@@ -20,6 +20,10 @@ bool suits_list_argument(PyObject* value) {
   return value == Py_None || is_list(value) || PyRange_Check(value) || is_plain_number(value);
 }
 
+bool same_shape(const DLTensor& a, const DLTensor& b) {
+  return std::equal(a.shape, a.shape + a.ndim, b.shape, b.shape + b.ndim);
+}
+
 }  // namespace
 
 Call::Call(const Declaration& op, std::span<PyObject* const> values) : op_(op) {
@@ -147,9 +151,13 @@ bool Call::has_large_result(const tp_call& call) const {
   // Inference would be much of a small call's time, so it runs only if this bound on the result is large.
   double bound = 1;
   for (const int64_t argument : std::span(call.iargs, call.num_iargs))
-    bound = std::max(bound, std::abs(static_cast<double>(argument)));
-  for (size_t position = 0; position < tensors_.size(); ++position)
-    bound *= operands_[position].input->read_on_cpu != 0 ? kLargeCall : extent_of(tensors_[position]);
+    bound *= std::max(1.0, std::abs(static_cast<double>(argument)));
+  for (size_t position = 0; position < tensors_.size(); ++position) {
+    const Parameter& input = *operands_[position].input;
+    const DLTensor& tensor = tensors_[position];
+    if (input.broadcasts != 0 && position != 0 && same_shape(tensor, tensors_[0])) continue;
+    bound *= input.read_on_cpu != 0 ? kLargeCall : extent_of(tensor);
+  }
   if (bound < kLargeCall) return false;
   tp_result* shapes = nullptr;
   check(tp_op_infer(op_.op, &call, &shapes));

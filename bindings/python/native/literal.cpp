@@ -57,6 +57,13 @@ std::optional<uint64_t> bits_as(long double value, DLDataType type) {
   return whole == value ? std::optional(whole) : std::nullopt;
 }
 
+/// A range, or lists that repeat one row, can stand for more elements than memory holds.
+void require_size(double size, const Label& label) {
+  if (size <= static_cast<double>(kMaxLiteralSize)) return;
+  fail(PyExc_ValueError,
+       label.text() + " has more than " + std::to_string(kMaxLiteralSize) + " items; pass an array");
+}
+
 std::string text_of(long double value, LiteralKind kind) {
   if (kind == LiteralKind::kFloat || value < -0x1p63L || value >= 0x1p64L)
     return quoted(nb::float_(static_cast<double>(value)));
@@ -78,6 +85,12 @@ bool is_plain_number(nb::handle value) {
 }
 
 std::optional<Literal> Literal::read(nb::handle value, const Label& label) {
+  if (PyRange_Check(value.ptr())) {
+    // A slice has a length even where the whole range is too long for one.
+    const nb::object start = value[nb::slice(static_cast<Py_ssize_t>(kMaxLiteralSize + 1))];
+    require_size(static_cast<double>(nb::len(start)), label);
+    return read(nb::tuple(value), label);
+  }
   if (!is_list(value.ptr()) && !is_plain_number(value)) return std::nullopt;
   Literal literal(label);
   double size = 1;
@@ -88,11 +101,7 @@ std::optional<Literal> Literal::read(nb::handle value, const Label& label) {
     if (literal.shape_.back() == 0) break;
     size *= static_cast<double>(literal.shape_.back());
   }
-  // Lists that repeat one row can stand for more elements than memory holds.
-  if (size > static_cast<double>(kMaxLiteralSize)) {
-    fail(PyExc_ValueError,
-         label.text() + " is a list of more than " + std::to_string(kMaxLiteralSize) + " items; pass an array");
-  }
+  require_size(size, label);
   literal.values_.reserve(static_cast<size_t>(size));
   if (!literal.read_axis(value.ptr(), 0)) return std::nullopt;
   return literal;

@@ -9,7 +9,7 @@
 
 namespace tadpole::python {
 
-inline constexpr size_t kMaxLiteralSize = size_t{1} << 28;
+inline constexpr size_t kMaxLiteralSize = size_t{1} << 26;
 
 /// In rising order. An empty list is of no kind.
 enum class LiteralKind : uint8_t { kNone, kBool, kInteger, kFloat };
@@ -21,7 +21,7 @@ bool is_plain_number(nb::handle value);
 
 class Literal {
  public:
-  /// Nothing, unless the value is a plain number, or a list or tuple that holds only those.
+  /// Nothing, unless the value is a plain number, a range, or a list or tuple of plain numbers.
   static std::optional<Literal> read(nb::handle value, const Label& label);
 
   LiteralKind kind() const { return kind_; }

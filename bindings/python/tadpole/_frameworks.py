@@ -28,7 +28,9 @@ def numpy_bfloat16() -> np.dtype[Any]:
 def as_numpy(value: Any, label: str, writes: bool) -> np.ndarray[Any, Any]:
     """Views a subclass of ndarray or a buffer, or converts what NumPy can."""
     if _is_instance(value, "numpy.ma", "MaskedArray"):
-        raise TypeError(f"{label} is a masked array, whose mask would be ignored; pass its .filled() or .data")
+        raise TypeError(
+            f"{label} is a masked array, whose mask would be ignored; pass its .filled() or .data"
+        )
     if isinstance(value, np.ndarray):
         return np.asarray(value)
     if not isinstance(value, np.generic):
@@ -36,9 +38,14 @@ def as_numpy(value: Any, label: str, writes: bool) -> np.ndarray[Any, Any]:
             view = memoryview(value)
         except TypeError:
             pass
+        except (BufferError, ValueError) as error:
+            raise ValueError(f"{label} cannot share its buffer: {error}") from error
         else:
-            return np.asarray(view)
-    if not writes and (isinstance(value, list | tuple | range) or hasattr(value, "__array__")):
+            try:
+                return np.asarray(view)
+            except (NotImplementedError, ValueError) as error:
+                raise TypeError(f"{label} is a buffer of format {view.format!r}; expected numbers") from error
+    if not writes and (isinstance(value, list | tuple) or hasattr(value, "__array__")):
         try:
             return np.asarray(value)
         except ValueError as error:
@@ -90,7 +97,7 @@ def _current_stream(array: Any, device: int) -> int | None:
 
 
 def export(array: Any, label: str, writes: bool, stream: int | None) -> tuple[object, int, bool]:
-    """Gives a DLPack capsule, the stream on which it is ready, and whether the call must wait for that stream.
+    """Gives a DLPack capsule, the stream on which it is ready, and whether the call must wait for it.
 
     `stream` is that of an earlier operand on a GPU.
     """
@@ -112,7 +119,7 @@ def export(array: Any, label: str, writes: bool, stream: int | None) -> tuple[ob
             capsule = array.__dlpack__(**keywords, max_version=(1, 0), **({"copy": False} if writes else {}))
         except TypeError:  # The protocol's way to tell a producer from before DLPack 1.0.
             capsule = array.__dlpack__(**keywords)
-    except (AttributeError, BufferError, RuntimeError) as error:
+    except (AttributeError, BufferError, RuntimeError, TypeError) as error:
         cause = str(error).partition("\n")[0]
         raise TypeError(f"{label} cannot be shared through DLPack: {cause}") from error
     return capsule, stream or 0, must_wait
@@ -136,7 +143,10 @@ def give(like: object, result: object) -> object:
         return result
     if _is_instance(like, "jax", "Array"):
         # JAX would otherwise copy 64-bit results into 32 bits, and wrap or round them.
-        with sys.modules["jax"].enable_x64(True):
+        jax = sys.modules["jax"]
+        with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(
+            True
+        ):  # It moved in JAX 0.8.
             return importer(result)
     return importer(result)
 

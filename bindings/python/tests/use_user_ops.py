@@ -21,3 +21,7 @@ assert ops.lambda_.__doc__.startswith('Keeps """ and \\n as text.')
 result = pickle.loads(pickle.dumps(ops.lambda_(in_=[1, 2, 3], out_=4)))
 assert type(result) is ops.LambdaResult
 assert (result.from_.tolist(), result.bound.tolist()) == ([4, 3], [-np.inf])
+
+for temperature in (0.7, 2, [0.7, 1]):
+    echoed = ops.echo_setting(np.zeros(2, np.float16), temperature)
+    assert (echoed.dtype, echoed.tolist()) == (np.float64, temperature)
