@@ -57,6 +57,13 @@ bool is_plain_torch_tensor(nb::handle tensor) {
          owned(PyObject_CallMethodNoArgs(tensor.ptr(), kIsNegated)).is(Py_False);
 }
 
+/// PyTorch adds a view's offset even to a storage with no memory, so the address need not be null.
+bool lacks_storage(nb::handle array, const DLTensor& tensor) {
+  static PyObject* const kOffset = PyUnicode_InternFromString("storage_offset");
+  const auto offset = nb::cast<uint64_t>(owned(PyObject_CallMethodNoArgs(array.ptr(), kOffset)));
+  return reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset == offset * (tensor.dtype.bits / 8);
+}
+
 }  // namespace
 
 double extent_of(const DLTensor& tensor) {
@@ -149,6 +156,7 @@ bool Exchange::take_directly(nb::handle array, bool writes, DLTensor& tensor) {
     tp_error_free(error);
     return false;
   }
+  if (access.is_torch && lacks_storage(array, tensor)) return false;
   void* stream = nullptr;
   if (is_gpu(tensor.device)) {
     if (access.api->current_stream(kDLCUDA, tensor.device.device_id, &stream) != 0) return declined();

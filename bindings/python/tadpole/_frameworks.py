@@ -122,6 +122,12 @@ def export(array: Any, label: str, writes: bool, stream: int | None) -> tuple[ob
     except (AttributeError, BufferError, RuntimeError, TypeError) as error:
         cause = str(error).partition("\n")[0]
         raise TypeError(f"{label} cannot be shared through DLPack: {cause}") from error
+    if (
+        is_torch(array)
+        and array.numel()
+        and array.data_ptr() == array.storage_offset() * array.element_size()
+    ):
+        raise ValueError(f"{label} has no memory: its storage was freed, or it is being transformed")
     return capsule, stream or 0, must_wait
 
 

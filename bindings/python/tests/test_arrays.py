@@ -229,6 +229,15 @@ def test_a_transformed_tensor_is_refused():
             transform(tadpole.identity)(1.0)
 
 
+def test_a_view_of_no_memory_is_refused():
+    view = torch.ones(8)[2:]
+    with pytest.raises(ValueError, match="input 'x' has no memory"):
+        torch.func.functionalize(lambda x: tadpole.identity(x[2:]))(view)
+    view.untyped_storage().resize_(0)
+    with pytest.raises((TypeError, ValueError), match=r"input 'x' (has no memory|cannot be shared)"):
+        tadpole.identity(view)
+
+
 def test_a_read_only_input_is_left_as_it_was():
     frozen = GRID.copy()
     frozen.flags.writeable = False
