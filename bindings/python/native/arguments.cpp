@@ -43,7 +43,10 @@ int64_t choice_from(nb::handle value, const Parameter& parameter, const Label& l
   }
   std::string words;
   for (const char* const& word : parameter.choices)
-    words += (words.empty() ? "'" : &word == &parameter.choices.back() ? " or '" : ", '") + (word + std::string("'"));
+    words += (words.empty()                        ? "'"
+              : &word == &parameter.choices.back() ? " or '"
+                                                   : ", '") +
+             (word + std::string("'"));
   fail(PyExc_ValueError, label.text() + " is " + quoted(value) + "; expected " + words);
 }
 
@@ -64,7 +67,8 @@ double float_from(nb::handle value, const Label& label) {
 }
 
 bool bool_from(nb::handle value, const Label& label) {
-  if (PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool)) return PyObject_IsTrue(value.ptr()) == 1;
+  if (PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool))
+    return PyObject_IsTrue(value.ptr()) == 1;
   if (PyLong_CheckExact(value.ptr()) && (value.equal(nb::int_(0)) || value.equal(nb::int_(1))))
     return PyObject_IsTrue(value.ptr()) == 1;
   fail_type(value, label, "True or False");
@@ -87,7 +91,8 @@ void append_integers(nb::handle value, const Label& label, std::pmr::vector<int6
     integers.push_back(integer_from(owned(PySequence_GetItem(object, item.member)), item));
 }
 
-Arguments::Arguments(const Declaration& op, std::span<PyObject* const> values, std::pmr::memory_resource* arena)
+Arguments::Arguments(const Declaration& op, std::span<PyObject* const> values,
+                     std::pmr::memory_resource* arena)
     : iargs(arena), targs(arena), bargs(arena), dargs(arena) {
   const Parameter* first_list = nullptr;
   size_t first_length = 0;

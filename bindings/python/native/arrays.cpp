@@ -170,7 +170,8 @@ bool Exchange::take_directly(nb::handle array, bool writes, DLTensor& tensor) {
 }
 
 DLTensor Exchange::take_dlpack(nb::handle array, const Label& label, bool writes) {
-  const nb::object stream = on_gpu() ? nb::object(nb::int_(reinterpret_cast<uintptr_t>(stream_))) : nb::none();
+  const nb::object stream =
+      on_gpu() ? nb::object(nb::int_(reinterpret_cast<uintptr_t>(stream_))) : nb::none();
   const nb::object answer = framework("export")(array, label.text().c_str(), writes, stream);
   // The capsule is left unused, so it releases the tensor itself.
   const nb::object capsule = answer[0];
@@ -236,7 +237,8 @@ DLTensor Exchange::take(const Literal& literal, DLDataType type) {
 }
 
 int64_t* Exchange::new_integers(size_t count) {
-  return static_cast<int64_t*>(arena_.allocate(std::max<size_t>(count, 1) * sizeof(int64_t), alignof(int64_t)));
+  return static_cast<int64_t*>(
+      arena_.allocate(std::max<size_t>(count, 1) * sizeof(int64_t), alignof(int64_t)));
 }
 
 DLTensor Exchange::upload(const DLTensor& tensor) {

@@ -118,7 +118,8 @@ void Call::take_operand(const Parameter& input, Py_ssize_t member, nb::handle va
 
 void Call::take_literals() {
   const auto place = [&](size_t position) {
-    if (operands_[position].input->read_on_cpu == 0) tensors_[position] = exchange_.on_device(tensors_[position]);
+    if (operands_[position].input->read_on_cpu == 0)
+      tensors_[position] = exchange_.on_device(tensors_[position]);
   };
   for (size_t position = 0; position < operands_.size(); ++position) {
     const Operand& operand = operands_[position];
@@ -163,7 +164,8 @@ bool Call::has_large_result(const tp_call& call) const {
   check(tp_op_infer(op_.op, &call, &shapes));
   const Result owner(shapes);
   double elements = 0;
-  for (size_t index = 0; index < op_.outputs.size(); ++index) elements += extent_of(*tp_result_tensor(shapes, index));
+  for (size_t index = 0; index < op_.outputs.size(); ++index)
+    elements += extent_of(*tp_result_tensor(shapes, index));
   return elements >= kLargeCall;
 }
 

@@ -14,11 +14,16 @@ PyArray_Descr* new_descriptor(DLDataType type) {
   constexpr int kFloats[] = {NPY_NOTYPE, NPY_FLOAT16, NPY_FLOAT32, NPY_FLOAT64};
   const int width = std::countr_zero(type.bits) - 3;
   switch (type.code) {
-    case kDLInt: return PyArray_DescrFromType(kSigned[width]);
-    case kDLUInt: return PyArray_DescrFromType(kUnsigned[width]);
-    case kDLFloat: return PyArray_DescrFromType(kFloats[width]);
-    case kDLBfloat: return reinterpret_cast<PyArray_Descr*>(framework("numpy_bfloat16")().release().ptr());
-    default: return PyArray_DescrFromType(NPY_BOOL);
+    case kDLInt:
+      return PyArray_DescrFromType(kSigned[width]);
+    case kDLUInt:
+      return PyArray_DescrFromType(kUnsigned[width]);
+    case kDLFloat:
+      return PyArray_DescrFromType(kFloats[width]);
+    case kDLBfloat:
+      return reinterpret_cast<PyArray_Descr*>(framework("numpy_bfloat16")().release().ptr());
+    default:
+      return PyArray_DescrFromType(NPY_BOOL);
   }
 }
 

@@ -13,12 +13,17 @@ nb::object class_of(const tp_error* error) {
     case TP_ERROR_INVALID_ARGUMENT:
       return nb::borrow(tp_error_is_type_error(error) != 0 ? PyExc_TypeError : PyExc_ValueError);
     case TP_ERROR_UNKNOWN_OP:
-    case TP_ERROR_NEEDS_VALUES: return nb::borrow(PyExc_ValueError);
-    case TP_ERROR_INDEX_OUT_OF_RANGE: return nb::borrow(PyExc_IndexError);
-    case TP_ERROR_OUT_OF_MEMORY: return nb::borrow(PyExc_MemoryError);
+    case TP_ERROR_NEEDS_VALUES:
+      return nb::borrow(PyExc_ValueError);
+    case TP_ERROR_INDEX_OUT_OF_RANGE:
+      return nb::borrow(PyExc_IndexError);
+    case TP_ERROR_OUT_OF_MEMORY:
+      return nb::borrow(PyExc_MemoryError);
     // The cause may be the value or the machine, and this is both a ValueError and an OSError.
-    case TP_ERROR_UNSUPPORTED: return nb::module_::import_("io").attr("UnsupportedOperation");
-    default: return nb::borrow(PyExc_OSError);
+    case TP_ERROR_UNSUPPORTED:
+      return nb::module_::import_("io").attr("UnsupportedOperation");
+    default:
+      return nb::borrow(PyExc_OSError);
   }
 }
 
@@ -26,7 +31,8 @@ nb::object class_of(const tp_error* error) {
 
 void fail(PyObject* type, const std::string& message) {
   // A path in a message need not be UTF-8.
-  const nb::object text = owned(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+  const nb::object text =
+      owned(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
   PyErr_SetObject(type, text.ptr());
   throw nb::python_error();
 }

@@ -67,7 +67,8 @@ void require_size(double size, const Label& label) {
 std::string text_of(long double value, LiteralKind kind) {
   if (kind == LiteralKind::kFloat || value < -0x1p63L || value >= 0x1p64L)
     return quoted(nb::float_(static_cast<double>(value)));
-  return value < 0 ? std::to_string(static_cast<int64_t>(value)) : std::to_string(static_cast<uint64_t>(value));
+  return value < 0 ? std::to_string(static_cast<int64_t>(value))
+                   : std::to_string(static_cast<uint64_t>(value));
 }
 
 }  // namespace
@@ -112,8 +113,8 @@ bool Literal::read_axis(PyObject* value, size_t axis) {
   if (!is_list(value) && !is_plain_number(value)) return false;
   if (is_list(value) ? axis == shape_.size() || PySequence_Fast_GET_SIZE(value) != shape_[axis]
                      : axis != shape_.size()) {
-    fail(PyExc_ValueError, label_.text() + " is ragged: its lists differ in length or depth on axis " +
-                               std::to_string(axis));
+    fail(PyExc_ValueError,
+         label_.text() + " is ragged: its lists differ in length or depth on axis " + std::to_string(axis));
   }
   if (!is_list(value)) {
     read_number(value);

@@ -44,9 +44,12 @@ NB_MODULE(_core, module) {
              "Sets the most threads that one call uses. 0 restores the default.");
   module.def("allocated_bytes", tp_allocated_bytes, "The host memory that results and scratch space hold.");
   module.def("load_ops", load_ops, nb::arg("path"));
-  module.def("dtype_name", [](nb::handle dtype) {
-    return nb::str(dtype_name(dtype_from(dtype, {"tadpole", "argument", "dtype"})).c_str());
-  }, nb::arg("dtype").none());
+  module.def(
+      "dtype_name",
+      [](nb::handle dtype) {
+        return nb::str(dtype_name(dtype_from(dtype, {"tadpole", "argument", "dtype"})).c_str());
+      },
+      nb::arg("dtype").none());
   bind_declarations(module);
   bind_graph(module);
   bind_graph_builder(module);

@@ -49,15 +49,17 @@ class Op {
   }
 
   nb::object constant(const nb::str& input_name, nb::handle value, nb::handle others) const {
-    const auto input =
-        std::ranges::find_if(op_.inputs, [&](const Parameter& each) { return input_name.equal(nb::str(each.name)); });
-    if (input == op_.inputs.end()) fail(PyExc_ValueError, name() + (": there is no input " + quoted(input_name)));
+    const auto input = std::ranges::find_if(
+        op_.inputs, [&](const Parameter& each) { return input_name.equal(nb::str(each.name)); });
+    if (input == op_.inputs.end())
+      fail(PyExc_ValueError, name() + (": there is no input " + quoted(input_name)));
     std::vector<Operand> operands = {{&*input, {}, Literal::read(value, op_.label(*input))}};
     if (!operands[0].literal) return framework("as_numpy")(value, op_.label(*input).text().c_str(), false);
     for (const Parameter& other : op_.inputs) {
       const nb::object given = others.attr("get")(other.name);
       if (given.is_none() || (&other == &*input && !other.is_list())) continue;
-      const bool has_members = other.is_list() && (nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given));
+      const bool has_members =
+          other.is_list() && (nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given));
       for (const nb::handle member : has_members ? nb::tuple(given) : nb::make_tuple(given)) {
         std::optional<Literal> literal = Literal::read(member, op_.label(other));
         const DLDataType type = literal ? DLDataType{} : dtype_from(member, op_.label(other));
@@ -96,7 +98,8 @@ class Op {
 PyObject* call_op(PyObject* self, PyObject* values, PyObject* keywords) {
   try {
     if (!nb::inst_ready(self)) fail(PyExc_TypeError, "the op is not initialised");
-    if (keywords != nullptr && PyDict_GET_SIZE(keywords) != 0) fail(PyExc_TypeError, "an Op takes no keywords");
+    if (keywords != nullptr && PyDict_GET_SIZE(keywords) != 0)
+      fail(PyExc_TypeError, "an Op takes no keywords");
     return nb::inst_ptr<Op>(self)->call(self, values).release().ptr();
   } catch (nb::python_error& error) {
     error.restore();

@@ -27,7 +27,8 @@ std::optional<DLDataType> widest(const Parameter& input, LiteralKind kind) {
 DLDataType wanted_type(const Parameter& input, LiteralKind kind, bool exceeds_int64) {
   using enum LiteralKind;
   if (kind == kNone)
-    return widest(input, kFloat).value_or(widest(input, kBool).value_or(widest(input, kInteger).value_or(kInt64)));
+    return widest(input, kFloat)
+        .value_or(widest(input, kBool).value_or(widest(input, kInteger).value_or(kInt64)));
   if (kind == kFloat) return widest(input, kFloat).value_or(kFloat64);
   if (kind == kBool) return python::kBool;
   if (exceeds_int64 && accepts(input, kUInt64)) return kUInt64;

@@ -22,7 +22,8 @@ Managed export_tensor(const tp_result* result, size_t index) {
 nb::object versioned_capsule(Managed managed, const char* name) {
   nb::object capsule = owned(PyCapsule_New(managed.get(), name, [](PyObject* self) {
     if (std::string_view(PyCapsule_GetName(self)).starts_with("used_")) return;
-    tp_managed_free(static_cast<DLManagedTensorVersioned*>(PyCapsule_GetPointer(self, PyCapsule_GetName(self))));
+    tp_managed_free(
+        static_cast<DLManagedTensorVersioned*>(PyCapsule_GetPointer(self, PyCapsule_GetName(self))));
   }));
   static_cast<void>(managed.release());
   return capsule;
