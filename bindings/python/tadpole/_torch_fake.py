@@ -33,14 +33,19 @@ class FakeCall:
         }
 
     def results(self) -> tuple[torch.Tensor, ...]:
-        lengths = Lengths(self._infer, self._symbols, self._start())
+        start = self._start()
+        # A guess at a tensor's values shows the types and ranks, but vouches for no length.
+        lengths = None if self._hidden else Lengths(self._infer, self._symbols, start)
         return tuple(
             torch.empty(
-                [lengths.length(output, axis) for axis in range(len(spec.shape))],
+                [
+                    lengths.length(output, axis) if lengths else torch.library.get_ctx().new_dynamic_size()
+                    for axis in range(len(spec.shape))
+                ],
                 dtype=getattr(torch, spec.dtype),
                 device=self._device,
             )
-            for output, spec in enumerate(lengths.specs)
+            for output, spec in enumerate(self._infer(start))
         )
 
     def _maker(self, name: str, value: Any, is_shaping: bool) -> Callable[[Point], Any]:

@@ -17,11 +17,11 @@ import torch
 from tadpole._core import Spec
 
 Point = dict[Hashable, int]
-"""A value for each variable: a symbolic length, by its expression, or a number that only the data holds."""
+"""A value for each variable: a symbolic length, by its expression, or what the op counts in its data."""
 
 Trial = tuple[Point, tuple[Spec, ...]]
 
-_TRIAL_VALUES = (*range(-1, 10), *(4**power + 1 for power in range(2, 31)))
+_TRIAL_VALUES = (*range(10), *(4**power + 1 for power in range(2, 31)))
 _JOINT_TRIALS = 200
 _LARGE_LENGTHS = (65537, 2**31)
 
@@ -39,14 +39,14 @@ class Lengths:
         self._infer = infer
         self._symbols = symbols
         self._start = start
-        self.specs = infer(start)
+        self._specs = infer(start)
         self._groups = [*self._free_groups(), *((key,) for key in start if key not in symbols)]
         self._alone = {group: list(self._moves(group)) for group in self._groups}
         self._trials = [*itertools.chain(*self._alone.values()), *self._joint_moves()]
 
     def length(self, output: int, axis: int) -> Any:
         """An int, a formula in the symbolic lengths, or a new symbol."""
-        first = self.specs[output].shape[axis]
+        first = self._specs[output].shape[axis]
         slopes = {
             group[0]: Fraction(specs[output].shape[axis] - first, point[group[0]] - self._start[group[0]])
             for group, trials in self._alone.items()
@@ -90,7 +90,7 @@ class Lengths:
 
     def _values(self, key: Hashable) -> list[int]:
         start = self._start[key]
-        lowest = -1 if key not in self._symbols else 0 if self._symbols[key].node.hint is None else 2
+        lowest = 2 if key in self._symbols and self._symbols[key].node.hint is not None else 0
         values = {*_TRIAL_VALUES, start - 1, start + 1, 2 * start} - {start}
         return sorted(value for value in values if value >= lowest)
 

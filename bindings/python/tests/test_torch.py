@@ -56,11 +56,15 @@ def some(calls, count):
     return calls[:: max(1, len(calls) // count)]
 
 
+def bits(result):
+    return result.flatten().clone(memory_format=torch.contiguous_format).view(torch.uint8).numpy().tobytes()
+
+
 def assert_same(result, expected):
     for actual, wanted in zip(tree_leaves(result), tree_leaves(expected), strict=True):
         if isinstance(wanted, torch.Tensor):
             assert (actual.dtype, actual.shape) == (wanted.dtype, wanted.shape)
-            actual, wanted = (bytes(each.flatten().clone().untyped_storage()) for each in (actual, wanted))
+            actual, wanted = bits(actual), bits(wanted)
         assert actual == wanted
 
 
