@@ -196,7 +196,6 @@ TEST_F(CExchange, AnUnknownMajorVersionIsRefusedButCanBeFreed) {
   EXPECT_EQ(deletions, 1);
 }
 
-// The conformance cases check the mark on each refusal of an op's inputs.
 TEST_F(CExchange, MarksTheTypeErrorsOfOutputsCopiesAndArguments) {
   std::array<int64_t, 4> memory{};
   std::array<int64_t, 1> shorter{3};
