@@ -14,6 +14,7 @@ DECLARE_TYPES(lambda) {
 }
 
 DECLARE_SHAPE_FN(lambda) {
+  static_cast<void>(block);
   return {{tadpole::DataType::kInt64, {2}}, {tadpole::DataType::kFloat64, {1}}};
 }
 
