@@ -1,7 +1,14 @@
-#include <dlfcn.h>
-#include <pthread.h>
+#include "ops/framework/load_ops.h"
 
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+#include <pthread.h>
+#include <unwind.h>
+
+#include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <mutex>
 
@@ -28,7 +35,31 @@ Loader& loader() {
 [[maybe_unused]] const int kForkHandler =
     pthread_atfork(nullptr, nullptr, [] { std::construct_at(&loader().mutex); });
 
-void load(const std::string& path) {
+/// dlopen maps a library without looking at its length, and crashes on what is missing.
+void require_whole(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  ElfW(Ehdr) header{};
+  file.read(reinterpret_cast<char*>(&header), sizeof header);
+  if (std::memcmp(header.e_ident, ELFMAG "\2", SELFMAG + 1) != 0) return;  // dlopen says what is wrong
+  const auto end_of_sections = header.e_shoff + uint64_t{header.e_shnum} * header.e_shentsize;
+  if (!file || std::filesystem::file_size(path) < end_of_sections) fail(ErrorCode::kFile, "it is cut short");
+}
+
+// The JAR and the portable wheel have a C++ runtime of their own. An unwinder fills a table when it first
+// runs, and aborts if the other's exception comes before that. The host's may end any thread, so ours starts
+// now.
+[[maybe_unused]] const auto kUnwinderStarted =
+    _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
+
+/// A user's library has the host's unwinder, which glibc uses too.
+void start_host_unwinder() {
+  void* frame = nullptr;
+  backtrace(&frame, 1);
+}
+
+}  // namespace
+
+void detail::load_ops_with_flags(const std::string& path, int flags) {
   if (path.empty() || path.find('\0') != std::string::npos)
     fail(ErrorCode::kFile, "the path is empty or holds a null character");
   // dlopen would search the system's directories for a bare name.
@@ -40,9 +71,11 @@ void load(const std::string& path) {
       throw found->second;
     return;
   }
+  require_whole(file);
+  start_host_unwinder();
   try {
     const size_t count = detail::register_all_or_none([&] {
-      library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+      library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE | flags);
       if (library == nullptr)
         fail(ErrorCode::kFile, detail::printable(dlerror()));  // NOLINT(concurrency-mt-unsafe)
     });
@@ -56,11 +89,9 @@ void load(const std::string& path) {
   }
 }
 
-}  // namespace
-
 void load_ops(const std::string& path) {
   try {
-    load(path);
+    detail::load_ops_with_flags(path, 0);
   } catch (...) {
     detail::rethrow_prefixed(detail::join_text("cannot load ops from '", detail::printable(path), "'"));
   }

@@ -2,11 +2,11 @@
 #include <initializer_list>
 #include <utility>
 
-#include "carried_ops.h"
 #include "guard.h"
 #include "natives.h"
 #include "reply.h"
 #include "request.h"
+#include "user_ops.h"
 
 namespace tadpole::jni {
 namespace {

@@ -11,8 +11,7 @@ packages=(
 mkdir -p "$output"
 cat >"$output/README" <<'END'
 The native libraries in this JAR hold code from the Debian packages below, whose source Debian publishes.
-The copies of libgcc, Highway, libstdc++ and oneTBB are changed: their sonames and symbols are renamed, and
-oneTBB loads no plug-ins.
+The copies of their shared libraries are changed: their sonames and symbols are renamed.
 
 END
 for package in "${packages[@]}"; do

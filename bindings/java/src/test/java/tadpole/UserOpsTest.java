@@ -22,6 +22,7 @@ class UserOpsTest {
   @Test
   void loadedOpsRunAndFailAsBuiltInOnesDo() throws Exception {
     assertPassesAlone(Loading.class, "-Dtadpole.test.ops=" + LIBRARY);
+    assertPassesAlone(Loading.class, "-Dtadpole.test.ops=" + LIBRARY, "-Dours.first=true");
   }
 
   @Test
@@ -29,8 +30,8 @@ class UserOpsTest {
     byte[] bytes = Files.readAllBytes(LIBRARY);
     assertRefused(Code.FILE, directory.resolve("absent.so"), "it is not a file");
     assertRefused(Code.FILE, directory, "it is not a file");
-    assertRefused(Code.FILE, Files.writeString(directory.resolve("text.so"), "text"),
-                  "it is not a 64-bit ELF");
+    Path text = Files.writeString(directory.resolve("text.so"), "text".repeat(100));
+    assertRefused(Code.FILE, text, text + ": invalid ELF header");
     for (int length : new int[] {10, 5000, bytes.length - 1})
       assertRefused(Code.FILE, Files.write(directory.resolve("cut.so"), Arrays.copyOf(bytes, length)),
                     "it is cut short");
@@ -43,14 +44,16 @@ class UserOpsTest {
 
   /** Ops stay for the life of a JVM, so this has one of its own. */
   static final class Loading {
-    enum Fault { STANDARD, MEMORY, NUMBER, THIRD_PARTY }
+    enum Fault { STANDARD, MEMORY, NUMBER, THIRD_PARTY, REQUIREMENT }
 
     public static void main(String[] arguments) {
       Tadpole.loadOps(LIBRARY);
       Tadpole.loadOps(LIBRARY);
       Tensor x = floats(-5, 0.5f, 3);
 
-      // This goes first, so that the first exception of all is raised by the host's runtime.
+      // The first exception of all is raised by the host's runtime, or by the JAR's through the host's.
+      if (Boolean.getBoolean("ours.first"))
+        assertFault(Code.INVALID_ARGUMENT, "shape [1]", Fault.REQUIREMENT);
       assertFault(Code.INTERNAL, "faulty: a third party's fault", Fault.THIRD_PARTY);
       assertFault(Code.INTERNAL, "faulty: vector::_M_range_check", Fault.STANDARD);
       assertFault(Code.OUT_OF_MEMORY, "faulty: out of memory", "memory");

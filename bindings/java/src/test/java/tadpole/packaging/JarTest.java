@@ -88,17 +88,17 @@ class JarTest {
     needed.removeIf(
         name -> carried.contains(name) || name.matches("lib(c|m|dl|rt|pthread)\\.so\\.\\d|ld-linux.*"));
     assertEquals(List.of(), needed);
-    assertTrue(carried.stream().noneMatch(name -> name.startsWith("lib")),
+    assertTrue(carried.stream().allMatch(name -> name.startsWith("libtadpole_")),
                "the host may have one of " + carried);
   }
 
   @Test
-  void jniLibraryExportsOneSymbolUnderItsOwnName() throws Exception {
+  void jniLibraryExportsOnlyItsEntryAndThePublicApi() throws Exception {
     BuiltJar.extractNatives(directory);
     String symbols = Programs.readelf("--dyn-syms", directory.resolve("libtadpole_jni.so"));
     List<String> exports = matches("(?:GLOBAL|WEAK) +\\w+ +\\d+ (\\S+)", symbols);
     assertEquals(List.of("JNI_OnLoad"),
-                 exports.stream().filter(name -> !name.matches("(`9|uO_).*")).toList());
+                 exports.stream().filter(name -> !name.matches("(tp_|_Z[A-Z]+7tadpole).*")).toList());
     assertEquals(List.of(), matches("UNIQUE +\\w+ +\\d+ (\\S+)", symbols), "class loaders would share these");
   }
 

@@ -51,27 +51,28 @@ class NativeLoaderTest {
   @Test
   void bindsOnlyToGlibcAndItsOwnLibrariesAndSearchesNoDeletedDirectory() throws Exception {
     ProcessBuilder program = probe("1");
-    program.environment().put(
-        "LD_PRELOAD",
-        "libtbb.so.12 libhwy.so.1 libstdc++.so.6 " + System.getProperty("tadpole.test.installed"));
+    program.environment().put("LD_PRELOAD",
+                              "libtbb.so.12 libhwy.so.1 libminizip.so.1 libz.so.1 libstdc++.so.6 "
+                                  + System.getProperty("tadpole.test.installed"));
     program.environment().put("LD_DEBUG", "bindings,files");
     program.environment().put("LD_DEBUG_OUTPUT", other.resolve("log").toString());
     Process jvm = program.start();
     assertEquals(Probe.RESULT, Programs.outputOf(jvm));
 
     String log = Files.readString(other.resolve("log." + jvm.pid()), ISO_8859_1);
-    String ours = "(?:libtadpole_\\S+|fd/\\d+)";
-    List<String> targets = Pattern.compile(ours + " \\[\\d+] to (\\S+)")
+    List<String> targets = Pattern.compile("libtadpole_\\S+ \\[\\d+] to (\\S+)")
                                .matcher(log)
                                .results()
                                .map(binding -> binding.group(1))
                                .distinct()
                                .toList();
-    assertTrue(targets.stream().anyMatch(file -> file.endsWith("/libtadpole_tbb.so")), targets.toString());
+    assertTrue(targets.stream().anyMatch(file -> file.contains("/libtadpole_tbb_")), targets.toString());
     for (String file : targets)
-      assertTrue(file.matches(".*/(" + ours + "|lib[cm]\\.so\\.6|ld-linux.*|libthird_party.so)"), file);
+      assertTrue(file.matches(".*/(libtadpole_\\S+|lib[cm]\\.so\\.6|ld-linux.*)"), file);
+    assertFalse(Pattern.compile("fd/\\d+ \\[\\d+] to \\S+/libtadpole\\.so").matcher(log).find());
     assertFalse(log.contains("libopenblas"));
-    assertFalse(Pattern.compile("/tadpole-\\d+/(?!libtadpole_)\\w").matcher(log).find());
+    String afterDeletion = log.substring(log.indexOf("libmanagement.so"));
+    assertFalse(Pattern.compile("/tadpole-\\d+/(?!libtadpole_)\\w").matcher(afterDeletion).find());
   }
 
   @Test

@@ -58,6 +58,10 @@ public final class Probe implements Callable<String> {
 
   @Override
   public String call() {
+    // This marks in the dynamic linker's log that the loader has deleted its directory.
+    Tadpole.version();
+    java.lang.management.ManagementFactory.getRuntimeMXBean().getUptime();
+
     float[] ones = new float[256 * 256];
     Arrays.fill(ones, 1);
     try (Tensor x = Tensor.of(ones, 256, 256); Tensor product = Ops.matmul(x, x)) {
