@@ -59,7 +59,8 @@ def rename_libraries(binary: ELF.Binary, sonames: dict[str, str]) -> None:
 def rename_symbols(binary: ELF.Binary, names: set[str | bytes], prefix: str) -> None:
     for symbol in binary.dynamic_symbols:
         if symbol.name in names:
-            is_superseded = symbol.has_version and symbol.symbol_version.value & SUPERSEDED
+            version = symbol.symbol_version
+            is_superseded = version is not None and version.value & SUPERSEDED
             symbol.name = f"{prefix}{'old_' if is_superseded else ''}{symbol.name!s}"
 
 

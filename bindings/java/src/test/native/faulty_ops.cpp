@@ -9,7 +9,8 @@ void throw_from_a_third_party();
 DECLARE_TYPES(faulty) {
   op.summary("Throws.")
       .input("x", ALL_TYPES, "Unused.")
-      .choice_arg("fault", "Fault", {"standard", "memory", "number", "third_party", "requirement"},
+      .choice_arg("fault", "Fault",
+                  {"standard", "memory", "number", "third_party", "requirement", "wordless"},
                   "What to throw.")
       .output("out", "Never written.");
 }
@@ -24,6 +25,7 @@ CUSTOM_OP_IMPL(faulty, 1, 1, false, 0, 0) {
   if (fault == 0) unwound.at(static_cast<size_t>(INPUT_VARIABLE(0).size())) = 1;
   if (fault == 1) throw std::bad_alloc();
   if (fault == 2) throw 7;
+  REQUIRE_TRUE(fault != 5, "");
   REQUIRE_TRUE(fault == 3, "x has shape ", INPUT_VARIABLE(0).shape());
   throw_from_a_third_party();
 }

@@ -58,6 +58,7 @@ class UserOpsTest {
       assertFault(Code.INTERNAL, "faulty: vector::_M_range_check", Fault.STANDARD);
       assertFault(Code.OUT_OF_MEMORY, "faulty: out of memory", "memory");
       assertFault(Code.INTERNAL, "faulty: an unknown exception", Fault.NUMBER);
+      assertFault(Code.INVALID_ARGUMENT, "faulty: no reason was given", "wordless");
       assertInvalid("clip: limit must not be negative",
                     () -> Op.find("clip").run(List.of(x), Map.of("limit", -1)));
 
