@@ -67,6 +67,15 @@ function(tadpole_precompile target)
   endif()
 endfunction()
 
+# Sources compiled as one instantiate their common templates once, but must not use the same private names.
+function(tadpole_compile_as_one target first)
+  if(NOT DEFINED CMAKE_UNITY_BUILD) # lint turns it off, because it needs each source's own command
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    cmake_path(GET first STEM group)
+    set_source_files_properties(${first} ${ARGN} PROPERTIES UNITY_GROUP ${group})
+  endif()
+endfunction()
+
 function(tadpole_compile_as_library target)
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

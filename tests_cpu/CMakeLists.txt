@@ -1,15 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Sources compiled as one instantiate their common templates once, but must not use the same private names.
-function(tadpole_compile_as_one target first)
-  if(NOT DEFINED CMAKE_UNITY_BUILD) # lint turns it off, because it needs each source's own command
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-    cmake_path(GET first STEM group)
-    set_source_files_properties(${first} ${ARGN} PROPERTIES UNITY_GROUP ${group})
-  endif()
-endfunction()
-
 add_subdirectory(conformance)
 set_source_files_properties(graphs/graph_format_test.cpp PROPERTIES
   COMPILE_DEFINITIONS TADPOLE_GRAPH_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/graph_samples")

@@ -9,6 +9,8 @@
 
 struct tp_result {
   struct Output {
+    explicit Output(const tadpole::NDArray& made) : array(made), tensor(tadpole::c_api::to_dlpack(array)) {}
+
     tadpole::NDArray array;
     DLTensor tensor;
   };
@@ -92,10 +94,7 @@ DLTensor to_dlpack(const NDArray& array) {
 tp_result* make_result(size_t count, FunctionRef<std::span<const NDArray>()> make) {
   auto result = std::make_unique<tp_result>();
   result->outputs.reserve(count);
-  for (const NDArray& array : make()) {
-    tp_result::Output& output = result->outputs.emplace_back(tp_result::Output{array, {}});
-    output.tensor = to_dlpack(output.array);
-  }
+  for (const NDArray& array : make()) result->outputs.emplace_back(array);
   return result.release();
 }
 

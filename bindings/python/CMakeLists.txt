@@ -7,6 +7,9 @@ set(package ${PROJECT_BINARY_DIR}/python/tadpole)
 
 file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(tadpole_python NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${native_sources})
+# As one, the steps of a small call inline into each other. module.cpp alone defines NumPy's table of functions.
+list(FILTER native_sources EXCLUDE REGEX "/module\\.cpp$")
+tadpole_compile_as_one(tadpole_python ${native_sources})
 set_target_properties(nanobind-static PROPERTIES COMPILE_OPTIONS "" COMPILE_WARNING_AS_ERROR OFF)
 target_compile_options(nanobind-static PRIVATE -fno-strict-aliasing -ffunction-sections -fdata-sections)
 target_include_directories(tadpole_python PRIVATE ${PROJECT_SOURCE_DIR})

@@ -9,8 +9,6 @@
 namespace tadpole::python {
 namespace {
 
-constexpr int kMaxRank = 32;
-
 bool is_gpu(DLDevice device) {
   return device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged;
 }

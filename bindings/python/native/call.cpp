@@ -7,10 +7,6 @@
 namespace tadpole::python {
 namespace {
 
-bool is_list(PyObject* value) {
-  return PyList_Check(value) || PyTuple_Check(value);
-}
-
 bool is_tracer(PyObject* value) {
   static PyObject* const kName = PyUnicode_InternFromString("__tadpole_call__");
   return value != Py_None && !PyArray_CheckExact(value) && type_has(value, kName);
@@ -97,9 +93,8 @@ void Call::take_arrays(bool allows_specs) {
 
 void Call::take_operand(const Parameter& input, Py_ssize_t member, nb::handle value, bool allows_specs) {
   const Label label = op_.label(input, member);
-  Operand& operand = operands_.emplace_back();
+  Operand& operand = operands_.emplace_back(input);
   DLTensor& tensor = tensors_.emplace_back();
-  operand.input = &input;
   if (allows_specs && nb::isinstance<Spec>(value)) {
     const Spec& spec = nb::cast<const Spec&>(value);
     specs_.push_back(nb::borrow(value));

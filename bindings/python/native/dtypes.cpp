@@ -63,18 +63,6 @@ DLDataType dtype_from(nb::handle value, const Label& label) {
   fail(PyExc_TypeError, label.text() + " is " + quoted(value) + "; expected " + kDataTypesInWords);
 }
 
-std::optional<DLDataType> dtype_of(const PyArray_Descr* descriptor) {
-  const int number = descriptor->type_num;
-  const auto bits = static_cast<uint8_t>(8 * PyDataType_ELSIZE(descriptor));
-  if (number >= NPY_USERDEF && std::string_view(descriptor->typeobj->tp_name) == "ml_dtypes.bfloat16")
-    return DLDataType{kDLBfloat, 16, 1};
-  if (PyTypeNum_ISBOOL(number)) return kBool;
-  if (PyTypeNum_ISSIGNED(number)) return DLDataType{kDLInt, bits, 1};
-  if (PyTypeNum_ISUNSIGNED(number)) return DLDataType{kDLUInt, bits, 1};
-  if (PyTypeNum_ISFLOAT(number) && number != NPY_LONGDOUBLE) return DLDataType{kDLFloat, bits, 1};
-  return std::nullopt;
-}
-
 nb::object new_numpy_array(const DLTensor& tensor, nb::object owner) {
   npy_intp strides[NPY_MAXDIMS];
   const bool is_strided = tensor.data != nullptr && tensor.strides != nullptr;

@@ -97,7 +97,7 @@ nb::list operand_contents(const char* op_name, const nb::tuple& given) {
     const Label label = op.label(input, input.is_list() ? member++ : -1);
     const nb::object value = each[1];
     const nb::object dtype = each[2];
-    Operand& operand = operands.emplace_back(Operand{&input, {}, {}});
+    Operand& operand = operands.emplace_back(input);
     std::optional<DLTensor>& tensor = tensors.emplace_back();
     if (!dtype.is_none()) {
       operand.type = dtype_from(dtype, label);

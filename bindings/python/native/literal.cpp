@@ -14,12 +14,6 @@ namespace {
 
 static_assert(std::numeric_limits<long double>::digits >= 64 && std::endian::native == std::endian::little);
 
-constexpr size_t kMaxRank = 32;
-
-bool is_list(PyObject* value) {
-  return PyList_Check(value) || PyTuple_Check(value);
-}
-
 /// An inexact result has its last bit set, so that rounding it to a half rounds the number only once.
 float rounded_to_odd(long double value) {
   const auto nearest = static_cast<float>(value);

@@ -9,12 +9,17 @@
 
 namespace tadpole::python {
 
+inline constexpr int kMaxRank = 32;
 inline constexpr size_t kMaxLiteralSize = size_t{1} << 26;
 
 /// In rising order. An empty list is of no kind.
 enum class LiteralKind : uint8_t { kNone, kBool, kInteger, kFloat };
 
 LiteralKind kind_of(DLDataType type);
+
+inline bool is_list(PyObject* value) {
+  return PyList_Check(value) || PyTuple_Check(value);
+}
 
 /// A bool, an int or a float, and not one of NumPy's scalars.
 bool is_plain_number(nb::handle value);

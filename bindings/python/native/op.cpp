@@ -1,14 +1,18 @@
 // The classes Op and Spec.
-#include <algorithm>
 #include <new>
 
 #include "bindings/python/native/call.h"
 #include "bindings/python/native/dtypes.h"
 #include "bindings/python/native/module.h"
-#include "bindings/python/native/numpy.h"
 
 namespace tadpole::python {
 namespace {
+
+using Values = std::span<PyObject* const>;
+
+Values items_of(nb::handle tuple) {
+  return {PySequence_Fast_ITEMS(tuple.ptr()), static_cast<size_t>(PyTuple_GET_SIZE(tuple.ptr()))};
+}
 
 const tp_op* find_op(const char* name) {
   const tp_op* op = nullptr;
@@ -26,9 +30,9 @@ class Op {
   const char* name() const { return op_.name; }
   nb::object result_type() const { return result_type_; }
 
-  nb::object call(nb::handle self, nb::handle all) const {
+  nb::object call(nb::handle self, Values all) const {
     Call call(op_, values_of(all, true));
-    const nb::handle out = PyTuple_GET_ITEM(all.ptr(), PyTuple_GET_SIZE(all.ptr()) - 1);
+    const nb::handle out = all.back();
     if (const nb::object tracer = call.tracer(); tracer.is_valid()) {
       if (!out.is_none()) fail(PyExc_TypeError, name() + std::string(": a traced call cannot take out"));
       return tracer.attr("__tadpole_call__")(self, *call.by_name());
@@ -38,69 +42,41 @@ class Op {
     return owned(PyTuple_Type.tp_new(result_class(), nb::make_tuple(result).ptr(), nullptr));
   }
 
-  nb::tuple bind(const nb::args& all) const { return Call(op_, values_of(all, false)).by_name(); }
+  nb::tuple bind(const nb::args& all) const { return Call(op_, values_of(items_of(all), false)).by_name(); }
 
   nb::tuple infer(const nb::args& all, nb::handle count) const {
     std::optional<int64_t> assumed;
     if (!count.is_none()) assumed = integer_from(count, {name(), "argument", "count"});
     nb::list specs;
-    for (Spec& spec : Call(op_, values_of(all, false)).infer(assumed)) specs.append(std::move(spec));
+    for (Spec& spec : Call(op_, values_of(items_of(all), false)).infer(assumed))
+      specs.append(std::move(spec));
     return nb::tuple(specs);
-  }
-
-  nb::object constant(const nb::str& input_name, nb::handle value, nb::handle others) const {
-    const auto input = std::ranges::find_if(
-        op_.inputs, [&](const Parameter& each) { return input_name.equal(nb::str(each.name)); });
-    if (input == op_.inputs.end())
-      fail(PyExc_ValueError, name() + (": there is no input " + quoted(input_name)));
-    std::vector<Operand> operands = {{&*input, {}, Literal::read(value, op_.label(*input))}};
-    if (!operands[0].literal) return framework("as_numpy")(value, op_.label(*input).text().c_str(), false);
-    for (const Parameter& other : op_.inputs) {
-      const nb::object given = others.attr("get")(other.name);
-      if (given.is_none() || (&other == &*input && !other.is_list())) continue;
-      const bool has_members =
-          other.is_list() && (nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given));
-      for (const nb::handle member : has_members ? nb::tuple(given) : nb::make_tuple(given)) {
-        std::optional<Literal> literal = Literal::read(member, op_.label(other));
-        const DLDataType type = literal ? DLDataType{} : dtype_from(member, op_.label(other));
-        operands.push_back({&other, type, std::move(literal)});
-      }
-    }
-    const Literal& literal = *operands[0].literal;
-    DLTensor tensor{};
-    tensor.ndim = static_cast<int>(literal.shape().size());
-    tensor.dtype = literal_type(operands[0], operands);
-    tensor.shape = const_cast<int64_t*>(literal.shape().data());
-    nb::object array = new_numpy_array(tensor, {});
-    literal.write(tensor.dtype, PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr())));
-    return array;
   }
 
  private:
   PyTypeObject* result_class() const { return reinterpret_cast<PyTypeObject*>(result_type_.ptr()); }
 
   /// Those of the inputs and arguments, without `out`.
-  std::span<PyObject* const> values_of(nb::handle all, bool needs_out) const {
+  Values values_of(Values all, bool needs_out) const {
     const size_t count = op_.inputs.size() + op_.arguments.size();
-    const auto given = static_cast<size_t>(PyTuple_GET_SIZE(all.ptr()));
+    const size_t given = all.size();
     if (given != count + 1 && (needs_out || given != count)) {
       fail(PyExc_TypeError, name() + (": got " + std::to_string(given) + " values; expected " +
                                       std::to_string(count) + ", and then out"));
     }
-    return {PySequence_Fast_ITEMS(all.ptr()), count};
+    return all.first(count);
   }
 
   Declaration op_;
   nb::object result_type_;
 };
 
-/// A slot, since the dispatch of a bound __call__ would be a tenth of a small call.
-PyObject* call_op(PyObject* self, PyObject* values, PyObject* keywords) {
+/// A plain method of CPython's, since nanobind's dispatch, or a tuple of the values, would each be a tenth of
+/// a small call.
+PyObject* call_op(PyObject* self, PyObject* const* values, Py_ssize_t count) {
   try {
     if (!nb::inst_ready(self)) fail(PyExc_TypeError, "the op is not initialised");
-    if (keywords != nullptr && PyDict_GET_SIZE(keywords) != 0)
-      fail(PyExc_TypeError, "an Op takes no keywords");
-    return nb::inst_ptr<Op>(self)->call(self, values).release().ptr();
+    return nb::inst_ptr<Op>(self)->call(self, {values, static_cast<size_t>(count)}).release().ptr();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const std::bad_alloc&) {
@@ -138,14 +114,14 @@ void bind_op(nb::module_& module) {
         return nb::str("Spec({!r}, {})").format(dtype_name_of(spec), shape_of(spec));
       });
 
-  static const PyType_Slot kSlots[] = {{Py_tp_call, reinterpret_cast<void*>(call_op)}, {0, nullptr}};
+  static PyMethodDef methods[] = {{"run", _PyCFunction_CAST(call_op), METH_FASTCALL, nullptr}, {}};
+  static const PyType_Slot kSlots[] = {{Py_tp_methods, methods}, {0, nullptr}};
   nb::class_<Op>(module, "Op", nb::type_slots(kSlots), nb::is_final())
       .def(nb::init<const char*, nb::handle>(), nb::arg("name"), nb::arg("result_type") = nb::none())
       .def_prop_ro("name", &Op::name)
       .def_prop_ro("result_type", &Op::result_type)
       .def("bind", &Op::bind)
-      .def("infer", &Op::infer, nb::arg("values"), nb::arg("count") = nb::none())
-      .def("constant", &Op::constant, nb::arg("input_name"), nb::arg("value"), nb::arg("dtypes"));
+      .def("infer", &Op::infer, nb::arg("values"), nb::arg("count") = nb::none());
 }
 
 }  // namespace tadpole::python

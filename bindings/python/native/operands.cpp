@@ -30,7 +30,7 @@ DLDataType wanted_type(const Parameter& input, LiteralKind kind, bool exceeds_in
     return widest(input, kFloat)
         .value_or(widest(input, kBool).value_or(widest(input, kInteger).value_or(kInt64)));
   if (kind == kFloat) return widest(input, kFloat).value_or(kFloat64);
-  if (kind == kBool) return python::kBool;
+  if (kind == kBool) return kBoolType;
   if (exceeds_int64 && accepts(input, kUInt64)) return kUInt64;
   return widest(input, kInteger).value_or(widest(input, kFloat).value_or(kInt64));
 }

@@ -8,8 +8,11 @@ namespace tadpole::python {
 
 /// An input that a call gives, or one member of a list of inputs.
 struct Operand {
+  explicit Operand(const Parameter& declared)
+      : input(&declared) {}  // An aggregate would zero the literal's room.
+
   const Parameter* input;
-  DLDataType type;  ///< Unless it is a literal.
+  DLDataType type{};  ///< Unless it is a literal.
   std::optional<Literal> literal;
 };
 

@@ -1,5 +1,6 @@
 """What the core must know of particular array libraries. It finds them in `sys.modules`, and imports none."""
 
+import importlib
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -20,9 +21,10 @@ def is_torch(array: object) -> bool:
 
 def numpy_bfloat16() -> np.dtype[Any]:
     try:
-        return np.dtype(__import__("ml_dtypes").bfloat16)
+        dtype: np.dtype[Any] = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
     except ImportError:
         raise TypeError("NumPy has no bfloat16 without the package ml_dtypes; install that") from None
+    return dtype
 
 
 def as_numpy(value: Any, label: str, writes: bool) -> np.ndarray[Any, Any]:

@@ -9,6 +9,6 @@ from tadpole import _core
 def find(name: str, result_type: Any = None) -> Callable[..., Any]:
     """An op that a selective build left out fails when it is called, so that the package still imports."""
     try:
-        return _core.Op(name, result_type)
+        return _core.Op(name, result_type).run
     except ValueError:
-        return lambda *values: _core.Op(name, result_type)(*values)
+        return lambda *values: _core.Op(name, result_type).run(*values)

@@ -43,7 +43,7 @@ def _register(signature: Signature, inputs: "dict[str, _core.Parameter]") -> Non
 
     def run(*values: Any) -> Any:
         # PyTorch leaves off the defaults at the end.
-        return op(*[values[slot] if slot < len(values) else None for slot in slots], None)
+        return op.run(*[values[slot] if slot < len(values) else None for slot in slots], None)
 
     def fake(*values: Any) -> Any:
         results = FakeCall(signature, shaping, dict(zip(names, values, strict=False))).results()

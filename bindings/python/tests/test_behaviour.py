@@ -30,7 +30,7 @@ LARGE = np.arange(1 << 20, dtype=np.float32)
         (lambda: tadpole.onehot([0], 1 << 55), MemoryError, "^onehot: "),
         (lambda: _core.load_ops(b"/missing/\xff.so"), OSError, "/missing/"),
         (lambda: _core.Op("wher"), ValueError, "where"),
-        (lambda: _core.Op("add")(X), TypeError, "got 1 values"),
+        (lambda: _core.Op("add").run(X), TypeError, "got 1 values"),
         (lambda: _core.Op.__new__(_core.Op)(X), TypeError, "not initialised"),
         (lambda: tadpole.set_thread_limit(1 << 32), ValueError, "int32"),
     ],
@@ -158,9 +158,9 @@ class Tracer:
 
 def test_a_tracer_gets_the_call():
     tracer = Tracer()
-    top_k = _core.Op("top_k")
+    top_k = _core.Op("top_k").run
     assert top_k(tracer, 3, None, None, 0, None, None, None) == ("top_k", {"x": tracer}, {"k": 3, "axis": 0})
-    assert _core.Op("concat")([[1], tracer], None, None) == ("concat", {"inputs": [[1], tracer]}, {})
+    assert _core.Op("concat").run([[1], tracer], None, None) == ("concat", {"inputs": [[1], tracer]}, {})
     with pytest.raises(TypeError, match="traced call cannot take out"):
         tadpole.add(1, tracer, out=X)
 

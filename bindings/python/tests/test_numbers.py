@@ -121,14 +121,6 @@ def test_fills_updates_and_members_take_the_type_of_x():
         tadpole.gather([1], [0], fill=0.5)
 
 
-def test_constant_is_the_array_that_a_call_would_make():
-    add, gather = _core.Op("add"), _core.Op("gather")
-    assert_is(add.constant("y", 0.1, {"x": "float16"}), 0.1, "float16")
-    assert_is(add.constant("y", 1, {"x": 0.5}), 1, "float64")
-    assert_is(gather.constant("indices", [[1]], {"x": "float16"}), [[1]], "int64")
-    assert_is(_core.Op("concat").constant("inputs", [], {"inputs": ["int8", [1]]}), [], "int8")
-
-
 def test_bad_lists_are_refused():
     endless = []
     endless.append(endless)
