@@ -1,7 +1,6 @@
 """The `tadpole` command, which is the executable that the package carries."""
 
 import os
-import signal
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -10,9 +9,6 @@ from tadpole import _core
 
 
 def main() -> NoReturn:
-    # Python ignores these, and the executable would inherit that.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
     os.execv(Path(_core.__file__).with_name("tadpole"), ["tadpole", *sys.argv[1:]])
 
 

@@ -87,7 +87,7 @@ def keywords_for(signature, inputs, arguments):
 
 def read_cases(path):
     reader = Reader(path.read_bytes())
-    ops = signatures()
+    ops = {name: op for op in signatures().values() for name in (op.op, *op.synonyms)}
     cases = []
     while op := reader.text():
         inputs = reader.several(lambda: (reader.text(), reader.tensor()))

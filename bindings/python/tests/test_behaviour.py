@@ -31,7 +31,7 @@ LARGE = np.arange(1 << 20, dtype=np.float32)
         (lambda: _core.load_ops(b"/missing/\xff.so"), OSError, "/missing/"),
         (lambda: _core.Op("wher"), ValueError, "where"),
         (lambda: _core.Op("add").run(X), TypeError, "got 1 values"),
-        (lambda: _core.Op.__new__(_core.Op)(X), TypeError, "not initialised"),
+        (lambda: _core.Op.__new__(_core.Op).run(X), TypeError, "not initialised"),
         (lambda: tadpole.set_thread_limit(1 << 32), ValueError, "int32"),
     ],
 )

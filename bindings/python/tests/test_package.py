@@ -4,7 +4,6 @@ import dataclasses
 import doctest
 import inspect
 import runpy
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -73,10 +72,3 @@ def test_the_command_runs_with_its_status():
     result = python("-m", "tadpole", "run", "gather", "[1]", "[5]")
     assert result.returncode == 1
     assert "gather" in result.stderr
-
-
-def test_the_command_ends_quietly_when_its_reader_has_gone():
-    command = [sys.executable, "-m", "tadpole", "ops"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        process.stdout.close()
-    assert process.returncode == -signal.SIGPIPE
