@@ -1,17 +1,20 @@
 """Finds the types and shapes of a node's outputs, by asking the planner about a graph of that node alone."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Iterator, Sequence
 
-from tadpole._graph_values import Arguments, Length, Node, Value, assemble, declaration_of
+import numpy as np
+
+from tadpole._graph_trials import neighbours, trials
+from tadpole._graph_values import Arguments, Length, Node, Value, assemble, decides_shapes, declaration_of
 
 _REFUSALS = (ValueError, TypeError, IndexError)
 
 # An input whose values set a shape, such as k or paddings, has at most this many elements.
 _SMALL = 64
 _MAX_STAND_IN = 1 << 24
-_MAX_TRIALS = 256
 
 
 def infer(op: str, inputs: Sequence[tuple[str, Value]], arguments: Arguments) -> list[Value]:
@@ -39,6 +42,8 @@ class _Call:
         self.inputs = inputs
         self.arguments = arguments
         self.values = list(dict.fromkeys(value for _, value in inputs))
+        shaping = {each["name"] for each in declaration_of(op)["inputs"] if decides_shapes(each)}
+        self.settings = [value for name, value in inputs if name in shaping and "int" in value.dtype]
         axes = itertools.chain.from_iterable(map(_axes_of, self.values))
         self.unknowns = list(dict.fromkeys(axis for axis in axes if not isinstance(axis, int)))
 
@@ -68,27 +73,36 @@ class _Call:
         return known if len(known) == len(planned) else None
 
     def try_lengths(self) -> list[Value]:
-        """Finds the types and the ranks from those particular lengths that the op accepts."""
-        accepted: list[list[Value]] = []
-        first_error = None
-        for lengths in itertools.islice(self._trials(), _MAX_TRIALS):
-            try:
-                accepted.append(self._plan_with_values(lengths))
-            except _REFUSALS as error:
-                if first_error is None and lengths:
-                    error.add_note(self._note(lengths))
-                first_error = first_error or error
-        if first_error is not None and not accepted:
-            raise first_error
-        knows_ranks = all(value.rank_is_known for value in self.values)
+        """Finds the types and the ranks from particular lengths that the op accepts."""
+        lengths, outputs = self._first_accepted()
+        # The number of values in a setting, such as reshape's shape, may itself be a rank.
+        ranks_can_hold = all(value.rank_is_known for value in self.values) and all(
+            isinstance(length, int) for value in self.settings for length in value.shape
+        )
+        accepted = [outputs]
+        for others in neighbours(lengths) if ranks_can_hold else ():
+            with contextlib.suppress(*_REFUSALS):
+                accepted.append(self._plan_with_values(others))
         return [
             Value(
                 found[0].dtype,
                 (None,) * len(found[0].shape),
-                rank_is_known=knows_ranks and len({len(value.shape) for value in found}) == 1,
+                rank_is_known=ranks_can_hold and len({len(value.shape) for value in found}) == 1,
             )
             for found in zip(*accepted, strict=True)
         ]
+
+    def _first_accepted(self) -> tuple[tuple[int, ...], list[Value]]:
+        errors: list[Exception] = []
+        for lengths in trials(self.unknowns, [*map(_axes_of, self.values)], self._setting_values()):
+            try:
+                return lengths, self._plan_with_values(lengths)
+            except _REFUSALS as error:
+                if not errors:
+                    errors.append(error)
+                    if lengths:
+                        error.add_note(self._note(lengths))
+        raise errors[0]
 
     def _plan_with_values(self, lengths: Sequence[int]) -> list[Value]:
         if outputs := self.plan(lengths):
@@ -106,19 +120,14 @@ class _Call:
                 raise errors[0]
         raise ValueError(f"{self.op}: the types of its outputs cannot be found before a run")
 
-    def _trials(self) -> Iterator[tuple[int, ...]]:
-        """Gives lengths that the call suggests: first one for all of the unknowns, and then mixed."""
-        hints = {n for value in self.values for n in value.shape if isinstance(n, int)}
+    def _setting_values(self) -> Iterator[list[int]]:
+        """Gives the integers of each argument, and of each constant that may set a shape."""
         for argument in self.arguments.values():
             items = argument if isinstance(argument, tuple) else [argument]
-            numbers = [abs(item) for item in items if isinstance(item, int)]
-            hints.update(numbers, [math.prod(numbers)])
-        lengths = sorted({0, 1, 2, max(hints, default=0) + 1, *hints}, reverse=True)
-        uniform = [(length,) * len(self.unknowns) for length in lengths]
-        yield from dict.fromkeys(uniform)
-        yield from (
-            mixed for mixed in itertools.product(lengths, repeat=len(self.unknowns)) if mixed not in uniform
-        )
+            yield [item for item in items if isinstance(item, int)]
+        for value in self.settings:
+            if value.data is not None:
+                yield np.frombuffer(value.data, value.dtype)[:_SMALL].tolist()
 
     def _note(self, lengths: Sequence[int]) -> str:
         tried = ", ".join(

@@ -44,6 +44,11 @@ def list_inputs_of(op: str) -> set[str]:
     return {each["name"] for each in declaration_of(op)["inputs"] if each["presence"] == "list"}
 
 
+def decides_shapes(declared: "_core.Parameter") -> bool:
+    """Whether the input's values may decide an output's shape."""
+    return declared["read_on_cpu"] and all("int" in dtype for dtype in declared["accepts"])
+
+
 def assemble(
     sources: Sequence[Value], nodes: Sequence[Node], outputs: Sequence[Value], names: Mapping[Value, str]
 ) -> _core.Graph:

@@ -78,8 +78,7 @@ class Lengths:
             few = (others for count in range(3) for others in itertools.combinations(equal, count))
             for others in itertools.chain(few, [tuple(equal)]):
                 group = (key, *others)
-                # A length of 1 would pass by broadcasting.
-                if any(point[key] != 1 for point, _ in self._moves(group)):
+                if self._is_free(group):
                     for other in others:
                         torch._check(self._symbols[other] == self._symbols[key])
                         left.remove(other)
@@ -87,6 +86,14 @@ class Lengths:
                     break
             else:
                 torch._check(self._symbols[key] == self._start[key])
+
+    def _is_free(self, group: tuple[Hashable, ...]) -> bool:
+        """A length of 1 would pass by broadcasting, and a compiled program's ranks cannot change."""
+        moves = list(self._moves(group))
+        ranks = [len(spec.shape) for spec in self._specs]
+        return any(point[group[0]] != 1 for point, _ in moves) and all(
+            [len(spec.shape) for spec in specs] == ranks for _, specs in moves
+        )
 
     def _values(self, key: Hashable) -> list[int]:
         start = self._start[key]

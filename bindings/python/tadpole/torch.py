@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from tadpole import _core
+from tadpole._graph_values import decides_shapes
 from tadpole._signatures import Parameter, Signature, signatures
 from tadpole._torch_fake import FakeCall
 
@@ -39,7 +40,7 @@ def _register(signature: Signature, inputs: "dict[str, _core.Parameter]") -> Non
     names = [parameter.name for parameter in signature.parameters]
     slots = [names.index(name) if name else len(names) for name in signature.slots]
     declared = {each.name: inputs[each.input.name] for each in signature.parameters if each.input}
-    shaping = {name for name, each in declared.items() if _decides_shapes(each)}
+    shaping = {name for name, each in declared.items() if decides_shapes(each)}
 
     def run(*values: Any) -> Any:
         # PyTorch leaves off the defaults at the end.
@@ -54,10 +55,6 @@ def _register(signature: Signature, inputs: "dict[str, _core.Parameter]") -> Non
         _library.define(name + overload + schema, tags=_TAGS)
         _library.impl(name + overload, run, "CompositeExplicitAutograd")
         torch.library.register_fake(f"tadpole::{name}{overload}", fake, lib=_library)
-
-
-def _decides_shapes(declared: "_core.Parameter") -> bool:
-    return declared["read_on_cpu"] and all("int" in dtype for dtype in declared["accepts"])
 
 
 def _schemas(signature: Signature, inputs: "dict[str, _core.Parameter]") -> Iterator[tuple[str, str]]:
@@ -91,7 +88,7 @@ def _types(parameter: Parameter, declared: "_core.Parameter | None") -> list[str
         ]
     if declared["presence"] == "list":
         return ["Tensor[]"]
-    if _decides_shapes(declared):
+    if decides_shapes(declared):
         return ["Tensor", "int[][]" if argument is None else "SymInt[]" if argument.is_list else "SymInt"]
     if argument or declared["read_on_cpu"] or declared["broadcasts"] or declared["numbers_like"]:
         return ["Tensor", "Scalar"]

@@ -16,6 +16,13 @@ class Case:
     error_code: int
     fragments: list
 
+    def check(self, outputs):
+        """Every test of the cases compares its NumPy results here."""
+        for output, expected in zip(outputs, self.expected, strict=True):
+            assert type(output) is np.ndarray
+            assert (output.dtype, output.shape) == (expected.dtype, expected.shape), self
+            assert output.tobytes() == expected.tobytes(), self
+
 
 class Reader:
     def __init__(self, data):
@@ -64,7 +71,7 @@ def by_name(declared, values):
     return None if values else named
 
 
-def keywords_for(signature, inputs, arguments):
+def keywords_for(signature, inputs, arguments, is_faulty):
     """None for a faulty call that a Python function cannot be given, such as one with too many values."""
     tensors = by_name(signature.inputs, [tensor for name, tensor in inputs if not name])
     settings = [
@@ -74,7 +81,10 @@ def keywords_for(signature, inputs, arguments):
     if tensors is None or None in settings:
         return None
     given = {name: value for named in settings for name, value in named.items()}
-    given |= tensors | {name: tensor for name, tensor in inputs if name}  # an input overrides its argument
+    tensors |= {name: tensor for name, tensor in inputs if name}
+    if is_faulty and any(isinstance(given.get(name), list) for name in tensors):
+        return None  # The fault is a list that is given both as an input and as arguments.
+    given |= tensors  # An input overrides its argument.
     keywords = {}
     for parameter in signature.parameters:
         name = (parameter.input or parameter.argument).name
@@ -97,10 +107,9 @@ def read_cases(path):
             "bool": reader.several(lambda: reader.word() != 0),
             "type": reader.several(reader.dtype),
         }
-        keywords = keywords_for(ops[op], inputs, arguments)
-        case = Case(
-            ops[op], keywords, reader.several(reader.tensor), reader.word(), reader.several(reader.text)
-        )
+        expected, error_code = reader.several(reader.tensor), reader.word()
+        keywords = keywords_for(ops[op], inputs, arguments, error_code != 0)
+        case = Case(ops[op], keywords, expected, error_code, reader.several(reader.text))
         assert keywords is not None or case.error_code, f"cannot name the values of {case}"
         if keywords is not None:
             cases.append(case)

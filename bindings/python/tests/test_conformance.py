@@ -36,10 +36,7 @@ def assert_same_bits(result, case):
         assert type(result) is getattr(tadpole, case.signature.result_class)
     else:
         result = [result]
-    for array, expected in zip(result, case.expected, strict=True):
-        assert type(array) is np.ndarray
-        assert (array.dtype, array.shape) == (expected.dtype, expected.shape), case
-        assert array.tobytes() == expected.tobytes(), case
+    case.check(result)
 
 
 def choices_as_words(case):

@@ -56,6 +56,10 @@ def some(calls, count):
     return calls[:: max(1, len(calls) // count)]
 
 
+def largest_rank(call):
+    return max(leaf.dim() for leaf in tree_leaves(call) if isinstance(leaf, torch.Tensor))
+
+
 def bits(result):
     return result.flatten().clone(memory_format=torch.contiguous_format).view(torch.uint8).numpy().tobytes()
 
@@ -93,7 +97,8 @@ def test_fake_tensors_get_the_real_types_and_shapes(op, cases):
 
 @every_op
 def test_every_op_compiles_whole_with_symbolic_lengths(op, cases):
-    keywords, expected = cases[op][0]
+    # PyTorch's own reasoning about strides takes minutes for dozens of symbolic axes.
+    keywords, expected = min(cases[op], key=lambda call: (not call[1][0].numel(), max(3, largest_rank(call))))
     function = getattr(ops, op)
     compiled = torch.compile(
         lambda given: function(**given), fullgraph=True, dynamic=True, backend="aot_eager"
@@ -158,6 +163,14 @@ def test_lengths_that_stop_matching_are_compiled_again():
     compiled = torch.compile(lambda x, y: ops.add(x, y).shape, fullgraph=True, backend="aot_eager")
     for left, right in [(4, 4), (5, 5), (1, 6), (7, 1), (0, 1), (8, 8)]:
         assert compiled(sample(left), sample(right)) == torch.broadcast_shapes([left], [right])
+
+
+def test_a_length_that_decides_a_rank_is_compiled_again():
+    compiled = torch.compile(
+        lambda x, at: ops.gather_nd(x, at).shape, fullgraph=True, dynamic=True, backend="aot_eager"
+    )
+    for depth, shape in [(2, (7, 6)), (3, (7,))]:
+        assert compiled(sample(4, 5, 6), torch.zeros(7, depth, dtype=torch.int64)) == shape
 
 
 def test_inductor_compiles_around_the_ops():

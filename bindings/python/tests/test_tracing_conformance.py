@@ -42,10 +42,8 @@ def check(case, traced, length_of):
         return seen
 
     declared = {name: (x.dtype, [length_of(n) for n in x.shape]) for name, x in traced.items()}
-    outputs = tadpole.trace(function, **declared).run(traced)
-    for value, output, expected in zip(seen, outputs, case.expected, strict=True):
-        assert (output.dtype, output.shape) == (expected.dtype, expected.shape), case
-        assert output.tobytes() == expected.tobytes(), case
+    case.check(tadpole.trace(function, **declared).run(traced))
+    for value, expected in zip(seen, case.expected, strict=True):
         assert value.dtype == expected.dtype.name, case
         if "unknown rank" not in repr(value):
             for claimed, length in zip(value.shape, expected.shape, strict=True):
@@ -61,4 +59,5 @@ def test_a_traced_call_gives_the_right_bits(op, length_of, cases):
         arrays = arrays_of(case)
         first = next(iter(arrays))
         check(case, {first: arrays[first]}, length_of)
-        check(case, arrays, length_of)
+        if len(arrays) > 1:
+            check(case, arrays, length_of)

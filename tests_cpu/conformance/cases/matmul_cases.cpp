@@ -35,6 +35,7 @@ Case case_with_factors(Random& random, const char* op, const Dims& a, const Dims
   Case test{op, {}};
   test.inputs.push_back(make_factor(random, type, a));
   test.inputs.push_back(make_factor(random, random.one_in(4) ? random.pick(kProductTypes) : type, b));
+  if (random.one_in(4)) test.bargs = {1};  // allow_tf32, which holds these factors exactly
   return test;
 }
 
