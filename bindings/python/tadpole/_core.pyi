@@ -1,10 +1,8 @@
 """The native half of the package."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict, final, type_check_only
-
-import numpy as np
 
 @type_check_only
 class Parameter(TypedDict):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import tadpole
 from numpy.testing import assert_array_equal
-from tadpole import _core
 
 X = np.array([1, 2, 3], np.float32)
 

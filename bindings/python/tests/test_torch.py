@@ -9,6 +9,7 @@ import pytest
 import tadpole
 import tadpole.torch
 import torch
+import torch._inductor.config
 from op_cases import read_cases
 from tadpole._signatures import signatures
 from torch._dynamo.testing import CompileCounterWithBackend
@@ -173,6 +174,8 @@ def test_a_length_that_decides_a_rank_is_compiled_again():
         assert compiled(sample(4, 5, 6), torch.zeros(7, depth, dtype=torch.int64)) == shape
 
 
+# Probing for vector instructions and precompiling headers would take Inductor minutes.
+@torch._inductor.config.patch({"cpp.vec_isa_ok": False, "cpp_cache_precompile_headers": False})
 def test_inductor_compiles_around_the_ops():
     def program(library, logits):
         values, indices = library.top_k(logits * 2, 3)
