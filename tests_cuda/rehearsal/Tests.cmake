@@ -5,7 +5,7 @@ endif()
 
 set(emulated_library_dir ${CMAKE_CURRENT_BINARY_DIR}/rehearsal)
 if(TADPOLE_PYTHON)
-  # The C API over the emulated back end. It has the library's soname, so LD_LIBRARY_PATH gives it to the package.
+  # The C API over the emulated back end. It has the library's soname, so the package takes it once it is loaded.
   add_library(tadpole_emulated SHARED ${CMAKE_CURRENT_LIST_DIR}/stand_in_runtime.cpp)
   target_link_libraries(tadpole_emulated PRIVATE tadpole_objects tadpole_emulated_cuda)
   target_link_options(tadpole_emulated PRIVATE LINKER:--no-undefined)

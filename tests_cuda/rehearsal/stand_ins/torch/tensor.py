@@ -101,6 +101,18 @@ class Tensor:
     def __len__(self):
         return len(self.array)
 
+    def numel(self):
+        return self.array.size
+
+    def data_ptr(self):
+        return self.array.ctypes.data
+
+    def storage_offset(self):
+        return 0
+
+    def element_size(self):
+        return self.itemsize
+
     def __dlpack_device__(self):
         return cuda.DLPACK_DEVICES[self.device], 0
 
