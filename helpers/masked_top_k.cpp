@@ -7,6 +7,7 @@
 #include "array/overlap.h"
 #include "array/shape_math.h"
 #include "helpers/common/last_place.h"
+#include "helpers/common/mask_operand.h"
 #include "helpers/dispatch.h"
 #include "runtime/scratch_array.h"
 
@@ -34,7 +35,7 @@ void masked_top_k(const NDArray& x, const NDArray& mask, int axis, bool sorted, 
   const int64_t ranked = std::min(values.shape()[axis], x.shape()[axis]);
   top_k(allowed.array(), axis, sorted, largest, values.slice(axis, 0, ranked),
         indices.slice(axis, 0, ranked));
-  drop_forbidden(x, mask.broadcast_to(x.shape()), axis, sorted, largest, values, indices);
+  drop_forbidden(x, {mask.broadcast_to(x.shape())}, axis, sorted, largest, values, indices);
 }
 
 }  // namespace tadpole::helpers

@@ -5,6 +5,7 @@
 #include "cuda/loop/block_scan.cuh"
 #include "cuda/loop/packet.cuh"
 #include "helpers/common/last_place.h"
+#include "helpers/common/mask_operand.h"
 
 namespace tadpole::cuda {
 namespace {
@@ -108,8 +109,9 @@ struct DropForbidden {
 
 }  // namespace
 
-void drop_forbidden(const NDArray& x, const NDArray& mask, int axis, bool sorted, bool largest,
+void drop_forbidden(const NDArray& x, const MaskOperand& allowed, int axis, bool sorted, bool largest,
                     const NDArray& values, const NDArray& indices) {
+  const NDArray& mask = allowed.array;
   const int64_t length = x.shape()[axis];
   const int64_t rows = x.size() / length;
   const int64_t k = values.shape()[axis];

@@ -47,6 +47,21 @@ TADPOLE_HELPER(nonzero, void(const PackedMask& mask, const Shape& shape, int64_t
 TADPOLE_HELPER(boolean_mask,
                void(const NDArray& x, const PackedMask& mask, int first, int last, const NDArray& out))
 
+// By packed mask. The last axis of `words` holds bits, as in MaskOperand, and enough of them.
+
+/// `out` is uint8, with the last axis of `mask` packed and its spare bits 0.
+TADPOLE_HELPER(pack_bits, void(const NDArray& mask, const NDArray& out))
+
+/// `out` is bool, with the leading axes of `words`.
+TADPOLE_HELPER(unpack_bits, void(const NDArray& words, int64_t bit_offset, const NDArray& out))
+
+/// As where. `words` has the leading axes of `out`.
+TADPOLE_HELPER(where_bits, void(const NDArray& words, int64_t bit_offset, const NDArray& x, const NDArray& y,
+                                const NDArray& out))
+
+/// As pack_mask, of `length` bits from each row of `words`.
+TADPOLE_HELPER(repack_mask, PackedMask(const NDArray& words, int64_t bit_offset, int64_t length))
+
 // By index. These check the indices, unless `fill` or `skip_outside` says what becomes of one outside 0 to
 // n - 1. The low bytes of `fill` are an element. A scatter's `out` is disjoint from its inputs or the same
 // elements as x.
@@ -87,15 +102,28 @@ TADPOLE_HELPER(top_k, void(const NDArray& x, int axis, bool sorted, bool largest
                            const NDArray& indices))
 
 /// Makes a masked top_k of one that ran with x's forbidden elements as LastPlace::worst: ties for last place
-/// go to allowed positions, and any places left over get the filler and -1. `mask` is bytes in the shape of
-/// x. Nothing is empty, and it cannot fail for want of memory.
-TADPOLE_HELPER(drop_forbidden, void(const NDArray& x, const NDArray& mask, int axis, bool sorted,
+/// go to allowed positions, and any places left over get the filler and -1. `mask` is bytes or bits for the
+/// shape of x. Nothing is empty, and it cannot fail for want of memory.
+TADPOLE_HELPER(drop_forbidden, void(const NDArray& x, const MaskOperand& mask, int axis, bool sorted,
                                     bool largest, const NDArray& values, const NDArray& indices))
 
 /// The index of the best element along an axis, which `out` keeps with length 1; or, with no axis, its
 /// position in C order, in the one element of `out`.
 TADPOLE_HELPER(arg_extreme, void(const NDArray& x, std::optional<int> axis, SortOrder order, bool last_tie,
                                  const NDArray& out))
+
+// Sampling. The logits are [..., v]. These check the settings' values, and the history's.
+
+TADPOLE_HELPER(filter_logits,
+               void(const NDArray& logits, const SamplingSettings& settings, const NDArray& out))
+
+/// `uniform`, `tokens` and `logprobs` have the logits' leading axes.
+TADPOLE_HELPER(sample, void(const NDArray& logits, const NDArray& uniform, const SamplingSettings& settings,
+                            const NDArray& tokens, const NDArray& logprobs))
+
+/// `out` is disjoint from the inputs, or the same elements as the logits.
+TADPOLE_HELPER(penalize, void(const NDArray& logits, const NDArray& history, const Penalties& penalties,
+                              const NDArray& out))
 
 // Products
 
@@ -107,3 +135,7 @@ TADPOLE_HELPER(batched_matmul, void(const NDArray& a, const NDArray& b, const ND
 /// items are allowed. `mask` is [q, n], with a zero stride if the queries share it, or null.
 TADPOLE_HELPER(matmul_top_k, void(const NDArray& queries, const NDArray& items, const NDArray* mask,
                                   const NDArray& scores, const NDArray& indices, bool allow_tf32))
+
+/// Fills float32 scores[q, k] and int64 indices[q, k] with the best of items[n, d] for each of queries[q, d].
+TADPOLE_HELPER(nearest, void(const NDArray& queries, const NDArray& items, const SearchOptions& options,
+                             const NDArray& scores, const NDArray& indices))

@@ -8,3 +8,12 @@
 #include "helpers/common/reduction.h"
 #include "helpers/common/sort_key.h"
 #include "tadpole/ndarray.h"
+
+namespace tadpole {
+
+struct MaskOperand;
+struct Penalties;
+struct SamplingSettings;
+struct SearchOptions;
+
+}  // namespace tadpole

@@ -20,7 +20,8 @@
 #define DECLARE_TYPES(NAME) static void tadpole_declare_##NAME(::tadpole::OpBuilder& op)
 
 /// Checks the call in `block`, a Context, and returns the outputs' types and shapes.
-#define DECLARE_SHAPE_FN(NAME) static ::tadpole::OutputShapes tadpole_shape_##NAME(::tadpole::Context& block)
+#define DECLARE_SHAPE_FN(NAME) \
+  static ::tadpole::OutputShapes tadpole_shape_##NAME([[maybe_unused]] ::tadpole::Context& block)
 
 /// Registers the op and opens its body, which fills the outputs of `block`. INPUTS, TARGS and IARGS count the
 /// required inputs (or -1, with a list of them), float arguments and integer arguments. INPLACE says that the

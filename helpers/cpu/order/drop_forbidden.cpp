@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "helpers/common/last_place.h"
+#include "helpers/common/mask_operand.h"
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/rectangle_copier.h"
 #include "helpers/cpu/simd/dispatch.h"
@@ -104,8 +105,9 @@ void repair_rows(const RowRepair& repair, const std::array<const NDArray*, 4>& a
 
 }  // namespace
 
-void drop_forbidden(const NDArray& x, const NDArray& mask, int axis, bool sorted, bool largest,
+void drop_forbidden(const NDArray& x, const MaskOperand& allowed, int axis, bool sorted, bool largest,
                     const NDArray& values, const NDArray& indices) {
+  const NDArray& mask = allowed.array;
   const RowRepair repair{
       .last = {x.dtype(), largest}, .length = x.shape()[axis], .k = values.shape()[axis], .sorted = sorted};
   const auto run = kernels::pick_by_width(x.item_size(), []<typename T>(T) { return &repair_rows<T>; });
