@@ -4,8 +4,8 @@
 #include "cuda/helpers.h"
 #include "cuda/loop/block_scan.cuh"
 #include "cuda/loop/packet.cuh"
+#include "cuda/mask/mask_rows.cuh"
 #include "helpers/common/last_place.h"
-#include "helpers/common/mask_operand.h"
 
 namespace tadpole::cuda {
 namespace {
@@ -41,7 +41,7 @@ struct DropForbidden {
 
   __device__ __forceinline__ void repair(int64_t row, int member) const {
     const T* elements = &x.heads.at<T>(row);
-    const uint8_t* allowed = &mask.heads.at<uint8_t>(row);
+    const MaskRow allowed = mask[row];
     T* best = &values.heads.at<T>(row);
     int64_t* positions = &indices.heads.at<int64_t>(row);
     const int64_t ranked = k < length ? k : length;
@@ -55,9 +55,9 @@ struct DropForbidden {
     for (int64_t turn = 0; turn < length && written < ranked; turn += int64_t{Team} * kSpan) {
       const int64_t first = turn + int64_t{member} * kSpan;
       uint32_t hits = 0;
-#pragma unroll
+#pragma unroll 4
       for (int n = 0; n < kSpan; ++n) {
-        if (first + n < length && allowed[(first + n) * mask.stride] != 0) hits |= 1U << n;
+        if (first + n < length && allowed[first + n]) hits |= 1U << n;
       }
       uint32_t tied = 0;
       for (uint32_t left = hits; left != 0; left &= left - 1) {
@@ -97,7 +97,7 @@ struct DropForbidden {
   }
 
   Lines x;
-  Lines mask;
+  MaskRows mask;
   Lines values;
   Lines indices;
   LastPlace last;
@@ -109,15 +109,14 @@ struct DropForbidden {
 
 }  // namespace
 
-void drop_forbidden(const NDArray& x, const MaskOperand& allowed, int axis, bool sorted, bool largest,
+void drop_forbidden(const NDArray& x, const MaskOperand& mask, int axis, bool sorted, bool largest,
                     const NDArray& values, const NDArray& indices) {
-  const NDArray& mask = allowed.array;
   const int64_t length = x.shape()[axis];
   const int64_t rows = x.size() / length;
   const int64_t k = values.shape()[axis];
   const auto run = [&]<typename T, int Team>(T, std::integral_constant<int, Team>) {
     launch(DropForbidden<T, Team>{{x, axis},
-                                  {mask, axis},
+                                  {&mask, x.shape(), axis},
                                   {values, axis},
                                   {indices, axis},
                                   {x.dtype(), largest},
