@@ -5,6 +5,7 @@
 #include "cuda/index/gather.h"
 #include "cuda/loop/block_scan.cuh"
 #include "cuda/loop/element_map.cuh"
+#include "cuda/mask/bit_operand.cuh"
 #include "cuda/runtime/primitives.h"
 
 namespace tadpole::cuda {
@@ -14,9 +15,21 @@ constexpr int kTileThreads = 256;
 constexpr int kTileElements = kTileThreads * 32;
 
 template <typename T>
+struct NonZeroElements {
+  using Bits = std::conditional_t<sizeof(T) == 1, uint16_t, uint8_t>;
+
+  __device__ __forceinline__ uint32_t read(int64_t position, int count) const {
+    return nonzero_bits<T, 8 * sizeof(Bits)>(mask, magnitude, position, count);
+  }
+
+  Operand mask;
+  T magnitude;
+};
+
+/// A thread takes one `Bits` at a time from the mask, which is NonZeroElements or a BitOperand.
+template <typename Mask, typename Bits>
 struct PackBits {
   static constexpr int kThreads = kTileThreads;
-  using Bits = std::conditional_t<sizeof(T) == 1, uint16_t, uint8_t>;
   static constexpr int kLength = 8 * sizeof(Bits);
 
   __device__ void operator()() const {
@@ -27,13 +40,8 @@ struct PackBits {
       for (int turn = 0; turn < kTileElements / kLength; turn += kThreads) {
         const int64_t packet = tile * (kTileElements / kLength) + turn + threadIdx.x;
         const int64_t left = size - packet * kLength;
-        unsigned found = 0;
-        if (left > 0) {
-          const auto values =
-              mask.read<T, kLength>(packet * kLength, left < kLength ? static_cast<int>(left) : kLength);
-#pragma unroll
-          for (int n = 0; n < kLength; ++n) found |= (values[n] & magnitude) != 0 ? 1U << n : 0U;
-        }
+        const uint32_t found =
+            left > 0 ? mask.read(packet * kLength, left < kLength ? static_cast<int>(left) : kLength) : 0;
         bits[packet] = static_cast<Bits>(found);
         hits += __popc(found);
       }
@@ -44,9 +52,8 @@ struct PackBits {
     if (blockIdx.x == 0 && threadIdx.x == 0) counts[tiles] = 0;
   }
 
-  Operand mask;
+  Mask mask;
   int64_t size;
-  T magnitude;
   int64_t tiles;
   Bits* bits;
   int64_t* counts;
@@ -153,24 +160,43 @@ void write_hits(const PackedMask& mask, int64_t rows, const Writer& writer) {
       std::max(tiles, ceil_div(rows, kTileElements)), 1);
 }
 
+template <typename Bits, typename Mask>
+PackedMask pack_and_count(const Mask& source, int64_t size, Device device) {
+  const int64_t tiles = ceil_div(size, kTileElements);
+  PackedMask mask{NDArray::empty(DataType::kUInt32, {tiles * kTileThreads}, device),
+                  NDArray::empty(DataType::kInt64, {tiles + 1}, device), size};
+  launch(PackBits<Mask, Bits>{source, size, tiles, reinterpret_cast<Bits*>(mask.words.bytes()),
+                              mask.hits_before.data<int64_t>()},
+         tiles, 1);
+  exclusive_sum(mask.hits_before);
+  return mask;
+}
+
+PackedMask empty_mask(Device device) {
+  PackedMask mask{NDArray::empty(DataType::kUInt32, {0}, device),
+                  NDArray::empty(DataType::kInt64, {1}, device), 0};
+  fill(0, mask.hits_before);
+  return mask;
+}
+
 }  // namespace
 
 PackedMask pack_mask(const NDArray& array) {
-  const int64_t tiles = ceil_div(array.size(), kTileElements);
-  PackedMask mask{NDArray::empty(DataType::kUInt32, {tiles * kTileThreads}, array.device()),
-                  NDArray::empty(DataType::kInt64, {tiles + 1}, array.device()), array.size()};
-  if (tiles == 0) {
-    fill(0, mask.hits_before);
-    return mask;
-  }
+  if (array.size() == 0) return empty_mask(array.device());
+  PackedMask mask{};
   with_width(array.item_size(), [&]<typename T>(T) {
-    launch(PackBits<T>{Operand(array), array.size(), static_cast<T>(magnitude_bits(array.dtype())), tiles,
-                       reinterpret_cast<typename PackBits<T>::Bits*>(mask.words.bytes()),
-                       mask.hits_before.data<int64_t>()},
-           tiles, 1);
+    const NonZeroElements<T> source{Operand(array), static_cast<T>(magnitude_bits(array.dtype()))};
+    mask = pack_and_count<typename NonZeroElements<T>::Bits>(source, array.size(), array.device());
   });
-  exclusive_sum(mask.hits_before);
   return mask;
+}
+
+PackedMask repack_mask(const NDArray& words, int64_t bit_offset, int64_t length) {
+  Shape shape = words.shape();
+  shape[shape.rank() - 1] = length;
+  const int64_t size = element_count(shape);
+  if (size == 0) return empty_mask(words.device());
+  return pack_and_count<uint32_t>(BitOperand(words, bit_offset, shape), size, words.device());
 }
 
 int64_t count_hits(const PackedMask& mask) {

@@ -1,17 +1,20 @@
-// where, and select, whose row mask is a cond that repeats along the other axes.
+// where, by bytes or by bits, and select, whose row mask is a cond that repeats along the other axes.
 #include <limits>
 
 #include "cuda/helpers.h"
 #include "cuda/loop/convert.cuh"
 #include "cuda/loop/element_map.cuh"
+#include "cuda/mask/bit_operand.cuh"
 #include "helpers/common/select_mask.h"
 
 namespace tadpole::cuda {
 namespace {
 
 /// Halves become float32 as they are read. Other types are converted beforehand.
-bool is_read_as_it_is(DataType type, DataType result) {
-  return type == result || (result == DataType::kFloat32 && is_float(type));
+NDArray readable(const NDArray& side, DataType result) {
+  return result == DataType::kFloat32 && size_of(side.dtype()) == 2 && is_float(side.dtype())
+             ? side
+             : converted(side, result);
 }
 
 template <typename T>
@@ -53,6 +56,31 @@ struct Where {
   PacketGrid grid;
   Operand out;
   Operand cond;
+  Operand x;
+  Operand y;
+  DataType x_type;
+  DataType y_type;
+};
+
+template <typename T>
+struct WhereBits {
+  static constexpr int kThreads = kMapThreads;
+  static constexpr int kLength = kPacketLength<T>;
+
+  __device__ void operator()() const {
+    grid.for_each<kLength>([&](int64_t at, int count) {
+      const auto if_true = Where<T>::read(x, x_type, at, count);
+      const auto if_false = Where<T>::read(y, y_type, at, count);
+      const uint32_t bits = cond.read(at, count);
+      out.write(at, count, packet_of<T, kLength>([&](int n) {
+                  return (bits >> n & 1) != 0 ? if_true[n] : if_false[n];
+                }));
+    });
+  }
+
+  PacketGrid grid;
+  Operand out;
+  BitOperand cond;
   Operand x;
   Operand y;
   DataType x_type;
@@ -158,17 +186,33 @@ bool try_contiguous(const NDArray& out, const NDArray& cond, const NDArray& x, c
 
 void where(const NDArray& cond, const NDArray& x, const NDArray& y, const NDArray& out) {
   if (out.size() == 0) return;
-  const auto readable = [&](const NDArray& side) {
-    return is_read_as_it_is(side.dtype(), out.dtype()) ? side : converted(side, out.dtype());
-  };
   const NDArray mask = as_mask(cond);
-  const NDArray if_true = readable(x);
-  const NDArray if_false = readable(y);
+  const NDArray if_true = readable(x, out.dtype());
+  const NDArray if_false = readable(y, out.dtype());
   const ElementMap map({&out, &mask, &if_true, &if_false});
   with_width(out.item_size(), [&]<typename T>(T) {
     if (try_contiguous<T>(map.view(0), map.view(1), map.view(2), map.view(3))) return;
     map.run<Where<T>>(map.operand(0), map.operand(1), map.operand(2), map.operand(3), if_true.dtype(),
                       if_false.dtype());
+  });
+}
+
+void where_bits(const NDArray& words, int64_t bit_offset, const NDArray& x, const NDArray& y,
+                const NDArray& out) {
+  if (out.size() == 0) return;
+  // Bits go by their position in C order, so the axes keep theirs.
+  const NDArray if_true = readable(x, out.dtype()).broadcast_to(out.shape());
+  const NDArray if_false = readable(y, out.dtype()).broadcast_to(out.shape());
+  with_width(out.item_size(), [&]<typename T>(T) {
+    const PacketGrid grid(out.size(), WhereBits<T>::kLength);
+    launch(WhereBits<T>{grid,
+                        Operand(out),
+                        {words, bit_offset, out.shape()},
+                        Operand(if_true),
+                        Operand(if_false),
+                        if_true.dtype(),
+                        if_false.dtype()},
+           grid.packets());
   });
 }
 

@@ -1,4 +1,4 @@
-// How matmul_top_k cuts its work, as a pure function.
+// How matmul_top_k and nearest cut their work, as a pure function.
 #pragma once
 
 #include <algorithm>

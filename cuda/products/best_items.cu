@@ -1,13 +1,12 @@
 // Each tile of scores becomes integer keys, with masked items below all others, and goes through top_k with
 // the best so far. Those come first in the row, so lower items win ties.
+#include "cuda/products/best_items.h"
+
 #include <limits>
 #include <utility>
 
-#include "array/slicing.h"
 #include "cuda/helpers.h"
-#include "cuda/loop/element_map.cuh"
-#include "cuda/products/multiplier.h"
-#include "cuda/products/search_tiles.h"
+#include "cuda/mask/mask_rows.cuh"
 #include "cuda/runtime/launch.cuh"
 
 namespace tadpole::cuda {
@@ -29,23 +28,23 @@ struct TurnScoresIntoKeys {
       const Division at = by_row(number);
       auto& packet = reinterpret_cast<Packet<Key, kRun>*>(cells)[number];
       const int64_t column = at.remainder * kRun;
+      const MaskRow allowed = mask[first_query + at.quotient];
       if (column < lead) {
         packet = packet_of<Key, kRun>(
             [&](int n) { return column + n < held ? best[at.quotient * held + column + n] : kNoItem<Key>; });
       } else if (column - lead + kRun <= items) {
         const Packet<Key, kRun> scores = packet;
-        packet =
-            packet_of<Key, kRun>([&](int n) { return key_of(scores[n], at.quotient, column - lead + n); });
+        packet = packet_of<Key, kRun>([&](int n) { return key_of(scores[n], allowed, column - lead + n); });
       } else {
         for (int n = 0; column - lead + n < items; ++n)
-          packet[n] = key_of(packet[n], at.quotient, column - lead + n);
+          packet[n] = key_of(packet[n], allowed, column - lead + n);
       }
     });
   }
 
-  __device__ __forceinline__ Key key_of(Key score, int64_t query, int64_t item) const {
-    if (mask != nullptr && mask[query * mask_query_step + item * mask_item_step] == 0) return kNoItem<Key>;
-    return rule.key_of(static_cast<std::make_unsigned_t<Key>>(score));
+  __device__ __forceinline__ Key key_of(Key score, const MaskRow& allowed, int64_t item) const {
+    const auto bits = static_cast<std::make_unsigned_t<Key>>(score);
+    return !allowed[first_item + item] || (drops_nan && rule.is_nan(bits)) ? kNoItem<Key> : rule.key_of(bits);
   }
 
   int64_t packets;
@@ -56,9 +55,10 @@ struct TurnScoresIntoKeys {
   const Key* best;
   int64_t held;
   KeyRule rule;
-  const uint8_t* mask = nullptr;
-  int64_t mask_query_step = 0;
-  int64_t mask_item_step = 0;
+  bool drops_nan;
+  MaskRows mask;
+  int64_t first_query;
+  int64_t first_item;
 };
 
 struct TurnColumnsIntoItems {
@@ -90,7 +90,7 @@ struct TurnKeysIntoResults {
       const Key key = place < kept ? keys[query * kept + place] : kNoItem<Key>;
       const Key magnitude = key == kNoItem<Key> ? infinity : key < 0 ? -key : key;
       constexpr Key kSign = std::numeric_limits<Key>::min();
-      scores.at<Key>(number) = key < 0 ? kSign | magnitude : magnitude;
+      scores.at<Key>(number) = (negated ? key > 0 : key < 0) ? kSign | magnitude : magnitude;
       indices.at<int64_t>(number) = key == kNoItem<Key> ? -1 : items[query * kept + place];
     });
   }
@@ -101,6 +101,7 @@ struct TurnKeysIntoResults {
   const Key* keys;
   const int64_t* items;
   Key infinity;
+  bool negated;
   Operand scores;
   Operand indices;
 };
@@ -108,35 +109,29 @@ struct TurnKeysIntoResults {
 template <typename Key>
 class Search {
  public:
-  Search(const NDArray& queries, const NDArray& items, const NDArray* mask, int64_t k)
-      : queries_(queries),
-        items_(items),
-        mask_(mask),
-        kept_(std::min(k, items.shape()[0])),
+  Search(const ItemSearch& search, const NDArray& results)
+      : search_(search),
+        rule_(kScoreType, search.order),
+        device_(results.device()),
+        query_count_(results.shape()[0]),
+        kept_(std::min(results.shape()[1], search.item_count)),
         best_keys_(new_table(dtype_of<Key>())),
         best_items_(new_table(DataType::kInt64)) {}
 
-  void run(DataType factor_type, bool allow_tf32) {
-    const Device device = queries_.device();
-    const Multiplier multiply(device, allow_tf32);
-    const int64_t query_count = queries_.shape()[0];
-    const int64_t item_count = items_.shape()[0];
+  void run() {
+    const int64_t item_count = search_.item_count;
     if (item_count == 0) return;
     const SearchTiles tiles =
-        choose_search_tiles(query_count, item_count, kept_,
-                            suits_gemm(items_, factor_type) ? 0 : items_.shape()[1], resident_threads());
-    const NDArray queries = gemm_factor(queries_, factor_type);
-    const NDArray cells = NDArray::empty(dtype_of<Key>(), {tiles.queries, tiles.pitch}, device);
-    const NDArray scores = NDArray::wrap(cells.bytes(), kScoreType, cells.shape(), {}, device);
+        choose_search_tiles(query_count_, item_count, kept_, search_.copied_depth, search_.resident_threads);
+    const NDArray cells = NDArray::empty(dtype_of<Key>(), {tiles.queries, tiles.pitch}, device_);
+    const NDArray scores = NDArray::wrap(cells.bytes(), kScoreType, cells.shape(), {}, device_);
     NDArray earlier_items = new_table(DataType::kInt64);
     for (int64_t item = 0; item < item_count; item += tiles.items) {
       const Range items{item, std::min(tiles.items, item_count - item)};
-      const NDArray columns = transposed(gemm_factor(items.of(items_, 0), factor_type));
       std::swap(best_items_, earlier_items);
-      for (int64_t query = 0; query < query_count; query += tiles.queries) {
-        const Range rows{query, std::min(tiles.queries, query_count - query)};
-        multiply(rows.of(queries, 0), columns,
-                 scores.slice(0, 0, rows.count).slice(1, tiles.lead, items.count), false);
+      for (int64_t query = 0; query < query_count_; query += tiles.queries) {
+        const Range rows{query, std::min(tiles.queries, query_count_ - query)};
+        search_.score_tile(rows, items, scores.slice(0, 0, rows.count).slice(1, tiles.lead, items.count));
         keep_best_of_tile(cells.slice(0, 0, rows.count), tiles.lead, rows, items, earlier_items);
       }
     }
@@ -150,7 +145,8 @@ class Search {
                                     .kept = kept_,
                                     .keys = best_keys_.data<Key>(),
                                     .items = best_items_.data<int64_t>(),
-                                    .infinity = static_cast<Key>(kRule.infinity),
+                                    .infinity = static_cast<Key>(rule_.infinity),
+                                    .negated = search_.order == SortOrder::kSmallest,
                                     .scores = Operand(unrounded),
                                     .indices = Operand(indices)},
            scores.size());
@@ -159,18 +155,8 @@ class Search {
 
  private:
   static constexpr DataType kScoreType = sizeof(Key) == 8 ? DataType::kFloat64 : DataType::kFloat32;
-  static constexpr KeyRule kRule{kScoreType, SortOrder::kLargest};
 
-  struct Range {
-    NDArray of(const NDArray& array, int axis) const { return array.slice(axis, first, count); }
-
-    int64_t first;
-    int64_t count;
-  };
-
-  NDArray new_table(DataType type) const {
-    return NDArray::empty(type, {queries_.shape()[0], kept_}, queries_.device());
-  }
+  NDArray new_table(DataType type) const { return NDArray::empty(type, {query_count_, kept_}, device_); }
 
   void keep_best_of_tile(const NDArray& cells, int64_t lead, const Range& rows, const Range& items,
                          const NDArray& earlier_items) const {
@@ -178,22 +164,21 @@ class Search {
     const NDArray winners = rows.of(best_items_, 0);
     const int64_t held = items.first > 0 ? kept_ : 0;
     const int64_t row_packets = cells.shape()[1] / kPacketLength<Key>;
-    TurnScoresIntoKeys<Key> to_keys{.packets = rows.count * row_packets,
-                                    .by_row = Divider(row_packets),
-                                    .cells = cells.data<Key>(),
-                                    .lead = lead,
-                                    .items = items.count,
-                                    .best = keys.data<Key>(),
-                                    .held = held,
-                                    .rule = kRule};
-    if (mask_ != nullptr) {
-      to_keys.mask = reinterpret_cast<const uint8_t*>(items.of(rows.of(*mask_, 0), 1).bytes());
-      to_keys.mask_query_step = mask_->strides()[0];
-      to_keys.mask_item_step = mask_->strides()[1];
-    }
+    const TurnScoresIntoKeys<Key> to_keys{.packets = rows.count * row_packets,
+                                          .by_row = Divider(row_packets),
+                                          .cells = cells.data<Key>(),
+                                          .lead = lead,
+                                          .items = items.count,
+                                          .best = keys.data<Key>(),
+                                          .held = held,
+                                          .rule = rule_,
+                                          .drops_nan = search_.drops_nan,
+                                          .mask = MaskRows(search_.mask, {query_count_, search_.item_count}),
+                                          .first_query = rows.first,
+                                          .first_item = items.first};
     launch(to_keys, to_keys.packets);
 
-    const bool is_last = items.first + items.count == items_.shape()[0];
+    const bool is_last = items.first + items.count == search_.item_count;
     cuda::top_k(cells.slice(1, 0, lead + items.count), 1, is_last, true, keys, winners);
     if (lead == 0) return;
     launch(TurnColumnsIntoItems{winners.size(), Divider(kept_), winners.data<int64_t>(),
@@ -201,9 +186,10 @@ class Search {
            winners.size());
   }
 
-  const NDArray& queries_;
-  const NDArray& items_;
-  const NDArray* mask_;
+  const ItemSearch& search_;
+  KeyRule rule_;
+  Device device_;
+  int64_t query_count_;
   int64_t kept_;
   NDArray best_keys_;
   NDArray best_items_;
@@ -211,14 +197,11 @@ class Search {
 
 }  // namespace
 
-void matmul_top_k(const NDArray& queries, const NDArray& items, const NDArray* mask, const NDArray& scores,
-                  const NDArray& indices, bool allow_tf32) {
-  if (scores.size() == 0) return;
-  const NDArray bytes = mask != nullptr ? as_mask(*mask) : NDArray();
+void find_best_items(const ItemSearch& search, const NDArray& scores, const NDArray& indices) {
   const auto search_with = [&]<typename Key>(Key) {
-    Search<Key> search(queries, items, mask != nullptr ? &bytes : nullptr, scores.shape()[1]);
-    search.run(gemm_type(scores.dtype()), allow_tf32);
-    search.write(scores, indices);
+    Search<Key> best(search, scores);
+    best.run();
+    best.write(scores, indices);
   };
   scores.dtype() == DataType::kFloat64 ? search_with(int64_t{}) : search_with(int32_t{});
 }
