@@ -24,6 +24,7 @@ __all__ = [
     "cast",
     "concat",
     "equals",
+    "filter_logits",
     "gather",
     "index_select",
     "take",
@@ -43,8 +44,11 @@ __all__ = [
     "not_equals",
     "onehot",
     "pad",
+    "penalize",
     "permute",
     "reshape",
+    "sample",
+    "SampleResult",
     "scatter_add",
     "scatter_elements",
     "scatter_max",
@@ -361,6 +365,48 @@ def equals(
         array([False,  True])
     """
     return _op_equals(x, y, out)
+
+
+_op_filter_logits = _find("filter_logits")
+
+
+def filter_logits(
+    logits: ArrayLike,
+    temperature: ArrayLike | None = None,
+    top_k: ArrayLike | None = None,
+    top_p: ArrayLike | None = None,
+    min_p: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    packed: Flag = False,
+    bit_offset: SupportsIndex = 0,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Applies a mask, a temperature, top-k, top-p and min-p to logits, in that order.
+
+    Args:
+        logits (any float type): The last axis has one for each token, and the leading axes count rows.
+        temperature (any type but bool): Divides the logits, and 0 keeps only the best token. The default
+            is 1. Like each setting, it is one element, or has the leading axes of logits.
+        top_k (any integer type): Keeps the k best tokens. 0 or less, the default, keeps all.
+        top_p (any type but bool): Then keeps the fewest best tokens whose probability reaches this, in (0,
+            1]. The default, 1, keeps all.
+        min_p (any type but bool): Then keeps the tokens at least this many times as likely as the best, in
+            [0, 1]. The default is 0.
+        mask (bool or any integer type): True for the tokens that are allowed. It broadcasts to logits.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        Each kept logit over the temperature, and -inf for the others. A row with no token left, or with
+            NaN or +inf among its allowed logits, is all -inf. It may be logits itself.
+
+    Example:
+        >>> tadpole.filter_logits([1.0, 4.0, 3.0], temperature=2, top_k=2)
+        array([-inf,  2. ,  1.5])
+    """
+    return _op_filter_logits(logits, temperature, top_k, top_p, min_p, mask, bit_offset, packed, out)
 
 
 _op_gather = _find("gather")
@@ -853,6 +899,42 @@ def pad(
     return _op_pad(x, paddings, value, mode, None, out)
 
 
+_op_penalize = _find("penalize")
+
+
+def penalize(
+    logits: ArrayLike,
+    history: ArrayLike,
+    repetition: ArrayLike | None = None,
+    frequency: ArrayLike | None = None,
+    presence: ArrayLike | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Applies repetition, frequency and presence penalties to the tokens of a history.
+
+    Args:
+        logits (any float type): The last axis has one for each token, and the leading axes count rows.
+        history (any integer type): The leading axes of logits, then the tokens seen so far. Negative ids
+            are padding.
+        repetition (any type but bool): Divides a seen token's logit if that is positive, and multiplies it
+            if not. It is above 0, and 1 by default. Like each setting, it is one element, or has the
+            leading axes of logits.
+        frequency (any type but bool): Is then subtracted for each time that the token was seen. The
+            default is 0.
+        presence (any type but bool): Is then subtracted once. The default is 0.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The logits after the penalties. It may be logits itself, and then costs what history does.
+
+    Example:
+        >>> tadpole.penalize([4.0, -4.0, 1.0], [0, 0, 1, -1], repetition=2)
+        array([ 2., -8.,  1.])
+    """
+    return _op_penalize(logits, history, repetition, frequency, presence, out)
+
+
 _op_permute = _find("permute")
 
 
@@ -903,6 +985,60 @@ def reshape(
         array([1, 2, 3, 4])
     """
     return _op_reshape(x, shape, out)
+
+
+class SampleResult(NamedTuple):
+    """The outputs of sample."""
+
+    tokens: Array
+    logprobs: Array
+
+
+_op_sample = _find("sample", SampleResult)
+
+
+def sample(
+    logits: ArrayLike,
+    uniform: ArrayLike,
+    temperature: ArrayLike | None = None,
+    top_k: ArrayLike | None = None,
+    top_p: ArrayLike | None = None,
+    min_p: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    packed: Flag = False,
+    bit_offset: SupportsIndex = 0,
+    *,
+    out: Sequence[Out] | None = None,
+) -> SampleResult:
+    """Draws one token for each row of logits, from those that filter_logits keeps.
+
+    Args:
+        logits (any float type): The last axis has one for each token, and the leading axes count rows.
+        uniform (any float type): A random number in [0, 1) for each row. The token drawn is the first, in
+            index order, at which the running probability exceeds it.
+        temperature (any type but bool): Divides the logits, and 0 keeps only the best token. The default
+            is 1. Like each setting, it is one element, or has the leading axes of logits.
+        top_k (any integer type): Keeps the k best tokens. 0 or less, the default, keeps all.
+        top_p (any type but bool): Then keeps the fewest best tokens whose probability reaches this, in (0,
+            1]. The default, 1, keeps all.
+        min_p (any type but bool): Then keeps the tokens at least this many times as likely as the best, in
+            [0, 1]. The default is 0.
+        mask (bool or any integer type): True for the tokens that are allowed. It broadcasts to logits.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
+        out: An array for each output to write into, of the result's type and shape.
+
+    Returns:
+        tokens: The leading axes of logits, as int64. A row with no token left, or with NaN or +inf among
+            its allowed logits, gives -1.
+        logprobs: The logarithm of each token's probability among those kept, as float32. It is NaN for -1.
+
+    Example:
+        >>> tadpole.sample([[1.0, 4.0, 4.0]], [0.7], top_k=2).tokens
+        array([2])
+    """
+    _result: SampleResult = _op_sample(logits, uniform, temperature, top_k, top_p, min_p, mask, bit_offset, packed, out)
+    return _result
 
 
 _op_scatter_add = _find("scatter_add")

@@ -1,0 +1,213 @@
+#include "helpers/cpu/sampling/logit_kernels.h"
+
+#include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/simd/prefetch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "helpers/cpu/sampling/logit_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/cpu/mask/compress-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+namespace {
+
+template <typename Real>
+constexpr Real kDropped = -std::numeric_limits<Real>::infinity();
+
+/// The logits that one comparison with the floor can skip.
+template <typename Real>
+constexpr int64_t kGroup = 4 * kLanes<Real>;
+
+constexpr uintptr_t kPrefetchBytes = 2048;
+
+/// Calls visit(group) for each group with a logit that reaches the floor. The last is padded with -inf.
+template <typename Real, typename Visit>
+HWY_INLINE void for_each_group(const Real* logits, int64_t count, Real floor, const Visit& visit) {
+  const hn::ScalableTag<Real> d;
+  const auto floors = hn::Set(d, floor);
+  Real padded[kGroup<Real>];
+  for (int64_t i = 0; i < count; i += kGroup<Real>) {
+    const Real* group = logits + i;
+    if (HWY_UNLIKELY(count - i < kGroup<Real>)) {
+      for (int64_t n = 0; n < kGroup<Real>; n += kLanes<Real>)
+        hn::StoreU(hn::Set(d, kDropped<Real>), d, padded + n);
+      std::memcpy(padded, group, static_cast<size_t>(count - i) * sizeof(Real));
+      group = padded;
+    }
+    const auto at = [&](int64_t n) HWY_ATTR { return hn::LoadU(d, group + n * kLanes<Real>); };
+    if (!hn::AllFalse(d, hn::Ge(hn::Max(hn::Max(at(0), at(1)), hn::Max(at(2), at(3))), floors))) visit(group);
+  }
+}
+
+template <typename Real>
+void allow(Real* to, const Real* from, int64_t count, const uint64_t* words) {
+  const hn::ScalableTag<Real> d;
+  int64_t i = 0;
+  for (; i + 64 <= count; i += 64) {
+    const uint64_t word = words[i / 64];
+    prefetch_bytes(reinterpret_cast<uintptr_t>(from + i) + kPrefetchBytes, 64 * sizeof(Real));
+#pragma GCC unroll 4
+    for (int64_t n = 0; n < 64; n += kLanes<Real>) {
+      const uint64_t bits = word >> n;
+      const auto allowed = hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits));
+      hn::StoreU(hn::IfThenElse(allowed, hn::LoadU(d, from + i + n), hn::Set(d, kDropped<Real>)), d,
+                 to + i + n);
+    }
+  }
+#pragma GCC unroll 1
+  for (; i < count; ++i) to[i] = (words[i / 64] >> (i % 64) & 1) != 0 ? from[i] : kDropped<Real>;
+}
+
+/// Adds up weight_of_power in 32-bit lanes, since few targets convert floats to 64-bit integers. Each weight
+/// is split into a multiple of 2^20 and a rest, and adding a large constant leaves either in a float's low
+/// bits.
+template <class D>
+class WeightSum {
+ public:
+  /// So many weights cannot overflow a part.
+  static constexpr int64_t kMaxCount = 1024;
+
+  HWY_INLINE WeightSum() : highs_(hn::Zero(Bits())), lows_(hn::Zero(Bits())) {}
+
+  /// The powers are at least kLowestPower.
+  HWY_INLINE void add(hn::Vec<D> powers) {
+    const D d;
+    const auto shifted = hn::Add(powers, hn::Set(d, kPowerRounder));
+    const auto f = hn::Sub(powers, hn::Sub(shifted, hn::Set(d, kPowerRounder)));
+    auto fraction = hn::Set(d, kExp2Term5);
+#pragma GCC unroll 5
+    for (const float term : {kExp2Term4, kExp2Term3, kExp2Term2, kExp2Term1, 1.0F})
+      fraction = hn::Add(hn::Mul(fraction, f), hn::Set(d, term));
+    const auto weights = hn::BitCast(
+        d, hn::Add(hn::BitCast(Bits(), fraction), hn::ShiftLeft<23>(hn::BitCast(Bits(), shifted))));
+    const auto high = hn::Add(weights, hn::Set(d, kHighRounder));
+    const auto rest = hn::Sub(weights, hn::Sub(high, hn::Set(d, kHighRounder)));
+    highs_ = hn::Add(highs_, hn::BitCast(Bits(), high));
+    lows_ = hn::Add(lows_, hn::BitCast(Bits(), hn::Add(rest, hn::Set(d, kLowRounder))));
+    count_ += kLanesOf<D>;
+  }
+
+  HWY_INLINE uint64_t total() const {
+    return static_cast<uint64_t>(part(highs_, kHighRounder) * (1 << 20) + part(lows_, kLowRounder));
+  }
+
+ private:
+  using Bits = hn::RebindToUnsigned<D>;
+
+  static constexpr float kHighRounder = 0x1.8p43F;
+  static constexpr float kLowRounder = 0x1.8p23F;
+
+  HWY_INLINE int64_t part(hn::Vec<Bits> sums, float rounder) const {
+    return static_cast<int32_t>(hn::GetLane(hn::SumOfLanes(Bits(), sums)) -
+                                count_ * std::bit_cast<uint32_t>(rounder));
+  }
+
+  hn::Vec<Bits> highs_;
+  hn::Vec<Bits> lows_;
+  uint32_t count_ = 0;
+};
+
+/// Whether the vectors' arithmetic is RowScale's. Only extreme temperatures and logits need the other kind.
+template <typename Real>
+bool has_plain_powers(const RowScale<Real>& scale) {
+  return std::is_same_v<Real, float> ? scale.factor != 0 : static_cast<double>(scale.best) < 0x1p900;
+}
+
+template <typename Real>
+uint64_t weigh(const Real* logits, int64_t count, Real floor, const RowScale<Real>& shared_scale) {
+  const hn::ScalableTag<Real> d;
+  const hn::Rebind<float, decltype(d)> floats;
+  using Sum = WeightSum<std::remove_const_t<decltype(floats)>>;
+  const RowScale<Real> scale = shared_scale;
+  const auto powers_of = [&](const Real* at) HWY_ATTR {
+    const auto values = hn::LoadU(d, at);
+    const auto gaps = hn::Sub(values, hn::Set(d, scale.best));
+    const auto bounded = [&](auto powers) HWY_ATTR {
+      const auto lowest = hn::Set(d, kLowestPower);
+      return hn::IfThenElse(hn::Ge(values, hn::Set(d, floor)), hn::Max(powers, lowest), lowest);
+    };
+    if constexpr (std::is_same_v<Real, float>) {
+      return bounded(hn::Mul(gaps, hn::Set(d, scale.factor)));
+    } else {
+      const auto ratios = hn::Div(gaps, hn::Set(d, scale.temperature));
+      return hn::DemoteTo(floats, bounded(hn::Mul(ratios, hn::Set(d, RowScale<Real>::kLog2E))));
+    }
+  };
+  uint64_t total = 0;
+  if (!has_plain_powers(scale)) {
+    for (int64_t i = 0; i < count; ++i) total += logits[i] >= floor ? scale.weight(logits[i]) : 0;
+    return total;
+  }
+  for (int64_t done = 0; done < count; done += Sum::kMaxCount) {
+    Sum sum;
+    for_each_group(logits + done, std::min(Sum::kMaxCount, count - done), floor,
+                   [&](const Real* group) HWY_ATTR {
+#pragma GCC unroll 4
+                     for (int64_t n = 0; n < kGroup<Real>; n += kLanes<Real>) sum.add(powers_of(group + n));
+                   });
+    total += sum.total();
+  }
+  return total;
+}
+
+template <typename Real>
+int64_t between(Real* to, const Real* from, int64_t count, Real floor, Real ceiling) {
+  const hn::ScalableTag<Real> d;
+  const hn::RebindToUnsigned<decltype(d)> words;
+  int64_t packed = 0;
+  for_each_group(from, count, floor, [&](const Real* group) HWY_ATTR {
+#pragma GCC unroll 4
+    for (int64_t n = 0; n < kGroup<Real>; n += kLanes<Real>) {
+      const auto values = hn::LoadU(d, group + n);
+      const uint64_t bits =
+          bits_of(d, hn::And(hn::Ge(values, hn::Set(d, floor)), hn::Lt(values, hn::Set(d, ceiling))));
+      hn::StoreU(hn::BitCast(d, compress_lanes(words, hn::BitCast(words, values), bits)), d, to + packed);
+      packed += count_ones(bits);
+    }
+  });
+  return packed;
+}
+
+template <typename Real>
+void divide(Real* to, const Real* from, int64_t count, Real floor, Real divisor, Real limit) {
+  for_each_vector<Real>(count, [=](auto d, int64_t i) HWY_ATTR {
+    const auto values = hn::LoadU(d, from + i);
+    const auto scaled =
+        hn::Min(hn::Max(hn::Div(values, hn::Set(d, divisor)), hn::Set(d, -limit)), hn::Set(d, limit));
+    hn::StoreU(hn::IfThenElse(hn::Ge(values, hn::Set(d, floor)), scaled, hn::Set(d, kDropped<Real>)), d,
+               to + i);
+  });
+}
+
+LogitKernels<float> float_kernels() {
+  return {allow<float>, weigh<float>, between<float>, divide<float>};
+}
+
+LogitKernels<double> double_kernels() {
+  return {allow<double>, weigh<double>, between<double>, divide<double>};
+}
+
+}  // namespace
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::kernels {
+
+HWY_EXPORT(float_kernels);
+HWY_EXPORT(double_kernels);
+
+template <>
+LogitKernels<float> logit_kernels() {
+  return TADPOLE_DISPATCH(float_kernels)();
+}
+
+template <>
+LogitKernels<double> logit_kernels() {
+  return TADPOLE_DISPATCH(double_kernels)();
+}
+
+}  // namespace tadpole::kernels
+#endif
