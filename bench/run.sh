@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Builds Tadpole, installs the peers in a virtual environment, and times them side by side. See --help.
-# With `search` as the first word, it times matmul_top_k beside Faiss and PyTorch instead.
+# With `jobs` as the first word, it times whole jobs of sampling, search and filtering instead. Sampling needs micromamba.
 # With `graphs`, it times the example graphs beside ONNX Runtime.
 # With `sweep`, it looks for types, shapes and layouts where a peer is faster.
 # With `scaling`, it shows how time and memory grow at ten times the size.
 # With `python`, it times the Python package beside numpy.where, torch.where and the C API.
 # With `java`, it times the JVM binding beside the C API and plain Java loops.
-# A first word of --avx2, before those, holds Tadpole, NumPy and PyTorch to AVX2; ONNX Runtime has no such switch.
+# A first word of --avx2, before those, holds Tadpole, NumPy and PyTorch to AVX2; the other peers are not held.
 # TADPOLE_BENCH_VENV moves the environment; TADPOLE_BENCH_BUILD_DIR moves the build.
 set -euo pipefail
 
@@ -28,6 +28,7 @@ fi
 # Every party gets glibc's heap, on huge pages, never handing memory back: no call pays for page faults.
 export GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x4000000000:glibc.malloc.hugetlb=1
 export MIMALLOC_PURGE_DELAY=-1 # the same for PyTorch builds that bring their own heap
+export _RJEM_MALLOC_CONF=dirty_decay_ms:-1,muzzy_decay_ms:-1,thp:always ARROW_DEFAULT_MEMORY_POOL=system # Polars and PyArrow
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE OMP_NUM_THREADS MKL_NUM_THREADS
 
 if [[ ${1:-} == --avx2 ]]; then
@@ -52,7 +53,7 @@ grep -qx 'TADPOLE_PYTHON:BOOL=ON' "$build_dir/CMakeCache.txt" ||
 cmake --build "$build_dir" --parallel "$(nproc)" --target tadpole_python tadpole_bench_native >&2
 
 module=tadpole_bench
-if [[ ${1:-} =~ ^(search|graphs|sweep|scaling|python)$ ]]; then
+if [[ ${1:-} =~ ^(jobs|graphs|sweep|scaling|python)$ ]]; then
   module=tadpole_bench.$1
   shift
 fi

@@ -1,4 +1,4 @@
-// What the benchmark does in native code: calls of the C API, and the plain copy. See
+// What the benchmark does in native code: calls of the C API, the yardsticks, and llama.cpp's input. See
 // tadpole_bench_native.pyi.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "plain_copy.h"
 #include "tadpole/tadpole.h"
+#include "yardsticks.h"
 
 namespace nb = nanobind;
 
@@ -19,6 +19,7 @@ namespace {
 
 using Array = nb::ndarray<nb::ro>;
 using Bytes = nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Floats = nb::ndarray<const float, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Result = std::unique_ptr<tp_result, decltype(&tp_result_free)>;
 
 void check(tp_error* error) {
@@ -139,6 +140,27 @@ void copy_bytes(const Bytes& target, const Bytes& source, size_t threads) {
              source.size(), threads);
 }
 
+uint64_t read_bytes(const Bytes& source, size_t threads, size_t streams) {
+  return plain_read(source.data(), source.size(), threads, streams);
+}
+
+/// The layout of llama_token_data.
+struct Candidate {
+  int32_t id;
+  float logit;
+  float probability;
+};
+
+void fill_candidates(const Bytes& target, const Floats& logits) {
+  const size_t count = logits.size();
+  if (target.size() != count * sizeof(Candidate))
+    throw std::invalid_argument("the target has the wrong size");
+  auto* candidates = reinterpret_cast<Candidate*>(target.data());
+  const float* values = logits.data();
+  const nb::gil_scoped_release unlocked;
+  for (size_t id = 0; id < count; ++id) candidates[id] = {static_cast<int32_t>(id), values[id], 0};
+}
+
 }  // namespace
 
 NB_MODULE(tadpole_bench_native, module) {
@@ -148,4 +170,6 @@ NB_MODULE(tadpole_bench_native, module) {
       .def("time", &CApiCall::time)
       .def("run_and_copy", &CApiCall::run_and_copy);
   module.def("plain_copy", copy_bytes);
+  module.def("plain_read", read_bytes);
+  module.def("fill_candidates", fill_candidates);
 }

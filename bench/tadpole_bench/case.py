@@ -1,12 +1,13 @@
 """What a workload is: its inputs, Tadpole's call, the right result, and the ways each peer can spell it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Calls = Mapping[str, Callable[[], Any]]  # a peer's spellings by name, each with its inputs bound
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Case:
     numpy: Sequence[Spelling] = ()
     torch: Sequence[Spelling] = ()
     onnx: Sequence[Graph] = ()
+    # By a peer's name, what builds its index or its own arrays, which is not timed, and gives its spellings.
+    prepared: Mapping[str, Callable[[], Calls]] = field(default_factory=dict)
     bytes_read: int | None = None  # where the work needs less than every input
     # Where a peer may differ from `expected`, as in the order of ties or of a sum.
     accepts_from_peer: Callable[[Sequence[Array]], bool] | None = None

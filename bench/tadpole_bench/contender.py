@@ -15,7 +15,7 @@ class BenchError(Exception):
 class Contender:
     name: str
     call: Callable[[], object]  # timed; the result is dropped at once
-    outputs: Callable[[], Sequence[Array]] | None  # checked; the plain copy has none
+    outputs: Callable[[], Sequence[Array]] | None  # checked; the plain copy and read have none
     may_race: bool = False
 
 

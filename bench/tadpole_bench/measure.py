@@ -16,6 +16,7 @@ TURN_SECONDS = 0.04
 AUDITION_SECONDS = 0.015
 AUDITION_ROUNDS = 2
 MIN_CALLS = 3
+LONG_CALL_SECONDS = 0.15  # such a call needs no warming, and is a turn by itself
 RACE_CHECKS = 20
 IDLE_PROBE_SECONDS = 0.01
 IDLE_TIMEOUT_SECONDS = 2.0
@@ -49,14 +50,11 @@ def same_bits(actual: Array, expected: Array) -> bool:
 
 
 def is_right(party: Party, actual: Sequence[Array], case: Case) -> bool:
-    if len(actual) != len(case.expected):
-        return False
-    # Only Tadpole promises every bit: ONNX Runtime's Where turns -0.0 into 0.0.
-    if isinstance(party, Tadpole):
-        return all(map(same_bits, actual, case.expected))
-    if case.accepts_from_peer:
+    if case.accepts_from_peer and not isinstance(party, Tadpole):
         return case.accepts_from_peer(actual)
-    return all(map(same_values, actual, case.expected))
+    # Only Tadpole promises every bit: ONNX Runtime's Where turns -0.0 into 0.0.
+    same = same_bits if isinstance(party, Tadpole) else same_values
+    return len(actual) == len(case.expected) and all(map(same, actual, case.expected))
 
 
 def passes_check(party: Party, contender: Contender, case: Case) -> bool:
@@ -87,7 +85,10 @@ def page_faults() -> int:
 def take_cpu_turn(contender: Contender, seconds: float) -> Turn:
     call, clock = contender.call, time.perf_counter
     wait_for_idle_workers()
+    faults_before, start = page_faults(), clock()
     call()  # wakes the workers and warms the caches
+    if (first := clock() - start) > LONG_CALL_SECONDS:
+        return Turn(1e3 * first, page_faults() - faults_before)
     faults_before = page_faults()
     times: list[float] = []
     deadline = clock() + seconds

@@ -41,9 +41,14 @@ def file_to_write(text: str) -> Path:
     return Path(text)
 
 
-def parse_with_common_options(parser: argparse.ArgumentParser, json: bool = True) -> argparse.Namespace:
+def parse_with_common_options(
+    parser: argparse.ArgumentParser, json: bool = True, only: bool = True
+) -> argparse.Namespace:
     add = parser.add_argument
-    add("--only", type=pattern, default="", metavar="REGEX", help="run the workloads or groups that match")
+    if only:
+        add(
+            "--only", type=pattern, default="", metavar="REGEX", help="run the workloads or groups that match"
+        )
     add("--rounds", type=positive, default=5, help="turns that each party takes (default: 5)")
     if json:
         add(

@@ -78,7 +78,11 @@ def summary(rows: Sequence[Row], peers: Sequence[str]) -> list[str]:
         else:
             figure = f"{geometric_mean(row.timings[Tadpole.name].ms for row in members):.3g} ms"
         lines.append(f"Geometric mean, {group} ({len(members)} workloads): {figure}.")
-    lines += [
+    return lines + caveats(rows)
+
+
+def caveats(rows: Sequence[Row]) -> list[str]:
+    lines = [
         f"Note: {name} {spelling} raced and gave a wrong result in {row.workload}, so it was not timed."
         for row in rows
         for name, timing in row.timings.items()

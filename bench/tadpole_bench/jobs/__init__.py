@@ -1,0 +1,1 @@
+"""Whole jobs, each beside the libraries that people use for it."""
