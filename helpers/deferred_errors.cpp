@@ -30,8 +30,7 @@ void DeferredErrors::check() {
   if (fault.described == 0) return;
   reset(record_);
   try {
-    const Shape shape(std::span<const int64_t>(fault.shape, static_cast<size_t>(fault.rank)));
-    fail_index(shape, fault.position, fault.type, fault.value, fault.bound);
+    fail_for(fault);
   } catch (const Error& error) {
     fail(error.code(), std::string_view(fault.op, strnlen(fault.op, sizeof(fault.op))), ": ", error.what());
   }

@@ -20,8 +20,17 @@ __device__ __forceinline__ Shared& shared_memory() {
 #endif
 }
 
+/// A kernel may state how many of its blocks a multiprocessor must hold. At 0 the compiler chooses, and may
+/// spill registers to fit more.
 template <typename Kernel>
-__global__ void __launch_bounds__(Kernel::kThreads) run_kernel(const __grid_constant__ Kernel kernel) {
+inline constexpr int kMinBlocks = 0;
+
+template <typename Kernel>
+requires(Kernel::kMinBlocks > 0) inline constexpr int kMinBlocks<Kernel> = Kernel::kMinBlocks;
+
+template <typename Kernel>
+__global__ void __launch_bounds__(Kernel::kThreads, kMinBlocks<Kernel>)
+    run_kernel(const __grid_constant__ Kernel kernel) {
   kernel();
 }
 

@@ -1,6 +1,9 @@
 #include "helpers/common/index_fault.h"
 
+#include <bit>
+
 #include "array/shape_math.h"
+#include "helpers/common/sampling_fault.h"
 #include "tadpole/error.h"
 
 namespace tadpole {
@@ -15,6 +18,15 @@ void fail_index(const Shape& shape, int64_t position, DataType type, int64_t val
   }
   fail(ErrorCode::kIndexOutOfRange, "indices", where, " is ", what, "; expected ", -bound, " to ", bound - 1,
        " for an axis of length ", bound);
+}
+
+void fail_for(const IndexFault& fault) {
+  const Shape shape(std::span<const int64_t>(fault.shape, static_cast<size_t>(fault.rank)));
+  if (fault.kind == IndexFault::Kind::kSetting)
+    fail_setting(fault.setting, shape, fault.position, std::bit_cast<double>(fault.value));
+  if (fault.kind == IndexFault::Kind::kHistory)
+    fail_history(shape, fault.position, fault.type, fault.value, fault.bound);
+  fail_index(shape, fault.position, fault.type, fault.value, fault.bound);
 }
 
 }  // namespace tadpole
