@@ -77,6 +77,19 @@ bool is_condition(const Parameter& parameter) {
   return parameter.name == "cond" || parameter.name == "mask";
 }
 
+/// The input that holds packed bits in this call, or null.
+const Parameter* packed_input(const Op& op, const Arguments& arguments) {
+  const auto find = [&](ParameterKind kind, std::string_view name) -> const Parameter* {
+    const auto found = std::ranges::find(op.parameters(kind), name, &Parameter::name);
+    return found != op.parameters(kind).end() ? &*found : nullptr;
+  };
+  if (find(ParameterKind::kInt, "bit_offset") == nullptr) return nullptr;
+  if (find(ParameterKind::kBool, "packed") == nullptr) return find(ParameterKind::kInput, "bits");
+  if (std::ranges::count(arguments, Arguments::value_type("packed", true)) == 0) return nullptr;
+  const Parameter* mask = find(ParameterKind::kInput, "mask");
+  return mask != nullptr ? mask : op.parameters(ParameterKind::kInput).data();
+}
+
 /// Whether the op computes with the input's values, rather than choosing by them.
 bool is_data(const Parameter& parameter) {
   return parameter.types != IntegerTypes{} && parameter.types != MaskTypes{} && !is_condition(parameter);
@@ -218,17 +231,23 @@ NDArray read_input(const std::string& word, DataType dtype) {
   return to_array(*literal, literal->kind == NumberKind::kBool ? DataType::kBool : dtype);
 }
 
-NamedInputs read_inputs(const Op& op, const std::vector<std::string>& words, Device device) {
+NamedInputs read_inputs(const Op& op, const std::vector<std::string>& words, const Arguments& arguments,
+                        Device device) {
   std::vector<Input> inputs = place_words(op, words);
   for (Input& input : inputs) input.value = naming_input(op, input, [&] { return read_word(input.word); });
 
   std::map<const Parameter*, Operands> operands;  // found once for a whole list
+  const Parameter* packed = packed_input(op, arguments);
   NamedInputs arrays;
   for (const Input& input : inputs) {
     const Parameter& parameter = *input.parameter;
     const NDArray array = naming_input(op, input, [&] {
       const auto* literal = std::get_if<Literal>(&input.value);
       if (literal == nullptr) return std::get<NDArray>(input.value);
+      if (&parameter == packed) {
+        // The type of the words decides which bit stands for which position, so none is guessed.
+        fail(ErrorCode::kInvalidArgument, "a literal of packed bits must name its type, such as [5,1]:uint8");
+      }
       if (!operands.contains(&parameter)) operands[&parameter] = operands_beside(parameter, inputs);
       return give_type(*literal, parameter, operands[&parameter]);
     });

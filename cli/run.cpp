@@ -27,7 +27,7 @@ std::string run_op(const Op& op, const RunRequest& request) {
   check_output_paths(op.name(), names.size(), request.output_paths);
   const Device device = parse_device(request.device);
 
-  const NamedInputs inputs = read_inputs(op, request.inputs, device);
+  const NamedInputs inputs = read_inputs(op, request.inputs, request.arguments, device);
   return deliver(op.run({}, request.arguments, inputs), names, request.output_paths);
 }
 

@@ -7,13 +7,12 @@
 #include "array/overlap.h"
 #include "array/shape_math.h"
 #include "helpers/common/last_place.h"
-#include "helpers/common/mask_operand.h"
 #include "helpers/dispatch.h"
 #include "runtime/scratch_array.h"
 
 namespace tadpole::helpers {
 
-void masked_top_k(const NDArray& x, const NDArray& mask, int axis, bool sorted, bool largest,
+void masked_top_k(const NDArray& x, const MaskOperand& mask, int axis, bool sorted, bool largest,
                   const NDArray& values, const NDArray& indices) {
   if (values.size() == 0) return;
   const LastPlace last(x.dtype(), largest);
@@ -21,21 +20,25 @@ void masked_top_k(const NDArray& x, const NDArray& mask, int axis, bool sorted, 
     fill(last.filler, values);
     return fill(UINT64_MAX, indices);
   }
-  if (mask.item_size() != 1) {
-    const NDArray distinct = distinct_elements(mask);
+  if (!mask.packed && mask.array.item_size() != 1) {
+    const NDArray distinct = distinct_elements(mask.array);
     const ScratchArray bytes(DataType::kBool, distinct.shape(), x.device());
     copy(distinct, bytes.array());
-    return masked_top_k(x, bytes.array(), axis, sorted, largest, values, indices);
+    return masked_top_k(x, {bytes.array().broadcast_to(x.shape())}, axis, sorted, largest, values, indices);
   }
 
   const ScratchArray worst(x.dtype(), {}, x.device());
   const ScratchArray allowed(x.dtype(), x.shape(), x.device());
   fill(last.worst, worst.array());
-  where(mask, x, worst.array(), allowed.array());
+  if (mask.packed) {
+    where_bits(mask.array, mask.bit_offset, x, worst.array(), allowed.array());
+  } else {
+    where(distinct_elements(mask.array), x, worst.array(), allowed.array());
+  }
   const int64_t ranked = std::min(values.shape()[axis], x.shape()[axis]);
   top_k(allowed.array(), axis, sorted, largest, values.slice(axis, 0, ranked),
         indices.slice(axis, 0, ranked));
-  drop_forbidden(x, {mask.broadcast_to(x.shape())}, axis, sorted, largest, values, indices);
+  drop_forbidden(x, mask, axis, sorted, largest, values, indices);
 }
 
 }  // namespace tadpole::helpers

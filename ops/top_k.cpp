@@ -2,6 +2,7 @@
 #include "array/shape_math.h"
 #include "helpers/dispatch.h"
 #include "helpers/masked_top_k.h"
+#include "ops/rules/mask_operand.h"
 #include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
 
@@ -27,17 +28,14 @@ DECLARE_TYPES(top_k) {
               "Where the values stand along the axis, as int64. A row short of k allowed positions ends in "
               "-1, which a gather without `fill` takes for the last item.")
       .strides(Strides::kAny);
+  declare_packing(op);
 }
 
 DECLARE_SHAPE_FN(top_k) {
   const NDArray& x = INPUT_VARIABLE(0);
   const int axis = normalize_axis(INT_ARG("axis"), x.rank());
   const int64_t k = block.has_input(1) ? integer_value(block, 1, "k") : INT_ARG("k");
-  if (block.has_input(2)) {
-    const Shape& mask = INPUT_VARIABLE(2).shape();
-    Shape both = x.shape();
-    REQUIRE_TRUE(broadcast_with(both, mask) && both == x.shape(), "mask has shape ", mask,
-                 "; expected one that broadcasts to the shape of x, ", x.shape());
+  if (mask_operand(block, 2, x.shape(), "x")) {
     REQUIRE_TRUE(k >= 0, "k is ", k, "; expected 0 or more");
   } else {
     REQUIRE_TRUE(k >= 0 && k <= x.shape()[axis], "k is ", k, "; expected 0 to ", x.shape()[axis],
@@ -50,9 +48,9 @@ DECLARE_SHAPE_FN(top_k) {
 CUSTOM_OP_IMPL(top_k, 1, 2, false, 0, 0) {
   const NDArray& x = INPUT_VARIABLE(0);
   const int axis = block.axis_arg("axis", x.rank());
-  if (block.has_input(2)) {
-    return helpers::masked_top_k(x, INPUT_VARIABLE(2), axis, B_ARG("sorted"), B_ARG("largest"),
-                                 OUTPUT_VARIABLE(0), OUTPUT_VARIABLE(1));
+  if (const std::optional<MaskOperand> mask = mask_operand(block, 2, x.shape(), "x")) {
+    return helpers::masked_top_k(x, *mask, axis, B_ARG("sorted"), B_ARG("largest"), OUTPUT_VARIABLE(0),
+                                 OUTPUT_VARIABLE(1));
   }
   helpers::top_k(x, axis, B_ARG("sorted"), B_ARG("largest"), OUTPUT_VARIABLE(0), OUTPUT_VARIABLE(1));
 }

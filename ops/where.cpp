@@ -1,7 +1,9 @@
 // where, and libnd4j's Where, which is nonzero or select.
 #include "array/mask_types.h"
+#include "array/shape_math.h"
 #include "helpers/dispatch.h"
 #include "ops/rules/mask_input.h"
+#include "ops/rules/mask_operand.h"
 #include "ops/rules/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
 
@@ -10,7 +12,8 @@ namespace tadpole::ops {
 #if NOT_EXCLUDED(OP_where)
 DECLARE_TYPES(where) {
   op.summary("Takes each element from x where cond is true, and from y elsewhere.")
-      .input("cond", kAnyMask, "The mask. All three inputs broadcast.")
+      .input("cond", kAnyMask,
+             "The mask. All three inputs broadcast, but for the last axis of a packed mask.")
       .input("x", ALL_TYPES, "The values where cond is true.")
       .broadcasts()
       .input("y", ALL_TYPES, "The values where cond is false.")
@@ -18,7 +21,30 @@ DECLARE_TYPES(where) {
       .output("out", "The broadcast shape, in the type that x and y promote to.")
       .strides(Strides::kAny)
       .in_place_on_any_input();
+  declare_packing(op);
   detail::declare_traits(op, {.mask_input = 0});
+}
+
+/// The values alone decide the length of the last axis.
+static Shape shape_by_bits(const Context& block) {
+  const Shape values = broadcast_shape({{"x", INPUT_VARIABLE(1)}, {"y", INPUT_VARIABLE(2)}});
+  REQUIRE_TRUE(values.rank() > 0, "x and y have shape []; expected an axis for the packed bits");
+  Shape shape = values;
+  REQUIRE_TRUE(broadcast_with(shape, unpacked_shape(block, 0, "cond", values.back())), "cond has shape ",
+               INPUT_VARIABLE(0).shape(), "; expected one that, but for its last axis, broadcasts with ",
+               values, ", the shape of x and y");
+  return shape;
+}
+
+static void where_by_bits(const Context& block) {
+  const NDArray& cond = INPUT_VARIABLE(0);
+  const NDArray& out = OUTPUT_VARIABLE(0);
+  if (out.size() == 0) return;
+  // One word decides many elements, so an output that is the mask itself would overwrite bits too early.
+  const NDArray words = cond.bytes() == out.bytes() ? cond.copy() : cond;
+  helpers::where_bits(
+      words.broadcast_to(splice(out.shape(), out.rank() - 1, out.rank(), {cond.shape().back()})),
+      INT_ARG("bit_offset"), INPUT_VARIABLE(1), INPUT_VARIABLE(2), out);
 }
 
 DECLARE_SHAPE_FN(where) {
@@ -27,6 +53,7 @@ DECLARE_SHAPE_FN(where) {
   const auto shape_for = [&](const NDArray& cond) -> OutputShapes {
     return {{promote_types(x.dtype(), y.dtype()), broadcast_shape({{"cond", cond}, {"x", x}, {"y", y}})}};
   };
+  if (is_packed(block)) return {{promote_types(x.dtype(), y.dtype()), shape_by_bits(block)}};
   return is_fused(block) ? shape_for(compared_mask(block, 0).mask) : shape_for(INPUT_VARIABLE(0));
 }
 
@@ -34,6 +61,7 @@ CUSTOM_OP_IMPL(where, 3, 1, true, 0, 0) {
   const NDArray& x = INPUT_VARIABLE(1);
   const NDArray& y = INPUT_VARIABLE(2);
   if (is_fused(block)) return helpers::where_compared(compared_mask(block, 0), x, y, OUTPUT_VARIABLE(0));
+  if (B_ARG("packed")) return where_by_bits(block);
   helpers::where(INPUT_VARIABLE(0), x, y, OUTPUT_VARIABLE(0));
 }
 #endif
@@ -53,7 +81,8 @@ DECLARE_TYPES(Where) {
 
 DECLARE_SHAPE_FN(Where) {
   REQUIRE_TRUE(block.num_inputs() != 2, "got 2 inputs; expected 1 (cond) or 3 (cond, x, y)");
-  return {block.num_inputs() == 1 ? nonzero_shape(block, -1) : select_shape(block, 0)};
+  if (block.num_inputs() == 3) return {select_shape(block, 0)};
+  return {{DataType::kInt64, {count_true(block, 0), INPUT_VARIABLE(0).rank()}}};
 }
 
 CUSTOM_OP_IMPL(Where, 1, 1, true, 0, 0) {

@@ -73,11 +73,12 @@ TEST(Registry, EveryOpAndParameterHasHelp) {
 }
 
 TEST(Registry, DescribesTheMaskOps) {
-  EXPECT_EQ(signature_of("where"), (Names{"cond", "x", "y"}));
+  EXPECT_EQ(signature_of("where"), (Names{"cond", "x", "y", "bit_offset=0", "packed"}));
   EXPECT_EQ(signature_of("select"), (Names{"cond", "x", "y", "axis=0"}));
-  EXPECT_EQ(signature_of("nonzero"), (Names{"x", "size=-1", "fill=-1"}));
+  EXPECT_EQ(signature_of("nonzero"),
+            (Names{"x", "size=-1", "fill=-1", "bit_offset=0", "length=-1", "packed"}));
   EXPECT_EQ(signature_of("Where"), (Names{"cond", "[x]", "[y]"}));
-  EXPECT_EQ(signature_of("boolean_mask"), (Names{"x", "mask", "axis=0"}));
+  EXPECT_EQ(signature_of("boolean_mask"), (Names{"x", "mask", "axis=0", "bit_offset=0", "packed"}));
 }
 
 TEST(Registry, DescribesTheIndexOps) {
@@ -96,7 +97,8 @@ TEST(Registry, DescribesTheIndexOps) {
 }
 
 TEST(Registry, DescribesTheRankingOps) {
-  EXPECT_EQ(signature_of("top_k"), (Names{"x", "[k]", "[mask]", "k=1", "axis=-1", "sorted", "largest"}));
+  EXPECT_EQ(signature_of("top_k"),
+            (Names{"x", "[k]", "[mask]", "k=1", "axis=-1", "bit_offset=0", "sorted", "largest", "packed"}));
   for (const char* name : {"argmax", "argmin"})
     EXPECT_EQ(signature_of(name), (Names{"x", "[axis]", "keep_dims", "last_tie"})) << name;
   EXPECT_EQ(signature_of("hardmax"), (Names{"x", "axis=-1", "all_ties"}));

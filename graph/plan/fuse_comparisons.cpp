@@ -1,5 +1,7 @@
 // A comparison whose only user takes it as a mask becomes part of that user's step, which runs the user's own
 // shape function and body. ops/rules/mask_input.h is the other half.
+#include <algorithm>
+
 #include "graph/plan/plan.h"
 
 namespace tadpole::graph {
@@ -15,6 +17,14 @@ detail::OpDefinition fused_op(const detail::OpDefinition& comparison, detail::Op
   return consumer;
 }
 
+/// A comparison gives no bits, so such a step is left to refuse its mask.
+bool takes_packed_mask(const Step& step) {
+  const std::vector<Parameter>& declared = step.op->parameters(ParameterKind::kBool);
+  const auto index =
+      static_cast<size_t>(std::ranges::find(declared, "packed", &Parameter::name) - declared.begin());
+  return index < step.arguments.bools.size() && step.arguments.bools[index] != 0;
+}
+
 }  // namespace
 
 void fuse_comparisons(Plan& plan) {
@@ -28,7 +38,7 @@ void fuse_comparisons(Plan& plan) {
 
   for (Step& step : plan.steps) {
     const size_t position = step.op->traits.mask_input.value_or(kNone);
-    if (position >= step.inputs.size()) continue;
+    if (position >= step.inputs.size() || takes_packed_mask(step)) continue;
     const size_t mask = step.inputs[position];
     if (uses[mask] != 1 || producers[mask] == kNone) continue;
     Step& producer = plan.steps[producers[mask]];

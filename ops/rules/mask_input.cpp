@@ -15,19 +15,20 @@ Shape mask_shape(const Context& block, size_t index) {
   return compared_shape(block.input(index), block.input(block.num_inputs() - 1));
 }
 
-helpers::PackedMask pack_mask_input(const Context& block, size_t index) {
+helpers::PackedMask pack_mask_input(const Context& block, size_t index, BitLength bits) {
   const NDArray& given = block.input_values(index);
+  if (bits) return helpers::repack_mask(given, INT_ARG("bit_offset"), *bits);
   if (!is_fused(block)) return helpers::pack_mask(given);
   block.input_values(block.num_inputs() - 1);  // This tells a graph that the shape depends on both operands.
   return helpers::pack_compared(compared_mask(block, index));
 }
 
-const helpers::PackedMask& packed_mask(Context& block, size_t index) {
-  return block.once([&] { return pack_mask_input(block, index); });
+const helpers::PackedMask& packed_mask(Context& block, size_t index, BitLength bits) {
+  return block.once([&] { return pack_mask_input(block, index, bits); });
 }
 
-int64_t count_true(Context& block, size_t index) {
-  return counted_length(block, [&] { return helpers::count_hits(packed_mask(block, index)); });
+int64_t count_true(Context& block, size_t index, BitLength bits) {
+  return counted_length(block, [&] { return helpers::count_hits(packed_mask(block, index, bits)); });
 }
 
 }  // namespace tadpole::ops

@@ -24,12 +24,15 @@ Compared compared_mask(const Context& block, size_t index);
 
 Shape mask_shape(const Context& block, size_t index);
 
-helpers::PackedMask pack_mask_input(const Context& block, size_t index);
+/// The length of the last axis that the input holds as bits, if the call says that it is packed.
+using BitLength = std::optional<int64_t>;
+
+helpers::PackedMask pack_mask_input(const Context& block, size_t index, BitLength bits);
 
 /// Packs the mask once for both the shape function and the body.
-const helpers::PackedMask& packed_mask(Context& block, size_t index);
+const helpers::PackedMask& packed_mask(Context& block, size_t index, BitLength bits = {});
 
 /// Counts the true elements. As a graph loads there are no values, and the planner supplies a number instead.
-int64_t count_true(Context& block, size_t index);
+int64_t count_true(Context& block, size_t index, BitLength bits = {});
 
 }  // namespace tadpole::ops

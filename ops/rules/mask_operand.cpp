@@ -35,6 +35,7 @@ void require_bits(const Context& block, size_t index, const char* name, int64_t 
   REQUIRE_TYPE(words.dtype() != DataType::kBool && kAnyMask.contains(words.dtype()), name, " has type ",
                words.dtype(), "; expected packed bits in words of an integer type");
   REQUIRE_TRUE(words.rank() > 0, name, " has shape []; expected a last axis of packed bits");
+  REQUIRE_TRUE(length >= 0, "length is ", length, "; expected 0 or more");
   const int64_t offset = checked_bit_offset(block);
   const int64_t bits = saturating_product(words.shape()[words.rank() - 1], 8 * words.item_size());
   REQUIRE_TRUE(length == 0 || length <= bits - offset, name, " is ", words.dtype(), " ", words.shape(),

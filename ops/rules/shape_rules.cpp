@@ -5,7 +5,6 @@
 #include "array/shape_math.h"
 #include "helpers/common/mixed_signs.h"
 #include "ops/framework/execution.h"
-#include "ops/rules/mask_input.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -52,11 +51,6 @@ OutputShape select_shape(const Context& block, int axis) {
                cond.shape(), "; expected the shape of x, ", x.shape(), ", or 1 element, or ", rows,
                " elements (the length of axis ", axis, ")");
   return {promote_types(x.dtype(), y.dtype()), x.shape()};
-}
-
-OutputShape nonzero_shape(Context& block, int64_t size) {
-  const int rank = mask_shape(block, 0).rank();
-  return {DataType::kInt64, {size >= 0 ? size : count_true(block, 0), rank}};
 }
 
 }  // namespace tadpole::ops

@@ -29,8 +29,4 @@ int64_t counted_length(const Context& block, FunctionRef<int64_t()> count);
 /// The shape rule of select, whose inputs are cond, x and y. A row mask runs along `axis`.
 OutputShape select_shape(const Context& block, int axis);
 
-/// The shape rule of nonzero, for input 0. A negative `size` asks for as many rows as there are true
-/// elements.
-OutputShape nonzero_shape(Context& block, int64_t size);
-
 }  // namespace tadpole::ops

@@ -158,6 +158,19 @@ class Commands(CommandTest):
         printed = self.output("run", "where", "[[1,0,0],[0,1,1]]", "x.npy", "-.5")
         self.assertEqual(printed, b"float32 [2, 3]\n[[ 0.0, -0.5, -0.5],\n [-0.5,  4.0,  5.0]]\n")
 
+    def test_a_literal_of_packed_bits_names_its_type(self):
+        packed = "--packed", "true"
+        self.assert_gives(("run", "boolean_mask", "[10,20,30,40]", "[10]:uint8", *packed), [20, 40])
+        self.assert_gives(("run", "unpack_bits", "[2]:int16", "--length", "2"), [False, True])
+        for words in (
+            ("where", "[1]", "x.npy", "0", *packed),
+            ("boolean_mask", "x.npy", "[1]", *packed),
+            ("nonzero", "[1]", "--length", "1", *packed),
+            ("top_k", "x.npy", "mask=[1]", *packed),
+            ("unpack_bits", "[1]", "--length", "1"),
+        ):
+            self.assert_fails(("run", *words), "must name its type")
+
     def test_flags_go_anywhere(self):
         for words in [
             ("boolean_mask", "x.npy", "[1,0,1]", "--axis", "-1"),

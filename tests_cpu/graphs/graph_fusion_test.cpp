@@ -149,6 +149,22 @@ TEST_F(GraphFusion, MakesTheChecksOfBothOps) {
   EXPECT_TRUE(refuses({"less", "nonzero", {"mask"}}, {two, three}, {"less+nonzero", "do not broadcast"}));
   EXPECT_TRUE(refuses({"less", "boolean_mask", {"x", "mask"}}, {two, two, three},
                       {"less+boolean_mask", "mask has shape [2]", "[3]"}));
+  EXPECT_TRUE(refuses({"less", "where", {"mask", "x", "y"}, {{"bit_offset", 1}}}, {two, two, two, two},
+                      {"packed is false"}));
+}
+
+TEST_F(GraphFusion, NeverTakesAComparisonForPackedBits) {
+  // The shape is known only in a run, so the planner cannot refuse the graph first.
+  const Graph graph = GraphBuilder()
+                          .input("x", DataType::kFloat32, {"n"})
+                          .input("shape", DataType::kInt64, {1})
+                          .node("reshape", {"x", "shape"}, {"a"})
+                          .node("less", {"a", "a"}, {"mask"})
+                          .node("where", {"mask", "a", "a"}, {"out"}, {{"packed", true}})
+                          .output("out")
+                          .build();
+  const Arrays inputs{NDArray::from<float>({2}, {1, 2}), NDArray::from<int64_t>({1}, {2})};
+  EXPECT_TRUE(support::throws([&] { graph.run(inputs); }, {"cond has type bool", "packed bits"}));
 }
 
 }  // namespace

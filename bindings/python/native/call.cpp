@@ -126,6 +126,8 @@ void Call::take_literals() {
 }
 
 tp_call Call::describe(const Arguments& arguments) {
+  const size_t flag = op_.packed_barg.value_or(SIZE_MAX);
+  refuse_literal_bits(op_, operands_, flag < arguments.bargs.size() && arguments.bargs[flag] != 0);
   take_literals();
   tp_call call{};
   call.struct_size = sizeof(call);

@@ -1,5 +1,6 @@
 #include "bindings/python/native/declaration.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "bindings/python/native/dtypes.h"
@@ -23,6 +24,14 @@ void read_parameters(const tp_op* op, int32_t kind, std::vector<Parameter>& para
       if (kind == TP_PARAM_INPUT && tp_op_accepts(op, index, type) != 0) parameter.accepts.push_back(type);
     }
   }
+}
+
+std::optional<size_t> index_of(const std::vector<Parameter>& parameters, int32_t kind,
+                               std::string_view name) {
+  const auto found = std::ranges::find_if(parameters, [&](const Parameter& parameter) {
+    return parameter.kind == kind && parameter.name == name;
+  });
+  return found != parameters.end() ? std::optional(found->index) : std::nullopt;
 }
 
 /// A user's declaration need not be UTF-8.
@@ -89,6 +98,10 @@ Declaration::Declaration(const tp_op* handle) : op(handle), name(tp_op_name(hand
       if (std::strcmp(input.name, arguments[position].name) == 0) input.namesake = position;
     }
   }
+  if (!index_of(arguments, TP_PARAM_IARG, "bit_offset")) return;
+  packed_barg = index_of(arguments, TP_PARAM_BARG, "packed");
+  bits_input = packed_barg ? index_of(inputs, TP_PARAM_INPUT, "mask").value_or(0)
+                           : index_of(inputs, TP_PARAM_INPUT, "bits");
 }
 
 Label Declaration::label(const Parameter& parameter, Py_ssize_t member) const {

@@ -29,6 +29,11 @@ struct Declaration {
   std::vector<Parameter> inputs;
   std::vector<Parameter> outputs;
   std::vector<Parameter> arguments;  ///< The iargs, targs, bargs and dargs, one list after another.
+
+  /// The input that may hold bits, if the op has `bit_offset`. It always does, unless the op has `packed`
+  /// too.
+  std::optional<size_t> bits_input;
+  std::optional<size_t> packed_barg;
 };
 
 }  // namespace tadpole::python

@@ -86,7 +86,7 @@ const Parameter& find(const Declaration& op, const std::vector<Parameter>& param
 
 /// Each of `given` is an input's name, then a value or None, then None or the type of a value of the graph.
 /// Gives the contents of each value as an eager call would take it, and None for the others.
-nb::list operand_contents(const char* op_name, const nb::tuple& given) {
+nb::list operand_contents(const char* op_name, const nb::tuple& given, bool packed) {
   const Declaration op = declaration_of(op_name);
   Exchange exchange;
   std::vector<Operand> operands;
@@ -105,6 +105,7 @@ nb::list operand_contents(const char* op_name, const nb::tuple& given) {
       operand.type = tensor.emplace(exchange.take(value, label)).dtype;
     }
   }
+  refuse_literal_bits(op, operands, packed);
   nb::list contents;
   for (size_t n = 0; n < operands.size(); ++n) {
     if (const auto& literal = operands[n].literal)

@@ -56,4 +56,14 @@ DLDataType literal_type(const Operand& operand, std::span<const Operand> all) {
   return wanted_type(*operand.input, kind, exceeds_int64);
 }
 
+void refuse_literal_bits(const Declaration& op, std::span<const Operand> all, bool packed) {
+  if (op.packed_barg && !packed) return;
+  for (const Operand& operand : all) {
+    if (!operand.literal || operand.input->index != op.bits_input) continue;
+    fail(PyExc_TypeError, op.label(*operand.input).text() +
+                              " holds packed bits, so it must name its type; expected an array, such as "
+                              "numpy.array([5], dtype=numpy.uint8)");
+  }
+}
+
 }  // namespace tadpole::python

@@ -19,4 +19,8 @@ struct Operand {
 /// `operand` is a literal, and one of `all`.
 DLDataType literal_type(const Operand& operand, std::span<const Operand> all);
 
+/// The type of packed words decides which bit stands for which position, so none is guessed. `packed` is that
+/// argument of the call.
+void refuse_literal_bits(const Declaration& op, std::span<const Operand> all, bool packed);
+
 }  // namespace tadpole::python

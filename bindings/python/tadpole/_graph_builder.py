@@ -42,9 +42,10 @@ class GraphBuilder:
         settled = _core.settle_arguments(op, dict(arguments or {}))
         given = list(_members(op, inputs))
         typed = tuple((n, None, x.dtype) if isinstance(x, Value) else (n, x, None) for n, x in given)
+        stored = _core.operand_contents(op, typed, settled.get("packed") is True)
         named = [
             (name, cast(Value, item) if contents is None else self._store(contents))
-            for (name, item), contents in zip(given, _core.operand_contents(op, typed), strict=True)
+            for (name, item), contents in zip(given, stored, strict=True)
         ]
         outputs = infer(op, named, settled)
         self._nodes.append(Node(op, named, settled, outputs))

@@ -43,6 +43,7 @@ __all__ = [
     "nonzero",
     "not_equals",
     "onehot",
+    "pack_bits",
     "pad",
     "penalize",
     "permute",
@@ -64,6 +65,7 @@ __all__ = [
     "subtract",
     "top_k",
     "TopKResult",
+    "unpack_bits",
     "where",
 ]
 
@@ -215,6 +217,8 @@ def boolean_mask(
     x: ArrayLike,
     mask: ArrayLike,
     axis: SupportsIndex = 0,
+    bit_offset: SupportsIndex = 0,
+    packed: Flag = False,
     *,
     out: Out | None = None,
 ) -> Array:
@@ -225,6 +229,8 @@ def boolean_mask(
         mask (bool or any integer type): Its shape is that of the axes of x from `axis` on, as many as it
             has.
         axis: The first axis of x that mask covers.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
         out: An array to write into, of the result's type and shape.
 
     Returns:
@@ -234,7 +240,7 @@ def boolean_mask(
         >>> tadpole.boolean_mask([10, 20, 30], [True, False, True])
         array([10, 30])
     """
-    return _op_boolean_mask(x, mask, axis, out)
+    return _op_boolean_mask(x, mask, axis, bit_offset, packed, out)
 
 
 _op_boolean_not = _find("boolean_not")
@@ -779,6 +785,9 @@ def nonzero(
     x: ArrayLike,
     size: SupportsIndex = -1,
     fill: SupportsIndex = -1,
+    bit_offset: SupportsIndex = 0,
+    length: SupportsIndex = -1,
+    packed: Flag = False,
     *,
     out: Out | None = None,
 ) -> Array:
@@ -789,6 +798,9 @@ def nonzero(
         size: If 0 or more, the number of rows: the list is cut or filled to it.
         fill: The value of the rows added to reach `size`. As an index, -1 means the last item, unless the
             gather has a fill or the scatter has skip_outside.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
+        length: With `packed`, which requires it, how many bits of each row of x count.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
         out: An array to write into, of the result's type and shape.
 
     Returns:
@@ -798,7 +810,7 @@ def nonzero(
         >>> tadpole.nonzero([[0, 0, 7]])
         array([[0, 2]])
     """
-    return _op_nonzero(x, size, fill, out)
+    return _op_nonzero(x, size, fill, bit_offset, length, packed, out)
 
 
 _op_not_equals = _find("not_equals")
@@ -863,6 +875,30 @@ def onehot(
         array([[0, 1, 0]], dtype=int8)
     """
     return _op_onehot(indices, depth, on, off, axis, None, None, None, wrap_negative, dtype, out)
+
+
+_op_pack_bits = _find("pack_bits")
+
+
+def pack_bits(
+    mask: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Packs the last axis of a mask into bits, least significant first.
+
+    Args:
+        mask (bool or any integer type): One axis or more. Non-zero is true.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        uint8, with eight positions of the last axis to a byte. Spare bits are 0.
+
+    Example:
+        >>> tadpole.pack_bits([True, False, True])
+        array([5], dtype=uint8)
+    """
+    return _op_pack_bits(mask, out)
 
 
 _op_pad = _find("pad")
@@ -1499,6 +1535,8 @@ def top_k(
     sorted: Flag = True,
     largest: Flag = True,
     mask: ArrayLike | None = None,
+    bit_offset: SupportsIndex = 0,
+    packed: Flag = False,
     *,
     out: Sequence[Out] | None = None,
 ) -> TopKResult:
@@ -1512,6 +1550,8 @@ def top_k(
         sorted: Best first; otherwise in index order.
         largest: The largest; otherwise the smallest.
         mask (bool or any integer type): True for the positions that may win. It broadcasts to x.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
         out: An array for each output to write into, of the result's type and shape.
 
     Returns:
@@ -1524,8 +1564,36 @@ def top_k(
         >>> tadpole.top_k([1, 9, 4], 2)
         TopKResult(values=array([9, 4]), indices=array([1, 2]))
     """
-    _result: TopKResult = _op_top_k(x, k, mask, None, axis, sorted, largest, out)
+    _result: TopKResult = _op_top_k(x, k, mask, None, axis, bit_offset, sorted, largest, packed, out)
     return _result
+
+
+_op_unpack_bits = _find("unpack_bits")
+
+
+def unpack_bits(
+    bits: ArrayLike,
+    length: SupportsIndex,
+    bit_offset: SupportsIndex = 0,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Gives one bool for each bit of a packed mask.
+
+    Args:
+        bits (any integer type): The last axis holds bits, least significant first.
+        length: How many bits to take from each row.
+        bit_offset: The bit of each row that stands for position 0.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        bool, in the shape of bits but with `length` for the last axis.
+
+    Example:
+        >>> tadpole.unpack_bits(tadpole.pack_bits([1, 0, 1]), 3)
+        array([ True, False,  True])
+    """
+    return _op_unpack_bits(bits, length, bit_offset, out)
 
 
 _op_where = _find("where")
@@ -1535,15 +1603,20 @@ def where(
     cond: ArrayLike,
     x: ArrayLike,
     y: ArrayLike,
+    bit_offset: SupportsIndex = 0,
+    packed: Flag = False,
     *,
     out: Out | None = None,
 ) -> Array:
     """Takes each element from x where cond is true, and from y elsewhere.
 
     Args:
-        cond (bool or any integer type): The mask. All three inputs broadcast.
+        cond (bool or any integer type): The mask. All three inputs broadcast, but for the last axis of a
+            packed mask.
         x (any type): The values where cond is true.
         y (any type): The values where cond is false.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
         out: An array to write into, of the result's type and shape.
 
     Returns:
@@ -1553,4 +1626,4 @@ def where(
         >>> tadpole.where([True, False], [1, 2], -1)
         array([ 1, -1])
     """
-    return _op_where(cond, x, y, out)
+    return _op_where(cond, x, y, bit_offset, packed, out)

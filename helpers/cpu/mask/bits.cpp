@@ -31,6 +31,13 @@ int64_t pack_bits(uint64_t* words, const std::byte* from, int64_t count, uint64_
   return set;
 }
 
+int64_t count_set_bits_here(const uint64_t* words, int64_t word_count) {
+  int64_t set = 0;
+#pragma GCC unroll 4
+  for (int64_t index = 0; index < word_count; ++index) set += count_ones(words[index]);
+  return set;
+}
+
 int64_t find_set_bit_here(const uint64_t* words, int64_t skipped) {
   int64_t index = 0;
   for (; count_ones(words[index]) <= skipped; ++index) skipped -= count_ones(words[index]);
@@ -171,12 +178,17 @@ HWY_AFTER_NAMESPACE();
 namespace tadpole::kernels {
 
 HWY_EXPORT(pick_pack_bits);
+HWY_EXPORT(count_set_bits_here);
 HWY_EXPORT(find_set_bit_here);
 HWY_EXPORT(list_set_bits_here);
 HWY_EXPORT(pick_compress);
 
 PackBits pack_bits_kernel(int64_t width) {
   return TADPOLE_DISPATCH(pick_pack_bits)(width);
+}
+
+int64_t count_set_bits(const uint64_t* words, int64_t word_count) {
+  return TADPOLE_DISPATCH(count_set_bits_here)(words, word_count);
 }
 
 int64_t find_set_bit(const uint64_t* words, int64_t skipped) {

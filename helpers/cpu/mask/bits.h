@@ -11,6 +11,8 @@ using PackBits = int64_t (*)(uint64_t* words, const std::byte* from, int64_t cou
 
 PackBits pack_bits_kernel(int64_t width);
 
+int64_t count_set_bits(const uint64_t* words, int64_t word_count);
+
 /// The position of the set bit that has `skipped` set bits before it. It must exist.
 int64_t find_set_bit(const uint64_t* words, int64_t skipped);
 

@@ -6,6 +6,7 @@
 #include "array/element_cast.h"
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/mask/bits.h"
+#include "helpers/cpu/mask/packed_rows.h"
 #include "helpers/cpu/mask/unravel.h"
 #include "runtime/parallel.h"
 
@@ -34,6 +35,22 @@ MaskBits::MaskBits(const NDArray& array) : MaskBits(array.size()) {
 
 MaskBits::MaskBits(int64_t size, int64_t traffic, Source source) : MaskBits(size) {
   pack(DataType::kBool, traffic, source);
+}
+
+MaskBits::MaskBits(const NDArray& words, int64_t bit_offset, int64_t length)
+    : MaskBits(element_count(words.shape().axes(0, words.rank() - 1)) * length) {
+  if (size_ == 0) return;
+  const PackedRows rows(words, bit_offset, length);
+  parallel_for(split_work(chunks_, size_ / 4), [&](int64_t first, int64_t last, int /*worker*/) {
+    for (int64_t chunk = first; chunk < last; ++chunk) {
+      const int64_t begin = chunk * chunk_size_;
+      const int64_t count = std::min(chunk_size_, size_ - begin);
+      uint64_t* copy = words_.data<uint64_t>() + begin / 64;
+      rows.read(begin, begin + count, copy);
+      hits_before_[static_cast<size_t>(chunk) + 1] = kernels::count_set_bits(copy, ceil_div(count, 64));
+    }
+  });
+  std::partial_sum(hits_before_.begin(), hits_before_.begin() + chunks_ + 1, hits_before_.begin());
 }
 
 void MaskBits::pack(DataType type, int64_t traffic, Source source) {
@@ -83,6 +100,10 @@ void MaskBits::for_each_batch(int64_t begin, int64_t end, BatchVisitor visit) co
 
 MaskBits pack_mask(const NDArray& mask) {
   return MaskBits(mask);
+}
+
+MaskBits repack_mask(const NDArray& words, int64_t bit_offset, int64_t length) {
+  return {words, bit_offset, length};
 }
 
 int64_t count_hits(const MaskBits& mask) {

@@ -30,6 +30,9 @@ class MaskBits {
   /// Of `size` bools that are made as they are read, at the cost of `traffic` in all.
   MaskBits(int64_t size, int64_t traffic, Source source);
 
+  /// Of `length` bits from each row of a packed mask.
+  MaskBits(const NDArray& words, int64_t bit_offset, int64_t length);
+
   int64_t size() const { return size_; }
   int64_t count() const { return hits_before_[static_cast<size_t>(chunks_)]; }
   const uint64_t* words() const { return words_.data<uint64_t>(); }

@@ -6,12 +6,9 @@
 #include "array/tad.h"
 #include "helpers/common/mask_operand.h"
 #include "helpers/cpu/mask/bits.h"
+#include "helpers/cpu/mask/packed_rows.h"
 
 namespace tadpole::cpu {
-
-/// Copies `count` bits, from bit `first` of `bytes` on, to the start of `words`, and clears the spare bits of
-/// the last word. It reads only the bytes that hold them.
-void copy_bits(uint64_t* words, const std::byte* bytes, int64_t first, int64_t count);
 
 /// Reads runs of a mask's last axis as bits, whatever its form, type and strides. Threads may share one.
 class MaskReader {
@@ -32,13 +29,11 @@ class MaskReader {
   void read_at(const std::byte* start, int64_t begin, int64_t end, uint64_t* words) const;
 
  private:
-  void read_strided_bits(const std::byte* start, int64_t first, int64_t count, uint64_t* words) const;
   void read_strided_elements(const std::byte* first, int64_t count, uint64_t* words) const;
 
   const std::byte* base_;
   OffsetGrid rows_;
-  int64_t width_;
-  int64_t step_;  ///< The bytes from one element of a row to the next.
+  RowLayout layout_;
   bool packed_;
   int64_t bit_offset_;
   kernels::PackBits pack_;

@@ -7,6 +7,7 @@
 #include "helpers/common/mask_operand.h"
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/rectangle_copier.h"
+#include "helpers/cpu/mask/packed_rows.h"
 #include "helpers/cpu/simd/dispatch.h"
 #include "runtime/parallel.h"
 
@@ -43,9 +44,37 @@ int64_t next_allowed(Line<uint8_t> mask, int64_t position, int64_t length) {
   return position;
 }
 
+/// A line along the packed axis of a mask.
+struct BitRow {
+  const RowLayout& layout;
+  const std::byte* words;
+  int64_t bit_offset;
+};
+
+int64_t next_allowed(BitRow mask, int64_t position, int64_t length) {
+  for (; position < length; position += 64) {
+    uint64_t word = 0;
+    mask.layout.read_bits(&word, mask.words, mask.bit_offset + position,
+                          std::min<int64_t>(64, length - position));
+    if (word != 0) return position + std::countr_zero(word);
+  }
+  return length;
+}
+
+/// A line along any other axis, which has the same bit of one byte after another.
+struct BitColumn {
+  Line<const uint8_t> bytes;
+  int64_t bit;
+};
+
+int64_t next_allowed(BitColumn mask, int64_t position, int64_t length) {
+  while (position < length && (mask.bytes[position] >> mask.bit & 1) == 0) ++position;
+  return position;
+}
+
 struct RowRepair {
-  template <typename T>
-  void operator()(Line<T> x, Line<uint8_t> mask, Line<T> values, Line<int64_t> indices) const {
+  template <typename T, typename Mask>
+  void operator()(Line<T> x, Mask mask, Line<T> values, Line<int64_t> indices) const {
     const int64_t ranked = std::min(k, length);
     int64_t ties = 0;
     for (int64_t place = ranked; place-- > 0;) {
@@ -103,15 +132,54 @@ void repair_rows(const RowRepair& repair, const std::array<const NDArray*, 4>& a
   });
 }
 
+/// It visits the lines in C order, because a line's number tells its place on the packed axis.
+template <typename T>
+void repair_rows_by_bits(const RowRepair& repair, const std::array<const NDArray*, 4>& arrays, int axis,
+                         int64_t bit_offset) {
+  const NDArray& words = *arrays[3];
+  const int last = words.rank() - 1;
+  const AxisSet others = ~axis_range(axis, axis + 1);
+  const std::array grids{OffsetGrid(*arrays[0], others), OffsetGrid(*arrays[1], others),
+                         OffsetGrid(*arrays[2], others), OffsetGrid(words, others & axis_range(0, last))};
+  const RowLayout layout(words);
+  const int64_t columns = axis == last ? 1 : arrays[2]->shape().back();
+  const int64_t traffic = std::max(arrays[2]->size(), saturating_product(arrays[0]->size(), 16));
+  parallel_for(split_work(grids[0].count(), traffic), [&](int64_t begin, int64_t end, int /*worker*/) {
+    OffsetGrid::Cursor cursors[] = {
+        {grids[0], begin}, {grids[1], begin}, {grids[2], begin}, {grids[3], begin / columns}};
+    const auto line = [&]<typename Element>(Element, size_t n) {
+      return Line<Element>{kernels::as<Element>(arrays[n]->bytes() + cursors[n].offset()),
+                           arrays[n]->strides()[axis]};
+    };
+    for (int64_t index = begin, column = begin % columns; index < end; ++index) {
+      const auto repair_by = [&](auto mask) { repair(line(T(), 2), mask, line(T(), 0), line(int64_t(), 1)); };
+      const std::byte* row = words.bytes() + cursors[3].offset();
+      const int64_t bit = bit_offset + column;
+      if (axis == last) {
+        repair_by(BitRow{layout, row, bit});
+      } else {
+        const std::byte* first = row + layout.offset_of_byte(bit / 8);
+        repair_by(BitColumn{{kernels::as<uint8_t>(first), words.strides()[axis] * layout.width}, bit % 8});
+      }
+      for (size_t n = 0; n < 3; ++n) cursors[n].advance();
+      if (++column < columns) continue;
+      column = 0;
+      cursors[3].advance();
+    }
+  });
+}
+
 }  // namespace
 
-void drop_forbidden(const NDArray& x, const MaskOperand& allowed, int axis, bool sorted, bool largest,
+void drop_forbidden(const NDArray& x, const MaskOperand& mask, int axis, bool sorted, bool largest,
                     const NDArray& values, const NDArray& indices) {
-  const NDArray& mask = allowed.array;
   const RowRepair repair{
       .last = {x.dtype(), largest}, .length = x.shape()[axis], .k = values.shape()[axis], .sorted = sorted};
-  const auto run = kernels::pick_by_width(x.item_size(), []<typename T>(T) { return &repair_rows<T>; });
-  run(repair, {&values, &indices, &x, &mask}, axis);
+  const std::array arrays{&values, &indices, &x, &mask.array};
+  kernels::pick_by_width(x.item_size(), [&]<typename T>(T) {
+    mask.packed ? repair_rows_by_bits<T>(repair, arrays, axis, mask.bit_offset)
+                : repair_rows<T>(repair, arrays, axis);
+  });
 }
 
 }  // namespace tadpole::cpu
