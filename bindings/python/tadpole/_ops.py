@@ -40,6 +40,8 @@ __all__ = [
     "matmul_top_k",
     "MatmulTopKResult",
     "multiply",
+    "nearest",
+    "NearestResult",
     "nonzero",
     "not_equals",
     "onehot",
@@ -776,6 +778,60 @@ def multiply(
         array([10, 20])
     """
     return _op_multiply(x, y, out)
+
+
+class NearestResult(NamedTuple):
+    """The outputs of nearest."""
+
+    scores: Array
+    indices: Array
+
+
+_op_nearest = _find("nearest", NearestResult)
+
+
+def nearest(
+    queries: ArrayLike,
+    items: ArrayLike,
+    k: ArrayLike | SupportsIndex | None = None,
+    metric: Literal["dot", "cosine", "l2", "hamming"] | SupportsIndex = "dot",
+    bit_offset: SupportsIndex = 0,
+    packed: Flag = False,
+    mask: ArrayLike | None = None,
+    scales: ArrayLike | None = None,
+    ids: ArrayLike | None = None,
+    *,
+    out: Sequence[Out] | None = None,
+) -> NearestResult:
+    """Finds each query's k nearest items, exactly and with no index, among those that a mask allows.
+
+    Args:
+        queries (int8, uint8, float16, bfloat16 or float32): [q, d], or one query [d]. Of the type of
+            items, or float32.
+        items (int8, uint8, float16, bfloat16 or float32): [n, d].
+        k: How many items to find for each query. It or the input is required. It may also be an array of
+            any integer type.
+        metric: The largest inner product or cosine wins, or the smallest squared distance, or the fewest
+            differing bits of uint8. It is one of "dot", "cosine", "l2", "hamming".
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
+        mask (bool or any integer type): [n] or [q, n]: true for the items that may be chosen.
+        scales (float32): [n]. Item i counts as items[i] times scales[i].
+        ids (any integer type): [n]: what to give in place of each item's row. A uint64 keeps its bits.
+        out: An array for each output to write into, of the result's type and shape.
+
+    Returns:
+        scores: float32 [q, k], or [k] for one query, best first. An item whose score is NaN is never
+            chosen. A row short of k items ends in -inf, or +inf for a distance.
+        indices: int64, in the same shape: the row of items behind each score, or its id, or -1 if there is
+            none.
+
+    Example:
+        >>> tadpole.nearest([1.0, 0.0], [[0.0, 1.0], [3.0, 0.0], [2.0, 2.0]], 2, metric="l2").indices
+        array([0, 1])
+    """
+    _result: NearestResult = _op_nearest(queries, items, mask, scales, ids, k, None, metric, bit_offset, packed, out)
+    return _result
 
 
 _op_nonzero = _find("nonzero")

@@ -32,6 +32,7 @@ ORDER: dict[str, str] = {
     "matmul": "a b transpose_a transpose_b allow_tf32",
     "matmul_top_k": "queries items k allow_tf32 mask",
     "multiply": "x y",
+    "nearest": "queries items k metric bit_offset packed mask scales ids",
     "nonzero": "x size fill bit_offset length packed",
     "not_equals": "x y",
     "onehot": "indices depth axis on off wrap_negative dtype",

@@ -113,15 +113,18 @@ KeySearch pick_key_search(int64_t width) {
 }
 
 template <typename Key>
-bool mask_keys(std::byte* keys, const uint8_t* mask, int64_t count, int64_t floor) {
-  bool reaches = false;
-  for_each_vector<Key>(count, [&](auto d, int64_t i) HWY_ATTR {
-    const auto masked = hn::IfThenElse(hn::Eq(load_widened(d, mask + i), hn::Zero(d)),
-                                       hn::Set(d, hwy::LimitsMin<Key>()), hn::LoadU(d, as<Key>(keys) + i));
+bool mask_keys(std::byte* keys, const uint64_t* mask, int64_t count, int64_t floor) {
+  const hn::ScalableTag<Key> d;
+  const auto lowest = hn::Set(d, hwy::LimitsMin<Key>());
+  auto best = lowest;
+  for (int64_t i = 0; i < count; i += kLanes<Key>) {
+    const uint64_t bits = mask[i >> 6] >> (i & 63) & ((uint64_t{1} << kLanes<Key>)-1);
+    const auto masked = hn::IfThenElse(hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits)),
+                                       hn::LoadU(d, as<Key>(keys) + i), lowest);
     hn::StoreU(masked, d, as<Key>(keys) + i);
-    reaches |= !hn::AllTrue(d, hn::Lt(masked, hn::Set(d, static_cast<Key>(floor))));
-  });
-  return reaches;
+    best = hn::Max(best, masked);
+  }
+  return largest_lane(d, best) >= floor;
 }
 
 MaskKeys pick_mask_keys(int64_t width) {

@@ -32,8 +32,9 @@ struct KeySearch {
 
 KeySearch key_search(int64_t width);
 
-/// Gives each key whose byte of `mask` is 0 the lowest value, and says whether any still reaches the floor.
-using MaskKeys = bool (*)(std::byte* keys, const uint8_t* mask, int64_t count, int64_t floor);
+/// Gives each key whose bit of `mask` is 0 the lowest value, and says whether any still reaches the floor.
+/// The spare bits of the last word are 0.
+using MaskKeys = bool (*)(std::byte* keys, const uint64_t* mask, int64_t count, int64_t floor);
 
 /// For keys of 4 or 8 bytes.
 MaskKeys mask_keys_kernel(int64_t width);

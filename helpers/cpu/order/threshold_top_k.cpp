@@ -54,17 +54,6 @@ ThresholdPlan::ThresholdPlan(DataType type, SortOrder order, int64_t wanted, int
   folded_length = round_up(std::min(kGroupsPerWinner * k, max_keys), maker.lanes);
 }
 
-ThresholdPlan ThresholdPlan::for_tiles(DataType type, int64_t k, int64_t longest_tile) {
-  ThresholdPlan plan(type, SortOrder::kLargest, k, k, longest_tile);
-  plan.mask_keys = kernels::mask_keys_kernel(plan.rule.width);
-  // A short list raises the floor sooner, and a tile that does not reach it costs least.
-  plan.limit = k + std::max<int64_t>(k, 16);
-  plan.max_sorted = 0;
-  plan.key_bytes = padded(longest_tile * plan.rule.width);
-  plan.folded_length = round_up(std::min(kGroupsPerWinner * k, longest_tile), plan.maker.lanes);
-  return plan;
-}
-
 int64_t ThresholdPlan::state_bytes() const {
   return 2 * column_bytes(limit);
 }
@@ -101,21 +90,6 @@ void ThresholdTopK::add(const std::byte* elements, int64_t count, int64_t first_
     }
     done += length;
     seen_ += length;
-  }
-}
-
-void ThresholdTopK::add_tile(const std::byte* scores, const uint8_t* mask, int64_t count,
-                             FunctionRef<void(std::span<int64_t>)> label) {
-  const ThresholdPlan& plan = *plan_;
-  floor_ = std::max(floor_, -plan.rule.highest);  // no float has a lower key, but a masked one does
-  if (settled_ || plan.maker.make(work_, scores, count, plan.rule, 0) < floor_) return;
-  if (mask != nullptr && !plan.mask_keys(work_, mask, count, floor_)) return;
-  raise_floor(work_, count);
-  for (int64_t done = 0; done < count && !settled_;) {
-    const int64_t labelled = list_.count;
-    done = plan.search.collect(work_, done, count, floor_, 0, list_, plan.limit);
-    label({list_.indices + labelled, list_.indices + list_.count});
-    if (list_.count >= plan.limit) keep_best();
   }
 }
 
@@ -202,8 +176,7 @@ Candidates ThresholdTopK::finish(bool sorted) {
   if (list_.count > std::max(sorted ? plan_->max_sorted : 0, k)) keep_best();
   const Candidates best{list_.keys, list_.indices, std::min(list_.count, k)};
   if (sorted && list_.count > 1) {
-    const Candidates spare = plan_->max_sorted > 0 ? empty_list(work_, plan_->max_sorted)
-                                                   : Candidates{list_.keys + k, list_.indices + k, 0};
+    const Candidates spare = empty_list(work_, plan_->max_sorted);
     if (list_.count <= kernels::kMaxCounted) {
       kernels::sort_by_counting(list_, spare);
       std::copy_n(spare.keys, best.count, best.keys);
@@ -214,20 +187,6 @@ Candidates ThresholdTopK::finish(bool sorted) {
   }
   restart();
   return best;
-}
-
-void merge_best(Candidates& best, const Candidates& other, int64_t k) {
-  // A state has room for both lists, so merging from the back overwrites nothing that is still needed.
-  int64_t own = best.count - 1;
-  for (int64_t next = other.count - 1; next >= 0;) {
-    const int64_t to = own + next + 1;
-    const bool own_loses =
-        own >= 0 && (best.keys[own] != other.keys[next] ? best.keys[own] < other.keys[next]
-                                                        : best.indices[own] > other.indices[next]);
-    best.keys[to] = own_loses ? best.keys[own] : other.keys[next];
-    best.indices[to] = own_loses ? best.indices[own--] : other.indices[next--];
-  }
-  best.count = std::min(best.count + other.count, k);
 }
 
 }  // namespace tadpole::cpu

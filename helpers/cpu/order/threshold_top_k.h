@@ -1,9 +1,6 @@
 // Finds the k best elements of one row, which may arrive in pieces.
 #pragma once
 
-#include <span>
-
-#include "array/function_ref.h"
 #include "helpers/cpu/order/key_search.h"
 #include "helpers/cpu/order/keys.h"
 
@@ -13,10 +10,6 @@ namespace tadpole::cpu {
 struct ThresholdPlan {
   /// `wanted` is at least 1. No row is longer than `length`, and no piece than `longest_piece`.
   ThresholdPlan(DataType type, SortOrder order, int64_t wanted, int64_t length, int64_t longest_piece);
-
-  /// For float32 or float64 scores that come through add_tile. A state holds about twice k candidates, and
-  /// `finish` sorts within it.
-  static ThresholdPlan for_tiles(DataType type, int64_t k, int64_t longest_tile);
 
   /// The scratch of one ThresholdTopK, which holds its state between pieces.
   int64_t state_bytes() const;
@@ -28,14 +21,12 @@ struct ThresholdPlan {
   kernels::KeyMaker maker;
   kernels::KeySearch search;
   kernels::KeySearch candidate_search;
-  kernels::MaskKeys mask_keys = nullptr;  ///< Only a plan for tiles has it.
   int64_t k;
   int64_t block;          ///< Elements under one vector of maxima.
   int64_t sparse_length;  ///< From this many elements on, there are enough groups for a floor.
   int64_t segment;        ///< Elements that share a threshold.
   int64_t limit = 0;      ///< Candidates at which all but k are dropped.
-  /// Sorting so many in the work scratch costs less than dropping all but k first. With 0, the k are sorted
-  /// in the rest of the state.
+  /// Sorting so many in the work scratch costs less than dropping all but k first.
   int64_t max_sorted = 0;
   int64_t key_bytes = 0;
   int64_t folded_length = 0;
@@ -51,11 +42,6 @@ class ThresholdTopK {
 
   /// Offers contiguous elements, the first of which has index `first_index`. Earlier ones win ties.
   void add(const std::byte* elements, int64_t count, int64_t first_index);
-
-  /// Offers those of a tile of scores that `mask` allows, or all if it is null. `label` turns the positions
-  /// of those that are kept into their indices, which must ascend, from one tile to the next too.
-  void add_tile(const std::byte* scores, const uint8_t* mask, int64_t count,
-                FunctionRef<void(std::span<int64_t>)> label);
 
   /// The k best, or all if there were fewer: best first, or else in the order they came. The list lies in the
   /// state, and this is ready for another row.
@@ -77,9 +63,5 @@ class ThresholdTopK {
   bool settled_ = false;  ///< Whether k keys are the highest possible, so that no later one can win.
   int64_t seen_ = 0;
 };
-
-/// Merges two sorted results of ThresholdTopK::finish under one plan for tiles, leaving the k best in the
-/// first. Of equal keys the lower index wins.
-void merge_best(kernels::Candidates& best, const kernels::Candidates& other, int64_t k);
 
 }  // namespace tadpole::cpu

@@ -1,4 +1,4 @@
-#include "blas/tile_scorer.h"
+#include "blas/search/product_scorer.h"
 
 #include <algorithm>
 #include <cstring>
@@ -9,39 +9,44 @@ namespace tadpole::blas {
 namespace {
 
 constexpr int64_t kFloatBytes = sizeof(float);
+constexpr int64_t kMaxItems = 240;
+constexpr int64_t kItemMultiple = 48;  // of a vector's lanes
+static_assert(kMaxItems % kItemMultiple == 0 && kItemMultiple % kRowsPerGroup == 0);
 constexpr int64_t kMinPanelQueries = 2;
 constexpr int64_t kMaxPanelFloats = 256 << 10;  // they are read again for every group of items
 
 }  // namespace
 
-TileScorer::TileScorer(DataType accumulator, const NDArray& queries, int64_t tile_queries,
-                       const NDArray& items, int64_t tile_items)
+ProductScorer::ProductScorer(DataType accumulator, const NDArray& queries, const NDArray& items,
+                             TileShape largest)
     : queries_(matrix_plane(queries)),
       items_(matrix_plane(items)),
       depth_(items.shape()[1]),
-      tile_items_(tile_items),
+      width_(size_of(accumulator)),
+      tile_queries_(largest.queries),
+      tile_items_(round_up(std::min(largest.items, kMaxItems), kItemMultiple)),
       kernel_(panel_kernel()),
-      padded_queries_(round_up(tile_queries, kernel_.width)),
+      padded_queries_(round_up(tile_queries_, kernel_.width)),
       pack_queries_(queries.dtype(), accumulator),
       copy_scores_(accumulator, accumulator) {
   const bool suits_panels = accumulator == DataType::kFloat32 && items.dtype() == accumulator &&
-                            items_.col_step == kFloatBytes && tile_queries >= kMinPanelQueries &&
+                            items_.col_step == kFloatBytes && tile_queries_ >= kMinPanelQueries &&
                             depth_ <= kMaxPanelFloats / padded_queries_;
   if (suits_panels) return;
-  blas_.emplace(accumulator, TileMultiplier::Factor{queries, tile_queries},
-                TileMultiplier::Factor{items, tile_items, true});
+  blas_.emplace(accumulator, TileMultiplier::Factor{queries, tile_queries_},
+                TileMultiplier::Factor{items, tile_items_, true});
 }
 
-int64_t TileScorer::panel_bytes() const {
+int64_t ProductScorer::panel_bytes() const {
   return round_up(padded_queries_ * depth_ * kFloatBytes, kCacheLineBytes);
 }
 
-int64_t TileScorer::scratch_bytes() const {
+int64_t ProductScorer::scratch_bytes() const {
   if (blas_) return blas_->scratch_bytes();
   return panel_bytes() + round_up(tile_items_ * padded_queries_ * kFloatBytes, kCacheLineBytes);
 }
 
-void TileScorer::start_block(int64_t first_query, int64_t queries, std::byte* scratch) const {
+void ProductScorer::start_block(int64_t first_query, int64_t queries, std::byte* scratch) const {
   if (blas_) return;
   std::memset(scratch, 0, static_cast<size_t>(panel_bytes()));
   for (int64_t first = 0; first < queries; first += kernel_.width) {
@@ -51,8 +56,8 @@ void TileScorer::start_block(int64_t first_query, int64_t queries, std::byte* sc
   }
 }
 
-void TileScorer::score(int64_t first_query, int64_t queries, std::span<const int64_t> items,
-                       std::byte* scores, std::byte* scratch) const {
+void ProductScorer::score(int64_t first_query, int64_t queries, std::span<const int64_t> items,
+                          std::byte* scores, std::byte* scratch) const {
   const int64_t count = std::ssize(items);
   if (blas_) {
     // The last tile is padded: gemm may sum a smaller product in another order, and equal items should tie.
@@ -77,10 +82,10 @@ void TileScorer::score(int64_t first_query, int64_t queries, std::span<const int
                     .panel_count = panels,
                     .depth = depth_,
                     .rows = rows,
-                    .groups = tile_items_ / kRowsPerGroup,
+                    .groups = ceil_div(count, kRowsPerGroup),
                     .out = reinterpret_cast<float*>(by_items)});
   copy_scores_(cpu::packed_plane(scores, tile_items_, kFloatBytes),
-               {by_items, kFloatBytes, panels * kernel_.width * kFloatBytes}, queries, tile_items_);
+               {by_items, kFloatBytes, panels * kernel_.width * kFloatBytes}, queries, count);
 }
 
 }  // namespace tadpole::blas

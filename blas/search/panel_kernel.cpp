@@ -1,11 +1,11 @@
-#include "blas/panel_kernel.h"
+#include "blas/search/panel_kernel.h"
 
 #include <algorithm>
 
 #include "helpers/cpu/simd/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "blas/panel_kernel.cpp"
+#define HWY_TARGET_INCLUDE "blas/search/panel_kernel.cpp"
 #include <hwy/foreach_target.h>
 
 #include "helpers/cpu/simd/vectors-inl.h"
