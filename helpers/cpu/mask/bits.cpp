@@ -32,9 +32,13 @@ int64_t pack_bits(uint64_t* words, const std::byte* from, int64_t count, uint64_
 }
 
 int64_t count_set_bits_here(const uint64_t* words, int64_t word_count) {
-  int64_t set = 0;
-#pragma GCC unroll 4
-  for (int64_t index = 0; index < word_count; ++index) set += count_ones(words[index]);
+  const hn::ScalableTag<uint64_t> d;
+  auto sums = hn::Zero(d);
+  int64_t index = 0;
+  for (; index + kLanes<uint64_t> <= word_count; index += kLanes<uint64_t>)
+    sums = hn::Add(sums, hn::PopulationCount(hn::LoadU(d, words + index)));
+  auto set = static_cast<int64_t>(hn::GetLane(hn::SumOfLanes(d, sums)));
+  for (; index < word_count; ++index) set += count_ones(words[index]);
   return set;
 }
 
@@ -145,8 +149,10 @@ int64_t compress(std::byte* to, int64_t room, const std::byte* from, const uint6
     // A vector store runs past its valid lanes, so near the end of the room another thread's elements are at
     // risk.
     if (length == 64 && out_end - out >= 64) {
-      for (uintptr_t line = 0; line < 64 * sizeof(T); line += 64)
+      for (uintptr_t line = 0; line < 64 * sizeof(T); line += 64) {
         prefetch(reinterpret_cast<uintptr_t>(in) + kBytesAhead + line);
+        prefetch(reinterpret_cast<uintptr_t>(out) + kBytesAhead / 4 + line);
+      }
 #pragma GCC unroll 8
       for (int64_t first = 0; first < 64; first += kStep) {
         const uint64_t bits = bit_field<kStep>(word, first);

@@ -1,6 +1,7 @@
 #include "helpers/cpu/mask/blend_bits.h"
 
 #include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/simd/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "helpers/cpu/mask/blend_bits.cpp"
@@ -11,6 +12,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
+
+constexpr uintptr_t kBytesAhead = 2048;
 
 /// The lanes that the bits from `position` on choose.
 template <class D>
@@ -52,7 +55,11 @@ void blend_bits(const Run& shared_run, const Rows& shared_rows) {
     auto i = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(out) / sizeof(T) % kLanes<T>);
     if (i != 0) hn::StoreU(chosen(0), d, out);
     if (stream) {
-      for (; i <= last; i += kLanes<T>) hn::Stream(chosen(i), d, out + i);
+      for (; i <= last; i += kLanes<T>) {
+        prefetch(reinterpret_cast<uintptr_t>(x.at<T>(i)) + kBytesAhead);
+        prefetch(reinterpret_cast<uintptr_t>(y.at<T>(i)) + kBytesAhead);
+        hn::Stream(chosen(i), d, out + i);
+      }
     }
     for (; i <= last; i += kLanes<T>) hn::Store(chosen(i), d, out + i);
     if (i < run.count) hn::StoreU(chosen(last), d, out + last);

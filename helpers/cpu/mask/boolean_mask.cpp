@@ -5,6 +5,7 @@
 #include "helpers/cpu/loop/slice_copier.h"
 #include "helpers/cpu/mask/bits.h"
 #include "helpers/cpu/mask/mask_bits.h"
+#include "helpers/cpu/simd/prefetch.h"
 #include "runtime/parallel.h"
 
 namespace tadpole::cpu {
@@ -13,6 +14,8 @@ namespace {
 // Below this share of hits, or this many in a row, fetching each one beats reading everything.
 constexpr int64_t kElementsPerHit = 12;
 constexpr int64_t kMinHitsToCompress = 256;
+
+constexpr int64_t kCachedBytes = 1 << 20;
 
 /// For single elements, into contiguous rows of `out`.
 void compress_elements(const NDArray& x, const MaskBits& bits, int first, const NDArray& out) {
@@ -41,6 +44,8 @@ void compress_elements(const NDArray& x, const MaskBits& bits, int first, const 
 
 void gather_hits(const NDArray& x, const MaskBits& bits, int first, int last, const NDArray& out) {
   const OffsetGrid masked(x, axis_range(first, last));
+  // Lone elements of a large array each miss the cache, and prefetches overlap more misses than loads do.
+  const bool fetches_ahead = out.size() == bits.count() && x.size() * x.item_size() > kCachedBytes;
   const auto source = [&](int64_t begin, int64_t end, OffsetSink sink) {
     bits.for_each_batch(begin, end, [&](int64_t first_hit, int64_t base, std::span<int32_t> distances) {
       int64_t offsets[MaskBits::kBatchHits];
@@ -48,6 +53,10 @@ void gather_hits(const NDArray& x, const MaskBits& bits, int first, int last, co
         for (size_t n = 0; n < distances.size(); ++n) offsets[n] = (base + distances[n]) * *step;
       } else {
         for (size_t n = 0; n < distances.size(); ++n) offsets[n] = masked.offset(base + distances[n]);
+      }
+      if (fetches_ahead) {
+        for (size_t n = 0; n < distances.size(); ++n)
+          kernels::prefetch(reinterpret_cast<uintptr_t>(x.bytes() + offsets[n]));
       }
       sink(first_hit, std::span(offsets, distances.size()));
     });
