@@ -1,4 +1,4 @@
-// Integer masks, top_k under a mask, long crops and mixed signs, against results worked by hand.
+// Integer and packed masks, top_k under a mask, long crops and mixed signs, against results worked by hand.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -21,6 +21,23 @@ NDArray vector_of(std::initializer_list<T> values) {
 
 Integers integers_in(const NDArray& array) {
   return cast(array, DataType::kInt64).to_vector<int64_t>();
+}
+
+TEST(PackedMasks, ReachEveryTypedFunction) {
+  const NDArray x = vector_of<int32_t>({10, 20, 30});
+  const NDArray bits = vector_of<int8_t>({-128, 2});
+  EXPECT_EQ(integers_in(where(bits, x, 0, {.bit_offset = 7, .packed = true})), (Integers{10, 0, 30}));
+  EXPECT_EQ(integers_in(boolean_mask(x, bits, {.bit_offset = 7, .packed = true})), (Integers{10, 30}));
+  EXPECT_EQ(integers_in(nonzero(bits, {.length = 16, .packed = true})), (Integers{7, 9}));
+  EXPECT_EQ(integers_in(top_k(x, 3, {.mask = bits, .bit_offset = 7, .packed = true}).indices),
+            (Integers{2, 0, -1}));
+  EXPECT_EQ(integers_in(unpack_bits(bits, 3, {.bit_offset = 7})), (Integers{1, 0, 1}));
+  EXPECT_EQ(integers_in(pack_bits(x)), Integers{7});
+}
+
+TEST(PackedMasks, MayNotRepeatMoreBitsThanInt64Counts) {
+  const NDArray words = vector_of<int64_t>({1}).broadcast_to({int64_t{1} << 59, 1});
+  EXPECT_TRUE(support::throws([&] { nonzero(words, {.length = 64, .packed = true}); }, {"overflows"}));
 }
 
 TEST(IntegerMasks, WhereTakesInt64) {

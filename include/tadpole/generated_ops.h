@@ -51,6 +51,10 @@ struct BooleanMaskOptions {
   detail::ByName by_name = detail::ByName();
   /// The first axis of x that mask covers.
   int64_t axis = 0;
+  /// With `packed`, the bit of each row that stands for position 0.
+  int64_t bit_offset = 0;
+  /// The mask's last axis holds bits, least significant first, in words of any integer type.
+  bool packed = false;
 };
 
 /// Keeps the elements or slices of x where mask is true, in C order.
@@ -58,7 +62,8 @@ struct BooleanMaskOptions {
 /// @param mask Its shape is that of the axes of x from `axis` on, as many as it has.
 /// @return x with the masked axes replaced by one, of the true positions.
 inline NDArray boolean_mask(const NDArray& x, const NDArray& mask, const BooleanMaskOptions& options) {
-  return detail::run_typed({.op = "boolean_mask", .inputs = {&x, &mask}, .ints = {options.axis}});
+  return detail::run_typed({.op = "boolean_mask", .inputs = {&x, &mask}, .ints = {options.axis,
+      options.bit_offset}, .bools = {options.packed}});
 }
 inline NDArray boolean_mask(const NDArray& x, const NDArray& mask) {
   return tadpole::boolean_mask(x, mask, BooleanMaskOptions{});
@@ -127,6 +132,40 @@ inline NDArray equals(PlainNumber x, const NDArray& y) {
 }
 inline NDArray equals(const NDArray& x, PlainNumber y) {
   return tadpole::equals(x, detail::number_beside("equals", y, x));
+}
+
+// filter_logits
+
+struct FilterLogitsOptions {
+  detail::ByName by_name = detail::ByName();
+  /// Divides the logits, and 0 keeps only the best token. The default is 1. Like each setting, it is one
+  /// element, or has the leading axes of logits.
+  std::optional<NDArray> temperature = {};
+  /// Keeps the k best tokens. 0 or less, the default, keeps all.
+  std::optional<NDArray> top_k = {};
+  /// Then keeps the fewest best tokens whose probability reaches this, in (0, 1]. The default, 1, keeps all.
+  std::optional<NDArray> top_p = {};
+  /// Then keeps the tokens at least this many times as likely as the best, in [0, 1]. The default is 0.
+  std::optional<NDArray> min_p = {};
+  /// True for the tokens that are allowed. It broadcasts to logits.
+  std::optional<NDArray> mask = {};
+  /// With `packed`, the bit of each row that stands for position 0.
+  int64_t bit_offset = 0;
+  /// The mask's last axis holds bits, least significant first, in words of any integer type.
+  bool packed = false;
+};
+
+/// Applies a mask, a temperature, top-k, top-p and min-p to logits, in that order.
+/// @param logits The last axis has one for each token, and the leading axes count rows.
+/// @return Each kept logit over the temperature, and -inf for the others. A row with no token left, or with
+/// NaN or +inf among its allowed logits, is all -inf. It may be logits itself.
+inline NDArray filter_logits(const NDArray& logits, const FilterLogitsOptions& options) {
+  return detail::run_typed({.op = "filter_logits", .inputs = {&logits, detail::address(options.temperature),
+      detail::address(options.top_k), detail::address(options.top_p), detail::address(options.min_p),
+      detail::address(options.mask)}, .ints = {options.bit_offset}, .bools = {options.packed}});
+}
+inline NDArray filter_logits(const NDArray& logits) {
+  return tadpole::filter_logits(logits, FilterLogitsOptions{});
 }
 
 // gather
@@ -302,13 +341,20 @@ struct NonzeroOptions {
   /// The value of the rows added to reach `size`. As an index, -1 means the last item, unless the gather has
   /// a fill or the scatter has skip_outside.
   int64_t fill = -1;
+  /// With `packed`, the bit of each row that stands for position 0.
+  int64_t bit_offset = 0;
+  /// With `packed`, which requires it, how many bits of each row of x count.
+  int64_t length = -1;
+  /// The mask's last axis holds bits, least significant first, in words of any integer type.
+  bool packed = false;
 };
 
 /// Lists the coordinates of the non-zero elements, in C order.
 /// @param x NaN counts as non-zero, and -0.0 as zero.
 /// @return int64 [count, rank of x].
 inline NDArray nonzero(const NDArray& x, const NonzeroOptions& options) {
-  return detail::run_typed({.op = "nonzero", .inputs = {&x}, .ints = {options.size, options.fill}});
+  return detail::run_typed({.op = "nonzero", .inputs = {&x}, .ints = {options.size, options.fill,
+      options.bit_offset, options.length}, .bools = {options.packed}});
 }
 inline NDArray nonzero(const NDArray& x) {
   return tadpole::nonzero(x, NonzeroOptions{});
@@ -329,6 +375,15 @@ inline NDArray not_equals(PlainNumber x, const NDArray& y) {
 }
 inline NDArray not_equals(const NDArray& x, PlainNumber y) {
   return tadpole::not_equals(x, detail::number_beside("not_equals", y, x));
+}
+
+// pack_bits
+
+/// Packs the last axis of a mask into bits, least significant first.
+/// @param mask One axis or more. Non-zero is true.
+/// @return uint8, with eight positions of the last axis to a byte. Spare bits are 0.
+inline NDArray pack_bits(const NDArray& mask) {
+  return detail::run_typed({.op = "pack_bits", .inputs = {&mask}});
 }
 
 // pad
@@ -355,6 +410,77 @@ inline NDArray pad(const NDArray& x, const Paddings& paddings, const PadOptions&
 }
 inline NDArray pad(const NDArray& x, const Paddings& paddings) {
   return tadpole::pad(x, paddings, PadOptions{});
+}
+
+// penalize
+
+struct PenalizeOptions {
+  detail::ByName by_name = detail::ByName();
+  /// Divides a seen token's logit if that is positive, and multiplies it if not. It is above 0, and 1 by
+  /// default. Like each setting, it is one element, or has the leading axes of logits.
+  std::optional<NDArray> repetition = {};
+  /// Is then subtracted for each time that the token was seen. The default is 0.
+  std::optional<NDArray> frequency = {};
+  /// Is then subtracted once. The default is 0.
+  std::optional<NDArray> presence = {};
+};
+
+/// Applies repetition, frequency and presence penalties to the tokens of a history.
+/// @param logits The last axis has one for each token, and the leading axes count rows.
+/// @param history The leading axes of logits, then the tokens seen so far. Negative ids are padding.
+/// @return The logits after the penalties. It may be logits itself, and then costs what history does.
+inline NDArray penalize(const NDArray& logits, const NDArray& history, const PenalizeOptions& options) {
+  return detail::run_typed({.op = "penalize", .inputs = {&logits, &history,
+      detail::address(options.repetition), detail::address(options.frequency),
+      detail::address(options.presence)}});
+}
+inline NDArray penalize(const NDArray& logits, const NDArray& history) {
+  return tadpole::penalize(logits, history, PenalizeOptions{});
+}
+
+// sample
+
+struct SampleOptions {
+  detail::ByName by_name = detail::ByName();
+  /// Divides the logits, and 0 keeps only the best token. The default is 1. Like each setting, it is one
+  /// element, or has the leading axes of logits.
+  std::optional<NDArray> temperature = {};
+  /// Keeps the k best tokens. 0 or less, the default, keeps all.
+  std::optional<NDArray> top_k = {};
+  /// Then keeps the fewest best tokens whose probability reaches this, in (0, 1]. The default, 1, keeps all.
+  std::optional<NDArray> top_p = {};
+  /// Then keeps the tokens at least this many times as likely as the best, in [0, 1]. The default is 0.
+  std::optional<NDArray> min_p = {};
+  /// True for the tokens that are allowed. It broadcasts to logits.
+  std::optional<NDArray> mask = {};
+  /// With `packed`, the bit of each row that stands for position 0.
+  int64_t bit_offset = 0;
+  /// The mask's last axis holds bits, least significant first, in words of any integer type.
+  bool packed = false;
+};
+
+struct SampleResult {
+  /// The leading axes of logits, as int64. A row with no token left, or with NaN or +inf among its allowed
+  /// logits, gives -1.
+  NDArray tokens;
+  /// The logarithm of each token's probability among those kept, as float32. It is NaN for -1.
+  NDArray logprobs;
+};
+
+/// Draws one token for each row of logits, from those that filter_logits keeps.
+/// @param logits The last axis has one for each token, and the leading axes count rows.
+/// @param uniform A random number in [0, 1) for each row. The token drawn is the first, in index order, at
+/// which the running probability exceeds it.
+inline SampleResult sample(const NDArray& logits, const NDArray& uniform, const SampleOptions& options) {
+  SampleResult result;
+  detail::run_typed({.op = "sample", .inputs = {&logits, &uniform, detail::address(options.temperature),
+      detail::address(options.top_k), detail::address(options.top_p), detail::address(options.min_p),
+      detail::address(options.mask)}, .ints = {options.bit_offset}, .bools = {options.packed}},
+      {&result.tokens, &result.logprobs});
+  return result;
+}
+inline SampleResult sample(const NDArray& logits, const NDArray& uniform) {
+  return tadpole::sample(logits, uniform, SampleOptions{});
 }
 
 // scatter_add
@@ -627,21 +753,58 @@ inline NDArray subtract(const NDArray& x, PlainNumber y) {
   return tadpole::subtract(x, detail::number_beside("subtract", y, x));
 }
 
+// unpack_bits
+
+struct UnpackBitsOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The bit of each row that stands for position 0.
+  int64_t bit_offset = 0;
+};
+
+/// Gives one bool for each bit of a packed mask.
+/// @param bits The last axis holds bits, least significant first.
+/// @param length How many bits to take from each row.
+/// @return bool, in the shape of bits but with `length` for the last axis.
+inline NDArray unpack_bits(const NDArray& bits, int64_t length, const UnpackBitsOptions& options) {
+  return detail::run_typed({.op = "unpack_bits", .inputs = {&bits}, .ints = {length, options.bit_offset}});
+}
+inline NDArray unpack_bits(const NDArray& bits, int64_t length) {
+  return tadpole::unpack_bits(bits, length, UnpackBitsOptions{});
+}
+
 // where
 
+struct WhereOptions {
+  detail::ByName by_name = detail::ByName();
+  /// With `packed`, the bit of each row that stands for position 0.
+  int64_t bit_offset = 0;
+  /// The mask's last axis holds bits, least significant first, in words of any integer type.
+  bool packed = false;
+};
+
 /// Takes each element from x where cond is true, and from y elsewhere.
-/// @param cond The mask. All three inputs broadcast.
+/// @param cond The mask. All three inputs broadcast, but for the last axis of a packed mask.
 /// @param x The values where cond is true.
 /// @param y The values where cond is false.
 /// @return The broadcast shape, in the type that x and y promote to.
+inline NDArray where(const NDArray& cond, const NDArray& x, const NDArray& y, const WhereOptions& options) {
+  return detail::run_typed({.op = "where", .inputs = {&cond, &x, &y}, .ints = {options.bit_offset},
+      .bools = {options.packed}});
+}
 inline NDArray where(const NDArray& cond, const NDArray& x, const NDArray& y) {
-  return detail::run_typed({.op = "where", .inputs = {&cond, &x, &y}});
+  return tadpole::where(cond, x, y, WhereOptions{});
+}
+inline NDArray where(const NDArray& cond, PlainNumber x, const NDArray& y, const WhereOptions& options) {
+  return tadpole::where(cond, detail::number_beside("where", x, y), y, options);
 }
 inline NDArray where(const NDArray& cond, PlainNumber x, const NDArray& y) {
-  return tadpole::where(cond, detail::number_beside("where", x, y), y);
+  return tadpole::where(cond, detail::number_beside("where", x, y), y, WhereOptions{});
+}
+inline NDArray where(const NDArray& cond, const NDArray& x, PlainNumber y, const WhereOptions& options) {
+  return tadpole::where(cond, x, detail::number_beside("where", y, x), options);
 }
 inline NDArray where(const NDArray& cond, const NDArray& x, PlainNumber y) {
-  return tadpole::where(cond, x, detail::number_beside("where", y, x));
+  return tadpole::where(cond, x, detail::number_beside("where", y, x), WhereOptions{});
 }
 
 }  // namespace tadpole

@@ -179,6 +179,8 @@ struct TopKOptions {
   bool sorted = true;  ///< Best first; otherwise in index order.
   bool largest = true;
   OptionalArray mask = {};  ///< True for the positions that may win. It broadcasts to x.
+  int64_t bit_offset = 0;   ///< With `packed`, the bit of each row that stands for position 0.
+  bool packed = false;      ///< The mask's last axis holds bits, least significant first.
 };
 
 /// The k largest or smallest elements along an axis. With a mask, k may exceed the axis, and a row short of k
@@ -188,8 +190,8 @@ inline TopK top_k(const NDArray& x, int64_t k, const TopKOptions& options = {}) 
   const auto run = [&](std::initializer_list<const NDArray*> inputs) {
     detail::run_typed({.op = "top_k",
                        .inputs = inputs,
-                       .ints = {k, options.axis},
-                       .bools = {options.sorted, options.largest}},
+                       .ints = {k, options.axis, options.bit_offset},
+                       .bools = {options.sorted, options.largest, options.packed}},
                       {&result.values, &result.indices});
   };
   // Skipped inputs would take a small call off its short path.

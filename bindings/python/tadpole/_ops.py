@@ -219,8 +219,8 @@ def boolean_mask(
     x: ArrayLike,
     mask: ArrayLike,
     axis: SupportsIndex = 0,
-    bit_offset: SupportsIndex = 0,
     packed: Flag = False,
+    bit_offset: SupportsIndex = 0,
     *,
     out: Out | None = None,
 ) -> Array:
@@ -231,8 +231,8 @@ def boolean_mask(
         mask (bool or any integer type): Its shape is that of the axes of x from `axis` on, as many as it
             has.
         axis: The first axis of x that mask covers.
-        bit_offset: With `packed`, the bit of each row that stands for position 0.
         packed: The mask's last axis holds bits, least significant first, in words of any integer type.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
         out: An array to write into, of the result's type and shape.
 
     Returns:
@@ -841,9 +841,9 @@ def nonzero(
     x: ArrayLike,
     size: SupportsIndex = -1,
     fill: SupportsIndex = -1,
+    packed: Flag = False,
     bit_offset: SupportsIndex = 0,
     length: SupportsIndex = -1,
-    packed: Flag = False,
     *,
     out: Out | None = None,
 ) -> Array:
@@ -854,9 +854,9 @@ def nonzero(
         size: If 0 or more, the number of rows: the list is cut or filled to it.
         fill: The value of the rows added to reach `size`. As an index, -1 means the last item, unless the
             gather has a fill or the scatter has skip_outside.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
         bit_offset: With `packed`, the bit of each row that stands for position 0.
         length: With `packed`, which requires it, how many bits of each row of x count.
-        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
         out: An array to write into, of the result's type and shape.
 
     Returns:
@@ -1591,8 +1591,8 @@ def top_k(
     sorted: Flag = True,
     largest: Flag = True,
     mask: ArrayLike | None = None,
-    bit_offset: SupportsIndex = 0,
     packed: Flag = False,
+    bit_offset: SupportsIndex = 0,
     *,
     out: Sequence[Out] | None = None,
 ) -> TopKResult:
@@ -1606,8 +1606,8 @@ def top_k(
         sorted: Best first; otherwise in index order.
         largest: The largest; otherwise the smallest.
         mask (bool or any integer type): True for the positions that may win. It broadcasts to x.
-        bit_offset: With `packed`, the bit of each row that stands for position 0.
         packed: The mask's last axis holds bits, least significant first, in words of any integer type.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
         out: An array for each output to write into, of the result's type and shape.
 
     Returns:
@@ -1659,8 +1659,8 @@ def where(
     cond: ArrayLike,
     x: ArrayLike,
     y: ArrayLike,
-    bit_offset: SupportsIndex = 0,
     packed: Flag = False,
+    bit_offset: SupportsIndex = 0,
     *,
     out: Out | None = None,
 ) -> Array:
@@ -1671,8 +1671,8 @@ def where(
             packed mask.
         x (any type): The values where cond is true.
         y (any type): The values where cond is false.
-        bit_offset: With `packed`, the bit of each row that stands for position 0.
         packed: The mask's last axis holds bits, least significant first, in words of any integer type.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
         out: An array to write into, of the result's type and shape.
 
     Returns:

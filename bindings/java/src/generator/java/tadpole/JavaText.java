@@ -12,7 +12,8 @@ import tadpole.Declaration.Parameter;
 /** How the parts of a declaration are spelt in Java. */
 final class JavaText {
   /** The generated code's own variables, and the method of Object that an option could clash with. */
-  private static final Set<String> RESERVED = Set.of("request", "results", "options", "wait");
+  private static final Set<String> RESERVED =
+      Set.of("request", "results", "options", "named", "bitSet", "bitWords", "wait");
 
   private static final Map<Kind, String> TYPES =
       Map.of(Kind.INT, "long", Kind.FLOAT, "double", Kind.BOOL, "boolean", Kind.TYPE, "DType");

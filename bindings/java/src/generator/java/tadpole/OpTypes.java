@@ -39,6 +39,7 @@ final class OpTypes {
     for (Parameter option : options) {
       text.append(setter(name, option, type(option)));
       if (!option.choices().isEmpty()) text.append(setter(name, option, option.choiceType()));
+      if (option.equals(op.packedInput())) text.append(bitSetSetter(name, option));
     }
     return text + "}";
   }
@@ -55,6 +56,13 @@ final class OpTypes {
     }
     return "\n  /** %s */\n  public %s %s(%s %s) {\n".formatted(comment, owner, name, type, name)
         + "    return new %s(Op.with(this.values, \"%s\", %s));\n  }\n".formatted(owner, option.name(), name);
+  }
+
+  private static String bitSetSetter(String owner, Parameter option) {
+    return ("\n  /** The same as a packed mask, which every row shares. The set is copied. */\n"
+            + "  public %1$s %2$s(BitSet %2$s) {\n"
+            + "    return new %1$s(Op.with(this.values, \"%3$s\", %2$s.clone()));\n  }\n")
+        .formatted(owner, identifier(option.name()), option.name());
   }
 
   static String choices(Parameter choice) {

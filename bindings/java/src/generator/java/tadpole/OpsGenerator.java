@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +18,7 @@ import tadpole.Declaration.Presence;
 public final class OpsGenerator {
   private static final String HEAD = String.join(
       "\n", "// Generated from the op declarations.", "package tadpole;", "", "import java.util.Arrays;",
-      "import java.util.List;", "import java.util.Map;", "", "/**",
+      "import java.util.BitSet;", "import java.util.List;", "import java.util.Map;", "", "/**",
       " * A method for each op, which gives new tensors in C order. Its {@code Into} form writes to",
       " * tensors that have the results' types and shapes, and any strides; they may overlap inputs. A",
       " * negative axis or index counts from the end.", " *",
@@ -71,6 +70,11 @@ public final class OpsGenerator {
     for (Overload overload : positional.overloads()) {
       writeMethod(overload, false);
       writeMethod(overload, true);
+      if (overload.hasOptions()
+          && overload.inputs().stream().anyMatch(input -> input.equals(op.packedInput()))) {
+        writeBitSetMethod(overload, false);
+        writeBitSetMethod(overload, true);
+      }
     }
   }
 
@@ -98,15 +102,19 @@ public final class OpsGenerator {
   private void writeMethod(Overload overload, boolean into) {
     Declaration op = overload.op();
     List<Parameter> outputs = op.all(Kind.OUTPUT);
-    List<Parameter> parameters = new ArrayList<>(into ? outputs : List.of());
-    parameters.addAll(overload.inputs());
-    parameters.addAll(overload.arguments());
+    List<Parameter> parameters = overload.parameters(into);
 
-    writeComment(overload, parameters, into);
+    writeComment(overload, parameters, into, null);
     line("public static %s %s(%s%s) {".formatted(
-        into ? "void" : resultType(op), identifier(op.name() + (into ? "_into" : "")),
+        into ? "void" : resultType(op), methodName(op, into),
         join(parameters, parameter -> overload.javaType(parameter) + " " + variable(op, parameter)),
         overload.hasOptions() ? (parameters.isEmpty() ? "" : ", ") + className(op) + "Options options" : ""));
+    Parameter mask = op.packedInput();
+    if (overload.hasOptions() && mask != null && !parameters.contains(mask)) {
+      line("  if (options.values.get(\"%s\") instanceof BitSet bitSet) {".formatted(mask.name()));
+      writeCallWithBits(overload, into, "bitSet", "options");
+      line("  }");
+    }
     line("  try (Request request = new Request()) {");
     writeInputs(overload);
     if (overload.hasOptions()) {
@@ -129,6 +137,46 @@ public final class OpsGenerator {
     }
     line("  }");
     line("}");
+  }
+
+  private static String methodName(Declaration op, boolean into) {
+    return identifier(op.name() + (into ? "_into" : ""));
+  }
+
+  /** Its options are a variable argument, so that a null mask still chooses the method for a tensor. */
+  private void writeBitSetMethod(Overload overload, boolean into) {
+    Declaration op = overload.op();
+    Parameter mask = op.packedInput();
+    List<Parameter> parameters = overload.parameters(into);
+    writeComment(overload, parameters, into, mask);
+    line("public static %s %s(%s, %sOptions... options) {".formatted(
+        into ? "void" : resultType(op), methodName(op, into),
+        join(parameters,
+             each -> (each.equals(mask) ? "BitSet" : overload.javaType(each)) + " " + variable(op, each)),
+        className(op)));
+    writeCallWithBits(overload, into, variable(op, mask),
+                      "BitSets.optional(options, new %sOptions())".formatted(className(op)));
+    line("}");
+  }
+
+  /** Calls the overload with the words of a BitSet as its mask. */
+  private void writeCallWithBits(Overload overload, boolean into, String set, String options) {
+    Declaration op = overload.op();
+    Parameter mask = op.packedInput();
+    StringBuilder others = new StringBuilder();
+    for (Parameter input : overload.inputs()) {
+      if (!input.equals(mask) && !overload.isNumber(input)) others.append(", ").append(variable(op, input));
+    }
+    line("    Map<String, Object> named = BitSets.arguments(OP_%s.declaration(), %s, %s.values);".formatted(
+        op.name(), set, options));
+    line("    try (Tensor bitWords = BitSets.words(%s, named%s)) {".formatted(set, others));
+    if (!overload.inputs().contains(mask)) line("      named.put(\"%s\", bitWords);".formatted(mask.name()));
+    line("      %s%s(%s, new %sOptions(named));".formatted(
+        into ? "" : "return ", methodName(op, into),
+        join(overload.parameters(into), each -> each.equals(mask) ? "bitWords" : variable(op, each)),
+        className(op)));
+    if (into) line("      return;");
+    line("    }");
   }
 
   /** How errors name an operand. */
@@ -188,7 +236,7 @@ public final class OpsGenerator {
     line(calls + ";");
   }
 
-  private void writeComment(Overload overload, List<Parameter> parameters, boolean into) {
+  private void writeComment(Overload overload, List<Parameter> parameters, boolean into, Parameter bitSet) {
     Declaration op = overload.op();
     List<Parameter> defaults =
         op.parameters()
@@ -209,11 +257,17 @@ public final class OpsGenerator {
     }
     line(" *");
     for (Parameter parameter : parameters) {
+      if (parameter.equals(bitSet)) {
+        line(" * @param " + variable(op, parameter)
+             + " A packed mask of one row. Bits past its end are false.");
+        continue;
+      }
       boolean hasTypes = parameter.kind() == Kind.INPUT && !overload.isNumber(parameter);
       line(" * @param " + variable(op, parameter) + " " + html(parameter.help())
            + (hasTypes ? " Takes " + parameter.types() + "." : ""));
     }
-    if (overload.hasOptions()) line(" * @param options The optional parameters.");
+    if (overload.hasOptions())
+      line(" * @param options The optional parameters" + (bitSet != null ? ", or nothing." : "."));
     List<Parameter> outputs = op.all(Kind.OUTPUT);
     if (!into)
       line(" * @return "

@@ -1,5 +1,6 @@
 package tadpole;
 
+import java.util.ArrayList;
 import java.util.List;
 import tadpole.Declaration.Kind;
 import tadpole.Declaration.Parameter;
@@ -15,6 +16,14 @@ record Overload(Declaration op, List<Parameter> inputs, List<Parameter> argument
                 boolean spreadsInputs, Scalar scalar) {
   /** An input given as a {@code long} or a {@code double}, and the tensor whose type it takes. */
   record Scalar(Parameter input, String type, Parameter beside) {}
+
+  /** All but the options. An Into form takes its outputs first. */
+  List<Parameter> parameters(boolean into) {
+    List<Parameter> parameters = new ArrayList<>(into ? op.all(Kind.OUTPUT) : List.of());
+    parameters.addAll(inputs);
+    parameters.addAll(arguments);
+    return parameters;
+  }
 
   boolean isNumber(Parameter parameter) {
     return scalar != null && scalar.input.equals(parameter);

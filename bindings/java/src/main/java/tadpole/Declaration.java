@@ -54,6 +54,21 @@ record Declaration(String name, String summary, List<Parameter> parameters) {
     return parameters.stream().filter(parameter -> parameter.kind == kind).toList();
   }
 
+  boolean hasArgument(String argument) {
+    return parameters.stream().anyMatch(
+        parameter -> parameter.isArgument() && parameter.name.equals(argument));
+  }
+
+  /** The input that {@code packed} describes, which is the mask or else the first; null if there is none. */
+  Parameter packedInput() {
+    if (!hasArgument("packed") || !hasArgument("bit_offset")) return null;
+    List<Parameter> inputs = all(Kind.INPUT);
+    return inputs.stream()
+        .filter(input -> input.name.equals("mask"))
+        .findFirst()
+        .orElse(inputs.isEmpty() ? null : inputs.get(0));
+  }
+
   /** Whether an input and an argument are two ways to give this value. */
   boolean hasTwin(Parameter parameter) {
     for (Parameter other : parameters) {

@@ -2,10 +2,12 @@ package tadpole;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -18,7 +20,7 @@ import java.util.stream.Collectors;
  * Arguments have their declared names, such as {@code keep_dims}. A value is a number, a {@link Boolean}, a
  * {@link DType}, or an array or list of integers. A named choice also takes its enum or its word. Arguments
  * left out take their defaults. A {@link Tensor} among them, or a list of tensors, is the input of that name,
- * so optional inputs before it are skipped.
+ * so optional inputs before it are skipped. A {@link BitSet} may stand for a mask that can be packed.
  */
 public final class Op {
   /** The handles from before any user's op could take a built-in one's name. */
@@ -77,6 +79,7 @@ public final class Op {
 
   /** New tensors for the outputs. */
   public List<Tensor> run(List<Tensor> inputs, Map<String, ?> arguments) {
+    if (hasBitSet(arguments)) return withBits(inputs, arguments, named -> run(inputs, named));
     try (Request request = new Request()) {
       return List.of(call(
           request.inputs(inputs).noLists().arguments(this::declaration, arguments).namedInputs(arguments)));
@@ -85,12 +88,40 @@ public final class Op {
 
   /** Outputs have the results' types and shapes, and any strides. They may overlap inputs. */
   public void runInto(List<Tensor> outputs, List<Tensor> inputs, Map<String, ?> arguments) {
+    if (hasBitSet(arguments)) {
+      withBits(inputs, arguments, named -> {
+        runInto(outputs, inputs, named);
+        return outputs;
+      });
+      return;
+    }
     try (Request request = new Request()) {
       callInto(request.inputs(inputs)
                    .noLists()
                    .arguments(this::declaration, arguments)
                    .namedInputs(arguments)
                    .outputs(outputs));
+    }
+  }
+
+  private boolean hasBitSet(Map<String, ?> arguments) {
+    for (Map.Entry<String, ?> entry : Objects.requireNonNull(arguments, "arguments").entrySet()) {
+      if (!(entry.getValue() instanceof BitSet)) continue;
+      Declaration.Parameter mask = declaration().packedInput();
+      if (mask != null && mask.name().equals(entry.getKey())) return true;
+    }
+    return false;
+  }
+
+  /** Makes the call with a tensor in place of the BitSet. */
+  private List<Tensor> withBits(List<Tensor> inputs, Map<String, ?> arguments,
+                                Function<Map<String, ?>, List<Tensor>> call) {
+    String mask = declaration().packedInput().name();
+    BitSet set = (BitSet) arguments.get(mask);
+    Map<String, Object> named = BitSets.arguments(declaration(), set, arguments);
+    try (Tensor words = BitSets.words(set, named, inputs.toArray(new Tensor[0]))) {
+      named.put(mask, words);
+      return call.apply(named);
     }
   }
 

@@ -1,9 +1,12 @@
 package tadpole;
 
+import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +39,12 @@ final class TypedCall {
     int outputs = typed.isInto() ? call.expected().size() : 0;
     for (var parameter : Arrays.asList(method.getParameters()).subList(outputs, method.getParameterCount())) {
       Class<?> type = parameter.getType();
+      if (type.getSimpleName().endsWith("Options[]")) {
+        Object options = Array.newInstance(type.getComponentType(), 1);
+        Array.set(options, 0, typed.options(type.getComponentType(), withEnums));
+        typed.values.add(options);
+        continue;
+      }
       Object value = type.getName().endsWith("Options") ? typed.options(type, withEnums)
                                                         : typed.take(parameter.getName(), type);
       if (value == null) return null;
@@ -51,12 +60,13 @@ final class TypedCall {
   private Object options(Class<?> type, boolean withEnums) throws ReflectiveOperationException {
     Object options = type.getConstructor().newInstance();
     List<Method> setters = new ArrayList<>(List.of(type.getDeclaredMethods()));
-    // Of two setters of one name the last wins, so the one for a tensor goes last.
-    setters.sort((a, b) -> Boolean.compare(takesTensor(a), takesTensor(b)));
+    // Of two setters of one name the last wins, so those for inputs go last, and a BitSet's after a tensor's.
+    setters.sort(Comparator.comparing(
+        setter -> List.of(Tensor.class, BitSet.class).indexOf(setter.getParameterTypes()[0])));
     for (Method setter : setters) {
       if (setter.getReturnType() != type) continue;
       Class<?> taken = setter.getParameterTypes()[0];
-      Parameter declared = declared(setter.getName(), takesTensor(setter));
+      Parameter declared = declared(setter.getName(), isInput(taken));
       if (!declared.choices().isEmpty() && taken.isEnum() != withEnums) continue;
       Object value = take(setter.getName(), taken);
       if (value == null) continue;
@@ -66,8 +76,8 @@ final class TypedCall {
     return options;
   }
 
-  private static boolean takesTensor(Method setter) {
-    return setter.getParameterTypes()[0] == Tensor.class;
+  private static boolean isInput(Class<?> type) {
+    return type == Tensor.class || type == BitSet.class;
   }
 
   private Parameter declared(String javaName, boolean isInput) {
@@ -80,14 +90,22 @@ final class TypedCall {
   }
 
   private Object take(String javaName, Class<?> type) {
-    Parameter argument = type == Tensor.class ? null : declared(javaName, false);
+    Parameter argument = isInput(type) ? null : declared(javaName, false);
     if (argument != null) return takeArgument(argument, type);
     String name = declared(javaName, true).name();
     Object value = call.inputs().get(name);
     if (value == null) return null;
+    if (type == BitSet.class) return takeBits(name, (Tensor) value);
     inputs.put(name, type.isPrimitive() ? Tensor.scalar(numberType(name, type), 1) : value);
     if (type.isPrimitive()) return 1L;
     return type == Tensor[].class ? ((List<?>) value).toArray(new Tensor[0]) : value;
+  }
+
+  /** Null unless the mask is one packed row. */
+  private BitSet takeBits(String name, Tensor mask) {
+    if (!Boolean.TRUE.equals(call.arguments().get("packed")) || mask.rank() != 1) return null;
+    inputs.put(name, mask);
+    return BitSet.valueOf(Checks.bytesOf(mask));
   }
 
   private Object takeArgument(Parameter argument, Class<?> type) {
