@@ -113,6 +113,9 @@ else()
   set(zip_libraries Minizip::Minizip ZLIB::ZLIB)
   target_link_libraries(tadpole_objects PRIVATE ${zip_libraries})
 endif()
+# This lets the square roots of cosine vectorise.
+set_property(SOURCE blas/search/metric_scorer.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-math-errno)
+set_property(SOURCE blas/search/metric_scorer.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 if(TADPOLE_SANITIZE MATCHES "thread")
   # The sanitizer cannot see into oneTBB's library, so it must not see the half of each hand-over that is inline.
   set_source_files_properties(runtime/worker_pool.cpp PROPERTIES

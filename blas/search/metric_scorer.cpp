@@ -17,7 +17,7 @@ constexpr int64_t kSumBytes = 4;
 constexpr int64_t kTileBytes = 256 << 10;    // of items, which a second query then finds in the cache
 constexpr int64_t kQueryBytes = 512 << 10;   // they are read again for every chunk of items
 constexpr int64_t kChunkBytes = 16 << 10;    // of items, which stay in the first-level cache for all queries
-constexpr int64_t kPrefetchBytes = 4 << 10;  // how far the requests run ahead of the sums
+constexpr int64_t kPrefetchBytes = 1 << 10;  // how far each stream's requests run ahead
 constexpr int64_t kMaxChunkItems = 64;
 constexpr int64_t kMaxAhead = Scorer::kListSlack - 2 * kItemsPerGroup;
 
@@ -144,7 +144,9 @@ void MetricScorer::start_block(int64_t first_query, int64_t queries, std::byte* 
     }
   }
   for (int64_t row = 0; metric_ == Metric::kCosine && row < queries; ++row) {
-    settle_length(queries_, first_query + row, 1, parts.of_queries, row);
+    const int64_t query = first_query + row;
+    make_factors(queries_, std::span(&query, 1), parts.scales,
+                 {parts.of_queries.terms + row, parts.of_queries.is_unsafe + row});
   }
 }
 
@@ -166,9 +168,7 @@ void MetricScorer::score(int64_t first_query, int64_t queries, std::span<const i
       accumulate(parts.sums + start * kSumBytes, tile.count, first == 0, parts.totals + start);
     }
   }
-  for (int64_t n = 0; metric_ == Metric::kCosine && n < tile.count; ++n) {
-    settle_length(items_, tile.items[n], parts.scales[n], parts.of_items, n);
-  }
+  if (metric_ == Metric::kCosine) make_factors(items_, items, parts.scales, parts.of_items);
 
   if (has_steps) {
     finish(tile, parts.totals, parts);
@@ -194,7 +194,7 @@ void MetricScorer::sum_step(const Tile& tile, int64_t first, const Parts& parts)
                .squares = parts.squares};
   const bool is_batch = kernels_.batch_wide != nullptr && tile.queries >= 2 * kernels_.batch;
   if (is_batch || !lies_ready(depth)) return sum_in_chunks(tile, first, task, parts);
-  task.ahead = items_in(kPrefetchBytes, depth * items_.width, kMaxAhead);
+  task.ahead = std::min(ceil_div(kPrefetchBytes, depth * items_.width), kMaxAhead);
   for (int64_t row = 0; row < tile.queries; ++row) {
     kernels_.one_query(task);
     task.queries += depth * size_of(wide_);
@@ -283,13 +283,14 @@ double MetricScorer::float64_sum(const Vectors& a, int64_t a_row, const Vectors&
   return sum;
 }
 
-/// Turns the sum of a vector's squares into its factor for cosine.
-inline void MetricScorer::settle_length(const Vectors& vectors, int64_t row, float scale,
-                                        const Lengths& lengths, int64_t n) const {
-  const bool is_unsafe = sums_floats() && !is_safe_square_sum(static_cast<float>(lengths.terms[n]));
-  lengths.terms[n] =
-      cosine_factor(is_unsafe ? float64_sum(vectors, row, vectors, row, 1) : lengths.terms[n], scale);
-  lengths.is_unsafe[n] = is_unsafe;
+/// Turns the sums of these rows' squares into their factors for cosine.
+void MetricScorer::make_factors(const Vectors& vectors, std::span<const int64_t> rows, const float* scales,
+                                Lengths lengths) const {
+  for (size_t n = 0; sums_floats() && n < rows.size(); ++n) {
+    lengths.is_unsafe[n] = !is_safe_square_sum(static_cast<float>(lengths.terms[n]));
+    if (lengths.is_unsafe[n]) lengths.terms[n] = float64_sum(vectors, rows[n], vectors, rows[n], 1);
+  }
+  for (size_t n = 0; n < rows.size(); ++n) lengths.terms[n] = cosine_factor(lengths.terms[n], scales[n]);
 }
 
 template <typename Sum>

@@ -76,8 +76,8 @@ class MetricScorer final : public Scorer {
   void sum_in_chunks(const Tile& tile, int64_t first, RowSums task, const Parts& parts) const;
   void accumulate(const std::byte* sums, int64_t count, bool is_first, double* totals) const;
   double float64_sum(const Vectors& a, int64_t a_row, const Vectors& b, int64_t b_row, float scale) const;
-  void settle_length(const Vectors& vectors, int64_t row, float scale, const Lengths& lengths,
-                     int64_t n) const;
+  void make_factors(const Vectors& vectors, std::span<const int64_t> rows, const float* scales,
+                    Lengths lengths) const;
 
   template <typename Sum>
   void finish(const Tile& tile, const Sum* sums, const Parts& parts) const;

@@ -61,10 +61,20 @@ HWY_INLINE hn::Vec<D> load(D d, const std::byte* row, int64_t i, int64_t depth) 
   }
 }
 
+/// GCC would otherwise keep an integer sum under two types, and copy it in every step.
+template <class V>
+HWY_INLINE V in_one_register(V sums) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+  asm("" : "+v"(sums.raw));
+#endif
+  return sums;
+}
+
 template <Term Kind, class DSum, class V>
 HWY_INLINE hn::Vec<DSum> add_terms(DSum d, V query, V item, hn::Vec<DSum> sums) {
   if constexpr (Kind == Term::kDifferingBits) {
-    return hn::Add(sums, hn::BitCast(d, hn::SumsOf8(hn::PopulationCount(hn::Xor(query, item)))));
+    return in_one_register(
+        hn::Add(sums, hn::BitCast(d, hn::SumsOf8(hn::PopulationCount(hn::Xor(query, item))))));
   } else if constexpr (Kind == Term::kSquaredDifference) {
     const V difference = hn::Sub(query, item);
     return hn::MulAdd(difference, difference, sums);
@@ -74,7 +84,7 @@ HWY_INLINE hn::Vec<DSum> add_terms(DSum d, V query, V item, hn::Vec<DSum> sums) 
     // On x86 this is pmaddwd, which leaves `rest` at zero.
     auto rest = hn::Zero(d);
     const auto most = hn::ReorderWidenMulAccumulate(d, query, item, sums, rest);
-    return hn::Add(most, rest);
+    return in_one_register(hn::Add(most, rest));
   }
 }
 
@@ -109,7 +119,7 @@ struct Group {
   using Sums = hn::ScalableTag<Sum>;
 
   template <bool IsPartial>
-  HWY_INLINE void add(const RowSums& task, int64_t first, int64_t i) {
+  HWY_INLINE void add(const RowSums& task, int64_t i) {
     const hn::ScalableTag<Wide> d;
     hn::Vec<decltype(d)> queries[Queries];
 #pragma GCC unroll 4
@@ -120,11 +130,11 @@ struct Group {
 #pragma GCC unroll 4
     for (int64_t row = 0; row < kItemsPerGroup; ++row) {
       if constexpr (Queries == 1) {
-        __builtin_prefetch(as<Item>(later_rows[row]) + (IsPartial ? task.depth - 1 : i), 0, 2);
+        __builtin_prefetch(as<Item>(later_rows[row]) + (IsPartial ? task.depth - 1 : i));
       }
       auto item = load<Item, IsPartial>(d, rows[row], i, task.depth);
       if constexpr (Kind == Term::kSquaredDifference)
-        item = hn::Mul(item, hn::Set(d, task.scales[first + row]));
+        item = hn::Mul(item, hn::Set(d, task.scales[places[row]]));
       if constexpr (Kind == Term::kProductAndSquare)
         squares[row] = add_terms<Kind>(Sums(), item, item, squares[row]);
 #pragma GCC unroll 4
@@ -134,6 +144,15 @@ struct Group {
     }
   }
 
+  HWY_INLINE void store(const hn::Vec<Sums> (&lanes)[kItemsPerGroup], Sum* out) const {
+    if constexpr (Queries > 1) return store_totals(Sums(), lanes, out + places[0]);
+    Sum totals[kItemsPerGroup];
+    store_totals(Sums(), lanes, totals);
+#pragma GCC unroll 4
+    for (int64_t row = 0; row < kItemsPerGroup; ++row) out[places[row]] = totals[row];
+  }
+
+  int64_t places[kItemsPerGroup];  ///< In the list of items.
   const std::byte* rows[kItemsPerGroup];
   const std::byte* later_rows[kItemsPerGroup];
   hn::Vec<Sums> sums[Queries][kItemsPerGroup];
@@ -146,24 +165,27 @@ void sum_rows(const RowSums& shared_task) {
   const hn::ScalableTag<Sum> d;
   const RowSums task = shared_task;
   const int64_t whole = task.depth - task.depth % kLanes<Wide>;
-  for (int64_t first = 0; first < task.count; first += kItemsPerGroup) {
+  const int64_t groups = (task.count + kItemsPerGroup - 1) / kItemsPerGroup;
+  for (int64_t n = 0; n < groups; ++n) {
     Group<Kind, Wide, Item, Queries> group;  // NOLINT(cppcoreguidelines-pro-type-member-init)
 #pragma GCC unroll 4
     for (int64_t row = 0; row < kItemsPerGroup; ++row) {
-      group.rows[row] = task.table + task.items[first + row] * task.row_step;
-      group.later_rows[row] = task.table + task.items[first + row + task.ahead] * task.row_step;
+      // One query waits for memory, which serves four distant streams faster than one.
+      const int64_t place = Queries == 1 ? row * groups + n : n * kItemsPerGroup + row;
+      group.places[row] = place;
+      group.rows[row] = task.table + task.items[place] * task.row_step;
+      group.later_rows[row] = task.table + task.items[place + task.ahead] * task.row_step;
       group.squares[row] = hn::Zero(d);
 #pragma GCC unroll 4
       for (auto& sums : group.sums) sums[row] = hn::Zero(d);
     }
-    for (int64_t i = 0; i < whole; i += kLanes<Wide>) group.template add<false>(task, first, i);
-    if (whole < task.depth) group.template add<true>(task, first, whole);
+    for (int64_t i = 0; i < whole; i += kLanes<Wide>) group.template add<false>(task, i);
+    if (whole < task.depth) group.template add<true>(task, whole);
 #pragma GCC unroll 4
     for (int64_t query = 0; query < Queries; ++query) {
-      store_totals(d, group.sums[query], as<Sum>(task.sums) + query * task.sums_pitch + first);
+      group.store(group.sums[query], as<Sum>(task.sums) + query * task.sums_pitch);
     }
-    if constexpr (Kind == Term::kProductAndSquare)
-      store_totals(d, group.squares, as<Sum>(task.squares) + first);
+    if constexpr (Kind == Term::kProductAndSquare) group.store(group.squares, as<Sum>(task.squares));
   }
 }
 
@@ -200,11 +222,13 @@ void sum_rows(const RowSums& task) {
 template <Term Kind, typename Wide>
 RowSumKernel one_query_kernel(DataType items) {
   if (items == dtype_of<Wide>()) return sum_rows<Kind, Wide, Wide, 1>;
-  if constexpr (TADPOLE_HAS_VECTORS && sizeof(Wide) > 1) {
+  // The oldest CPUs do without, which saves building these for them.
+  constexpr bool kWidens = TADPOLE_HAS_VECTORS && (TADPOLE_HAS_F16C || !HWY_ARCH_X86);
+  if constexpr (kWidens && sizeof(Wide) > 1) {
     if (items == DataType::kInt8) return sum_rows<Kind, Wide, int8_t, 1>;
     if (items == DataType::kUInt8) return sum_rows<Kind, Wide, uint8_t, 1>;
   }
-  if constexpr (TADPOLE_HAS_VECTORS && std::is_same_v<Wide, float>) {
+  if constexpr (kWidens && std::is_same_v<Wide, float>) {
     if (items == DataType::kBFloat16) return sum_rows<Kind, Wide, BFloat16, 1>;
     if constexpr (TADPOLE_HAS_F16C) {
       if (items == DataType::kFloat16) return sum_rows<Kind, Wide, Float16, 1>;

@@ -1,4 +1,4 @@
-// How much scratch matmul and matmul_top_k ask for.
+// How much scratch matmul, matmul_top_k and nearest ask for.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -78,6 +78,20 @@ TEST_F(MatmulHeap, TopKNeedsUnder32MegabytesAtAnyThreadCount) {
   EXPECT_LT(scratch_with({queries, items}), 30 * kMegabyte);
   EXPECT_LT(scratch_with({queries, items, shared}), 30 * kMegabyte);
   EXPECT_LT(scratch_with({queries, items, per_query}), 30 * kMegabyte);
+}
+
+TEST_F(MatmulHeap, NearestNeedsUnder32MegabytesForAnyTable) {
+  set_thread_limit(256);
+  const auto scratch_with = [](int64_t queries, int64_t items, int64_t depth) {
+    const NDArray zero = zeros({}, DataType::kInt8);
+    const NDArray none_allowed = zeros({items / 8 + 1}, DataType::kUInt8);
+    return scratch_of(
+        "nearest", {zero.broadcast_to({queries, depth}), zero.broadcast_to({items, depth}), none_allowed},
+        {zeros({queries, 10}), zeros({queries, 10}, DataType::kInt64)}, {{"k", 10}, {"packed", true}});
+  };
+  EXPECT_LT(scratch_with(64, int64_t{1} << 25, 384), 30 * kMegabyte);
+  EXPECT_LT(scratch_with(1, int64_t{1} << 28, 16), 30 * kMegabyte);
+  EXPECT_LT(scratch_with(2, 100, int64_t{1} << 28), 30 * kMegabyte);
 }
 
 }  // namespace
