@@ -63,7 +63,7 @@ TEST_P(Resources, RunningOutOfMemoryAnywhereWritesAndLeaksNothing) {
   });
 }
 
-TEST_P(Resources, ACallWaitsOnlyForIndicesAndShapesAndNeverInDeferredMode) {
+TEST_P(Resources, ACallWaitsOnlyForChecksAndShapesAndNeverInDeferredMode) {
   Backend backend(Parameters::kOnCpu);
   const Deferred deferred = make_deferred();
   try_cases(backend, 100, [&](const Case& test, Random& random) {
@@ -80,7 +80,8 @@ TEST_P(Resources, ACallWaitsOnlyForIndicesAndShapesAndNeverInDeferredMode) {
       if (waits > most) throw Mismatch("the call waited " + std::to_string(waits) + " times");
       placed.check_and_reset(outputs);
     };
-    wait_at_most(GetParam().name == "index" || has_dynamic_shape(test) ? 1 : 0, nullptr);
+    const bool checks_values = GetParam().name == "index" || GetParam().name == "sampling";
+    wait_at_most(checks_values || has_dynamic_shape(test) ? 1 : 0, nullptr);
     if (!has_dynamic_shape(test)) wait_at_most(0, deferred.get());
   });
 }
