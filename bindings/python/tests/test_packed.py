@@ -41,7 +41,7 @@ def test_the_other_inputs_may_be_lists():
     assert_array_equal(tadpole.boolean_mask(X, [1, 0, 1], packed=False), [1, 3])
 
 
-@pytest.mark.parametrize(("call", "expected"), zip(CALLS, RESULTS, strict=True))
+@pytest.mark.parametrize(("call", "expected"), list(zip(CALLS, RESULTS, strict=True)))
 @pytest.mark.parametrize("words", [1, "words"])
 def test_a_trace_takes_fixed_or_symbolic_words(call, expected, words):
     graph = tadpole.trace(call, x=("float32", ["n"]), bits=("int32", [words]))

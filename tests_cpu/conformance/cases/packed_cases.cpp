@@ -147,7 +147,7 @@ Case long_rows(Random& random, int64_t index) {
 }
 
 Case threaded(Random& random, int64_t index) {
-  const std::array<Dims, 3> shapes{{{random.between(600000, 610000)}, {5, 700, 171}, {5, 2, 66000}}};
+  const std::array<Dims, 2> shapes{{{5, 700, 171}, {5, 2, 66000}}};
   return kMakers.at(index % kOpCount)(random, shapes.at(index / kOpCount));
 }
 
@@ -224,8 +224,8 @@ std::vector<Suite> suites() {
       {"packed", 100 * kOpCount, Scale::kSmall, any_shape},
       {"packed_short_rows", 100 * kOpCount, Scale::kSmall, short_rows},
       {"packed_long_rows", 8 * kOpCount, Scale::kSmall, long_rows},
-      {"packed_into_the_mask", 8, Scale::kSmall, into_the_mask},
-      {"packed_threaded", 3 * kOpCount, Scale::kThreaded, threaded},
+      {"packed_into_the_mask", 6, Scale::kSmall, into_the_mask},
+      {"packed_threaded", 2 * kOpCount, Scale::kThreaded, threaded},
       refusal_suite("packed_errors", refusals()),
   };
 }

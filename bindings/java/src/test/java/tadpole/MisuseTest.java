@@ -12,6 +12,7 @@ import java.nio.Buffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -57,6 +58,8 @@ class MisuseTest extends Scoped {
     if (type == long[].class) return new long[] {1};
     if (type == Object[].class) return new Object[] {1};
     if (type == Tensor[].class) return new Tensor[] {counting(1)};
+    if (type == BitSet.class) return new BitSet();
+    if (type.getSimpleName().endsWith("Options[]")) return Array.newInstance(type.getComponentType(), 0);
     if (type.isArray()) return Array.newInstance(type.getComponentType(), 1);
     if (type == Tensor.class) return counting(1);
     if (type.getName().endsWith("Options"))
