@@ -123,6 +123,24 @@ TEST_F(Heap, AnEightElementWhereAllocatesNothing) {
     EXPECT_EQ(use_of("where", forms[i]).allocations, 0) << "form " << i;
 }
 
+TEST_F(Heap, SamplingScratchFollowsTheThreads) {
+  // An element of bytes 1 is a small positive float, which every setting may be.
+  const auto bytes_for = [](int64_t rows) {
+    const Operand setting{kFloat32, {rows}};
+    const Operand logits{kFloat16, {rows, 20000}};
+    const Operand tokens{kInt64, {rows}};
+    const Operand mask{kBool, {20000}};
+    const Operand top_k = integers({rows}, {0, 50});
+    return use_of("sample", {logits, setting, setting, top_k, setting, setting, mask, tokens, setting}).bytes;
+  };
+  EXPECT_LE(bytes_for(64), bytes_for(16) + kThreadPoolBytes);
+}
+
+TEST_F(Heap, PenalizingAShortHistoryInPlaceAllocatesNothing) {
+  EXPECT_EQ(
+      use_in_place("penalize", {{kFloat32, {4, 100000}}, integers({4, 50}, {7, 99999, -1})}).allocations, 0);
+}
+
 TEST_F(Heap, WhereNeedsNoScratchThatGrows) {
   const auto large = where_forms(1100, 1100);  // past the largest tile
   const auto larger = where_forms(3000, 2000);

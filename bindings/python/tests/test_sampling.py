@@ -112,3 +112,32 @@ def test_penalties_in_place_agree_with_counting():
     expected = np.where(counts > 0, penalized, exact).astype(np.float32)
     tadpole.penalize(logits, history, repetition=1.3, frequency=0.1, presence=0.5, out=logits)
     np.testing.assert_array_equal(logits, expected)
+
+
+@pytest.mark.parametrize("vocabulary", [70, "v"])
+def test_a_stored_step_equals_the_calls_and_penalizes_in_place(vocabulary):
+    def step(logits, history, uniform, top_p, allowed):
+        penalized = tadpole.penalize(tadpole.cast(logits, "float32"), history, repetition=1.5)
+        return tadpole.sample(penalized, uniform, temperature=0.8, top_p=top_p, mask=allowed, packed=True)
+
+    traced = tadpole.trace(
+        step,
+        logits=("float16", ["n", vocabulary]),
+        history=("int64", ["n", "h"]),
+        uniform=("float64", ["n"]),
+        top_p=("float64", ["n"]),
+        allowed=("int32", ["n", "words"]),
+    )
+    graph = tadpole.Graph.from_bytes(traced.to_bytes())
+    assert "(in place)" in graph.describe()
+    random = np.random.default_rng(4)
+    for rows, seen in [(1, 0), (5, 9), (5, 9), (0, 3)]:
+        inputs = {
+            "logits": random.standard_normal((rows, 70)).astype(np.float16),
+            "history": random.integers(-1, 70, (rows, seen)),
+            "uniform": random.random(rows),
+            "top_p": 1 - random.random(rows),
+            "allowed": random.integers(-(2**31), 2**31, (rows, 3), np.int32),
+        }
+        for actual, expected in zip(graph.run(inputs), step(**inputs), strict=True):
+            np.testing.assert_array_equal(actual, expected, strict=True)
