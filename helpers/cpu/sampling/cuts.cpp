@@ -12,6 +12,9 @@ namespace {
 /// For fewer logits, finding a floor costs more than it saves.
 constexpr int64_t kMinFloored = 512;
 
+/// With more heavy logits than this, the cut is seldom far enough from the next for an estimate to settle it.
+constexpr int64_t kMaxEstimated = 1 << 15;
+
 template <typename Real>
 constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
 
@@ -47,21 +50,77 @@ Real choose_pivot(const Real* logits, int64_t count, uint64_t& random) {
   return count < kMinFloored ? median() : median_of(median);
 }
 
-/// The position after the first `wanted` logits that equal `value`.
+/// Finds the shortest best-first run of a row's logits that reaches a weight.
 template <typename Real>
-int64_t end_of_ties(const kernels::LogitKernels<Real>& kernels, std::span<const Real> logits, Real value,
-                    int64_t wanted, Real* work) {
-  constexpr int64_t kStride = 512;
-  const Real above = next_above(value);
-  int64_t end = 0;
-  for (; end + kStride < std::ssize(logits); end += kStride) {
-    const int64_t ties = kernels.between(work, &logits[end], kStride, value, above);
-    if (ties >= wanted) break;
-    wanted -= ties;
+class NucleusSearch {
+ public:
+  struct Run {
+    Cut<Real> cut;
+    uint64_t weight = 0;
+  };
+
+  NucleusSearch(const kernels::LogitKernels<Real>& kernels, std::span<const Real> logits,
+                const RowScale<Real>& scale, Real* work)
+      : kernels_(kernels),
+        logits_(logits),
+        scale_(scale),
+        open_(work),
+        better_(work + logits.size() + kernels::kLogitSlack) {}
+
+  /// Lists the logits that the run may need if it can leave out the weight `spare`, and returns their number.
+  /// Those that weigh no more than an equal share of it can all go, and in a peaked row they are nearly all.
+  int64_t list_heavy(uint64_t spare) {
+    const Real floor = light_floor(scale_, std::ssize(logits_), spare / logits_.size());
+    return kernels_.between(open_, logits_.data(), std::ssize(logits_), floor, kInfinity<Real>);
   }
-  for (; end < std::ssize(logits) && wanted > 0; ++end) wanted -= logits[end] == value ? 1 : 0;
-  return end;
-}
+
+  /// Quickselect by weight, which uses up the `count` listed logits. The cut always lies among the open ones.
+  Run select(int64_t count, uint64_t target) {
+    constexpr Real kLowest = std::numeric_limits<Real>::lowest();
+    Run run{.cut = {.floor = scale_.best}};
+    Cut<Real>& cut = run.cut;
+    for (uint64_t random = target; count > 0 && run.weight < target;) {
+      cut.floor = choose_pivot(open_, count, random);
+      cut.above = next_above(cut.floor);
+      const int64_t better_count = kernels_.between(better_, open_, count, cut.above, kInfinity<Real>);
+      const uint64_t better_weight = kernels_.weigh(better_, better_count, kLowest, scale_);
+      if (run.weight + better_weight >= target) {
+        std::swap(open_, better_);
+        count = better_count;
+        continue;
+      }
+      run.weight += better_weight;
+      const int64_t worse_count = kernels_.between(open_, open_, count, kLowest, cut.floor);
+      const auto ties = static_cast<uint64_t>(count - better_count - worse_count);
+      const uint64_t each = scale_.weight(cut.floor);
+      const uint64_t taken = each == 0 ? ties : std::min(ties, (target - run.weight - 1) / each + 1);
+      if (taken < ties) cut.ties_end = end_of_ties(cut, static_cast<int64_t>(taken));
+      run.weight += taken * each;
+      count = worse_count;
+    }
+    return run;
+  }
+
+ private:
+  /// The position after the first `wanted` logits that equal the cut's floor.
+  int64_t end_of_ties(const Cut<Real>& cut, int64_t wanted) const {
+    constexpr int64_t kStride = 512;
+    int64_t end = 0;
+    for (; end + kStride < std::ssize(logits_); end += kStride) {
+      const int64_t ties = kernels_.between(better_, &logits_[end], kStride, cut.floor, cut.above);
+      if (ties >= wanted) break;
+      wanted -= ties;
+    }
+    for (; end < std::ssize(logits_) && wanted > 0; ++end) wanted -= logits_[end] == cut.floor ? 1 : 0;
+    return end;
+  }
+
+  const kernels::LogitKernels<Real>& kernels_;
+  std::span<const Real> logits_;
+  RowScale<Real> scale_;
+  Real* open_;
+  Real* better_;
+};
 
 }  // namespace
 
@@ -91,45 +150,25 @@ Real weightless_floor(const RowScale<Real>& scale, int64_t count) {
 template <typename Real>
 Cut<Real> nucleus_cut(const kernels::LogitKernels<Real>& kernels, std::span<const Real> logits,
                       const RowScale<Real>& scale, double top_p, Real* work) {
-  constexpr Real kLowest = std::numeric_limits<Real>::lowest();
   const int64_t length = std::ssize(logits);
-  const uint64_t total = kernels.weigh(logits.data(), length, weightless_floor(scale, length), scale);
-  uint64_t missing = top_p_target(top_p, total);
+  const Real weightless = weightless_floor(scale, length);
+  const auto exact_total = [&] { return kernels.weigh(logits.data(), length, weightless, scale); };
+  NucleusSearch<Real> search(kernels, logits, scale, work);
 
-  // All the logits that weigh no more than an equal share of the spare weight can be spared together. In a
-  // peaked row they are nearly all.
-  const Real floor = light_floor(scale, length, (total - missing) / static_cast<uint64_t>(length));
-  Real* open = work;
-  Real* better = work + length + kernels::kLogitSlack;
-  int64_t count = kernels.between(open, logits.data(), length, floor, kInfinity<Real>);
-
-  // This is quickselect by weight. The cut lies among the `open` logits, which must supply the missing
-  // weight.
-  Cut<Real> cut{.floor = scale.best};
-  for (uint64_t random = total; count > 0;) {
-    cut.floor = choose_pivot(open, count, random);
-    cut.above = next_above(cut.floor);
-    const int64_t better_count = kernels.between(better, open, count, cut.above, kInfinity<Real>);
-    const uint64_t better_weight = kernels.weigh(better, better_count, kLowest, scale);
-    if (better_weight >= missing) {
-      std::swap(open, better);
-      count = better_count;
-      continue;
-    }
-    missing -= better_weight;
-    const int64_t worse_count = kernels.between(open, open, count, kLowest, cut.floor);
-    const auto ties = static_cast<uint64_t>(count - better_count - worse_count);
-    const uint64_t each = scale.weight(cut.floor);
-    if (ties * each >= missing) {
-      const uint64_t wanted = (missing - 1) / each + 1;
-      if (wanted < ties)
-        cut.ties_end = end_of_ties(kernels, logits, cut.floor, static_cast<int64_t>(wanted), work);
-      break;
-    }
-    missing -= ties * each;
-    count = worse_count;
+  if (length >= kMinFloored && is_ordinary(scale.temperature)) {
+    // If the least and the most that the total can be give one cut, the light tokens need no exact weights.
+    const double estimate = kernels.estimate(logits.data(), length, weightless, scale);
+    const double error = estimate * kernels::kEstimateError + static_cast<double>(length);
+    const auto least = static_cast<uint64_t>(estimate - error);
+    const uint64_t target = top_p_target(top_p, least);
+    const int64_t count = search.list_heavy(least - target);
+    if (count > kMaxEstimated) return search.select(count, top_p_target(top_p, exact_total())).cut;
+    const auto [cut, weight] = search.select(count, target);
+    if (static_cast<double>(weight) > top_p * (estimate + error)) return cut;
   }
-  return cut;
+  const uint64_t total = exact_total();
+  const uint64_t target = top_p_target(top_p, total);
+  return search.select(search.list_heavy(total - target), target).cut;
 }
 
 template float least_logit(const RowScale<float>&, double);

@@ -60,6 +60,19 @@ void allow(Real* to, const Real* from, int64_t count, const uint64_t* words) {
   for (; i < count; ++i) to[i] = (words[i / 64] >> (i % 64) & 1) != 0 ? from[i] : kDropped<Real>;
 }
 
+/// weight_of_power before it is rounded, for powers of at least kLowestPower. Fusing changes the last bits.
+template <bool Fused, class D>
+HWY_INLINE hn::Vec<D> unrounded_weights(D d, hn::Vec<D> powers) {
+  const hn::RebindToUnsigned<D> bits;
+  const auto shifted = hn::Add(powers, hn::Set(d, kPowerRounder));
+  const auto f = hn::Sub(powers, hn::Sub(shifted, hn::Set(d, kPowerRounder)));
+  auto sum = hn::Set(d, kExp2Term5);
+#pragma GCC unroll 5
+  for (const float term : {kExp2Term4, kExp2Term3, kExp2Term2, kExp2Term1, 1.0F})
+    sum = Fused ? hn::MulAdd(sum, f, hn::Set(d, term)) : hn::Add(hn::Mul(sum, f), hn::Set(d, term));
+  return hn::BitCast(d, hn::Add(hn::BitCast(bits, sum), hn::ShiftLeft<23>(hn::BitCast(bits, shifted))));
+}
+
 /// Adds up weight_of_power in 32-bit lanes, since few targets convert floats to 64-bit integers. Each weight
 /// is split into a multiple of 2^20 and a rest, and adding a large constant leaves either in a float's low
 /// bits.
@@ -74,14 +87,7 @@ class WeightSum {
   /// The powers are at least kLowestPower.
   HWY_INLINE void add(hn::Vec<D> powers) {
     const D d;
-    const auto shifted = hn::Add(powers, hn::Set(d, kPowerRounder));
-    const auto f = hn::Sub(powers, hn::Sub(shifted, hn::Set(d, kPowerRounder)));
-    auto fraction = hn::Set(d, kExp2Term5);
-#pragma GCC unroll 5
-    for (const float term : {kExp2Term4, kExp2Term3, kExp2Term2, kExp2Term1, 1.0F})
-      fraction = hn::Add(hn::Mul(fraction, f), hn::Set(d, term));
-    const auto weights = hn::BitCast(
-        d, hn::Add(hn::BitCast(Bits(), fraction), hn::ShiftLeft<23>(hn::BitCast(Bits(), shifted))));
+    const auto weights = unrounded_weights<false>(d, powers);
     const auto high = hn::Add(weights, hn::Set(d, kHighRounder));
     const auto rest = hn::Sub(weights, hn::Sub(high, hn::Set(d, kHighRounder)));
     highs_ = hn::Add(highs_, hn::BitCast(Bits(), high));
@@ -153,6 +159,35 @@ uint64_t weigh(const Real* logits, int64_t count, Real floor, const RowScale<Rea
 }
 
 template <typename Real>
+double estimate(const Real* logits, int64_t count, Real floor, const RowScale<Real>& scale) {
+  const hn::ScalableTag<Real> d;
+  const hn::Rebind<float, decltype(d)> floats;
+  const auto best = hn::Set(d, scale.best);
+  const auto factor = hn::Set(d, static_cast<Real>(RowScale<Real>::kLog2E / scale.temperature));
+  const auto weights_at = [&](const Real* group, int64_t n) HWY_ATTR {
+    const auto gaps = hn::Sub(hn::LoadU(d, group + n * kLanes<Real>), best);
+    const auto powers = hn::Max(hn::Mul(gaps, factor), hn::Set(d, kLowestPower));
+    if constexpr (std::is_same_v<Real, float>) {
+      return unrounded_weights<true>(floats, powers);
+    } else {
+      return unrounded_weights<true>(floats, hn::DemoteTo(floats, powers));
+    }
+  };
+  // So few terms keep a sum of floats within kEstimateError.
+  constexpr int64_t kRun = 16 * kGroup<Real>;
+  double total = 0;
+  for (int64_t done = 0; done < count; done += kRun) {
+    auto sums = hn::Zero(floats);
+    for_each_group(logits + done, std::min(kRun, count - done), floor, [&](const Real* group) HWY_ATTR {
+      sums = hn::Add(sums, hn::Add(hn::Add(weights_at(group, 0), weights_at(group, 1)),
+                                   hn::Add(weights_at(group, 2), weights_at(group, 3))));
+    });
+    total += static_cast<double>(hn::GetLane(hn::SumOfLanes(floats, sums)));
+  }
+  return total;
+}
+
+template <typename Real>
 int64_t between(Real* to, const Real* from, int64_t count, Real floor, Real ceiling) {
   const hn::ScalableTag<Real> d;
   const hn::RebindToUnsigned<decltype(d)> words;
@@ -182,11 +217,11 @@ void divide(Real* to, const Real* from, int64_t count, Real floor, Real divisor,
 }
 
 LogitKernels<float> float_kernels() {
-  return {allow<float>, weigh<float>, between<float>, divide<float>};
+  return {allow<float>, weigh<float>, estimate<float>, between<float>, divide<float>};
 }
 
 LogitKernels<double> double_kernels() {
-  return {allow<double>, weigh<double>, between<double>, divide<double>};
+  return {allow<double>, weigh<double>, estimate<double>, between<double>, divide<double>};
 }
 
 }  // namespace

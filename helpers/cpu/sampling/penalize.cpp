@@ -8,6 +8,7 @@
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/range_reader.h"
 #include "helpers/cpu/sampling/rows.h"
+#include "helpers/cpu/simd/prefetch.h"
 #include "runtime/allocation.h"
 #include "runtime/parallel.h"
 #include "tadpole/type_boilerplate.h"
@@ -118,14 +119,18 @@ void penalize(const NDArray& logits, const NDArray& history, const Penalties& pe
   copy(logits, out);
   parallel_for(split, [&](int64_t first_row, int64_t last_row, int worker) {
     TokenCounts counts(capacity, scratch.block(worker));
+    std::byte* start = nullptr;
     const auto count = [&](const std::byte* block, int64_t begin, int64_t end) {
       for (const int64_t id : ids_of(block, end - begin)) {
-        if (id >= 0 && id < rows.length) counts.add(id);
+        if (id < 0 || id >= rows.length) continue;
+        kernels::prefetch(reinterpret_cast<uintptr_t>(start + id * rows.step));
+        counts.add(id);
       }
     };
     for (int64_t row = first_row; row < last_row; ++row) {
+      start = rows.start(row);
       reader.read(history.bytes(), row * length, (row + 1) * length, count);
-      apply_to_row(counts, {repetition[row], frequency[row], presence[row]}, rows.start(row), rows.step);
+      apply_to_row(counts, {repetition[row], frequency[row], presence[row]}, start, rows.step);
     }
   });
 }

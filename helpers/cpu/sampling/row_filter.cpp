@@ -23,6 +23,19 @@ constexpr int64_t kSparseRatio = 16;
 constexpr int64_t kRowTraffic = 2048;
 constexpr int64_t kWeightTraffic = 8;
 
+/// Rows that share cache lines are transposed together, up to so many and into so much scratch.
+constexpr int64_t kMaxTileRows = 16;
+constexpr int64_t kMaxTileBytes = 8 << 20;
+
+/// How many rows to take at a time. It is 1 unless they lie closer together than their elements do.
+int64_t tile_rows_for(const Rows& rows, int64_t width) {
+  const int64_t row_step = std::abs(rows.grid.uniform_step().value_or(0));
+  if (rows.length < 2 || row_step == 0 || row_step >= std::min(std::abs(rows.step), kCacheLineBytes))
+    return 1;
+  return std::clamp<int64_t>(kMaxTileBytes / (rows.length * width), 1,
+                             std::clamp<int64_t>(rows.grid.count(), 1, kMaxTileRows));
+}
+
 /// Where each part of a worker's scratch begins. A part that no row needs is empty.
 struct ScratchLayout {
   int64_t reserve(int64_t count, int64_t width) {
@@ -30,6 +43,7 @@ struct ScratchLayout {
   }
 
   int64_t bytes = 0;
+  int64_t tile = 0;     ///< Transposed rows.
   int64_t words = 0;    ///< The mask's row.
   int64_t tokens = 0;   ///< Of a sparse mask or of top_k.
   int64_t logits = 0;   ///< Those tokens' logits, or the whole row if it cannot be read in place.
@@ -48,7 +62,10 @@ class RowFilter {
         top_p_(settings.top_p, 1),
         min_p_(settings.min_p, 0),
         copier_(type_, kRealType),
-        is_dense_(rows_.step == size_of(type_)) {
+        transposer_(type_, type_),
+        tile_rows_(tile_rows_for(rows_, size_of(type_))),
+        step_(tile_rows_ > 1 ? size_of(type_) : rows_.step),
+        is_dense_(step_ == size_of(type_)) {
     temperature_.check(Setting::kTemperature);
     top_p_.check(Setting::kTopP);
     min_p_.check(Setting::kMinP);
@@ -61,12 +78,30 @@ class RowFilter {
   }
 
   int64_t row_count() const { return rows_.grid.count(); }
+  int64_t tile_count() const { return ceil_div(row_count(), tile_rows_); }
   int64_t scratch_bytes() const { return layout_.bytes; }
   int64_t traffic() const { return saturating_product(row_count(), kRowTraffic + row_traffic_); }
 
-  KeptTokens<Real> filter(int64_t row, std::byte* scratch) const {
+  void filter_tile(int64_t tile, std::byte* scratch,
+                   FunctionRef<void(int64_t, const KeptTokens<Real>&)> visit) const {
+    const int64_t first = tile * tile_rows_;
+    const int64_t count = std::min(tile_rows_, row_count() - first);
+    std::byte* start = rows_.length == 0 ? nullptr : rows_.start(first);
+    if (tile_rows_ > 1) {
+      transposer_(packed_plane(scratch + layout_.tile, rows_.length, step_),
+                  {start, rows_.grid.steps()[0], rows_.step}, count, rows_.length);
+      start = scratch + layout_.tile;
+    }
+    for (int64_t n = 0; n < count; ++n)
+      visit(first + n, filter(first + n, start + n * rows_.length * step_, scratch));
+  }
+
+ private:
+  static constexpr DataType kRealType = dtype_of<Real>();
+
+  KeptTokens<Real> filter(int64_t row, std::byte* start, std::byte* scratch) const {
     if (rows_.length == 0) return {};
-    KeptTokens<Real> kept = list_candidates(row, scratch);
+    KeptTokens<Real> kept = list_candidates(row, start, scratch);
     if (kept.logits.empty()) return {};
     const Real best = largest(kept.logits);
     if (!std::isfinite(best)) return {};
@@ -81,9 +116,6 @@ class RowFilter {
     }
     return kept;
   }
-
- private:
-  static constexpr DataType kRealType = dtype_of<Real>();
 
   template <typename T>
   static T* part(std::byte* scratch, int64_t offset) {
@@ -127,6 +159,7 @@ class RowFilter {
       work_bytes = std::max(work_bytes, ranking.work_bytes());
     }
     const bool copies_row = mask_ || !is_dense_ || (has_whole_row && type_ != kRealType);
+    layout_.tile = layout_.reserve(tile_rows_ > 1 ? tile_rows_ * length : 0, size_of(type_));
     layout_.words = layout_.reserve(mask_ ? ceil_div(length, 64) : 0, 8);
     layout_.tokens =
         layout_.reserve(std::max(ranked, mask_ ? length / kSparseRatio + 1 + kernels::kListSlack : 0), 4);
@@ -154,18 +187,18 @@ class RowFilter {
   }
 
   /// Applies the mask and top_k.
-  KeptTokens<Real> list_candidates(int64_t row, std::byte* scratch) const {
+  KeptTokens<Real> list_candidates(int64_t row, std::byte* start, std::byte* scratch) const {
     auto* tokens = part<int32_t>(scratch, layout_.tokens);
     auto* logits = part<Real>(scratch, layout_.logits);
     const int64_t k = limit_of(row);
     if (!mask_ && is_dense_ && k < rows_.length) {
       // Halves are ranked as they are, and only the winners are widened.
-      const std::span<const int64_t> winners = rank(rows_.start(row), type_, rows_.length, k, scratch);
+      const std::span<const int64_t> winners = rank(start, type_, rows_.length, k, scratch);
       std::ranges::transform(winners, tokens, [](int64_t token) { return static_cast<int32_t>(token); });
-      gather_(logits, rows_.start(row), rows_.step, {tokens, winners.size()});
+      gather_(logits, start, step_, {tokens, winners.size()});
       return {{logits, winners.size()}, tokens};
     }
-    const KeptTokens<Real> allowed = list_allowed(row, scratch);
+    const KeptTokens<Real> allowed = list_allowed(row, start, scratch);
     if (k >= std::ssize(allowed.logits)) return allowed;
     // The winners ascend, so they can move to the front of the lists that they come from.
     size_t count = 0;
@@ -178,25 +211,23 @@ class RowFilter {
   }
 
   /// The tokens of a sparse mask, or else the whole row, with -inf for those that a mask forbids.
-  KeptTokens<Real> list_allowed(int64_t row, std::byte* scratch) const {
+  KeptTokens<Real> list_allowed(int64_t row, std::byte* start, std::byte* scratch) const {
     const int64_t length = rows_.length;
     auto* words = part<uint64_t>(scratch, layout_.words);
     auto* logits = part<Real>(scratch, layout_.logits);
-    std::byte* start = rows_.start(row);
     if (mask_) {
       mask_->read(row, 0, length, words);
       auto* tokens = part<int32_t>(scratch, layout_.tokens);
       const int64_t too_many = length / kSparseRatio + 1;
       const int64_t count = kernels::list_set_bits(tokens, too_many, words, ceil_div(length, 64)).positions;
       if (count < too_many) {
-        gather_(logits, start, rows_.step, {tokens, tokens + count});
+        gather_(logits, start, step_, {tokens, tokens + count});
         return {{logits, logits + count}, tokens};
       }
     }
     const Real* whole = reinterpret_cast<const Real*>(start);
     if (!is_dense_ || type_ != kRealType) {
-      copier_(packed_plane(scratch + layout_.logits, length, sizeof(Real)), {start, 0, rows_.step}, 1,
-              length);
+      copier_(packed_plane(scratch + layout_.logits, length, sizeof(Real)), {start, 0, step_}, 1, length);
       whole = logits;
     }
     if (mask_) kernels_.allow(logits, std::exchange(whole, logits), length, words);
@@ -211,6 +242,9 @@ class RowFilter {
   RowSetting min_p_;
   std::optional<MaskReader> mask_;
   RectangleCopier copier_;
+  RectangleCopier transposer_;
+  int64_t tile_rows_;
+  int64_t step_;  ///< Between the elements of a row, where the stages find it.
   bool is_dense_;
   decltype(&gather<Real>) gather_ = nullptr;
   KeyRule rule_{kRealType, SortOrder::kLargest};
@@ -227,10 +261,10 @@ void filter_rows(const NDArray& logits, const SamplingSettings& settings,
                  FunctionRef<void(int64_t, const KeptTokens<Real>&)> visit) {
   const RowFilter<Real> filter(logits, settings);
   if (filter.row_count() == 0) return;
-  const WorkSplit split = split_work(filter.row_count(), filter.traffic());
+  const WorkSplit split = split_work(filter.tile_count(), filter.traffic());
   WorkerScratch scratch(split.workers, filter.scratch_bytes());
   parallel_for(split, [&](int64_t begin, int64_t end, int worker) {
-    for (int64_t row = begin; row < end; ++row) visit(row, filter.filter(row, scratch.block(worker)));
+    for (int64_t tile = begin; tile < end; ++tile) filter.filter_tile(tile, scratch.block(worker), visit);
   });
 }
 

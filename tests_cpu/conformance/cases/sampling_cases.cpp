@@ -1,4 +1,5 @@
 // filter_logits, sample and penalize: random calls, whose results come from the oracle.
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -155,6 +156,34 @@ Case extreme_logits(Random& random, int64_t index) {
   return sampling_case(random, index % 2 == 0, std::move(logits));
 }
 
+/// top_p lies so near the share of the best tokens that only exact weights can tell how many it keeps.
+Case near_a_cut(Random& random, int64_t index) {
+  const Type type = index % 2 == 0 ? kFloat32 : kFloat64;
+  Tensor logits(type, {random.between(512, 3000)});
+  const auto spread = random.pick<long double>({3, 10, 40});
+  std::vector<long double> weights;
+  for (int64_t i = 0; i < logits.size(); ++i) {
+    logits.set_bits(i, encode(type, spread * fraction(random) * fraction(random)));
+    weights.push_back(std::exp(decode(type, logits.bits(i))));
+  }
+  const long double least = std::max(random.pick(weights), random.pick(weights));
+  long double total = 0;
+  long double reached = 0;
+  for (const long double weight : weights) {
+    total += weight;
+    reached += weight >= least ? weight : 0;
+  }
+  const long double share = reached / total + (fraction(random) - 0.5L) * random.pick({1e-8L, 1e-7L, 2e-5L});
+  Tensor top_p(kFloat64, {});
+  top_p.set_bits(0, encode(kFloat64, std::min(share, 1.0L)));
+  SamplingStages stages;
+  stages.top_p = top_p;
+  Case test{"filter_logits", {lay_out(random, logits, Order::kC), lay_out(random, top_p)}};
+  test.inputs[1].name = "top_p";
+  test.outputs = {filter_logits_oracle(logits, stages)};
+  return test;
+}
+
 Case threaded(Random& random, int64_t index) {
   return of_shape(random, index, random.pick<Dims>({{6, 32003}, {3, 70001}, {1500, 40}}));
 }
@@ -199,6 +228,7 @@ std::vector<Suite> suites() {
       {"sampling", 480, Scale::kSmall, short_rows},
       {"sampling_long_rows", 96, Scale::kSmall, long_rows},
       {"sampling_extreme_logits", 96, Scale::kSmall, extreme_logits},
+      {"sampling_near_a_cut", 40, Scale::kSmall, near_a_cut},
       {"sampling_threaded", 8, Scale::kThreaded, threaded},
       {"penalize", 160, Scale::kSmall, penalize},
       {"penalize_threaded", 4, Scale::kThreaded, penalize_threaded},
