@@ -157,13 +157,13 @@ TEST_F(GraphFusion, NeverTakesAComparisonForPackedBits) {
   // The shape is known only in a run, so the planner cannot refuse the graph first.
   const Graph graph = GraphBuilder()
                           .input("x", DataType::kFloat32, {"n"})
-                          .input("shape", DataType::kInt64, {1})
-                          .node("reshape", {"x", "shape"}, {"a"})
+                          .input("one", DataType::kInt64, {1})
+                          .node("slice", {"x", "one", "one"}, {"a"})
                           .node("less", {"a", "a"}, {"mask"})
                           .node("where", {"mask", "a", "a"}, {"out"}, {{"packed", true}})
                           .output("out")
                           .build();
-  const Arrays inputs{NDArray::from<float>({2}, {1, 2}), NDArray::from<int64_t>({1}, {2})};
+  const Arrays inputs{NDArray::from<float>({2}, {1, 2}), NDArray::from<int64_t>({1}, {1})};
   EXPECT_TRUE(support::throws([&] { graph.run(inputs); }, {"cond has type bool", "packed bits"}));
 }
 
