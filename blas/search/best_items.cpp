@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 
 #include "helpers/cpu/order/candidate_sort.h"
 #include "runtime/allocation.h"
@@ -62,21 +63,20 @@ BestItems::BestItems(const BestPlan& plan, std::byte* state, std::byte* work)
             0},
       floor_(-plan.rule.infinity) {}
 
-void BestItems::add_tile(const std::byte* scores, std::span<const int64_t> items, const uint64_t* allowed) {
+void BestItems::add_tile(const std::byte* scores, ItemList items, const uint64_t* allowed) {
   const BestPlan& plan = *plan_;
-  const int64_t count = std::ssize(items);
+  const int64_t count = items.count;
   const int64_t width = plan.rule.width;
   const auto is_settled = [&](int64_t item) { return floor_ == plan.rule.highest && item > last_tied_item_; };
   if (is_settled(items[0]) || plan.maker.make(work_, scores, count, plan.rule, 0) < floor_for(items[0]))
     return;
   if (allowed != nullptr && !plan.mask_keys(work_, allowed, count, floor_for(items[0]))) return;
   raise_floor(count);
-  const int64_t* item_at = items.data();
-  for (int64_t done = 0; done < count && !is_settled(item_at[done]);) {
+  for (int64_t done = 0; done < count && !is_settled(items[done]);) {
     const int64_t known = list_.count;
-    done = plan.search.collect(work_, done, count, floor_for(item_at[done]), 0, list_, plan.limit);
+    done = plan.search.collect(work_, done, count, floor_for(items[done]), 0, list_, plan.limit);
     for (int64_t& n : std::span(list_.indices + known, list_.indices + list_.count)) {
-      n = 2 * item_at[n] + std::to_integer<int64_t>(scores[(n + 1) * width - 1] >> 7);
+      n = 2 * items[n] + std::to_integer<int64_t>(scores[(n + 1) * width - 1] >> 7);
     }
     if (list_.count >= plan.limit) keep_best();
   }

@@ -1,8 +1,7 @@
 // Keeps the k best items of one query, from tiles that come in any order.
 #pragma once
 
-#include <span>
-
+#include "blas/search/scorer.h"
 #include "helpers/cpu/order/keys.h"
 
 namespace tadpole::blas {
@@ -44,8 +43,8 @@ class BestItems {
   /// Both blocks of scratch start on a cache line; their sizes are multiples of one.
   BestItems(const BestPlan& plan, std::byte* state, std::byte* work);
 
-  /// Offers the items whose bit of `allowed` is set, or all if it is null. The items ascend.
-  void add_tile(const std::byte* scores, std::span<const int64_t> items, const uint64_t* allowed);
+  /// Offers the items whose bit of `allowed` is set, or all if it is null.
+  void add_tile(const std::byte* scores, ItemList items, const uint64_t* allowed);
 
   /// Takes in what another has found among other items.
   void merge(const BestItems& other);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <numeric>
+#include <span>
 
 #include "blas/tile_multiplier.h"
 #include "runtime/allocation.h"
@@ -19,7 +20,7 @@ constexpr int64_t kQueryBytes = 512 << 10;   // they are read again for every ch
 constexpr int64_t kChunkBytes = 16 << 10;    // of items, which stay in the first-level cache for all queries
 constexpr int64_t kPrefetchBytes = 1 << 10;  // how far each stream's requests run ahead
 constexpr int64_t kMaxChunkItems = 64;
-constexpr int64_t kMaxAhead = Scorer::kListSlack - 2 * kItemsPerGroup;
+constexpr int64_t kMaxAhead = ItemList::kSlack - 2 * kItemsPerGroup;
 
 /// The list of a chunk's items, once they are staged.
 constexpr auto kStagedItems = [] {
@@ -144,28 +145,27 @@ void MetricScorer::start_block(int64_t first_query, int64_t queries, std::byte* 
     }
   }
   for (int64_t row = 0; metric_ == Metric::kCosine && row < queries; ++row) {
-    const int64_t query = first_query + row;
-    make_factors(queries_, std::span(&query, 1), parts.scales,
+    make_factors(queries_, {first_query + row, kStagedItems.data(), 1}, parts.scales,
                  {parts.of_queries.terms + row, parts.of_queries.is_unsafe + row});
   }
 }
 
-void MetricScorer::score(int64_t first_query, int64_t queries, std::span<const int64_t> items,
-                         std::byte* scores, std::byte* scratch) const {
+void MetricScorer::score(int64_t first_query, int64_t queries, ItemList items, std::byte* scores,
+                         std::byte* scratch) const {
   const Parts parts = parts_at(scratch);
-  const Tile tile{first_query, queries, items.data(), std::ssize(items), reinterpret_cast<float*>(scores)};
+  const Tile tile{first_query, queries, items, reinterpret_cast<float*>(scores)};
   if (scales_ != nullptr) {
     const auto* scales = reinterpret_cast<const float*>(scales_->bytes());
     const int64_t stride = scales_->strides()[0];
-    for (int64_t n = 0; n < tile.count; ++n) parts.scales[n] = scales[tile.items[n] * stride];
+    for (int64_t n = 0; n < tile.items.count; ++n) parts.scales[n] = scales[tile.items[n] * stride];
   }
   const bool has_steps = depth_ > depth_step_;
   for (int64_t first = 0; first == 0 || first < depth_; first += depth_step_) {
     if (has_steps) stage(queries_, first_query, queries, first, parts.queries);
     sum_step(tile, first, parts);
-    if (needs_lengths()) accumulate(parts.squares, tile.count, first == 0, parts.of_items.terms);
+    if (needs_lengths()) accumulate(parts.squares, tile.items.count, first == 0, parts.of_items.terms);
     for (int64_t start = 0; has_steps && start < queries * tile_.items; start += tile_.items) {
-      accumulate(parts.sums + start * kSumBytes, tile.count, first == 0, parts.totals + start);
+      accumulate(parts.sums + start * kSumBytes, tile.items.count, first == 0, parts.totals + start);
     }
   }
   if (metric_ == Metric::kCosine) make_factors(items_, items, parts.scales, parts.of_items);
@@ -183,16 +183,17 @@ void MetricScorer::score(int64_t first_query, int64_t queries, std::span<const i
 void MetricScorer::sum_step(const Tile& tile, int64_t first, const Parts& parts) const {
   const int64_t depth = std::min(depth_step_, depth_ - first);
   RowSums task{.queries = parts.queries,
-               .table = items_.plane.at(0, first),
+               .table = items_.plane.at(tile.items.base, first),
                .row_step = items_.plane.row_step,
-               .items = tile.items,
-               .count = tile.count,
+               .items = tile.items.offsets,
+               .count = tile.items.count,
                .depth = padded(depth),
                .scales = parts.scales,
                .sums = parts.sums,
                .sums_pitch = tile_.items,
                .squares = parts.squares};
-  const bool is_batch = kernels_.batch_wide != nullptr && tile.queries >= 2 * kernels_.batch;
+  const bool is_batch =
+      kernels_.batch_wide != nullptr && tile.queries >= std::max<int64_t>(kernels_.batch, 4);
   if (is_batch || !lies_ready(depth)) return sum_in_chunks(tile, first, task, parts);
   task.ahead = std::min(ceil_div(kPrefetchBytes, depth * items_.width), kMaxAhead);
   for (int64_t row = 0; row < tile.queries; ++row) {
@@ -222,15 +223,15 @@ void MetricScorer::sum_in_chunks(const Tile& tile, int64_t first, RowSums task, 
   const int64_t share =
       round_up(ceil_div(chunk_items_ * row_bytes, std::max<int64_t>(batches, 1)), kCacheLineBytes);
 
-  for (int64_t begin = 0; begin < tile.count; begin += chunk_items_) {
-    const int64_t* items = tile.items + begin;
-    task.count = std::min(chunk_items_, tile.count - begin);
-    task.items = is_staged ? kStagedItems.data() : items;
+  for (int64_t begin = 0; begin < tile.items.count; begin += chunk_items_) {
+    const int64_t* offsets = tile.items.offsets + begin;
+    task.count = std::min(chunk_items_, tile.items.count - begin);
+    task.items = is_staged ? kStagedItems.data() : offsets;
     task.scales = parts.scales + begin;
     task.squares = parts.squares + begin * kSumBytes;
-    const int64_t run = items[task.count - 1] - items[0] < task.count ? task.count : 1;
+    const int64_t run = offsets[task.count - 1] - offsets[0] < task.count ? task.count : 1;
     for (int64_t n = 0; is_staged && n < task.count; n += run) {
-      stage(items_, items[n], run, first, parts.staged + n * wide_row);
+      stage(items_, tile.items[begin + n], run, first, parts.staged + n * wide_row);
     }
     const auto run_from = [&](int64_t row, RowSumKernel kernel) {
       task.queries = parts.queries + row * wide_row;
@@ -239,7 +240,7 @@ void MetricScorer::sum_in_chunks(const Tile& tile, int64_t first, RowSums task, 
     };
     // The batches share the fetching of the next chunk, which spreads it over this chunk's time.
     int64_t next = begin + task.count;
-    const int64_t next_end = std::min(next + chunk_items_, tile.count);
+    const int64_t next_end = std::min(next + chunk_items_, tile.items.count);
     for (int64_t batch = 0, offset = 0; batch < batches; ++batch) {
       for (int64_t done = 0; done < share && next < next_end; done += kCacheLineBytes) {
         __builtin_prefetch(items_.plane.at(tile.items[next], first) + offset, 0, 2);
@@ -284,13 +285,13 @@ double MetricScorer::float64_sum(const Vectors& a, int64_t a_row, const Vectors&
 }
 
 /// Turns the sums of these rows' squares into their factors for cosine.
-void MetricScorer::make_factors(const Vectors& vectors, std::span<const int64_t> rows, const float* scales,
+void MetricScorer::make_factors(const Vectors& vectors, ItemList rows, const float* scales,
                                 Lengths lengths) const {
-  for (size_t n = 0; sums_floats() && n < rows.size(); ++n) {
+  for (int64_t n = 0; sums_floats() && n < rows.count; ++n) {
     lengths.is_unsafe[n] = !is_safe_square_sum(static_cast<float>(lengths.terms[n]));
     if (lengths.is_unsafe[n]) lengths.terms[n] = float64_sum(vectors, rows[n], vectors, rows[n], 1);
   }
-  for (size_t n = 0; n < rows.size(); ++n) lengths.terms[n] = cosine_factor(lengths.terms[n], scales[n]);
+  for (int64_t n = 0; n < rows.count; ++n) lengths.terms[n] = cosine_factor(lengths.terms[n], scales[n]);
 }
 
 template <typename Sum>
@@ -299,8 +300,8 @@ void MetricScorer::finish(const Tile& tile, const Sum* sums, const Parts& parts)
   const float* scales = parts.scales;
   for (int64_t row = 0; row < tile.queries; ++row) {
     const auto fill = [from = sums + row * tile_.items, to = tile.scores + row * tile_.items,
-                       count = tile.count](auto score_of) {
-      for (int64_t n = 0; n < count; ++n) to[n] = score_of(static_cast<double>(from[n]), n);
+                       count = tile.items.count](auto score_of) {
+      for (int64_t n = 0; n < count; ++n) to[n] = score_of(from[n], n);
     };
     const double query_term = needs_lengths() ? parts.of_queries.terms[row] : 0;
     if (metric_ == Metric::kCosine) {
@@ -310,7 +311,7 @@ void MetricScorer::finish(const Tile& tile, const Sum* sums, const Parts& parts)
     } else if (metric_ == Metric::kDot && scales_ != nullptr) {
       fill([=](double dot, int64_t n) { return scaled_score(dot, scales[n]); });
     } else {
-      fill([](double sum, int64_t /*n*/) { return plain_score(sum); });
+      fill([](Sum sum, int64_t /*n*/) { return plain_score(sum); });
     }
   }
 }
@@ -320,18 +321,18 @@ void MetricScorer::rescore_unsafe(const Tile& tile, const Parts& parts) const {
     return float64_sum(queries_, tile.first_query + row, items_, tile.items[n], parts.scales[n]);
   };
   // An infinite scale makes NaN of the zeros in a vector's spare lanes.
-  for (int64_t n = 0; metric_ == Metric::kL2 && scales_ != nullptr && n < tile.count; ++n) {
+  for (int64_t n = 0; metric_ == Metric::kL2 && scales_ != nullptr && n < tile.items.count; ++n) {
     for (int64_t row = 0; std::isinf(parts.scales[n]) && row < tile.queries; ++row) {
       tile.scores[row * tile_.items + n] = plain_score(float64_sum_at(row, n));
     }
   }
   if (metric_ != Metric::kCosine) return;
   const bool has_unsafe_items =
-      std::memchr(parts.of_items.is_unsafe, 1, static_cast<size_t>(tile.count)) != nullptr;
+      std::memchr(parts.of_items.is_unsafe, 1, static_cast<size_t>(tile.items.count)) != nullptr;
   for (int64_t row = 0; row < tile.queries; ++row) {
     const bool is_unsafe = parts.of_queries.is_unsafe[row];
     const double query_factor = parts.of_queries.terms[row];
-    for (int64_t n = 0; (is_unsafe || has_unsafe_items) && n < tile.count; ++n) {
+    for (int64_t n = 0; (is_unsafe || has_unsafe_items) && n < tile.items.count; ++n) {
       const double item_factor = parts.of_items.terms[n];
       // The score of a vector of zeros, or of one that is not finite, is right already.
       float& score = tile.scores[row * tile_.items + n];

@@ -24,7 +24,7 @@ class MetricScorer final : public Scorer {
   int64_t traffic() const override;
   int64_t scratch_bytes() const override { return ends_.back(); }
   void start_block(int64_t first_query, int64_t queries, std::byte* scratch) const override;
-  void score(int64_t first_query, int64_t queries, std::span<const int64_t> items, std::byte* scores,
+  void score(int64_t first_query, int64_t queries, ItemList items, std::byte* scores,
              std::byte* scratch) const override;
 
  private:
@@ -60,8 +60,7 @@ class MetricScorer final : public Scorer {
   struct Tile {
     int64_t first_query;
     int64_t queries;
-    const int64_t* items;
-    int64_t count;
+    ItemList items;
     float* scores;
   };
 
@@ -76,8 +75,7 @@ class MetricScorer final : public Scorer {
   void sum_in_chunks(const Tile& tile, int64_t first, RowSums task, const Parts& parts) const;
   void accumulate(const std::byte* sums, int64_t count, bool is_first, double* totals) const;
   double float64_sum(const Vectors& a, int64_t a_row, const Vectors& b, int64_t b_row, float scale) const;
-  void make_factors(const Vectors& vectors, std::span<const int64_t> rows, const float* scales,
-                    Lengths lengths) const;
+  void make_factors(const Vectors& vectors, ItemList rows, const float* scales, Lengths lengths) const;
 
   template <typename Sum>
   void finish(const Tile& tile, const Sum* sums, const Parts& parts) const;

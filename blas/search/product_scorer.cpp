@@ -56,16 +56,15 @@ void ProductScorer::start_block(int64_t first_query, int64_t queries, std::byte*
   }
 }
 
-void ProductScorer::score(int64_t first_query, int64_t queries, std::span<const int64_t> items,
-                          std::byte* scores, std::byte* scratch) const {
-  const int64_t count = std::ssize(items);
+void ProductScorer::score(int64_t first_query, int64_t queries, ItemList items, std::byte* scores,
+                          std::byte* scratch) const {
+  const int64_t count = items.count;
   if (blas_) {
     // The last tile is padded: gemm may sum a smaller product in another order, and equal items should tie.
     TileRows picked{items_.from(items[0], 0), count, nullptr, tile_items_ - count};
     int64_t offsets[kMaxItems];
-    if (items.back() - items[0] >= count) {
-      std::ranges::transform(items, offsets,
-                             [&](int64_t item) { return (item - items[0]) * items_.row_step; });
+    if (items[count - 1] - items[0] >= count) {
+      for (int64_t i = 0; i < count; ++i) offsets[i] = (items[i] - items[0]) * items_.row_step;
       picked.offsets = offsets;
     }
     return (*blas_)({queries_.from(first_query, 0), queries}, picked, {scores, tile_items_, false}, scratch);
@@ -73,8 +72,7 @@ void ProductScorer::score(int64_t first_query, int64_t queries, std::span<const 
 
   const float* rows[kMaxItems + kRowsPerGroup];
   for (int64_t i = 0; i < tile_items_ + kRowsPerGroup; ++i) {
-    rows[i] =
-        reinterpret_cast<const float*>(items_.at(items[static_cast<size_t>(std::min(i, count - 1))], 0));
+    rows[i] = reinterpret_cast<const float*>(items_.at(items[std::min(i, count - 1)], 0));
   }
   const int64_t panels = ceil_div(queries, kernel_.width);
   std::byte* by_items = scratch + panel_bytes();

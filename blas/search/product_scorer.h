@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 
 #include "blas/search/panel_kernel.h"
 #include "blas/search/scorer.h"
@@ -20,7 +19,7 @@ class ProductScorer final : public Scorer {
   int64_t traffic() const override { return tile_traffic(tile_queries_, tile_items_, depth_, width_); }
   int64_t scratch_bytes() const override;
   void start_block(int64_t first_query, int64_t queries, std::byte* scratch) const override;
-  void score(int64_t first_query, int64_t queries, std::span<const int64_t> items, std::byte* scores,
+  void score(int64_t first_query, int64_t queries, ItemList items, std::byte* scores,
              std::byte* scratch) const override;
 
  private:

@@ -129,9 +129,7 @@ struct Group {
     }
 #pragma GCC unroll 4
     for (int64_t row = 0; row < kItemsPerGroup; ++row) {
-      if constexpr (Queries == 1) {
-        __builtin_prefetch(as<Item>(later_rows[row]) + (IsPartial ? task.depth - 1 : i));
-      }
+      if constexpr (Queries == 1) __builtin_prefetch(as<Item>(later_rows[row]) + i);
       auto item = load<Item, IsPartial>(d, rows[row], i, task.depth);
       if constexpr (Kind == Term::kSquaredDifference)
         item = hn::Mul(item, hn::Set(d, task.scales[places[row]]));
@@ -181,6 +179,11 @@ void sum_rows(const RowSums& shared_task) {
     }
     for (int64_t i = 0; i < whole; i += kLanes<Wide>) group.template add<false>(task, i);
     if (whole < task.depth) group.template add<true>(task, whole);
+    if constexpr (Queries == 1) {
+      // A row that does not start on a cache line ends in one more.
+#pragma GCC unroll 4
+      for (const std::byte* row : group.later_rows) __builtin_prefetch(as<Item>(row) + task.depth - 1);
+    }
 #pragma GCC unroll 4
     for (int64_t query = 0; query < Queries; ++query) {
       group.store(group.sums[query], as<Sum>(task.sums) + query * task.sums_pitch);

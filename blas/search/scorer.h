@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 namespace tadpole::blas {
 
@@ -12,13 +11,22 @@ struct TileShape {
   int64_t items;
 };
 
+/// Ascending rows of the table. The offsets are followed by kSlack repeats of the last, for kernels that read
+/// ahead.
+struct ItemList {
+  static constexpr int64_t kSlack = 72;
+
+  int64_t operator[](int64_t n) const { return base + offsets[n]; }
+
+  int64_t base;
+  const int64_t* offsets;
+  int64_t count;
+};
+
 /// Scores a block of queries against a list of items. Threads share one, and each brings its own scratch.
 class Scorer {
  public:
   static constexpr int64_t kMaxTileItems = 4096;
-
-  /// A list of items is followed by this many repeats of its last, for kernels that read ahead.
-  static constexpr int64_t kListSlack = 72;
 
   virtual TileShape tile() const = 0;
 
@@ -30,8 +38,8 @@ class Scorer {
   /// Readies a worker's scratch for the tiles of one block.
   virtual void start_block(int64_t first_query, int64_t queries, std::byte* scratch) const = 0;
 
-  /// Fills scores[queries, tile().items]. The items ascend, and the columns past them mean nothing.
-  virtual void score(int64_t first_query, int64_t queries, std::span<const int64_t> items, std::byte* scores,
+  /// Fills scores[queries, tile().items]. The columns past the items mean nothing.
+  virtual void score(int64_t first_query, int64_t queries, ItemList items, std::byte* scores,
                      std::byte* scratch) const = 0;
 
  protected:

@@ -87,7 +87,8 @@ class Search::Pass {
   /// The parts of one worker's block of scratch.
   struct Workspace {
     std::byte* staging;
-    int64_t* items;
+    int64_t* run_length;  ///< If the offsets count up from 0, how many do; or else 0.
+    int64_t* offsets;
     std::byte* scores;
     uint64_t* allowed;
     std::byte* work;
@@ -98,7 +99,7 @@ class Search::Pass {
   /// Where each part of a Workspace ends, but for the states, which come last.
   std::array<int64_t, 6> workspace_ends() const {
     std::array<int64_t, 6> bytes{scorer_.scratch_bytes(),
-                                 (tile_.items + Scorer::kListSlack) * 8,
+                                 (tile_.items + ItemList::kSlack + 1) * 8,
                                  tile_.queries * tile_.items * plan_.rule.width,
                                  search_.mask_ ? tile_.queries * tile_words_ * 8 : 0,
                                  plan_.work_bytes(tile_.items),
@@ -111,7 +112,8 @@ class Search::Pass {
   Workspace workspace_at(std::byte* block) const {
     const std::array<int64_t, 6> ends = workspace_ends();
     return {.staging = block,
-            .items = reinterpret_cast<int64_t*>(block + ends[0]),
+            .run_length = reinterpret_cast<int64_t*>(block + ends[0]),
+            .offsets = reinterpret_cast<int64_t*>(block + ends[0]) + 1,
             .scores = block + ends[1],
             .allowed = reinterpret_cast<uint64_t*>(block + ends[2]),
             .work = block + ends[3],
@@ -128,6 +130,7 @@ class Search::Pass {
   }
 
   void start(int64_t block, const Workspace& space) const {
+    *space.run_length = 0;
     scorer_.start_block(block * tile_.queries, queries_in(block), space.staging);
     for (int64_t row = 0; row < tile_.queries; ++row) {
       std::construct_at(space.best + row, plan_, space.states + row * plan_.state_bytes(), space.work);
@@ -165,25 +168,37 @@ class Search::Pass {
                  });
   }
 
-  /// Lists the items to score of `count` candidates, and returns their number.
-  int64_t list_items(int64_t block, int64_t first, int64_t count, const Workspace& space) const {
-    int64_t* items = space.items;
-    if (search_.mask_) return list_allowed(*search_.mask_, block, first, count, space);
-    if (search_.hits_) {
-      search_.hits_->for_each_batch(first, first + count,
-                                    [&](int64_t hit, int64_t base, std::span<int32_t> distances) {
-                                      for (const int32_t distance : distances)
-                                        items[hit++ - first] = base + distance;
-                                    });
-    } else {
-      std::iota(items, items + count, first);
+  /// Ends a list whose offsets have just been written.
+  static ItemList closed_list(int64_t base, int64_t count, const Workspace& space) {
+    if (count > 0) std::fill_n(space.offsets + count, ItemList::kSlack, space.offsets[count - 1]);
+    *space.run_length = 0;
+    return {base, space.offsets, count};
+  }
+
+  /// Consecutive items. Memory would stand idle while their offsets were written for every tile.
+  static ItemList list_run(int64_t first, int64_t count, const Workspace& space) {
+    if (*space.run_length != count) {
+      std::iota(space.offsets, space.offsets + count, 0);
+      *space.run_length = closed_list(first, count, space).count;
     }
-    return count;
+    return {first, space.offsets, count};
+  }
+
+  /// The items to score of `count` candidates.
+  ItemList list_items(int64_t block, int64_t first, int64_t count, const Workspace& space) const {
+    if (search_.mask_) return list_allowed(*search_.mask_, block, first, count, space);
+    if (!search_.hits_) return list_run(first, count, space);
+    search_.hits_->for_each_batch(first, first + count,
+                                  [&](int64_t hit, int64_t base, std::span<int32_t> distances) {
+                                    int64_t* to = space.offsets + (hit - first);
+                                    for (const int32_t distance : distances) *to++ = base + distance;
+                                  });
+    return closed_list(0, count, space);
   }
 
   /// Lists the items that some query allows, and gives each query a bit for each of them.
-  int64_t list_allowed(const cpu::MaskReader& mask, int64_t block, int64_t first, int64_t count,
-                       const Workspace& space) const {
+  ItemList list_allowed(const cpu::MaskReader& mask, int64_t block, int64_t first, int64_t count,
+                        const Workspace& space) const {
     const int64_t rows = mask.rows_are_shared() ? 1 : queries_in(block);
     const int64_t words = ceil_div(count, 64);
     uint64_t wanted[kMaxTileWords] = {};
@@ -193,32 +208,26 @@ class Search::Pass {
       for (int64_t word = 0; word < words; ++word) wanted[word] |= allowed[word];
     }
     int64_t listed = 0;
+    for (int64_t word = 0; word < words; ++word) listed += std::popcount(wanted[word]);
+    // Closing a few gaps in every query's bits would cost more than scoring those items.
+    if (!mask.rows_are_shared() && listed > count - count / 4) return list_run(first, count, space);
+    int64_t* to = space.offsets;
     for (int64_t word = 0; word < words; ++word) {
-      for (uint64_t bits = wanted[word]; bits != 0; bits &= bits - 1) {
-        space.items[listed++] = 64 * word + std::countr_zero(bits);
-      }
+      for (uint64_t bits = wanted[word]; bits != 0; bits &= bits - 1)
+        *to++ = 64 * word + std::countr_zero(bits);
     }
-    if (!mask.rows_are_shared()) {
-      // Closing a few gaps in every query's bits would cost more than scoring those items.
-      if (listed > count - count / 4) {
-        std::iota(space.items, space.items + count, first);
-        return count;
-      }
-      for (int64_t row = 0; row < rows; ++row) {
-        keep_bits(space.allowed + row * tile_words_, std::span(space.items, space.items + listed));
-      }
+    for (int64_t row = 0; !mask.rows_are_shared() && row < rows; ++row) {
+      keep_bits(space.allowed + row * tile_words_, std::span(space.offsets, to));
     }
-    for (int64_t n = 0; n < listed; ++n) space.items[n] += first;
-    return listed;
+    return closed_list(first, listed, space);
   }
 
   void search_tile(int64_t block, int64_t tile, const Workspace& space) const {
     if (tile < 0) return;
     const int64_t first = tile * tile_.items;
-    const int64_t count = list_items(block, first, std::min(tile_.items, search_.candidates_ - first), space);
-    if (count == 0) return;
-    std::fill_n(space.items + count, Scorer::kListSlack, space.items[count - 1]);
-    const std::span items(space.items, space.items + count);
+    const ItemList items =
+        list_items(block, first, std::min(tile_.items, search_.candidates_ - first), space);
+    if (items.count == 0) return;
     const int64_t rows = queries_in(block);
     scorer_.score(block * tile_.queries, rows, items, space.scores, space.staging);
     const bool has_own_masks = search_.mask_ && !search_.mask_->rows_are_shared();

@@ -30,9 +30,9 @@ constexpr float missing_score(Metric metric) {
                              : -std::numeric_limits<float>::infinity();
 }
 
-/// The score for dot, l2 and hamming, of a float32 or an integer sum. A double holds either exactly, so this
-/// rounds once.
-constexpr float plain_score(double sum) {
+/// The score for dot, l2 and hamming. An integer sum is rounded once.
+template <typename Sum>
+constexpr float plain_score(Sum sum) {
   return static_cast<float>(sum) + 0.0F;
 }
 
