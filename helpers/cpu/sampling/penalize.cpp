@@ -28,7 +28,7 @@ class TokenCounts {
   };
 
   static int64_t scratch_bytes(int64_t capacity) {
-    return saturating_product(slots_for(capacity), sizeof(Entry) + sizeof(Entry*));
+    return saturating_product(slots_for(capacity), sizeof(Entry) + sizeof(void*));
   }
 
   /// It holds up to `capacity` different tokens, which is at least 1.
