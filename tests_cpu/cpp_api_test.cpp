@@ -174,6 +174,7 @@ TEST(UsersText, KeepsPrintableUtf8AndEscapesTheRest) {
 }
 
 TEST(UsersText, IsEscapedAndCutInEveryMessage) {
+  // NOLINTNEXTLINE(bugprone-string-constructor): the length is the point
   const std::string name = "é\x1b" + std::string(20'000'000, 'x');
   const NDArray x = NDArray::scalar(1.0F);
   const Op pad = find_op("pad");

@@ -42,7 +42,8 @@ void describe(tp_graph_input& value, const std::string& name, DataType dtype,
 }
 
 void require_index(size_t index, size_t count, const char* things) {
-  if (index >= count) fail(ErrorCode::kInvalidArgument, "index is ", index, ", but the graph has ", count, things);
+  if (index >= count)
+    fail(ErrorCode::kInvalidArgument, "index is ", index, ", but the graph has ", count, things);
 }
 
 std::vector<NDArray> inputs_of(const Graph& graph, const tp_call& call) {

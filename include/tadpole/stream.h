@@ -6,7 +6,7 @@
 
 namespace tadpole {
 
-/// Collects bad indices on a device, so that the calls that meet them need not wait to report them. It serves
+/// Collects bad indices and settings on a device, so that calls need not wait to report them. It serves
 /// one stream at a time, and must outlive the work, and any CUDA graph, that uses it.
 class TADPOLE_API DeferredErrors {
  public:
@@ -15,7 +15,7 @@ class TADPOLE_API DeferredErrors {
   DeferredErrors& operator=(const DeferredErrors&) = delete;
   ~DeferredErrors() = default;
 
-  /// Waits for this thread's stream, and throws for the first bad index since the last check.
+  /// Waits for this thread's stream, and throws for the first bad value since the last check.
   void check();
 
  private:

@@ -100,10 +100,10 @@ typedef struct tp_param {
   double default_targ;
   uint8_t default_barg;
   DLDataType default_darg;
-  const char* types;       /* what an input accepts, in words; "" for the other kinds */
-  uint8_t read_on_cpu;     /* an input that may be on the CPU when the others are on a GPU */
-  uint8_t broadcasts;      /* an input of values that may be a scalar beside the others so marked */
-  const char* choice_type; /* of an iarg that is a named choice, a name for its enum; otherwise "" */
+  const char* types;        /* what an input accepts, in words; "" for the other kinds */
+  uint8_t read_on_cpu;      /* an input that may be on the CPU when the others are on a GPU */
+  uint8_t broadcasts;       /* an input of values that may be a scalar beside the others so marked */
+  const char* choice_type;  /* of an iarg that is a named choice, a name for its enum; otherwise "" */
   const char* numbers_like; /* the input beside which a plain number given for this one stands, or "" */
 } tp_param;
 
@@ -154,7 +154,7 @@ typedef struct tp_call {
   const DLDataType* dargs;
   size_t num_dargs;
   void* stream;          /* cudaStream_t, for CUDA tensors */
-  tp_deferred* deferred; /* for CUDA tensors: if not null, the call never waits, and bad indices go here */
+  tp_deferred* deferred; /* for CUDA tensors: if not null, the call never waits, and bad values go here */
   const tp_argument* arguments; /* by name, in place of the four lists above */
   size_t num_arguments;
 
@@ -247,8 +247,8 @@ TADPOLE_API tp_error* tp_synchronize(DLDevice device, void* stream);
  * queued so far on the one that made the result, and the memory is freed only after the work of both. */
 TADPOLE_API tp_error* tp_result_share_with_stream(const tp_result* result, void* stream);
 
-/* Collects the bad indices of calls on one stream at a time. It must outlive the work, and any CUDA graph,
- * that uses it. A check waits for the stream, and returns the first bad index since the last check. */
+/* Collects the bad indices and settings of calls on one stream at a time. It must outlive the work, and any
+ * CUDA graph, that uses it. A check waits for the stream, and returns the first since the last check. */
 TADPOLE_API tp_error* tp_deferred_create(DLDevice device, tp_deferred** deferred);
 TADPOLE_API tp_error* tp_deferred_check(tp_deferred* deferred, void* stream);
 TADPOLE_API void tp_deferred_free(tp_deferred* deferred);

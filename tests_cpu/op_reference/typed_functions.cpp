@@ -137,7 +137,7 @@ struct Slot {
 
   /// What a detail::TypedCall takes for it.
   std::string value() const {
-    const std::string text = is_positional() ? name : "options." + name;
+    std::string text = is_positional() ? name : "options." + name;
     if (!parameter->choices.empty()) return "static_cast<int64_t>(" + text + ")";
     if (kind != kInput || is_list()) return text;
     if (is_paddings()) return "detail::address(detail::as_array(" + text + "))";

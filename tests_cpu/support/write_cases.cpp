@@ -1,5 +1,5 @@
-// Writes a sample of every small conformance suite to the file that it is given. The bindings' tests read it, in
-// OpCase.java and op_cases.py.
+// Writes a sample of every small conformance suite to the file that it is given. The bindings' tests read it,
+// in OpCase.java and op_cases.py.
 #include <algorithm>
 #include <bit>
 #include <fstream>

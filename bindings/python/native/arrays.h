@@ -76,7 +76,7 @@ class Exchange {
   using Borrowed = std::unique_ptr<void, void (*)(void*)>;
 
   DLTensor take(nb::handle array, const Label& label, bool writes);
-  DLTensor take_numpy(nb::handle array, const Label& label, bool writes);
+  DLTensor take_numpy(nb::handle object, const Label& label, bool writes);
   bool take_directly(nb::handle array, bool writes, DLTensor& tensor);
   DLTensor take_dlpack(nb::handle array, const Label& label, bool writes);
   DLTensor adopt(const DLTensor& tensor, const Label& label);
