@@ -12,6 +12,10 @@
 
 namespace tadpole {
 
+/// The largest inner product or cosine wins, or the smallest squared distance, or the fewest differing bits
+/// of uint8.
+enum class Metric : uint8_t { kDot, kCosine, kL2, kHamming };
+
 /// How the new positions are filled.
 enum class PadMode : uint8_t { kConstant, kReflect, kSymmetric, kEdge, kWrap };
 
@@ -330,6 +334,53 @@ inline NDArray multiply(PlainNumber x, const NDArray& y) {
 }
 inline NDArray multiply(const NDArray& x, PlainNumber y) {
   return tadpole::multiply(x, detail::number_beside("multiply", y, x));
+}
+
+// nearest
+
+struct NearestOptions {
+  detail::ByName by_name = detail::ByName();
+  /// [n] or [q, n]: true for the items that may be chosen.
+  std::optional<NDArray> mask = {};
+  /// [n]. Item i counts as items[i] times scales[i].
+  std::optional<NDArray> scales = {};
+  /// [n]: what to give in place of each item's row. A uint64 keeps its bits.
+  std::optional<NDArray> ids = {};
+  /// One element, which overrides the argument.
+  std::optional<ArrayOrNumber> k_input = {};
+  /// How many items to find for each query. It or the input is required.
+  std::optional<int64_t> k = {};
+  /// The largest inner product or cosine wins, or the smallest squared distance, or the fewest differing bits
+  /// of uint8.
+  Metric metric = Metric::kDot;
+  /// With `packed`, the bit of each row that stands for position 0.
+  int64_t bit_offset = 0;
+  /// The mask's last axis holds bits, least significant first, in words of any integer type.
+  bool packed = false;
+};
+
+struct NearestResult {
+  /// float32 [q, k], or [k] for one query, best first. An item whose score is NaN is never chosen. A row
+  /// short of k items ends in -inf, or +inf for a distance.
+  NDArray scores;
+  /// int64, in the same shape: the row of items behind each score, or its id, or -1 if there is none.
+  NDArray indices;
+};
+
+/// Finds each query's k nearest items, exactly and with no index, among those that a mask allows.
+/// @param queries [q, d], or one query [d]. Of the type of items, or float32.
+/// @param items [n, d].
+inline NearestResult nearest(const NDArray& queries, const NDArray& items, const NearestOptions& options) {
+  NearestResult result;
+  detail::run_typed({.op = "nearest", .inputs = {&queries, &items, detail::address(options.mask),
+      detail::address(options.scales), detail::address(options.ids), detail::address(options.k_input)},
+      .named = {{"k", options.k}, {"metric", static_cast<int64_t>(options.metric)},
+      {"bit_offset", options.bit_offset}, {"packed", options.packed}}},
+      {&result.scores, &result.indices});
+  return result;
+}
+inline NearestResult nearest(const NDArray& queries, const NDArray& items) {
+  return tadpole::nearest(queries, items, NearestOptions{});
 }
 
 // nonzero
