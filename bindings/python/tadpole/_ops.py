@@ -380,13 +380,13 @@ _op_filter_logits = _find("filter_logits")
 
 def filter_logits(
     logits: ArrayLike,
+    packed: Flag = False,
+    bit_offset: SupportsIndex = 0,
     temperature: ArrayLike | None = None,
     top_k: ArrayLike | None = None,
     top_p: ArrayLike | None = None,
     min_p: ArrayLike | None = None,
     mask: ArrayLike | None = None,
-    packed: Flag = False,
-    bit_offset: SupportsIndex = 0,
     *,
     out: Out | None = None,
 ) -> Array:
@@ -394,6 +394,8 @@ def filter_logits(
 
     Args:
         logits (any float type): The last axis has one for each token, and the leading axes count rows.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
         temperature (any type but bool): Divides the logits, and 0 keeps only the best token. The default
             is 1. Like each setting, it is one element, or has the leading axes of logits.
         top_k (any integer type): Keeps the k best tokens. 0 or less, the default, keeps all.
@@ -402,8 +404,6 @@ def filter_logits(
         min_p (any type but bool): Then keeps the tokens at least this many times as likely as the best, in
             [0, 1]. The default is 0.
         mask (bool or any integer type): True for the tokens that are allowed. It broadcasts to logits.
-        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
-        bit_offset: With `packed`, the bit of each row that stands for position 0.
         out: An array to write into, of the result's type and shape.
 
     Returns:
@@ -795,8 +795,8 @@ def nearest(
     items: ArrayLike,
     k: ArrayLike | SupportsIndex | None = None,
     metric: Literal["dot", "cosine", "l2", "hamming"] | SupportsIndex = "dot",
-    bit_offset: SupportsIndex = 0,
     packed: Flag = False,
+    bit_offset: SupportsIndex = 0,
     mask: ArrayLike | None = None,
     scales: ArrayLike | None = None,
     ids: ArrayLike | None = None,
@@ -813,8 +813,8 @@ def nearest(
             any integer type.
         metric: The largest inner product or cosine wins, or the smallest squared distance, or the fewest
             differing bits of uint8. It is one of "dot", "cosine", "l2", "hamming".
-        bit_offset: With `packed`, the bit of each row that stands for position 0.
         packed: The mask's last axis holds bits, least significant first, in words of any integer type.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
         mask (bool or any integer type): [n] or [q, n]: true for the items that may be chosen.
         scales (float32): [n]. Item i counts as items[i] times scales[i].
         ids (any integer type): [n]: what to give in place of each item's row. A uint64 keeps its bits.
@@ -1092,13 +1092,13 @@ _op_sample = _find("sample", SampleResult)
 def sample(
     logits: ArrayLike,
     uniform: ArrayLike,
+    packed: Flag = False,
+    bit_offset: SupportsIndex = 0,
     temperature: ArrayLike | None = None,
     top_k: ArrayLike | None = None,
     top_p: ArrayLike | None = None,
     min_p: ArrayLike | None = None,
     mask: ArrayLike | None = None,
-    packed: Flag = False,
-    bit_offset: SupportsIndex = 0,
     *,
     out: Sequence[Out] | None = None,
 ) -> SampleResult:
@@ -1108,6 +1108,8 @@ def sample(
         logits (any float type): The last axis has one for each token, and the leading axes count rows.
         uniform (any float type): A random number in [0, 1) for each row. The token drawn is the first, in
             index order, at which the running probability exceeds it.
+        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
+        bit_offset: With `packed`, the bit of each row that stands for position 0.
         temperature (any type but bool): Divides the logits, and 0 keeps only the best token. The default
             is 1. Like each setting, it is one element, or has the leading axes of logits.
         top_k (any integer type): Keeps the k best tokens. 0 or less, the default, keeps all.
@@ -1116,8 +1118,6 @@ def sample(
         min_p (any type but bool): Then keeps the tokens at least this many times as likely as the best, in
             [0, 1]. The default is 0.
         mask (bool or any integer type): True for the tokens that are allowed. It broadcasts to logits.
-        packed: The mask's last axis holds bits, least significant first, in words of any integer type.
-        bit_offset: With `packed`, the bit of each row that stands for position 0.
         out: An array for each output to write into, of the result's type and shape.
 
     Returns:
@@ -1590,9 +1590,9 @@ def top_k(
     axis: SupportsIndex = -1,
     sorted: Flag = True,
     largest: Flag = True,
-    mask: ArrayLike | None = None,
     packed: Flag = False,
     bit_offset: SupportsIndex = 0,
+    mask: ArrayLike | None = None,
     *,
     out: Sequence[Out] | None = None,
 ) -> TopKResult:
@@ -1605,9 +1605,9 @@ def top_k(
         axis: The axis to rank along.
         sorted: Best first; otherwise in index order.
         largest: The largest; otherwise the smallest.
-        mask (bool or any integer type): True for the positions that may win. It broadcasts to x.
         packed: The mask's last axis holds bits, least significant first, in words of any integer type.
         bit_offset: With `packed`, the bit of each row that stands for position 0.
+        mask (bool or any integer type): True for the positions that may win. It broadcasts to x.
         out: An array for each output to write into, of the result's type and shape.
 
     Returns:
