@@ -25,6 +25,12 @@ DECLARE_TYPES(where) {
   detail::declare_traits(op, {.mask_input = 0});
 }
 
+/// Finding the two arguments by name would be a twentieth of a small call, so a plain one reads them by
+/// position.
+static bool takes_bits(const Context& block) {
+  return (B_ARG(0) || INT_ARG(0) != 0) && is_packed(block);
+}
+
 /// The values alone decide the length of the last axis.
 static Shape shape_by_bits(const Context& block) {
   const Shape values = broadcast_shape({{"x", INPUT_VARIABLE(1)}, {"y", INPUT_VARIABLE(2)}});
@@ -53,7 +59,7 @@ DECLARE_SHAPE_FN(where) {
   const auto shape_for = [&](const NDArray& cond) -> OutputShapes {
     return {{promote_types(x.dtype(), y.dtype()), broadcast_shape({{"cond", cond}, {"x", x}, {"y", y}})}};
   };
-  if (is_packed(block)) return {{promote_types(x.dtype(), y.dtype()), shape_by_bits(block)}};
+  if (takes_bits(block)) return {{promote_types(x.dtype(), y.dtype()), shape_by_bits(block)}};
   return is_fused(block) ? shape_for(compared_mask(block, 0).mask) : shape_for(INPUT_VARIABLE(0));
 }
 
@@ -61,7 +67,7 @@ CUSTOM_OP_IMPL(where, 3, 1, true, 0, 0) {
   const NDArray& x = INPUT_VARIABLE(1);
   const NDArray& y = INPUT_VARIABLE(2);
   if (is_fused(block)) return helpers::where_compared(compared_mask(block, 0), x, y, OUTPUT_VARIABLE(0));
-  if (B_ARG("packed")) return where_by_bits(block);
+  if (takes_bits(block)) return where_by_bits(block);
   helpers::where(INPUT_VARIABLE(0), x, y, OUTPUT_VARIABLE(0));
 }
 #endif
