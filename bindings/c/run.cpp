@@ -105,7 +105,8 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish,
         if (has_listed_arguments(call)) {
           fail(ErrorCode::kInvalidArgument, "arguments came both by name and in lists; expected only one");
         }
-        checked = named.emplace(definition, arguments_of(call->arguments, count)).call(inputs.addresses());
+        checked = named.emplace(definition, arguments_of(call->arguments, count), inputs.addresses())
+                      .call(inputs.addresses());
       }
       const detail::StreamChoice stream = stream_of(call);
       checked.stream = &stream;

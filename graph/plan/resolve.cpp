@@ -133,7 +133,11 @@ class Resolver {
     detail::naming_op(op, [&] {
       check_inputs(op, node.inputs);
       detail::require_count(op, kOutput, node.outputs.size());
-      steps_.push_back({.node = &node, .op = &op, .arguments = {op, node.arguments}, .label = op.name});
+      const auto has_input = [&](size_t index) {
+        return index < node.inputs.size() && !node.inputs[index].empty();
+      };
+      steps_.push_back(
+          {.node = &node, .op = &op, .arguments = {op, node.arguments, has_input}, .label = op.name});
     });
     const size_t index = steps_.size() - 1;
     Step& step = steps_.back();

@@ -53,7 +53,7 @@ T value_as(const Parameter& parameter, const ArgumentValue& value) {
 /// Fills in defaults up to the last argument given, and leaves the rest off.
 template <typename T, typename Stored>
 void fill_list(const std::vector<Parameter>& declared, const Arguments& arguments,
-               std::vector<Stored>& list) {
+               FunctionRef<bool(const Parameter&)> is_overridden, std::vector<Stored>& list) {
   auto end = declared.end();
   while (end != declared.begin() && end[-1].presence != Presence::kRequired &&
          find_value(arguments, end[-1].name) == nullptr) {
@@ -63,7 +63,10 @@ void fill_list(const std::vector<Parameter>& declared, const Arguments& argument
        ++parameter) {
     const ArgumentValue* value = find_value(arguments, parameter->name);
     if (value == nullptr && parameter->presence != Presence::kDefaulted) {
-      fail(ErrorCode::kInvalidArgument, "argument '", parameter->name, "' is missing");
+      if (parameter->presence == Presence::kRequired || !is_overridden(*parameter))
+        fail(ErrorCode::kInvalidArgument, "argument '", parameter->name, "' is missing");
+      list.emplace_back();
+      continue;
     }
     list.push_back(value_as<T>(*parameter, value != nullptr ? *value : parameter->default_value));
   }
@@ -87,13 +90,19 @@ void append_int_lists(std::span<const Parameter> lists, const Arguments& argumen
 
 }  // namespace
 
-ArgumentLists::ArgumentLists(const OpDefinition& op, const Arguments& arguments) {
+ArgumentLists::ArgumentLists(const OpDefinition& op, const Arguments& arguments,
+                             FunctionRef<bool(size_t)> has_input) {
+  const auto is_overridden = [&](const Parameter& argument) {
+    const std::vector<Parameter>& inputs = op.parameters(kInput);
+    const auto namesake = std::ranges::find(inputs, argument.name, &Parameter::name);
+    return namesake != inputs.end() && has_input(static_cast<size_t>(namesake - inputs.begin()));
+  };
   require_declared_once(op, arguments);
-  fill_list<int64_t>(op.parameters(kInt), arguments, ints);
+  fill_list<int64_t>(op.parameters(kInt), arguments, is_overridden, ints);
   append_int_lists(std::span(op.parameters(kInt)).subspan(op.arity(kInt).single), arguments, ints);
-  fill_list<double>(op.parameters(kFloat), arguments, floats);
-  fill_list<bool>(op.parameters(kBool), arguments, bools);
-  fill_list<DataType>(op.parameters(kType), arguments, types);
+  fill_list<double>(op.parameters(kFloat), arguments, is_overridden, floats);
+  fill_list<bool>(op.parameters(kBool), arguments, is_overridden, bools);
+  fill_list<DataType>(op.parameters(kType), arguments, is_overridden, types);
 }
 
 }  // namespace tadpole::detail

@@ -38,7 +38,7 @@ auto execute(const detail::OpDefinition& op, const std::vector<NDArray>& inputs,
              const NamedInputs& named, Finish finish) {
   return detail::naming_op(op, [&] {
     const std::vector<const NDArray*> addresses = addresses_of(op, inputs, named);
-    const detail::ArgumentLists lists(op, arguments);
+    const detail::ArgumentLists lists(op, arguments, std::span(addresses));
     const detail::Call call = lists.call(addresses);
     detail::Execution execution(op, call);
     return finish(execution);

@@ -49,7 +49,7 @@ OutputArrays run(const TypedCall& call) {
     for (const auto& [name, value] : call.named) {
       if (value && !is_default(op, name, *value)) arguments.emplace_back(name, *value);
     }
-    return run(op, ArgumentLists(op, arguments).call(inputs));
+    return run(op, ArgumentLists(op, arguments, inputs).call(inputs));
   });
 }
 

@@ -1,5 +1,7 @@
 #include "bindings/python/native/arguments.h"
 
+#include <algorithm>
+
 #include "bindings/python/native/dtypes.h"
 #include "bindings/python/native/numpy.h"
 
@@ -23,6 +25,14 @@ bool is_needed(const Declaration& op, std::span<PyObject* const> values, size_t 
     if (values[position] != Py_None) return true;
   }
   return false;
+}
+
+/// Whether the call has the input of an optional argument's name, so that any value can hold its place.
+bool is_overridden(const Declaration& op, std::span<PyObject* const> inputs, size_t position) {
+  return op.arguments[position].presence == TP_PARAM_OPTIONAL &&
+         std::ranges::any_of(op.inputs, [&](const Parameter& input) {
+           return input.namesake == position && inputs[input.index] != Py_None;
+         });
 }
 
 }  // namespace
@@ -91,9 +101,9 @@ void append_integers(nb::handle value, const Label& label, std::pmr::vector<int6
     integers.push_back(integer_from(owned(PySequence_GetItem(object, item.member)), item));
 }
 
-Arguments::Arguments(const Declaration& op, std::span<PyObject* const> values,
-                     std::pmr::memory_resource* arena)
+Arguments::Arguments(const Declaration& op, std::span<PyObject* const> all, std::pmr::memory_resource* arena)
     : iargs(arena), targs(arena), bargs(arena), dargs(arena) {
+  const std::span<PyObject* const> values = all.subspan(op.inputs.size());
   const Parameter* first_list = nullptr;
   size_t first_length = 0;
   for (size_t position = 0; position < values.size(); ++position) {
@@ -114,7 +124,7 @@ Arguments::Arguments(const Declaration& op, std::span<PyObject* const> values,
       }
     } else if (!given && !is_needed(op, values, position)) {
       continue;
-    } else if (!given && parameter.presence != TP_PARAM_DEFAULTED) {
+    } else if (!given && parameter.presence != TP_PARAM_DEFAULTED && !is_overridden(op, all, position)) {
       fail(PyExc_TypeError, label.text() + " is missing");
     } else if (parameter.kind == TP_PARAM_IARG) {
       iargs.push_back(given ? choice_from(value, parameter, label) : parameter.default_iarg);

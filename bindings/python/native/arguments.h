@@ -23,8 +23,8 @@ bool exceeds_double(nb::handle value);
 
 /// The four lists of a tp_call.
 struct Arguments {
-  /// `values` has one for each argument that the op declares; None leaves it out.
-  Arguments(const Declaration& op, std::span<PyObject* const> values, std::pmr::memory_resource* arena);
+  /// `all` has a value for each input and then each argument that the op declares; None leaves it out.
+  Arguments(const Declaration& op, std::span<PyObject* const> all, std::pmr::memory_resource* arena);
 
   void fill(tp_call& call) const;
 

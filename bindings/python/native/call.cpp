@@ -167,7 +167,7 @@ bool Call::has_large_result(const tp_call& call) const {
 }
 
 nb::object Call::run(nb::handle out) {
-  const Arguments lists(op_, arguments(), exchange_.arena());
+  const Arguments lists(op_, values_, exchange_.arena());
   take_arrays(false);
   if (!out.is_none()) return run_into(out, lists);
   const tp_call call = describe(lists);
@@ -199,7 +199,7 @@ nb::object Call::run_into(nb::handle out, const Arguments& arguments) {
 }
 
 std::vector<Spec> Call::infer(std::optional<int64_t> count) {
-  const Arguments lists(op_, arguments(), exchange_.arena());
+  const Arguments lists(op_, values_, exchange_.arena());
   take_arrays(true);
   const tp_call call = describe(lists);
   tp_result* shapes = nullptr;

@@ -392,3 +392,14 @@ def test_java_serves_a_traced_graph(saved_detection, tmp_path, build_dir):
     (tmp_path / "Serve.java").write_text(SERVER)
     subprocess.run(["java", "-cp", jar, "Serve.java"], cwd=tmp_path, check=True)
     assert_same_bits(saved_outputs(tmp_path), saved_detection)
+
+
+def test_an_input_stands_in_for_its_argument_before_later_ones():
+    def search(k):
+        return tadpole.nearest(np.float32([0]), np.float32([[3], [1], [2]]), k, metric="l2").indices
+
+    two = np.array([2])
+    assert search(two).tolist() == [1, 2]
+    assert tadpole.trace(search, k=("int64", [1])).run({"k": two})[0].tolist() == [1, 2]
+    with pytest.raises(TypeError, match="'k' is missing"):
+        search(None)
