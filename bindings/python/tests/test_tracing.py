@@ -396,10 +396,10 @@ def test_java_serves_a_traced_graph(saved_detection, tmp_path, build_dir):
 
 def test_an_input_stands_in_for_its_argument_before_later_ones():
     def search(k):
-        return tadpole.nearest(np.float32([0]), np.float32([[3], [1], [2]]), k, metric="l2").indices
+        return tp.nearest(np.float32([0]), np.float32([[3], [1], [2]]), k, metric="l2").indices
 
     two = np.array([2])
     assert search(two).tolist() == [1, 2]
-    assert tadpole.trace(search, k=("int64", [1])).run({"k": two})[0].tolist() == [1, 2]
+    assert tp.trace(search, k=("int64", [1])).run({"k": two})[0].tolist() == [1, 2]
     with pytest.raises(TypeError, match="'k' is missing"):
         search(None)
