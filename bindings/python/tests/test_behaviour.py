@@ -159,13 +159,13 @@ class Tracer:
 def test_a_tracer_gets_the_call():
     tracer = Tracer()
     top_k = _core.Op("top_k").run
-    assert top_k(tracer, 3, None, None, 0, None, None, None) == ("top_k", {"x": tracer}, {"k": 3, "axis": 0})
+    assert top_k(tracer, 3, None, None, 0, *[None] * 5) == ("top_k", {"x": tracer}, {"k": 3, "axis": 0})
     assert _core.Op("concat").run([[1], tracer], None, None) == ("concat", {"inputs": [[1], tracer]}, {})
     with pytest.raises(TypeError, match="traced call cannot take out"):
         tadpole.add(1, tracer, out=X)
 
 
 def test_inference_takes_specs():
-    specs = _core.Op("top_k").infer(_core.Spec(np.float16, (5, 1 << 40)), 3, None, None, None, None, None)
+    specs = _core.Op("top_k").infer(_core.Spec(np.float16, (5, 1 << 40)), 3, *[None] * 7)
     assert [(spec.dtype, spec.shape) for spec in specs] == [("float16", (5, 3)), ("int64", (5, 3))]
     assert _core.Op("add").infer(_core.Spec("int8", ()), [1, 2])[0].dtype == "int8"

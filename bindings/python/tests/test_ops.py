@@ -94,7 +94,7 @@ def test_synonyms_and_capitals():
 @pytest.mark.parametrize(
     ("function", "names"),
     [
-        (tadpole.top_k, "x k axis sorted largest mask"),
+        (tadpole.top_k, "x k axis sorted largest packed bit_offset mask"),
         (tadpole.gather, "x indices axis fill"),
         (tadpole.onehot, "indices depth axis on off wrap_negative dtype"),
         (tadpole.pad, "x paddings mode value"),

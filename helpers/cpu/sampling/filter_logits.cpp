@@ -18,7 +18,6 @@ class RowWriter {
   explicit RowWriter(const NDArray& out) : rows_(out) {}
 
   void write(int64_t row, const KeptTokens<Real>& kept) const {
-    if (rows_.length == 0) return;
     std::byte* start = rows_.start(row);
     if (std::ssize(kept.logits) < rows_.length) {
       T dropped = kDropped;
@@ -63,6 +62,8 @@ class RowWriter {
 }  // namespace
 
 void filter_logits(const NDArray& logits, const SamplingSettings& settings, const NDArray& out) {
+  // Rows without tokens take no memory, so there may be too many to visit.
+  if (out.size() == 0) return check_settings(settings);
   visit_type(logits.dtype(), FLOAT_TYPES, [&]<typename T>(std::type_identity<T>) {
     const RowWriter<T> writer(out);
     filter_rows<LogitReal<T>>(logits, settings, [&](int64_t row, const KeptTokens<LogitReal<T>>& kept) {

@@ -66,9 +66,7 @@ class RowFilter {
         tile_rows_(tile_rows_for(rows_, size_of(type_))),
         step_(tile_rows_ > 1 ? size_of(type_) : rows_.step),
         is_dense_(step_ == size_of(type_)) {
-    temperature_.check(Setting::kTemperature);
-    top_p_.check(Setting::kTopP);
-    min_p_.check(Setting::kMinP);
+    check_settings(settings);
     if (logits.size() == 0) return;
     if (settings.mask != nullptr) mask_.emplace(*settings.mask);
     visit_type(type_, FLOAT_TYPES, [&]<typename T>(std::type_identity<T>) {
@@ -255,6 +253,12 @@ class RowFilter {
 };
 
 }  // namespace
+
+void check_settings(const SamplingSettings& settings) {
+  RowSetting(settings.temperature, 1).check(Setting::kTemperature);
+  RowSetting(settings.top_p, 1).check(Setting::kTopP);
+  RowSetting(settings.min_p, 0).check(Setting::kMinP);
+}
 
 template <typename Real>
 void filter_rows(const NDArray& logits, const SamplingSettings& settings,

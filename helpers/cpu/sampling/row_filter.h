@@ -22,6 +22,8 @@ struct KeptTokens {
   RowScale<Real> scale{0, 1};  ///< A temperature of 0 has become 1 here, with only the best token listed.
 };
 
+void check_settings(const SamplingSettings& settings);
+
 /// Checks the settings and takes its scratch, and only then calls visit(row, kept) for each row, on any
 /// thread. `Real` is the logits' LogitReal.
 template <typename Real>

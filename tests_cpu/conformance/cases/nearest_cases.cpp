@@ -250,7 +250,7 @@ std::vector<Refusal> nearest_refusals() {
   const Operand items{kFloat32, {5, 3}};
   const Operand codes{kUInt8, {5, 3}};
   return {
-      {"nearest", {queries, items}, {}, {"k is missing"}},
+      {"nearest", {queries, items}, {}, {"k", "is missing"}},
       {"nearest", {queries, items}, {-1}, {"k is -1"}},
       {"nearest", {queries, items}, {INT64_MAX}, {"overflows"}},
       {"nearest", {queries, items}, {1, 4}, {"metric", "hamming"}},
