@@ -95,6 +95,11 @@ bool is_data(const Parameter& parameter) {
   return parameter.types != IntegerTypes{} && parameter.types != MaskTypes{} && !is_condition(parameter);
 }
 
+/// These ops take logits and settings, whose types have nothing to do with one another.
+bool has_unrelated_inputs(const Op& op) {
+  return op.name() == "sample" || op.name() == "filter_logits" || op.name() == "penalize";
+}
+
 NDArray beside_typed_operand(const Literal& literal, DataType operand_type, TypeSet accepted) {
   try {
     return to_array(literal, operand_type);
@@ -248,6 +253,8 @@ NamedInputs read_inputs(const Op& op, const std::vector<std::string>& words, con
         // The type of the words decides which bit stands for which position, so none is guessed.
         fail(ErrorCode::kInvalidArgument, "a literal of packed bits must name its type, such as [5,1]:uint8");
       }
+      if (has_unrelated_inputs(op))
+        return give_type(*literal, parameter, operands_beside(parameter, {input}));
       if (!operands.contains(&parameter)) operands[&parameter] = operands_beside(parameter, inputs);
       return give_type(*literal, parameter, operands[&parameter]);
     });

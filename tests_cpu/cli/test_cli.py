@@ -171,6 +171,20 @@ class Commands(CommandTest):
         ):
             self.assert_fails(("run", *words), "must name its type")
 
+    def test_a_sampling_setting_is_not_rounded_to_the_type_of_another_input(self):
+        for logits, uniform, token in (
+            ("0:float16[50000]", "0.30001", 15000),
+            ("0:bfloat16[10]", "0.999", 9),
+            ("0:float32[10]", "0.99999999", 9),
+            ("[2048,2049]", "0.3:float16", 1),
+        ):
+            saved = self.output("run", "sample", logits, uniform, "-o", "-", "-o", "/dev/null")
+            self.assertEqual(np.load(io.BytesIO(saved)), token, logits)
+        self.assert_gives(
+            ("run", "filter_logits", "[0,0,0,0]", "temperature=1:bfloat16", "top_p=0.7501"), [0.0] * 4
+        )
+        self.assert_gives(("run", "penalize", "[1]", "[0]", "repetition=1:float16", "presence=0.1"), [0.9])
+
     def test_flags_go_anywhere(self):
         for words in [
             ("boolean_mask", "x.npy", "[1,0,1]", "--axis", "-1"),
