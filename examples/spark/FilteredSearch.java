@@ -1,5 +1,6 @@
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
@@ -19,6 +20,7 @@ import tadpole.Tensor;
  * @param queries the queries' vectors, one after another
  */
 record FilteredSearch(float[] queries, int dimensions, int k) implements Serializable {
+  /** An id must not be negative. */
   record Item(long id, float[] embedding, boolean allowed) implements Serializable {}
 
   record Hit(long id, float score) implements Serializable {}
@@ -41,21 +43,23 @@ record FilteredSearch(float[] queries, int dimensions, int k) implements Seriali
     items.sort(Comparator.comparingLong(Item::id)); // Tadpole gives a tie to the lower index
 
     float[] embeddings = new float[Math.multiplyExact(items.size(), dimensions)];
-    boolean[] allowed = new boolean[items.size()];
+    long[] ids = new long[items.size()];
+    BitSet allowed = new BitSet();
     for (int row = 0; row < items.size(); ++row) {
       System.arraycopy(items.get(row).embedding(), 0, embeddings, row * dimensions, dimensions);
-      allowed[row] = items.get(row).allowed();
+      ids[row] = items.get(row).id();
+      allowed.set(row, items.get(row).allowed());
     }
     try (Scope scope = Scope.open()) {
-      Ops.MatmulTopK best = Ops.matmulTopK(Tensor.of(queries, queryCount(), dimensions),
-                                           Tensor.of(embeddings, items.size(), dimensions),
-                                           Tensor.of(allowed, items.size()), k);
+      Ops.Nearest best = Ops.nearest(Tensor.of(queries, queryCount(), dimensions),
+                                     Tensor.of(embeddings, items.size(), dimensions), k,
+                                     new Ops.NearestOptions().mask(allowed).ids(Tensor.of(ids)));
       float[] scores = best.scores().toFloatArray();
-      long[] rows = best.indices().toLongArray();
+      long[] found = best.indices().toLongArray();
       List<List<Hit>> hits = noHits();
-      for (int i = 0; i < rows.length; ++i) {
-        // With fewer than k items allowed, a query's rows end in -1.
-        if (rows[i] >= 0) hits.get(i / k).add(new Hit(items.get((int) rows[i]).id(), scores[i]));
+      for (int i = 0; i < found.length; ++i) {
+        // With fewer than k items allowed, a query's ids end in -1.
+        if (found[i] >= 0) hits.get(i / k).add(new Hit(found[i], scores[i]));
       }
       return hits;
     }
