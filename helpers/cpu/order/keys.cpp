@@ -119,8 +119,11 @@ template <typename Key, bool IsFloat>
 void block_maxima(std::byte* maxima, const std::byte* elements, int64_t blocks, const KeyRule& rule) {
   const hn::ScalableTag<Key> d;
   const auto largest_keys = largest_keys_function<kVectorsPerBlock, IsFloat>(d, rule);
-  for (int64_t group = 0; group < blocks * kLanes<Key>; group += kLanes<Key>) {
-    hn::StoreU(largest_keys(as<Key>(elements) + group * kVectorsPerBlock), d, as<Key>(maxima) + group);
+  // Memory serves four distant streams faster than one, if they are long.
+  const int64_t stream = blocks < 64 ? blocks : (blocks + 3) / 4;
+  for (int64_t first = 0; first < stream; ++first) {
+    for (int64_t group = first * kLanes<Key>; group < blocks * kLanes<Key>; group += stream * kLanes<Key>)
+      hn::StoreU(largest_keys(as<Key>(elements) + group * kVectorsPerBlock), d, as<Key>(maxima) + group);
   }
 }
 
