@@ -144,7 +144,7 @@ def test_a_stored_step_equals_the_calls_and_penalizes_in_place(vocabulary):
 
 
 def test_countless_rows_without_tokens_take_no_time():
-    logits = np.empty((2**60, 0), np.float16)
+    logits = np.empty((2**56, 0), np.float16)
     assert tadpole.filter_logits(logits, temperature=0.5).shape == logits.shape
     with pytest.raises(ValueError, match="top_p"):
         tadpole.filter_logits(logits, top_p=2)

@@ -15,6 +15,11 @@ constexpr int64_t kMinFloored = 512;
 /// With more heavy logits than this, the cut is seldom far enough from the next for an estimate to settle it.
 constexpr int64_t kMaxEstimated = 1 << 15;
 
+/// A model's nucleus seldom reaches tokens e^9 times less likely than the best, and few are likelier than
+/// that. If those few hold the nucleus, the row need not be read again.
+constexpr double kLikelyLogRatio = 9;
+constexpr int64_t kMaxLikely = 4096;
+
 template <typename Real>
 constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
 
@@ -148,36 +153,59 @@ Real weightless_floor(const RowScale<Real>& scale, int64_t count) {
 }
 
 template <typename Real>
-Cut<Real> nucleus_cut(const kernels::LogitKernels<Real>& kernels, std::span<const Real> logits,
-                      const RowScale<Real>& scale, double top_p, Real* work) {
+KeptTokens<Real> nucleus_of(const kernels::LogitKernels<Real>& kernels, KeptTokens<Real> kept, double top_p,
+                            Real* work, const Real* next_row) {
+  const std::span<const Real> logits = kept.logits;
+  const RowScale<Real>& scale = kept.scale;
+  const auto cut_at = [&](const Cut<Real>& cut) { return KeptTokens<Real>{logits, kept.tokens, cut, scale}; };
   const int64_t length = std::ssize(logits);
   const Real weightless = weightless_floor(scale, length);
   const auto exact_total = [&] { return kernels.weigh(logits.data(), length, weightless, scale); };
   NucleusSearch<Real> search(kernels, logits, scale, work);
 
   if (length >= kMinFloored && is_ordinary(scale.temperature)) {
+    // The likely logits lie at the end of `work`, clear of a search among them.
+    const int64_t capacity = std::min(length / 16, kMaxLikely);
+    kernels::LikelyLogits<Real> likely{
+        .floor = std::max(weightless, scale.best - static_cast<Real>(kLikelyLogRatio * scale.temperature)),
+        .logits = work + 2 * (length - capacity),
+        .positions = reinterpret_cast<int32_t*>(work + 2 * length - capacity),
+        .capacity = capacity};
+    const double estimate = kernels.estimate(logits.data(), length, weightless, scale, likely, next_row);
     // If the least and the most that the total can be give one cut, the light tokens need no exact weights.
-    const double estimate = kernels.estimate(logits.data(), length, weightless, scale);
     const double error = estimate * kernels::kEstimateError + static_cast<double>(length);
+    const auto is_settled = [&](uint64_t weight) {
+      return static_cast<double>(weight) > top_p * (estimate + error);
+    };
     const auto least = static_cast<uint64_t>(estimate - error);
     const uint64_t target = top_p_target(top_p, least);
+    if (likely.count < capacity) {
+      const std::span<const Real> few(likely.logits, likely.count);
+      std::ranges::copy(few, work);
+      const auto [cut, weight] = NucleusSearch<Real>(kernels, few, scale, work).select(likely.count, target);
+      if (is_settled(weight)) {
+        for (int32_t& position : std::span(likely.positions, likely.count))
+          position = static_cast<int32_t>(kept.token(position));
+        return {few, likely.positions, cut, scale};
+      }
+    }
     const int64_t count = search.list_heavy(least - target);
-    if (count > kMaxEstimated) return search.select(count, top_p_target(top_p, exact_total())).cut;
+    if (count > kMaxEstimated) return cut_at(search.select(count, top_p_target(top_p, exact_total())).cut);
     const auto [cut, weight] = search.select(count, target);
-    if (static_cast<double>(weight) > top_p * (estimate + error)) return cut;
+    if (is_settled(weight)) return cut_at(cut);
   }
   const uint64_t total = exact_total();
   const uint64_t target = top_p_target(top_p, total);
-  return search.select(search.list_heavy(total - target), target).cut;
+  return cut_at(search.select(search.list_heavy(total - target), target).cut);
 }
 
 template float least_logit(const RowScale<float>&, double);
 template double least_logit(const RowScale<double>&, double);
 template float weightless_floor(const RowScale<float>&, int64_t);
 template double weightless_floor(const RowScale<double>&, int64_t);
-template Cut<float> nucleus_cut(const kernels::LogitKernels<float>&, std::span<const float>,
-                                const RowScale<float>&, double, float*);
-template Cut<double> nucleus_cut(const kernels::LogitKernels<double>&, std::span<const double>,
-                                 const RowScale<double>&, double, double*);
+template KeptTokens<float> nucleus_of(const kernels::LogitKernels<float>&, KeptTokens<float>, double, float*,
+                                      const float*);
+template KeptTokens<double> nucleus_of(const kernels::LogitKernels<double>&, KeptTokens<double>, double,
+                                       double*, const double*);
 
 }  // namespace tadpole::cpu

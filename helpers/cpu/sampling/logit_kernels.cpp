@@ -1,5 +1,7 @@
 #include "helpers/cpu/sampling/logit_kernels.h"
 
+#include <bit>
+
 #include "helpers/cpu/simd/dispatch.h"
 #include "helpers/cpu/simd/prefetch.h"
 
@@ -22,7 +24,13 @@ constexpr int64_t kGroup = 4 * kLanes<Real>;
 
 constexpr uintptr_t kPrefetchBytes = 2048;
 
-/// Calls visit(group) for each group with a logit that reaches the floor. The last is padded with -inf.
+/// Into the second-level cache. The address need not be valid.
+HWY_INLINE void prefetch_far(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Calls visit(group, position, each lane's largest) for each group with a logit that reaches the floor. The
+/// last is padded with -inf.
 template <typename Real, typename Visit>
 HWY_INLINE void for_each_group(const Real* logits, int64_t count, Real floor, const Visit& visit) {
   const hn::ScalableTag<Real> d;
@@ -37,7 +45,8 @@ HWY_INLINE void for_each_group(const Real* logits, int64_t count, Real floor, co
       group = padded;
     }
     const auto at = [&](int64_t n) HWY_ATTR { return hn::LoadU(d, group + n * kLanes<Real>); };
-    if (!hn::AllFalse(d, hn::Ge(hn::Max(hn::Max(at(0), at(1)), hn::Max(at(2), at(3))), floors))) visit(group);
+    const auto largest = hn::Max(hn::Max(at(0), at(1)), hn::Max(at(2), at(3)));
+    if (!hn::AllFalse(d, hn::Ge(largest, floors))) visit(group, i, largest);
   }
 }
 
@@ -149,7 +158,7 @@ uint64_t weigh(const Real* logits, int64_t count, Real floor, const RowScale<Rea
   for (int64_t done = 0; done < count; done += Sum::kMaxCount) {
     Sum sum;
     for_each_group(logits + done, std::min(Sum::kMaxCount, count - done), floor,
-                   [&](const Real* group) HWY_ATTR {
+                   [&](const Real* group, auto... /*unused*/) HWY_ATTR {
 #pragma GCC unroll 4
                      for (int64_t n = 0; n < kGroup<Real>; n += kLanes<Real>) sum.add(powers_of(group + n));
                    });
@@ -158,11 +167,27 @@ uint64_t weigh(const Real* logits, int64_t count, Real floor, const RowScale<Rea
   return total;
 }
 
+/// Appends a group's likely logits. Few groups have any, and those have few.
 template <typename Real>
-double estimate(const Real* logits, int64_t count, Real floor, const RowScale<Real>& scale) {
+HWY_INLINE void list_likely(const Real* group, int64_t position, LikelyLogits<Real>& likely) {
+  const hn::ScalableTag<Real> d;
+  uint64_t bits = 0;
+  for (int64_t n = 0; n < kGroup<Real>; n += kLanes<Real>)
+    bits |= bits_of(d, hn::Ge(hn::LoadU(d, group + n), hn::Set(d, likely.floor))) << n;
+  for (; bits != 0 && likely.count < likely.capacity; bits &= bits - 1) {
+    const int lane = std::countr_zero(bits);
+    likely.logits[likely.count] = group[lane];
+    likely.positions[likely.count++] = static_cast<int32_t>(position + lane);
+  }
+}
+
+template <typename Real>
+double estimate(const Real* logits, int64_t count, Real floor, const RowScale<Real>& scale,
+                LikelyLogits<Real>& likely, const Real* next_row) {
   const hn::ScalableTag<Real> d;
   const hn::Rebind<float, decltype(d)> floats;
   const auto best = hn::Set(d, scale.best);
+  const auto likely_floor = hn::Set(d, likely.floor);
   const auto factor = hn::Set(d, static_cast<Real>(RowScale<Real>::kLog2E / scale.temperature));
   const auto weights_at = [&](const Real* group, int64_t n) HWY_ATTR {
     const auto gaps = hn::Sub(hn::LoadU(d, group + n * kLanes<Real>), best);
@@ -178,10 +203,16 @@ double estimate(const Real* logits, int64_t count, Real floor, const RowScale<Re
   double total = 0;
   for (int64_t done = 0; done < count; done += kRun) {
     auto sums = hn::Zero(floats);
-    for_each_group(logits + done, std::min(kRun, count - done), floor, [&](const Real* group) HWY_ATTR {
-      sums = hn::Add(sums, hn::Add(hn::Add(weights_at(group, 0), weights_at(group, 1)),
-                                   hn::Add(weights_at(group, 2), weights_at(group, 3))));
-    });
+    for_each_group(
+        logits + done, std::min(kRun, count - done), floor,
+        [&](const Real* group, int64_t i, auto largest) HWY_ATTR {
+          for (uintptr_t byte = 0; next_row != nullptr && byte < kGroup<Real> * sizeof(Real); byte += 64)
+            prefetch_far(reinterpret_cast<uintptr_t>(next_row + done + i) + byte);
+          if (HWY_UNLIKELY(!hn::AllFalse(d, hn::Ge(largest, likely_floor))) && likely.count < likely.capacity)
+            list_likely(group, done + i, likely);
+          sums = hn::Add(sums, hn::Add(hn::Add(weights_at(group, 0), weights_at(group, 1)),
+                                       hn::Add(weights_at(group, 2), weights_at(group, 3))));
+        });
     total += static_cast<double>(hn::GetLane(hn::SumOfLanes(floats, sums)));
   }
   return total;
@@ -192,7 +223,7 @@ int64_t between(Real* to, const Real* from, int64_t count, Real floor, Real ceil
   const hn::ScalableTag<Real> d;
   const hn::RebindToUnsigned<decltype(d)> words;
   int64_t packed = 0;
-  for_each_group(from, count, floor, [&](const Real* group) HWY_ATTR {
+  for_each_group(from, count, floor, [&](const Real* group, auto... /*unused*/) HWY_ATTR {
 #pragma GCC unroll 4
     for (int64_t n = 0; n < kGroup<Real>; n += kLanes<Real>) {
       const auto values = hn::LoadU(d, group + n);

@@ -14,6 +14,16 @@ inline constexpr int64_t kLogitSlack = 64;
 /// polynomial and its sums may each be off by a third of that.
 inline constexpr double kEstimateError = 5e-6;
 
+/// The logits that reach a floor, and their positions, in index order.
+template <typename Real>
+struct LikelyLogits {
+  Real floor;
+  Real* logits;
+  int32_t* positions;
+  int64_t capacity;
+  int64_t count = 0;  ///< If it reaches the capacity, the list may have been cut short.
+};
+
 template <typename Real>
 struct LogitKernels {
   /// Copies the logits whose bit is set, and gives the others -inf. `to` may be `from`.
@@ -23,8 +33,10 @@ struct LogitKernels {
   uint64_t (*weigh)(const Real* logits, int64_t count, Real floor, const RowScale<Real>& scale);
 
   /// The same in floats, for half the work, at a temperature that is_ordinary. The logits below the floor
-  /// must weigh 0. Its bits depend on the target.
-  double (*estimate)(const Real* logits, int64_t count, Real floor, const RowScale<Real>& scale);
+  /// must weigh 0. Its bits depend on the target. The same pass fills `likely`, whose floor is no lower, and
+  /// fetches `next_row`, unless that is null, since memory would otherwise stand idle.
+  double (*estimate)(const Real* logits, int64_t count, Real floor, const RowScale<Real>& scale,
+                     LikelyLogits<Real>& likely, const Real* next_row);
 
   /// Packs the logits in [floor, ceiling), and returns their number. `to` may be `from`.
   int64_t (*between)(Real* to, const Real* from, int64_t count, Real floor, Real ceiling);

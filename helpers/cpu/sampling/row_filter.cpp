@@ -48,7 +48,7 @@ struct ScratchLayout {
   int64_t tokens = 0;   ///< Of a sparse mask or of top_k.
   int64_t logits = 0;   ///< Those tokens' logits, or the whole row if it cannot be read in place.
   int64_t ranking = 0;  ///< The state of a ThresholdTopK.
-  int64_t work = 0;     ///< The work of that, and then of nucleus_cut.
+  int64_t work = 0;     ///< The work of that, and then of nucleus_of.
 };
 
 template <typename Real>
@@ -107,12 +107,19 @@ class RowFilter {
     const double temperature = temperature_[row];
     kept.scale = RowScale<Real>(best, temperature == 0 ? 1 : temperature);
     if (const double top_p = top_p_[row]; top_p < 1)
-      kept.cut = nucleus_cut(kernels_, kept.logits, kept.scale, top_p, part<Real>(scratch, layout_.work));
+      kept = nucleus_of(kernels_, kept, top_p, part<Real>(scratch, layout_.work),
+                        kept.tokens == nullptr ? row_after(row) : nullptr);
     if (const double min_p = min_p_[row]; min_p > 0) {
       const Real floor = least_logit(kept.scale, portable_log(min_p));
       if (floor > kept.cut.floor) kept.cut = {.floor = floor};
     }
     return kept;
+  }
+
+  /// Null unless there is one, and it is read where it lies.
+  const Real* row_after(int64_t row) const {
+    if (row + 1 == row_count() || type_ != kRealType || rows_.step != sizeof(Real)) return nullptr;
+    return reinterpret_cast<const Real*>(rows_.start(row + 1));
   }
 
   template <typename T>

@@ -10,18 +10,6 @@
 
 namespace tadpole::cpu {
 
-/// What the stages leave of a row: those of a list of logits, in index order, that pass a cut.
-template <typename Real>
-struct KeptTokens {
-  int64_t token(int64_t position) const { return tokens != nullptr ? tokens[position] : position; }
-
-  /// Empty if the row has no token to give. Otherwise the cut keeps one at least.
-  std::span<const Real> logits;
-  const int32_t* tokens = nullptr;  ///< Null if the list is the whole row, where it may lie in place.
-  Cut<Real> cut = {};
-  RowScale<Real> scale{0, 1};  ///< A temperature of 0 has become 1 here, with only the best token listed.
-};
-
 void check_settings(const SamplingSettings& settings);
 
 /// Checks the settings and takes its scratch, and only then calls visit(row, kept) for each row, on any
