@@ -102,7 +102,7 @@ void append_integers(nb::handle value, const Label& label, std::pmr::vector<int6
 }
 
 Arguments::Arguments(const Declaration& op, std::span<PyObject* const> all, std::pmr::memory_resource* arena)
-    : iargs(arena), targs(arena), bargs(arena), dargs(arena) {
+    : Arguments(arena) {
   const std::span<PyObject* const> values = all.subspan(op.inputs.size());
   const Parameter* first_list = nullptr;
   size_t first_length = 0;

@@ -23,6 +23,9 @@ bool exceeds_double(nb::handle value);
 
 /// The four lists of a tp_call.
 struct Arguments {
+  explicit Arguments(std::pmr::memory_resource* arena)
+      : iargs(arena), targs(arena), bargs(arena), dargs(arena) {}
+
   /// `all` has a value for each input and then each argument that the op declares; None leaves it out.
   Arguments(const Declaration& op, std::span<PyObject* const> all, std::pmr::memory_resource* arena);
 

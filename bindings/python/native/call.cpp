@@ -166,8 +166,16 @@ bool Call::has_large_result(const tp_call& call) const {
   return elements >= kLargeCall;
 }
 
+/// The generated functions pass every default, and reading those would be much of a small call.
+bool Call::has_only_defaults() const {
+  return std::ranges::equal(op_.arguments, arguments(), [](const Parameter& argument, PyObject* value) {
+    return argument.default_object.ptr() == value;
+  });
+}
+
 nb::object Call::run(nb::handle out) {
-  const Arguments lists(op_, values_, exchange_.arena());
+  const Arguments lists =
+      has_only_defaults() ? Arguments(exchange_.arena()) : Arguments(op_, values_, exchange_.arena());
   take_arrays(false);
   if (!out.is_none()) return run_into(out, lists);
   const tp_call call = describe(lists);

@@ -33,6 +33,7 @@ class Call {
   std::span<PyObject* const> arguments() const { return std::span(values_).subspan(op_.inputs.size()); }
 
   void move_plain_values_to_arguments();
+  bool has_only_defaults() const;
   void take_arrays(bool allows_specs);
   void take_operand(const Parameter& input, Py_ssize_t member, nb::handle value, bool allows_specs);
   void take_literals();

@@ -16,6 +16,10 @@ void read_parameters(const tp_op* op, int32_t kind, std::vector<Parameter>& para
     check(tp_op_param(op, kind, index, &parameter));
     parameter.kind = kind;
     parameter.index = index;
+    if (parameter.presence == TP_PARAM_DEFAULTED) {
+      if (kind == TP_PARAM_IARG) parameter.default_object = nb::int_(parameter.default_iarg);
+      if (kind == TP_PARAM_BARG) parameter.default_object = nb::bool_(parameter.default_barg != 0);
+    }
     while (const char* word =
                kind == TP_PARAM_IARG ? tp_op_choice(op, index, std::ssize(parameter.choices)) : nullptr) {
       parameter.choices.push_back(word);

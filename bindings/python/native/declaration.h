@@ -15,6 +15,7 @@ struct Parameter : tp_param {
   std::vector<const char*> choices;
   std::vector<DLDataType> accepts;  ///< In the order of kDataTypes.
   std::optional<size_t> namesake;   ///< Of an input: where the argument of its name is in `arguments`.
+  nb::object default_object;  ///< Of a defaulted iarg or barg. Python has one of each bool and small int.
 
   bool is_list() const { return presence == TP_PARAM_LIST; }
 };
