@@ -90,7 +90,7 @@ struct PenalizeTokens {
 KeyedValues sort_by_token(const Numbers& history, int64_t row_length, int64_t vocabulary, Device device) {
   const DataType type =
       std::max(vocabulary, history.size) <= INT32_MAX ? DataType::kUInt32 : DataType::kUInt64;
-  const KeyedValues pairs = new_pairs(type, history.size, device);
+  KeyedValues pairs = new_pairs(type, history.size, device);
   if (history.size == 0) return pairs;
   launch(ListTokens{history, Divider(row_length), vocabulary, Words(pairs.keys), Words(pairs.values)},
          history.size);
