@@ -47,7 +47,7 @@ template <typename Combiner>
 struct CombineUpdates {
   static constexpr int kThreads = 256;
   /// The wide sums of a mean would otherwise spill.
-  static constexpr int kMinBlocks = sizeof(typename Combiner::Running) > 8 ? 1 : 0;
+  [[maybe_unused]] static constexpr int kMinBlocks = sizeof(typename Combiner::Running) > 8 ? 1 : 0;
   static constexpr int kLength = sizeof(typename Combiner::Stored) == 8 ? 2 : 4;
   using Stored = typename Combiner::Stored;
   using Values = Packet<typename Combiner::Running, kLength>;
