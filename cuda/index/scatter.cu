@@ -46,8 +46,6 @@ struct ListDestinations {
 template <typename Combiner>
 struct CombineUpdates {
   static constexpr int kThreads = 256;
-  /// The wide sums of a mean would otherwise spill.
-  [[maybe_unused]] static constexpr int kMinBlocks = sizeof(typename Combiner::Running) > 8 ? 1 : 0;
   static constexpr int kLength = sizeof(typename Combiner::Stored) == 8 ? 2 : 4;
   using Stored = typename Combiner::Stored;
   using Values = Packet<typename Combiner::Running, kLength>;
@@ -165,6 +163,14 @@ struct CombineUpdates {
   Divider stretches{};
   int64_t items = 0;
 };
+
+}  // namespace
+
+/// The wide sums of a mean would otherwise spill.
+template <typename T>
+inline constexpr int kMinBlocks<CombineUpdates<IntegerAverager<T>>> = 1;
+
+namespace {
 
 KeyedValues sort_by_destination(const IndexOffsets& index_offsets, const Extents& extents, Device device) {
   const DataType type =

@@ -64,6 +64,7 @@ struct Where {
 
 template <typename T>
 struct WhereBits {
+  static constexpr int kMinBlocks = 1;  // Bytes would otherwise spill.
   static constexpr int kThreads = kMapThreads;
   static constexpr int kLength = kPacketLength<T>;
 

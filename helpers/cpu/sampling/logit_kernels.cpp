@@ -101,7 +101,7 @@ class WeightSum {
     const auto rest = hn::Sub(weights, hn::Sub(high, hn::Set(d, kHighRounder)));
     highs_ = hn::Add(highs_, hn::BitCast(Bits(), high));
     lows_ = hn::Add(lows_, hn::BitCast(Bits(), hn::Add(rest, hn::Set(d, kLowRounder))));
-    count_ += kLanesOf<D>;
+    ++count_;
   }
 
   HWY_INLINE uint64_t total() const {
@@ -115,13 +115,15 @@ class WeightSum {
   static constexpr float kLowRounder = 0x1.8p23F;
 
   HWY_INLINE int64_t part(hn::Vec<Bits> sums, float rounder) const {
-    return static_cast<int32_t>(hn::GetLane(hn::SumOfLanes(Bits(), sums)) -
-                                count_ * std::bit_cast<uint32_t>(rounder));
+    // The constants go first, since the sum across lanes is signed and must not wrap.
+    const hn::RebindToSigned<D> d;
+    const auto parts = hn::Sub(sums, hn::Set(Bits(), count_ * std::bit_cast<uint32_t>(rounder)));
+    return hn::GetLane(hn::SumOfLanes(d, hn::BitCast(d, parts)));
   }
 
   hn::Vec<Bits> highs_;
   hn::Vec<Bits> lows_;
-  uint32_t count_ = 0;
+  uint32_t count_ = 0;  ///< Of vectors.
 };
 
 /// Whether the vectors' arithmetic is RowScale's. Only extreme temperatures and logits need the other kind.
