@@ -25,8 +25,7 @@ DECLARE_TYPES(where) {
   detail::declare_traits(op, {.mask_input = 0});
 }
 
-/// Finding the two arguments by name would be a twentieth of a small call, so a plain one reads them by
-/// position.
+/// Finding arguments by name slows a small call, so a plain one reads these two by position.
 static bool takes_bits(const Context& block) {
   return (B_ARG(0) || INT_ARG(0) != 0) && is_packed(block);
 }

@@ -71,8 +71,7 @@ class Op {
   nb::object result_type_;
 };
 
-/// A plain method of CPython's, since nanobind's dispatch, or a tuple of the values, would each be a tenth of
-/// a small call.
+/// A plain method of CPython's, since nanobind's dispatch and a tuple of the values slow a small call.
 PyObject* call_op(PyObject* self, PyObject* const* values, Py_ssize_t count) {
   try {
     if (!nb::inst_ready(self)) fail(PyExc_TypeError, "the op is not initialised");
