@@ -8,7 +8,9 @@ import tadpole.Scope;
 import tadpole.Tadpole;
 import tadpole.Tensor;
 
-/** Runs the graph that generate.py stored on the steps that it recorded, and expects the same results. */
+/**
+ * Runs the graph that generate_text.py stored on the steps that it recorded, and expects the same results.
+ */
 @SuppressWarnings("try")
 class Replay {
   static final List<Integer> BATCH_SIZES = List.of(1, 5, 16, 100);

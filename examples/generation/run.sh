@@ -14,7 +14,7 @@ source "$here/../model_venv.sh"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-run_python "$here/generate.py" "$@" --record "$work"
+run_python "$here/generate_text.py" "$@" --record "$work"
 if [[ -f $work/steps.npz ]]; then # --help records nothing
   java -cp "${jars[-1]}" "$here/Replay.java" "$work/step.tpg" "$work/steps.npz"
 fi

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tadpole
 import torch
-from check import check_kept_tokens
+from compare import check_kept_tokens
 from grammar import START, Grammar, Run, literal
 from step import SETTINGS, Arrays, replay, step_graph
 from transformers import AutoModelForCausalLM, AutoTokenizer
