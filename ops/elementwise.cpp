@@ -1,6 +1,7 @@
 // Comparisons, boolean ops, arithmetic and cast.
 #include "array/mask_types.h"
 #include "array/type_error.h"
+#include "helpers/common/arithmetic.h"
 #include "helpers/dispatch.h"
 #include "ops/framework/traits.h"
 #include "ops/rules/shape_rules.h"
@@ -37,11 +38,11 @@ struct Family {
 }
 
 [[maybe_unused]] detail::OpTraits traits_of(Comparison comparison) {
-  return {.comparison = comparison};
+  return {.is_elementwise = true, .comparison = comparison};
 }
 
 [[maybe_unused]] detail::OpTraits traits_of(Arithmetic /*operation*/) {
-  return {};
+  return {.is_elementwise = true};
 }
 
 [[maybe_unused]] OutputShapes binary_shape(const Context& block, const Family& family) {

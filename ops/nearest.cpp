@@ -1,6 +1,7 @@
 #include "array/mask_types.h"
 #include "array/shape_math.h"
 #include "array/type_error.h"
+#include "helpers/common/arithmetic.h"
 #include "helpers/common/search.h"
 #include "helpers/dispatch.h"
 #include "ops/framework/traits.h"

@@ -4,6 +4,7 @@
 #include "cuda/loop/combiners.cuh"
 #include "cuda/loop/element_map.cuh"
 #include "cuda/loop/scalar_bits.h"
+#include "helpers/common/arithmetic.h"
 #include "helpers/common/mixed_signs.h"
 
 namespace tadpole::cuda {

@@ -18,6 +18,9 @@ TADPOLE_HELPER(compare, void(Comparison comparison, const NDArray& x, const NDAr
 /// Computes in the type of `out`. If that is bool, x and y are masks.
 TADPOLE_HELPER(arithmetic, void(Arithmetic operation, const NDArray& x, const NDArray& y, const NDArray& out))
 
+/// Computes in the type of `out`, to which x converts.
+TADPOLE_HELPER(unary, void(Unary function, const NDArray& x, const NDArray& out))
+
 /// x is a mask, and `out` is bool.
 TADPOLE_HELPER(boolean_not, void(const NDArray& x, const NDArray& out))
 
@@ -111,6 +114,35 @@ TADPOLE_HELPER(drop_forbidden, void(const NDArray& x, const MaskOperand& mask, i
 /// position in C order, in the one element of `out`.
 TADPOLE_HELPER(arg_extreme, void(const NDArray& x, std::optional<int> axis, SortOrder order, bool last_tie,
                                  const NDArray& out))
+
+/// Sorts stably along an axis. Either output may be null, and neither is empty.
+TADPOLE_HELPER(sort, void(const NDArray& x, int axis, bool descending, const NDArray* values,
+                          const NDArray* positions))
+
+/// Reads x once, so that a later change to it cannot overrun an output. On a GPU this waits for the stream.
+TADPOLE_HELPER(find_distinct, std::shared_ptr<const DistinctValues>(const NDArray& x))
+
+/// `sorted` is [n], or [..., n] with the leading axes of `values`. They are compared in the type that they
+/// promote to. `out` is int64, of the shape of `values`, and not empty.
+TADPOLE_HELPER(searchsorted,
+               void(const NDArray& sorted, const NDArray& values, bool right, const NDArray& out))
+
+/// Gives a new int64 [count, 3] on the device of boxes[b, n, 4] and scores[b, c, n]. On a GPU this waits for
+/// the stream.
+TADPOLE_HELPER(non_max_suppression,
+               NDArray(const NDArray& boxes, const NDArray& scores, const Suppression& settings))
+
+// Reductions and scans. `out` is not empty, and its type says what x is combined in: halves in float32.
+
+/// `out` has the rank of x, with length 1 on each axis that is reduced. The reduction is a sum (kAdd), a
+/// mean, a minimum or a maximum, and only a sum or a mean may be of no elements.
+TADPOLE_HELPER(reduce, void(Reduction reduction, const NDArray& x, const NDArray& out))
+
+/// `out` is disjoint from x, or the same elements.
+TADPOLE_HELPER(cumsum, void(const NDArray& x, int axis, bool exclusive, bool reverse, const NDArray& out))
+
+/// x and `out` have one float type, and are disjoint or the same elements.
+TADPOLE_HELPER(softmax, void(const NDArray& x, int axis, bool logarithm, const NDArray& out))
 
 // Sampling. The logits are [..., v]. These check the settings' values, and the history's.
 

@@ -6,8 +6,6 @@
 
 namespace tadpole {
 
-enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply };
-
 enum class Comparison : uint8_t { kGreater, kGreaterEqual, kLess, kLessEqual, kEqual, kNotEqual };
 
 /// What becomes of the output of a failed call. One that is discarded may be written before every index is

@@ -1,6 +1,7 @@
 // The types that helper_list.inc names.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <type_traits>
 
@@ -11,9 +12,14 @@
 
 namespace tadpole {
 
+enum class Arithmetic : uint8_t;
+enum class Unary : uint8_t;
+
+class DistinctValues;
 struct MaskOperand;
 struct Penalties;
 struct SamplingSettings;
 struct SearchOptions;
+struct Suppression;
 
 }  // namespace tadpole

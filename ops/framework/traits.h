@@ -26,6 +26,12 @@ struct OpTraits {
   /// layout.
   bool is_product = false;
 
+  /// Each element of its one result comes from the same position of its inputs, which broadcast.
+  bool is_elementwise = false;
+
+  /// Its result follows from the shape of input 0 alone, whose elements it never reads.
+  bool reads_only_shape = false;
+
   /// Its one result is this comparison of inputs 0 and 1.
   std::optional<Comparison> comparison{};
 

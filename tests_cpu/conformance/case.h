@@ -49,6 +49,11 @@ struct Case {
 
   /// The results hold only if floats are added or multiplied in index order, which a GPU need not do.
   bool needs_index_order = false;
+
+  /// A finite float of a result may be off by relative_error * |expected| + absolute_error. If both are 0, it
+  /// must have the expected bits.
+  double relative_error = 0;
+  double absolute_error = 0;
 };
 
 std::string to_string(const Case& test);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "helpers/common/operations.h"
+#include "helpers/common/arithmetic.h"
 #include "helpers/cpu/simd/rows_kernel.h"
 #include "tadpole/dtype.h"
 
