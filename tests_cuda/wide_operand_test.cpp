@@ -50,11 +50,12 @@ class Spread {
       backend_.upload(first_ + n * step_, &bytes[n * piece_bytes_], piece_bytes_);
   }
 
-  void check() const {
+  void check(conformance::Tolerance tolerance) const {
     conformance::Bytes bytes(values_.bytes().size());
     for (int64_t n = 0; n < pieces_; ++n)
       backend_.download(&bytes[n * piece_bytes_], first_ + n * step_, piece_bytes_);
-    conformance::check_dense(*conformance::make_cpu_backend(), bytes.data(), values_, "the spread output");
+    conformance::check_dense(*conformance::make_cpu_backend(), bytes.data(), values_, "the spread output",
+                             tolerance);
   }
 
  private:
@@ -100,7 +101,7 @@ TEST_P(WideOperand, EachInputAndOutputMayBeSpreadOverGigabytes) {
       spread.describe(tensors[i]);
       spread.write(conformance::Bytes(test.outputs[i].bytes().size(), 0xA5));
       run(placed.call(), tensors);
-      spread.check();
+      spread.check(conformance::Tolerance(test));
     }
   });
 }

@@ -1,6 +1,7 @@
 #include "conformance/arena.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <sstream>
 #include <utility>
@@ -45,8 +46,9 @@ std::span<uint8_t> download(Backend& backend, const void* data, size_t size) {
   return std::span(buffer).first(size);
 }
 
-/// Throws at the first wrong element. A NaN that is as good as the expected one is replaced by it.
-void check_elements(std::span<uint8_t> image, const Slot& slot, const std::string& what) {
+/// Throws at the first wrong element. A value that is as good as the expected one is replaced by it.
+void check_elements(std::span<uint8_t> image, const Slot& slot, const std::string& what,
+                    Tolerance tolerance) {
   const Tensor& expected = *slot.values;
   const Type type = expected.type();
   for_each_element(slot, [&](int64_t position, int64_t at) {
@@ -54,7 +56,7 @@ void check_elements(std::span<uint8_t> image, const Slot& slot, const std::strin
     const uint64_t expected_bits = expected.bits(position);
     if (actual_bits == expected_bits) return;
     const bool is_alike = type == kBool ? actual_bits != 0 : is_nan(type, actual_bits);
-    if (!expected.is_any_nan(position) || !is_alike) {
+    if (!(expected.is_any_nan(position) && is_alike) && !tolerance.allows(type, actual_bits, expected_bits)) {
       std::ostringstream text;
       text << what << " at " << to_string(coordinates_of(position, expected.shape())) << " of "
            << to_string(type) << to_string(expected.shape()) << ", " << to_string(slot.layout) << ": got "
@@ -67,6 +69,14 @@ void check_elements(std::span<uint8_t> image, const Slot& slot, const std::strin
 }
 
 }  // namespace
+
+bool Tolerance::allows(Type type, uint64_t actual_bits, uint64_t expected_bits) const {
+  if (type.kind != Kind::kFloat || (relative == 0 && absolute == 0)) return false;
+  const long double actual = decode(type, actual_bits);
+  const long double expected = decode(type, expected_bits);
+  if (std::isnan(expected)) return std::isnan(actual);
+  return std::isfinite(expected) && std::abs(actual - expected) <= relative * std::abs(expected) + absolute;
+}
 
 Arena::Arena(Backend& backend, std::vector<Slot> slots) : backend_(&backend), slots_(std::move(slots)) {
   int64_t begin = 0;
@@ -118,11 +128,11 @@ void Arena::reset() {
   backend_->upload(memory_.get(), before_.data(), before_.size());
 }
 
-void Arena::check(const Bytes& expected, bool written, const std::string& what) {
+void Arena::check(const Bytes& expected, bool written, const std::string& what, Tolerance tolerance) {
   const std::span<uint8_t> actual = download(*backend_, memory_.get(), expected.size());
   if (are_equal(actual, expected)) return;
   for (const Slot& slot : slots_) {
-    if (written && slot.is_output) check_elements(actual, slot, what);
+    if (written && slot.is_output) check_elements(actual, slot, what, tolerance);
   }
   check_bytes(actual, expected, what);
 }
@@ -143,11 +153,12 @@ void Arena::check_bytes(std::span<const uint8_t> actual, const Bytes& expected,
                  std::to_string(at));
 }
 
-void check_dense(Backend& backend, const void* data, const Tensor& expected, const std::string& what) {
+void check_dense(Backend& backend, const void* data, const Tensor& expected, const std::string& what,
+                 Tolerance tolerance) {
   const Bytes& bytes = expected.bytes();
   const std::span<uint8_t> actual = download(backend, data, bytes.size());
   if (are_equal(actual, bytes)) return;
-  check_elements(actual, {&expected, {c_order_strides(expected.shape())}}, what);
+  check_elements(actual, {&expected, {c_order_strides(expected.shape())}}, what, tolerance);
 }
 
 }  // namespace conformance

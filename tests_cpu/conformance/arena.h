@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "conformance/backend.h"
+#include "conformance/case.h"
 #include "conformance/layout.h"
 #include "conformance/tensor.h"
 
@@ -18,6 +19,18 @@ namespace conformance {
 class Mismatch : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// How far a finite float may be from the expected one.
+struct Tolerance {
+  Tolerance() = default;
+  explicit Tolerance(const Case& test) : relative(test.relative_error), absolute(test.absolute_error) {}
+
+  /// If it allows any error, it also takes any NaN for another.
+  bool allows(Type type, uint64_t actual_bits, uint64_t expected_bits) const;
+
+  double relative = 0;
+  double absolute = 0;
 };
 
 /// A tensor's place in an arena.
@@ -40,15 +53,15 @@ class Arena {
   void reset();
 
   /// Throws unless the outputs hold their values and no other byte has changed.
-  void check_written(const std::string& what) { check(after_, true, what); }
+  void check_written(const std::string& what, Tolerance tolerance) { check(after_, true, what, tolerance); }
 
-  void check_untouched(const std::string& what) { check(before_, false, what); }
+  void check_untouched(const std::string& what) { check(before_, false, what, {}); }
 
   /// Throws if a byte outside the outputs' elements has changed.
   void check_only_outputs_changed(const std::string& what);
 
  private:
-  void check(const Bytes& expected, bool written, const std::string& what);
+  void check(const Bytes& expected, bool written, const std::string& what, Tolerance tolerance);
   void check_bytes(std::span<const uint8_t> actual, const Bytes& expected, const std::string& what) const;
 
   Backend* backend_;
@@ -59,6 +72,7 @@ class Arena {
 };
 
 /// Throws unless `data` holds `expected` in C order.
-void check_dense(Backend& backend, const void* data, const Tensor& expected, const std::string& what);
+void check_dense(Backend& backend, const void* data, const Tensor& expected, const std::string& what,
+                 Tolerance tolerance);
 
 }  // namespace conformance

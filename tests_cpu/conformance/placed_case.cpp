@@ -73,7 +73,7 @@ void PlacedCase::check_and_reset(Outputs& outputs) const {
     if (test_.error) {
       outputs.arenas[i].check_untouched(output_name(i));
     } else {
-      outputs.arenas[i].check_written(output_name(i));
+      outputs.arenas[i].check_written(output_name(i), Tolerance(test_));
     }
     outputs.arenas[i].reset();
   }
@@ -99,7 +99,7 @@ void PlacedCase::check_values(const tp_result* result) const {
   for (size_t i = 0; i < test_.outputs.size(); ++i) {
     const DLTensor& tensor = *tp_result_tensor(result, i);
     check_dense(backend_, static_cast<const uint8_t*>(tensor.data) + tensor.byte_offset, test_.outputs[i],
-                output_name(i));
+                output_name(i), Tolerance(test_));
   }
 }
 

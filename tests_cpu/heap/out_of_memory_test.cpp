@@ -90,7 +90,8 @@ class StarvedCase : conformance::PlacedCase {
     const auto check = [&](tp_error* error) {
       conformance::check_status(error, test_.op, test_.error);
       for (size_t i = 0; function == tp_op_run && i < tp_result_count(result); ++i)
-        check_dense(backend_, tp_result_tensor(result, i)->data, test_.outputs[i], output_name(i));
+        check_dense(backend_, tp_result_tensor(result, i)->data, test_.outputs[i], output_name(i),
+                    conformance::Tolerance(test_));
       tp_result_free(result);
     };
     EXPECT_GT(fail_each_allocation({[&] { return function(op_, &made, &result); }, check,

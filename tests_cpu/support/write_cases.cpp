@@ -55,6 +55,8 @@ class Writer {
     put(test.outputs);
     put(int64_t{test.error ? test.error->code : 0});
     put(test.error ? test.error->fragments : std::vector<std::string>());
+    put(test.relative_error);
+    put(test.absolute_error);
   }
 
   bool finish() {
@@ -66,8 +68,11 @@ class Writer {
   std::ofstream file_;
 };
 
-bool is_small_and_exact(const conformance::Tensor& tensor) {
+/// The bindings take one NaN for another only in a case that allows an error.
+bool is_suitable(const conformance::Tensor& tensor, const conformance::Case& test) {
   if (tensor.size() > kMaxElements) return false;
+  const bool is_exact = test.relative_error == 0 && test.absolute_error == 0;
+  if (!is_exact && tensor.type().kind == conformance::Kind::kFloat) return true;
   for (int64_t position = 0; position < tensor.size(); ++position) {
     if (tensor.is_any_nan(position)) return false;
   }
@@ -85,8 +90,9 @@ int main(int count, char** arguments) {
     for (int64_t index = 0; index < std::min(suite.case_count, kCasesPerSuite); ++index) {
       conformance::Random random(static_cast<uint64_t>(index));
       const conformance::Case test = suite.make(random, index);
-      if (std::ranges::all_of(test.inputs, is_small_and_exact, &conformance::Input::values) &&
-          std::ranges::all_of(test.outputs, is_small_and_exact))
+      const auto suits = [&](const conformance::Tensor& tensor) { return is_suitable(tensor, test); };
+      if (std::ranges::all_of(test.inputs, suits, &conformance::Input::values) &&
+          std::ranges::all_of(test.outputs, suits))
         writer.put(test);
     }
   }

@@ -15,13 +15,22 @@ class Case:
     expected: list
     error_code: int
     fragments: list
+    relative_error: float
+    absolute_error: float
 
     def check(self, outputs):
         """Every test of the cases compares its NumPy results here."""
         for output, expected in zip(outputs, self.expected, strict=True):
             assert type(output) is np.ndarray
             assert (output.dtype, output.shape) == (expected.dtype, expected.shape), self
-            assert output.tobytes() == expected.tobytes(), self
+            assert output.tobytes() == expected.tobytes() or self.is_close(output, expected), (output, self)
+
+    def is_close(self, output, expected):
+        if expected.dtype.kind in "biu" or not (self.relative_error or self.absolute_error):
+            return False
+        with np.errstate(all="ignore"):  # Signalling NaNs and the largest floats are among the values.
+            pair = output.astype(np.float64), expected.astype(np.float64)
+            return np.allclose(*pair, self.relative_error, self.absolute_error, equal_nan=True)
 
 
 class Reader:
@@ -109,7 +118,9 @@ def read_cases(path):
         }
         expected, error_code = reader.several(reader.tensor), reader.word()
         keywords = keywords_for(ops[op], inputs, arguments, error_code != 0)
-        case = Case(ops[op], keywords, expected, error_code, reader.several(reader.text))
+        case = Case(
+            ops[op], keywords, expected, error_code, reader.several(reader.text), reader.real(), reader.real()
+        )
         assert keywords is not None or case.error_code, f"cannot name the values of {case}"
         if keywords is not None:
             cases.append(case)

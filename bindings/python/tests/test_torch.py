@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections import defaultdict
 
+import ml_dtypes
 import numpy as np
 import pytest
 import tadpole
@@ -32,6 +33,15 @@ def tensor(array):
     return torch.from_numpy(array.copy())
 
 
+def arrays_of(result):
+    return [
+        leaf.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+        if leaf.dtype == torch.bfloat16
+        else leaf.numpy()
+        for leaf in tree_leaves(result)
+    ]
+
+
 def keywords_of(case):
     keywords = tree_map_only(np.ndarray, tensor, case.keywords)
     for parameter in case.signature.parameters:
@@ -49,7 +59,7 @@ def cases(build_dir):
     by_op = defaultdict(list)
     successes = [case for case in read_cases(build_dir / "tests_cpu/cases.bin") if not case.error_code]
     for case in sorted(successes, key=lambda case: -case.expected[0].size):
-        by_op[case.signature.op].append((keywords_of(case), [tensor(array) for array in case.expected]))
+        by_op[case.signature.op].append((keywords_of(case), [tensor(array) for array in case.expected], case))
     return by_op
 
 
@@ -81,13 +91,13 @@ def sample(*shape):
 def test_calls_give_the_right_bits(op, cases):
     assert cases[op]
     for name in (op, *signatures()[op].synonyms):
-        for keywords, expected in some(cases[op], 30):
-            assert_same(getattr(ops, name)(**keywords), expected)
+        for keywords, _, case in some(cases[op], 30):
+            case.check(arrays_of(getattr(ops, name)(**keywords)))
 
 
 @every_op
 def test_fake_tensors_get_the_real_types_and_shapes(op, cases):
-    for keywords, expected in some(cases[op], 30):
+    for keywords, expected, _ in some(cases[op], 30):
         with FakeTensorMode(shape_env=ShapeEnv(), static_shapes=True) as mode:
             results = getattr(ops, op)(**tree_map_only(torch.Tensor, mode.from_tensor, keywords))
         for fake, real in zip(tree_leaves(results), expected, strict=True):
@@ -99,12 +109,12 @@ def test_fake_tensors_get_the_real_types_and_shapes(op, cases):
 @every_op
 def test_every_op_compiles_whole_with_symbolic_lengths(op, cases):
     # PyTorch's own reasoning about strides takes minutes for dozens of symbolic axes.
-    keywords, expected = min(cases[op], key=lambda call: (not call[1][0].numel(), max(3, largest_rank(call))))
+    keywords, _, case = min(cases[op], key=lambda call: (not call[1][0].numel(), max(3, largest_rank(call))))
     function = getattr(ops, op)
     compiled = torch.compile(
         lambda given: function(**given), fullgraph=True, dynamic=True, backend="aot_eager"
     )
-    assert_same(compiled(keywords), expected)
+    case.check(arrays_of(compiled(keywords)))
 
 
 @pytest.mark.parametrize(

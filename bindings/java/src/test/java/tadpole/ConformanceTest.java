@@ -26,12 +26,12 @@ class ConformanceTest extends Scoped {
     Set<String> ops = new TreeSet<>();
     for (OpCase call : successes()) {
       assertDoesNotThrow(() -> {
-        assertTensors(call.expected(), call.runByName());
+        call.assertResults(call.expected(), call.runByName());
         List<Tensor> outputs = stridedLike(call.expected());
         Map<String, Object> named = new HashMap<>(call.arguments());
         named.putAll(call.inputs());
         call.op().runInto(outputs, List.of(), named);
-        assertTensors(call.expected(), outputs);
+        call.assertResults(call.expected(), outputs);
       }, call::toString);
       ops.add(call.op().name());
     }
@@ -77,7 +77,7 @@ class ConformanceTest extends Scoped {
             continue;
           }
           assertDoesNotThrow(
-              () -> assertTensors(expected, typed.run(expected)), () -> method + " on " + call);
+              () -> call.assertResults(expected, typed.run(expected)), () -> method + " on " + call);
           if (expected.get(0).size() == 0) continue;
           for (Method used : typed.used) unchecked.remove(used.toString());
           if (typed.isWhole()) neverWhole.remove(call.op());

@@ -1,5 +1,8 @@
 package tadpole;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -23,7 +26,32 @@ import tadpole.Declaration.Presence;
  * @param error null, unless the call must fail with these fragments in its message
  */
 record OpCase(Op op, Map<String, Object> inputs, Map<String, Object> arguments, List<Tensor> expected,
-              TadpoleException.Code error, List<String> fragments) {
+              TadpoleException.Code error, List<String> fragments, double relativeError,
+              double absoluteError) {
+  /** Compares bits, unless the case allows its floats an error. */
+  void assertResults(List<Tensor> wanted, List<Tensor> results) {
+    assertEquals(wanted.size(), results.size());
+    for (int index = 0; index < wanted.size(); index++) {
+      if (wanted.get(index).dtype().isFloat() && (relativeError != 0 || absoluteError != 0)) {
+        assertClose(wanted.get(index), results.get(index));
+      } else {
+        Checks.assertTensor(wanted.get(index), results.get(index));
+      }
+    }
+  }
+
+  private void assertClose(Tensor wanted, Tensor result) {
+    assertEquals(wanted.dtype(), result.dtype());
+    assertArrayEquals(wanted.shape(), result.shape(), "shape");
+    double[] values = wanted.toDoubleArray();
+    double[] actual = result.toDoubleArray();
+    for (int index = 0; index < values.length; index++) {
+      double value = values[index];
+      double allowed = Double.isFinite(value) ? relativeError * Math.abs(value) + absoluteError : 0;
+      assertEquals(value, actual[index], allowed, "element " + index);
+    }
+  }
+
   /** The leading inputs go by position, up to one that is skipped. */
   List<Tensor> runByName() {
     List<Tensor> leading = new ArrayList<>();
@@ -74,14 +102,14 @@ record OpCase(Op op, Map<String, Object> inputs, Map<String, Object> arguments, 
       Declaration declared = op.declaration();
       boolean isNamed = name(declared.all(Kind.INPUT), unnamed, inputs)
           & name(declared.all(Kind.INT), list(reply, reply::word), arguments)
-          & name(declared.all(Kind.FLOAT), list(reply, () -> Double.longBitsToDouble(reply.word())),
-                 arguments)
+          & name(declared.all(Kind.FLOAT), list(reply, () -> real(reply)), arguments)
           & name(declared.all(Kind.BOOL), list(reply, () -> reply.word() != 0), arguments)
           & name(declared.all(Kind.TYPE), list(reply, reply::type), arguments);
       List<Tensor> expected = list(reply, () -> tensor(reply));
       int code = reply.count();
-      OpCase call = new OpCase(op, inputs, arguments, expected,
-                               code == 0 ? null : TadpoleException.Code.of(code), list(reply, reply::text));
+      OpCase call =
+          new OpCase(op, inputs, arguments, expected, code == 0 ? null : TadpoleException.Code.of(code),
+                     list(reply, reply::text), real(reply), real(reply));
       if (isNamed) cases.add(call);
       if (!isNamed && code == 0) throw new IllegalStateException("cannot name the values of " + call);
     }
@@ -116,6 +144,10 @@ record OpCase(Op op, Map<String, Object> inputs, Map<String, Object> arguments, 
     } catch (IOException unreadable) {
       throw new UncheckedIOException(unreadable);
     }
+  }
+
+  private static double real(Reply reply) {
+    return Double.longBitsToDouble(reply.word());
   }
 
   private static <T> List<T> list(Reply reply, Supplier<T> item) {

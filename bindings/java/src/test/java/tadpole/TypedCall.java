@@ -136,7 +136,7 @@ final class TypedCall {
   }
 
   List<Tensor> runByName() {
-    return new OpCase(call.op(), inputs, arguments, null, null, null).runByName();
+    return new OpCase(call.op(), inputs, arguments, null, null, null, 0, 0).runByName();
   }
 
   /** The outputs of an Into form have the types and shapes of the model. */
