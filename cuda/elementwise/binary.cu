@@ -1,5 +1,8 @@
 // Element-wise ops of two operands.
 
+#include <optional>
+
+#include "cuda/elementwise/functions.h"
 #include "cuda/helpers.h"
 #include "cuda/loop/combiners.cuh"
 #include "cuda/loop/element_map.cuh"
@@ -107,7 +110,8 @@ Compare function_for(Comparison comparison, DataType type) {
   __builtin_unreachable();
 }
 
-Reduction reduction_for(Arithmetic operation) {
+/// What a scatter also does is left to its combiners.
+std::optional<Reduction> reduction_for(Arithmetic operation) {
   switch (operation) {
     case Arithmetic::kAdd:
       return Reduction::kAdd;
@@ -115,8 +119,13 @@ Reduction reduction_for(Arithmetic operation) {
       return Reduction::kSub;
     case Arithmetic::kMultiply:
       return Reduction::kMul;
+    case Arithmetic::kMinimum:
+      return Reduction::kMin;
+    case Arithmetic::kMaximum:
+      return Reduction::kMax;
+    default:
+      return std::nullopt;
   }
-  __builtin_unreachable();
 }
 
 }  // namespace
@@ -136,11 +145,13 @@ void compare(Comparison comparison, const NDArray& x, const NDArray& y, const ND
 
 void arithmetic(Arithmetic operation, const NDArray& x, const NDArray& y, const NDArray& out) {
   if (out.size() == 0) return;
+  const std::optional<Reduction> reduction = reduction_for(operation);
+  if (!reduction) return binary_function(operation, x, y, out);
   const DataType type = out.dtype();
   const auto input = [type](const NDArray& array) {
     return type == DataType::kBool ? as_mask(array) : converted(array, type);
   };
-  with_combiner(type, reduction_for(operation), [&]<typename Combiner>(const Combiner& combiner) {
+  with_combiner(type, *reduction, [&]<typename Combiner>(const Combiner& combiner) {
     apply<typename Combiner::Stored>(Combine<Combiner>{combiner}, input(x), input(y), out);
   });
 }

@@ -14,6 +14,7 @@ from tadpole._types import Array, ArrayLike, DTypeLike, Flag, Integers, Out, Rea
 
 __all__ = [
     "Where",
+    "abs",
     "add",
     "argmax",
     "argmin",
@@ -23,8 +24,11 @@ __all__ = [
     "boolean_or",
     "cast",
     "concat",
+    "divide",
     "equals",
+    "exp",
     "filter_logits",
+    "fmod",
     "gather",
     "index_select",
     "take",
@@ -36,12 +40,16 @@ __all__ = [
     "identity",
     "less",
     "less_equal",
+    "log",
     "matmul",
     "matmul_top_k",
     "MatmulTopKResult",
+    "maximum",
+    "minimum",
     "multiply",
     "nearest",
     "NearestResult",
+    "negative",
     "nonzero",
     "not_equals",
     "onehot",
@@ -49,6 +57,7 @@ __all__ = [
     "pad",
     "penalize",
     "permute",
+    "remainder",
     "reshape",
     "sample",
     "SampleResult",
@@ -62,7 +71,9 @@ __all__ = [
     "scatter_sub",
     "scatter_upd",
     "select",
+    "sigmoid",
     "slice",
+    "sqrt",
     "strided_slice",
     "subtract",
     "top_k",
@@ -98,6 +109,30 @@ def Where(
         array([1, 4])
     """
     return _op_Where(cond, x, y, out)
+
+
+_op_abs = _find("abs")
+
+
+def abs(
+    x: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The absolute value. The lowest signed integer stays as it is.
+
+    Args:
+        x (any type but bool): The values.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type and shape of x.
+
+    Example:
+        >>> tadpole.abs([-2, 3])
+        array([2, 3])
+    """
+    return _op_abs(x, out)
 
 
 _op_add = _find("add")
@@ -348,6 +383,33 @@ def concat(
     return _op_concat(inputs, axis, out)
 
 
+_op_divide = _find("divide")
+
+
+def divide(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Divides x by y. A quotient of integers is truncated toward zero.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The broadcast shape, in the type that x and y promote to, which cannot be bool. If it is an
+            integer, a 0 in y is an error.
+
+    Example:
+        >>> tadpole.divide([1.0, 7.0], 2)
+        array([0.5, 3.5])
+    """
+    return _op_divide(x, y, out)
+
+
 _op_equals = _find("equals")
 
 
@@ -373,6 +435,30 @@ def equals(
         array([False,  True])
     """
     return _op_equals(x, y, out)
+
+
+_op_exp = _find("exp")
+
+
+def exp(
+    x: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """e to the power of x.
+
+    Args:
+        x (any float type): The values.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type and shape of x.
+
+    Example:
+        >>> tadpole.exp([0.0, 1.0])
+        array([1.        , 2.71828183])
+    """
+    return _op_exp(x, out)
 
 
 _op_filter_logits = _find("filter_logits")
@@ -415,6 +501,33 @@ def filter_logits(
         array([-inf,  2. ,  1.5])
     """
     return _op_filter_logits(logits, temperature, top_k, top_p, min_p, mask, bit_offset, packed, out)
+
+
+_op_fmod = _find("fmod")
+
+
+def fmod(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """What is left of x / y, with the sign of x, as C's % and fmod have it.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The broadcast shape, in the type that x and y promote to, which cannot be bool. If it is an
+            integer, a 0 in y is an error.
+
+    Example:
+        >>> tadpole.fmod([7, -7], 3)
+        array([ 1, -1])
+    """
+    return _op_fmod(x, y, out)
 
 
 _op_gather = _find("gather")
@@ -679,6 +792,30 @@ def less_equal(
     return _op_less_equal(x, y, out)
 
 
+_op_log = _find("log")
+
+
+def log(
+    x: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The natural logarithm; -inf for 0, and NaN below it.
+
+    Args:
+        x (any float type): The values.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type and shape of x.
+
+    Example:
+        >>> tadpole.log([1.0, 0.0])
+        array([  0., -inf])
+    """
+    return _op_log(x, out)
+
+
 _op_matmul = _find("matmul")
 
 
@@ -752,6 +889,60 @@ def matmul_top_k(
     """
     _result: MatmulTopKResult = _op_matmul_top_k(queries, items, mask, k, None, allow_tf32, out)
     return _result
+
+
+_op_maximum = _find("maximum")
+
+
+def maximum(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The larger of x and y. For two bools it is or.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The broadcast shape, in the type that x and y promote to. It is NaN if either is, and x on a tie,
+            also of -0.0 with 0.0.
+
+    Example:
+        >>> tadpole.maximum([-1, 2], 0)
+        array([0, 2])
+    """
+    return _op_maximum(x, y, out)
+
+
+_op_minimum = _find("minimum")
+
+
+def minimum(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The smaller of x and y. For two bools it is and.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The broadcast shape, in the type that x and y promote to. It is NaN if either is, and x on a tie,
+            also of -0.0 with 0.0.
+
+    Example:
+        >>> tadpole.minimum([-1, 2], 0)
+        array([-1,  0])
+    """
+    return _op_minimum(x, y, out)
 
 
 _op_multiply = _find("multiply")
@@ -832,6 +1023,30 @@ def nearest(
     """
     _result: NearestResult = _op_nearest(queries, items, mask, scales, ids, k, None, metric, bit_offset, packed, out)
     return _result
+
+
+_op_negative = _find("negative")
+
+
+def negative(
+    x: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Negates x. Integers wrap.
+
+    Args:
+        x (any type but bool): The values.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type and shape of x.
+
+    Example:
+        >>> tadpole.negative([-2, 3])
+        array([ 2, -3])
+    """
+    return _op_negative(x, out)
 
 
 _op_nonzero = _find("nonzero")
@@ -1051,6 +1266,33 @@ def permute(
         array([[1, 2]])
     """
     return _op_permute(x, axes, out)
+
+
+_op_remainder = _find("remainder")
+
+
+def remainder(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """What is left of x / y, with the sign of y, as Python's % has it.
+
+    Args:
+        x (any type): The left operand.
+        y (any type): The right operand; it broadcasts with x.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The broadcast shape, in the type that x and y promote to, which cannot be bool. If it is an
+            integer, a 0 in y is an error.
+
+    Example:
+        >>> tadpole.remainder([7, -7], 3)
+        array([1, 2])
+    """
+    return _op_remainder(x, y, out)
 
 
 _op_reshape = _find("reshape")
@@ -1478,6 +1720,30 @@ def select(
     return _op_select(cond, x, y, axis, out)
 
 
+_op_sigmoid = _find("sigmoid")
+
+
+def sigmoid(
+    x: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The logistic function, 1 / (1 + exp(-x)).
+
+    Args:
+        x (any float type): The values.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type and shape of x.
+
+    Example:
+        >>> tadpole.sigmoid([0.0, 100.0])
+        array([0.5, 1. ])
+    """
+    return _op_sigmoid(x, out)
+
+
 _op_slice = _find("slice")
 
 
@@ -1504,6 +1770,30 @@ def slice(
         array([20, 30])
     """
     return _op_slice(x, begin, size, None, None, out)
+
+
+_op_sqrt = _find("sqrt")
+
+
+def sqrt(
+    x: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The square root; NaN below 0.
+
+    Args:
+        x (any float type): The values.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type and shape of x.
+
+    Example:
+        >>> tadpole.sqrt([4.0, 9.0])
+        array([2., 3.])
+    """
+    return _op_sqrt(x, out)
 
 
 _op_strided_slice = _find("strided_slice")

@@ -1,5 +1,6 @@
 #include "helpers/cpu/elementwise/arithmetic.h"
 
+#include "helpers/cpu/elementwise/functions.h"
 #include "helpers/cpu/simd/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -29,14 +30,8 @@ HWY_INLINE Value combine(Value x, Value y) {
 
 template <Arithmetic Operation>
 HWY_INLINE uint8_t combine_bools(uint8_t x, uint8_t y) {
-  switch (Operation) {
-    case kAdd:
-      return (x | y) != 0;
-    case kSubtract:
-      return (x != 0) ^ (y != 0);
-    case kMultiply:
-      return (x != 0) & (y != 0);
-  }
+  if constexpr (Operation == kAdd) return (x | y) != 0;
+  return Operation == kSubtract ? (x != 0) ^ (y != 0) : (x != 0) & (y != 0);
 }
 
 template <Arithmetic Operation, typename Half>
@@ -126,15 +121,8 @@ constexpr RowsKernel kernel_for() {
 
 RowsKernel pick_arithmetic(Arithmetic operation, DataType type) {
   return pick_by_type<RowsKernel>(type, ALL_TYPES, [=]<typename T>(std::type_identity<T>) {
-    switch (operation) {
-      case kAdd:
-        return kernel_for<kAdd, T>();
-      case kSubtract:
-        return kernel_for<kSubtract, T>();
-      case kMultiply:
-        return kernel_for<kMultiply, T>();
-    }
-    __builtin_unreachable();
+    if (operation == kAdd) return kernel_for<kAdd, T>();
+    return operation == kSubtract ? kernel_for<kSubtract, T>() : kernel_for<kMultiply, T>();
   });
 }
 
@@ -148,6 +136,11 @@ namespace tadpole::kernels {
 HWY_EXPORT(pick_arithmetic);
 
 RowsKernel arithmetic_kernel(Arithmetic operation, DataType type) {
+  using enum Arithmetic;
+  if (type == DataType::kBool && operation == kMinimum) operation = kMultiply;
+  if (type == DataType::kBool && operation == kMaximum) operation = kAdd;
+  if (operation != kAdd && operation != kSubtract && operation != kMultiply)
+    return binary_function_kernel(operation, type);
   return TADPOLE_DISPATCH(pick_arithmetic)(operation, type);
 }
 

@@ -1,0 +1,198 @@
+// The element-wise functions, written for one element. The CPU's loops vectorise this code and a GPU's
+// threads run it, so both give the same bits: each operation is rounded on its own. The exceptions are exp,
+// log and sigmoid of a double, which come from the platform's maths library.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "helpers/common/arithmetic.h"
+
+// A loop vectorises only if all that it calls is inlined.
+#ifdef __CUDACC__
+#define TADPOLE_PER_ELEMENT __host__ __device__ __forceinline__
+#else
+#define TADPOLE_PER_ELEMENT [[gnu::always_inline]] inline
+#endif
+
+namespace tadpole::math {
+
+// The two parts of ln 2. The first has so few bits that its product with an exponent is exact.
+inline constexpr float kLn2High = 0x0.B172p0F;
+inline constexpr float kLn2Low = 1.4286068e-6F;
+
+TADPOLE_PER_ELEMENT float exponential(float x) {
+  // At the lower bound both factors below are 0, which spares -inf the processor's slow path for underflow.
+  const float below_top = x > 89 ? 89 : x;
+  const float bounded = below_top < -176 ? -176 : below_top;
+  // The sum rounds x / ln 2 to an integer n, and has n plus two exponent biases in its lowest bits.
+  constexpr float kRounder = 0x1.8p23F + 2 * 127;
+  const float shifted = bounded * 1.442695F + kRounder;
+  const float n = shifted - kRounder;
+  const float r = bounded - n * kLn2High - n * kLn2Low;
+  // This polynomial is within 4e-9 of e^r, relative, for |r| up to ln 2 / 2.
+  const float tail =
+      (((0.0013814559F * r + 0.008368735F) * r + 0.04166839F) * r + 0.16666521F) * r + 0.49999994F;
+  const float fraction = (tail * r + 1) * r + 1;
+  // 2^n takes two factors, since a float cannot hold it at either end of the range.
+  const auto exponents = std::bit_cast<uint32_t>(shifted);
+  const uint32_t half = exponents >> 1;
+  return fraction * std::bit_cast<float>(half << 23) * std::bit_cast<float>((exponents - half) << 23);
+}
+
+TADPOLE_PER_ELEMENT double exponential(double x) {
+  return std::exp(x);
+}
+
+TADPOLE_PER_ELEMENT float logarithm(float x) {
+  using Limits = std::numeric_limits<float>;
+  const bool is_tiny = x < Limits::min();
+  const auto bits = std::bit_cast<uint32_t>(is_tiny ? x * 0x1p23F : x);
+  // The mantissa 1 + f lands between the square roots of 1/2 and 2, where the series of atanh is short.
+  const int32_t power = static_cast<int32_t>(bits - 0x3F35'04F3U) >> 23;
+  const float f = std::bit_cast<float>(bits - (static_cast<uint32_t>(power) << 23)) - 1;
+  const float s = f / (f + 2);
+  const float z = s * s;
+  const float series = (((2.0F / 9 * z + 2.0F / 7) * z + 2.0F / 5) * z + 2.0F / 3) * z;
+  const auto n = static_cast<float>(is_tiny ? power - 23 : power);
+  // The first term, 2s, is taken as f - s * f, so that most of it is exact.
+  const float result = n * kLn2High + (f - (s * (f - series) - n * kLn2Low));
+  const float unless_positive = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
+  const float if_positive = x == Limits::infinity() ? x : result;
+  return x > 0 ? if_positive : unless_positive;
+}
+
+TADPOLE_PER_ELEMENT double logarithm(double x) {
+  return std::log(x);
+}
+
+template <typename Real>
+TADPOLE_PER_ELEMENT Real sigmoid(Real x) {
+  // From 40 on the result is 1, and the bound keeps slow subnormals out of the sum.
+  const Real small = exponential(-std::abs(x > 40 ? 40 : x));
+  return (x < 0 ? small : 1) / (1 + small);
+}
+
+/// Integers wrap.
+template <typename T>
+TADPOLE_PER_ELEMENT T negative(T x) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(0U - static_cast<std::make_unsigned_t<T>>(x));
+  } else {
+    return -x;
+  }
+}
+
+template <typename T>
+TADPOLE_PER_ELEMENT T absolute(T x) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::abs(x);
+  } else {
+    return x > 0 || std::is_unsigned_v<T> ? x : negative(x);
+  }
+}
+
+/// Integers truncate. Callers refuse a divisor of 0, but another thread may write one, and it must not trap.
+template <typename T>
+TADPOLE_PER_ELEMENT T quotient(T x, T y) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return x / y;
+  } else if (y == 0 || (std::is_signed_v<T> && y == static_cast<T>(-1))) {
+    return negative(x);
+  } else if constexpr (sizeof(T) < 8) {
+    // Only floats divide in vectors. These have bits enough that rounding never reaches the next integer.
+    using Real = std::conditional_t<sizeof(T) == 4, double, float>;
+    return static_cast<T>(static_cast<Real>(x) / static_cast<Real>(y));
+  } else {
+    // Many processors divide 32 bits several times as fast as 64.
+    if ((x | y) >> 32 == 0) return static_cast<uint32_t>(x) / static_cast<uint32_t>(y);
+    return x / y;
+  }
+}
+
+/// The exact remainder that has the sign of x.
+template <typename T>
+TADPOLE_PER_ELEMENT T truncated_remainder(T x, T y) {
+  if constexpr (std::is_integral_v<T>) {
+    using Bits = std::common_type_t<std::make_unsigned_t<T>, unsigned>;
+    return static_cast<T>(static_cast<Bits>(x) - static_cast<Bits>(quotient(x, y)) * static_cast<Bits>(y));
+  } else {
+    if constexpr (std::is_same_v<T, float>) {
+      // For a quotient of up to 28 bits, every step is exact in doubles, and far quicker than the library.
+      const double ratio = static_cast<double>(x) / y;
+      if (std::abs(ratio) < 0x1p28 && std::abs(y) <= std::numeric_limits<float>::max())
+        return std::copysign(static_cast<float>(x - static_cast<int32_t>(ratio) * static_cast<double>(y)), x);
+    }
+    return std::fmod(x, y);
+  }
+}
+
+/// The remainder that has the sign of y.
+template <typename T>
+TADPOLE_PER_ELEMENT T floored_remainder(T x, T y) {
+  const T rest = truncated_remainder(x, y);
+  if constexpr (std::is_unsigned_v<T>) {
+    return rest;
+  } else {
+    const T moved = static_cast<T>(rest + (rest != 0 && (rest < 0) != (y < 0) ? y : 0));
+    if constexpr (std::is_floating_point_v<T>) return std::copysign(moved, y);
+    return moved;
+  }
+}
+
+template <typename T>
+TADPOLE_PER_ELEMENT bool is_nan(T x) {
+  if constexpr (std::is_floating_point_v<T>) return x != x;
+  return false;
+}
+
+/// T is float or double, or for kAbs and kNegative an integer.
+template <typename T>
+TADPOLE_PER_ELEMENT T evaluate(Unary function, T x) {
+  if constexpr (std::is_integral_v<T>) {
+    return function == Unary::kAbs ? absolute(x) : negative(x);
+  } else {
+    switch (function) {
+      case Unary::kAbs:
+        return absolute(x);
+      case Unary::kNegative:
+        return negative(x);
+      case Unary::kExp:
+        return exponential(x);
+      case Unary::kLog:
+        return logarithm(x);
+      case Unary::kSqrt:
+        return std::sqrt(x);
+      case Unary::kSigmoid:
+        return sigmoid(x);
+    }
+    __builtin_unreachable();
+  }
+}
+
+/// T is float, double or an integer.
+template <typename T>
+TADPOLE_PER_ELEMENT T evaluate(Arithmetic operation, T x, T y) {
+  switch (operation) {
+    case Arithmetic::kDivide:
+      return quotient(x, y);
+    case Arithmetic::kRemainder:
+      return floored_remainder(x, y);
+    case Arithmetic::kFmod:
+      return truncated_remainder(x, y);
+    case Arithmetic::kMinimum:
+      return is_nan(y) || y < x ? y : x;
+    case Arithmetic::kMaximum:
+      return is_nan(y) || y > x ? y : x;
+    case Arithmetic::kAdd:
+    case Arithmetic::kSubtract:
+    case Arithmetic::kMultiply:
+      break;  // these have kernels of their own
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace tadpole::math
