@@ -122,6 +122,12 @@ def _require_numpy_meaning(op_name: str, *operands: object) -> None:
         if set(dtypes) != {"bool"} or any(_is_number(x) and not isinstance(x, bool) for x in operands):
             raise TypeError(f"&, | and ~ take only bool operands in a trace; call tadpole.{op_name}")
         return
+    has_float = any("float" in dtype for dtype in dtypes) or any(isinstance(x, float) for x in operands)
+    if op_name == "divide" and not has_float:
+        raise TypeError(
+            "/ makes a float of two integers in NumPy, but Tadpole keeps their type; "
+            "cast one of them, or call tadpole.divide, which truncates"
+        )
     integers = [dtype for dtype in dtypes if "int" in dtype]
     floats = [dtype for dtype in dtypes if dtype.startswith("float")]
     if integers and floats and (promoted := np.promote_types(integers[0], floats[0])) != floats[0]:
@@ -204,12 +210,22 @@ class Traced:
         _require_numpy_meaning("boolean_not", self)
         return self._tracer.call("boolean_not", {"x": self}, {})[0]
 
+    def __neg__(self) -> "Traced":
+        return self._tracer.call("negative", {"x": self}, {})[0]
+
+    def __abs__(self) -> "Traced":
+        return self._tracer.call("abs", {"x": self}, {})[0]
+
     __add__ = _operator("add")
     __radd__ = _operator("add", reflected=True)
     __sub__ = _operator("subtract")
     __rsub__ = _operator("subtract", reflected=True)
     __mul__ = _operator("multiply")
     __rmul__ = _operator("multiply", reflected=True)
+    __truediv__ = _operator("divide")
+    __rtruediv__ = _operator("divide", reflected=True)
+    __mod__ = _operator("remainder")
+    __rmod__ = _operator("remainder", reflected=True)
     __matmul__ = _operator("matmul")
     __rmatmul__ = _operator("matmul", reflected=True)
     __and__ = _operator("boolean_and")

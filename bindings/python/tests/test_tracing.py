@@ -121,6 +121,21 @@ def test_operators_are_numpys(name):
     check(lambda x: (apply(x, x), *(apply(x, y) for y in others), *(apply(y, x) for y in others)), x=ROWS)
 
 
+@pytest.mark.parametrize("apply", [operator.truediv, operator.mod])
+def test_division_operators_are_numpys(apply):
+    row = WEIGHTS[:, 0]
+    others = [0.5, -2, np.float32(2), row, row.tolist(), np.int8([3, -3, 1, 2, -1, 7])]
+    check(lambda x: (apply(x, x), *(apply(x, y) for y in others), *(apply(y, x) for y in others)), x=ROWS)
+
+
+def test_signs_and_integer_operators_are_numpys():
+    check(
+        lambda x, i: (-x, abs(x), -i, abs(i - 3), -i % 4, i % -4, 7 % (i + 1), i / 2.0),
+        x=ROWS,
+        i=("int32", ["n"]),
+    )
+
+
 def test_mask_and_matrix_operators():
     check(lambda x: ((x > 0) & ~(x > 1), (x < 0) | (x > 2), True & (x > 0)), x=ROWS)
     x = random_array(*ROWS, 3)
@@ -273,6 +288,10 @@ def test_a_constant_is_stored_once_and_only_if_it_is_needed():
         (lambda x: x[[0, 1]], TypeError, "gather"),
         (lambda x: x[True], TypeError, "of type bool"),
         (lambda x: tp.argmax(x) & 1, TypeError, "only bool"),
+        (lambda x: tp.argmax(x) / 2, TypeError, "tadpole.divide, which truncates"),
+        (lambda x: [1, 2] / tp.argmax(x), TypeError, "tadpole.divide, which truncates"),
+        (lambda x: x / tp.argmax(x), TypeError, "float64 in NumPy"),
+        (lambda x: -(x > 0), TypeError, "bool"),
         (lambda x: tp.argmax(x) * x, TypeError, "float64 in NumPy"),
         (lambda x: tp.trace(lambda y: y + x, y=ROWS), ValueError, "another trace"),
         (lambda x: tp.trace(lambda y: x, y=ROWS), ValueError, "another trace"),
