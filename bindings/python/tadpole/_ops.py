@@ -18,6 +18,7 @@ __all__ = [
     "add",
     "argmax",
     "argmin",
+    "argsort",
     "boolean_and",
     "boolean_mask",
     "boolean_not",
@@ -73,11 +74,14 @@ __all__ = [
     "select",
     "sigmoid",
     "slice",
+    "sort",
     "sqrt",
     "strided_slice",
     "subtract",
     "top_k",
     "TopKResult",
+    "unique",
+    "UniqueResult",
     "unpack_bits",
     "where",
 ]
@@ -219,6 +223,34 @@ def argmin(
         array([0, 1])
     """
     return _op_argmin(x, axis, keep_dims, last_tie, out)
+
+
+_op_argsort = _find("argsort")
+
+
+def argsort(
+    x: ArrayLike,
+    axis: SupportsIndex = -1,
+    descending: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The positions that would sort along an axis. Equal elements keep their order, in both directions.
+
+    Args:
+        x (any type): The values to sort. NaN is the largest, and -0.0 equals 0.0.
+        axis: The axis to sort along.
+        descending: The largest first; otherwise the smallest.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        Positions along the axis, as int64, in the shape of x.
+
+    Example:
+        >>> tadpole.argsort([30, 10, 30, 20], descending=True)
+        array([0, 2, 3, 1])
+    """
+    return _op_argsort(x, axis, descending, out)
 
 
 _op_boolean_and = _find("boolean_and")
@@ -1772,6 +1804,34 @@ def slice(
     return _op_slice(x, begin, size, None, None, out)
 
 
+_op_sort = _find("sort")
+
+
+def sort(
+    x: ArrayLike,
+    axis: SupportsIndex = -1,
+    descending: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Sorts along an axis. Equal elements keep their order, in both directions.
+
+    Args:
+        x (any type): The values to sort. NaN is the largest, and -0.0 equals 0.0.
+        axis: The axis to sort along.
+        descending: The largest first; otherwise the smallest.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape and type of x. Every element keeps its bits.
+
+    Example:
+        >>> tadpole.sort([30, 10, 20])
+        array([10, 20, 30])
+    """
+    return _op_sort(x, axis, descending, out)
+
+
 _op_sqrt = _find("sqrt")
 
 
@@ -1911,6 +1971,43 @@ def top_k(
         TopKResult(values=array([9, 4]), indices=array([1, 2]))
     """
     _result: TopKResult = _op_top_k(x, k, mask, None, axis, bit_offset, sorted, largest, packed, out)
+    return _result
+
+
+class UniqueResult(NamedTuple):
+    """The outputs of unique."""
+
+    values: Array
+    first: Array
+    inverse: Array
+    counts: Array
+
+
+_op_unique = _find("unique", UniqueResult)
+
+
+def unique(
+    x: ArrayLike,
+    *,
+    out: Sequence[Out] | None = None,
+) -> UniqueResult:
+    """The distinct values of all of x, where they stand, and how often each occurs.
+
+    Args:
+        x (any type): The values. All NaNs count as one value, and so do -0.0 and 0.0.
+        out: An array for each output to write into, of the result's type and shape.
+
+    Returns:
+        values: [count], ascending, with NaN last. Each has the bits of its first occurrence.
+        first: int64 [count]: where each value first occurs, as a position of x in C order.
+        inverse: int64, in the shape of x: the index of each element in `values`.
+        counts: int64 [count]: how often each value occurs.
+
+    Example:
+        >>> tadpole.unique([30, 10, 30]).inverse
+        array([1, 0, 1])
+    """
+    _result: UniqueResult = _op_unique(x, out)
     return _result
 
 

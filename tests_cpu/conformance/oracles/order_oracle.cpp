@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "conformance/axes.h"
 #include "conformance/numbers.h"
@@ -79,6 +80,26 @@ std::vector<Tensor> top_k(const Tensor& x, int64_t k, int64_t axis, bool sorted,
     }
   });
   return results;
+}
+
+std::vector<Tensor> unique(const Tensor& x) {
+  const auto is_below = [](long double a, long double b) { return is_above(b, a); };
+  std::map<long double, Dims, decltype(is_below)> places;
+  for (int64_t i = 0; i < x.size(); ++i) places[decode(x.type(), x.bits(i))].push_back(i);
+  const Dims shape{std::ssize(places)};
+  Tensor values(x.type(), shape);
+  Tensor first(kInt64, shape);
+  Tensor inverse(kInt64, x.shape());
+  Tensor counts(kInt64, shape);
+  int64_t index = 0;
+  for (const auto& [value, positions] : places) {
+    values.set_bits(index, x.bits(positions[0]));
+    first.set_bits(index, positions[0]);
+    counts.set_bits(index, positions.size());
+    for (const int64_t position : positions) inverse.set_bits(position, index);
+    ++index;
+  }
+  return {values, first, inverse, counts};
 }
 
 Tensor arg_extreme(const Tensor& x, int64_t axis, bool largest, bool last_tie) {

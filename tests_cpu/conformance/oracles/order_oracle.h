@@ -12,6 +12,9 @@ namespace conformance::oracle {
 std::vector<Tensor> top_k(const Tensor& x, int64_t k, int64_t axis, bool sorted, bool largest,
                           const Tensor* mask = nullptr);
 
+/// The values, first positions, inverse and counts.
+std::vector<Tensor> unique(const Tensor& x);
+
 /// Keeps the axis, with length 1.
 Tensor arg_extreme(const Tensor& x, int64_t axis, bool largest, bool last_tie);
 
