@@ -25,6 +25,7 @@ __all__ = [
     "boolean_or",
     "cast",
     "concat",
+    "cumsum",
     "divide",
     "equals",
     "exp",
@@ -42,6 +43,7 @@ __all__ = [
     "less",
     "less_equal",
     "log",
+    "log_softmax",
     "matmul",
     "matmul_top_k",
     "MatmulTopKResult",
@@ -58,6 +60,10 @@ __all__ = [
     "pad",
     "penalize",
     "permute",
+    "reduce_max",
+    "reduce_mean",
+    "reduce_min",
+    "reduce_sum",
     "remainder",
     "reshape",
     "sample",
@@ -74,6 +80,7 @@ __all__ = [
     "select",
     "sigmoid",
     "slice",
+    "softmax",
     "sort",
     "sqrt",
     "strided_slice",
@@ -413,6 +420,36 @@ def concat(
         array([1, 2, 3])
     """
     return _op_concat(inputs, axis, out)
+
+
+_op_cumsum = _find("cumsum")
+
+
+def cumsum(
+    x: ArrayLike,
+    axis: SupportsIndex = -1,
+    exclusive: Flag = False,
+    reverse: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The running sum along an axis.
+
+    Args:
+        x (any type): The values.
+        axis: The axis to sum along.
+        exclusive: Leave each element out of its own sum, so that the first is 0.
+        reverse: Sum from the end of the axis.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape and type of x, but int64 for bool. Integers wrap.
+
+    Example:
+        >>> tadpole.cumsum([1, 2, 3])
+        array([1, 3, 6])
+    """
+    return _op_cumsum(x, axis, exclusive, reverse, out)
 
 
 _op_divide = _find("divide")
@@ -846,6 +883,32 @@ def log(
         array([  0., -inf])
     """
     return _op_log(x, out)
+
+
+_op_log_softmax = _find("log_softmax")
+
+
+def log_softmax(
+    x: ArrayLike,
+    axis: SupportsIndex = -1,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The logarithm of softmax, which stays finite where the probability underflows.
+
+    Args:
+        x (any float type): The logits. A row gives NaN if it has a NaN or +inf, or only -inf.
+        axis: The axis that the rows run along.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape and type of x.
+
+    Example:
+        >>> tadpole.log_softmax([0.0, -1000.0])
+        array([    0., -1000.])
+    """
+    return _op_log_softmax(x, axis, out)
 
 
 _op_matmul = _find("matmul")
@@ -1298,6 +1361,118 @@ def permute(
         array([[1, 2]])
     """
     return _op_permute(x, axes, out)
+
+
+_op_reduce_max = _find("reduce_max")
+
+
+def reduce_max(
+    x: ArrayLike,
+    axes: Integers | None = None,
+    keep_dims: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The largest element along some axes, or NaN if there is one.
+
+    Args:
+        x (any type): The values.
+        axes: The axes to reduce, each once; none reduces them all.
+        keep_dims: Keep each reduced axis, with length 1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type of x.
+
+    Example:
+        >>> tadpole.reduce_max([[1, 9], [8, 2]], axes=1)
+        array([9, 8])
+    """
+    return _op_reduce_max(x, axes, keep_dims, out)
+
+
+_op_reduce_mean = _find("reduce_mean")
+
+
+def reduce_mean(
+    x: ArrayLike,
+    axes: Integers | None = None,
+    keep_dims: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The mean along some axes. The mean of nothing is NaN.
+
+    Args:
+        x (any type): The values.
+        axes: The axes to reduce, each once; none reduces them all.
+        keep_dims: Keep each reduced axis, with length 1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type of x if that is a float, and else float64.
+
+    Example:
+        >>> tadpole.reduce_mean([[1, 9], [8, 2]], axes=0)
+        array([4.5, 5.5])
+    """
+    return _op_reduce_mean(x, axes, keep_dims, out)
+
+
+_op_reduce_min = _find("reduce_min")
+
+
+def reduce_min(
+    x: ArrayLike,
+    axes: Integers | None = None,
+    keep_dims: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The smallest element along some axes, or NaN if there is one.
+
+    Args:
+        x (any type): The values.
+        axes: The axes to reduce, each once; none reduces them all.
+        keep_dims: Keep each reduced axis, with length 1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type of x.
+
+    Example:
+        >>> tadpole.reduce_min([[1, 9], [8, 2]], axes=1)
+        array([1, 2])
+    """
+    return _op_reduce_min(x, axes, keep_dims, out)
+
+
+_op_reduce_sum = _find("reduce_sum")
+
+
+def reduce_sum(
+    x: ArrayLike,
+    axes: Integers | None = None,
+    keep_dims: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """The sum along some axes. The sum of nothing is 0.
+
+    Args:
+        x (any type): The values.
+        axes: The axes to reduce, each once; none reduces them all.
+        keep_dims: Keep each reduced axis, with length 1.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type of x if that is a float, and else int64, which wraps.
+
+    Example:
+        >>> tadpole.reduce_sum([[1, 9], [8, 2]], axes=0)
+        array([ 9, 11])
+    """
+    return _op_reduce_sum(x, axes, keep_dims, out)
 
 
 _op_remainder = _find("remainder")
@@ -1802,6 +1977,32 @@ def slice(
         array([20, 30])
     """
     return _op_slice(x, begin, size, None, None, out)
+
+
+_op_softmax = _find("softmax")
+
+
+def softmax(
+    x: ArrayLike,
+    axis: SupportsIndex = -1,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """exp(x) over its sum along an axis, which turns logits into probabilities.
+
+    Args:
+        x (any float type): The logits. A row gives NaN if it has a NaN or +inf, or only -inf.
+        axis: The axis that the rows run along.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The shape and type of x.
+
+    Example:
+        >>> tadpole.softmax([3.0, 3.0])
+        array([0.5, 0.5])
+    """
+    return _op_softmax(x, axis, out)
 
 
 _op_sort = _find("sort")

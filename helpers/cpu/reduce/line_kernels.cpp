@@ -1,0 +1,93 @@
+#include "helpers/cpu/reduce/line_kernels.h"
+
+#include "helpers/common/sort_key.h"
+#include "helpers/cpu/simd/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "helpers/cpu/reduce/line_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/cpu/reduce/fold-inl.h"
+#include "helpers/cpu/reduce/scan-inl.h"
+#include "helpers/cpu/reduce/softmax-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+namespace {
+
+using Reals = TypeList<float, double>;
+
+Folder::Kernel pick_sum(DataType type) {
+  if (!is_float(type)) return sum_lines<uint64_t>;
+  return pick_by_type<Folder::Kernel>(type, Reals{},
+                                      []<typename T>(std::type_identity<T>) { return sum_lines<T>; });
+}
+
+Folder::Kernel pick_extreme(int64_t width) {
+  return pick_by_width(
+      width, []<typename T>(T) -> Folder::Kernel { return choose_in_lines<std::make_signed_t<T>>; });
+}
+
+DivideSums pick_divide_sums(DataType type) {
+  return pick_by_type<DivideSums>(type, Reals{},
+                                  []<typename T>(std::type_identity<T>) { return divide_sums<T>; });
+}
+
+ScanLines pick_scan(DataType type) {
+  if (!is_float(type)) return size_of(type) == 4 ? scan_lines<uint32_t> : scan_lines<uint64_t>;
+  return pick_by_type<ScanLines>(type, Reals{},
+                                 []<typename T>(std::type_identity<T>) { return scan_lines<T>; });
+}
+
+SoftmaxKernels pick_softmax(DataType type) {
+  return pick_by_type<SoftmaxKernels>(type, Reals{}, []<typename T>(std::type_identity<T>) {
+    return SoftmaxKernels{exponentiate<T>, scale_lines<T>, subtract_from_lines<T>, invert_sums<T>,
+                          take_logarithms<T>};
+  });
+}
+
+}  // namespace
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::kernels {
+
+HWY_EXPORT(pick_sum);
+HWY_EXPORT(pick_extreme);
+HWY_EXPORT(pick_divide_sums);
+HWY_EXPORT(pick_scan);
+HWY_EXPORT(pick_softmax);
+
+Folder::Folder(Reduction reduction, DataType type)
+    : kernel_(is_arithmetic(reduction) ? TADPOLE_DISPATCH(pick_sum)(type)
+                                       : TADPOLE_DISPATCH(pick_extreme)(size_of(type))) {
+  const KeyRule rule(type, reduction == Reduction::kMin ? SortOrder::kSmallest : SortOrder::kLargest);
+  keys_.flip = rule.flip ^ (rule.is_bool ? ~rule.highest : 0);
+  if (!rule.is_float()) return;
+  keys_.magnitude = rule.highest;
+  keys_.nans = rule.highest - rule.infinity;
+}
+
+int64_t Folder::scratch_bytes(int64_t lines, int64_t length, bool across, int64_t width) {
+  constexpr int64_t kWidestVector = 64;
+  const auto levels = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(length)));
+  const int64_t bytes =
+      across ? levels * lines * width : (lines + 1) * kWidestVector + lines * length * width / 2;
+  return round_up(bytes, kWidestVector);
+}
+
+DivideSums divide_sums_kernel(DataType type) {
+  return TADPOLE_DISPATCH(pick_divide_sums)(type);
+}
+
+ScanLines scan_kernel(DataType type) {
+  return TADPOLE_DISPATCH(pick_scan)(type);
+}
+
+SoftmaxKernels softmax_kernels(DataType type) {
+  return TADPOLE_DISPATCH(pick_softmax)(type);
+}
+
+}  // namespace tadpole::kernels
+#endif

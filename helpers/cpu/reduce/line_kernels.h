@@ -1,0 +1,100 @@
+// The kernels of reductions and scans. Each orders its arithmetic by position in the line alone, so its bits
+// are the same on every SIMD target, and whichever way a block lies.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "helpers/common/reduction.h"
+
+namespace tadpole::kernels {
+
+/// The same stretch of several lines, as contiguous rows. A row is one line, or if the block is `across`, one
+/// position of every line.
+struct LineBlock {
+  int64_t rows() const { return across ? length : lines; }
+  int64_t cols() const { return across ? lines : length; }
+
+  template <typename T>
+  T* row(int64_t index) const {
+    return reinterpret_cast<T*>(data + index * step);
+  }
+
+  std::byte* data;
+  int64_t lines;
+  int64_t length;
+  int64_t step;  ///< From row to row, in bytes.
+  bool across;
+};
+
+/// Maps an element's bits one to one to a signed key that is largest for the wanted extreme. It complements
+/// the `magnitude` bits if the sign is set, then the `flip` bits, and then subtracts `nans`, which carries
+/// the NaNs at the bottom round to the top.
+struct ExtremeKeys {
+  int64_t magnitude;
+  int64_t flip;
+  int64_t nans;
+};
+
+/// Reduces each line of a block to one element. A sum adds neighbours in pairs, then those sums in pairs, and
+/// so on, so a line may be cut at the multiples of any power of two.
+class Folder {
+ public:
+  using Kernel = void (*)(const LineBlock& block, std::byte* results, std::byte* scratch, ExtremeKeys keys);
+
+  /// A sum or a mean is of float32, float64 or int64, and gives the sum.
+  Folder(Reduction reduction, DataType type);
+
+  /// Enough for any block of at most this size.
+  static int64_t scratch_bytes(int64_t lines, int64_t length, bool across, int64_t width);
+
+  /// `results` may be the first row of a block that lies across.
+  void operator()(const LineBlock& block, std::byte* results, std::byte* scratch) const {
+    kernel_(block, results, scratch, keys_);
+  }
+
+ private:
+  Kernel kernel_;
+  ExtremeKeys keys_{};
+};
+
+/// Divides float sums, and gives a sum of zeros the sign that it has when it starts from 0.
+using DivideSums = void (*)(std::byte* sums, int64_t count, int64_t divisor);
+
+DivideSums divide_sums_kernel(DataType type);
+
+/// A scan adds this many positions as a tree, and so waits for only one addition between groups.
+inline constexpr int64_t kScanGroup = 8;
+
+/// Writes base + (carry + the running sum) for each line, and adds the line's sum to its carry. Bases and
+/// carries are float64 for floats, and else uint64. The blocks are disjoint or the same.
+using ScanLines = void (*)(const LineBlock& from, const LineBlock& to, const std::byte* bases,
+                           std::byte* carries);
+
+/// For types of 4 or 8 bytes.
+ScanLines scan_kernel(DataType type);
+
+/// Where the next block's input and output are likely to begin. The addresses need not be valid.
+struct Upcoming {
+  uintptr_t input;
+  uintptr_t output;
+};
+
+/// The steps of a softmax. Two blocks are disjoint or the same, and the arrays have an element for each line.
+struct SoftmaxKernels {
+  /// exp(x - peak), for x of at most the peak. It is 0 for -inf, even if that is the peak.
+  void (*exponentiate)(const LineBlock& from, const LineBlock& to, const std::byte* peaks, Upcoming upcoming);
+
+  void (*scale)(const LineBlock& block, const std::byte* factors);
+
+  /// (x - peak) - log.
+  void (*subtract)(const LineBlock& from, const LineBlock& to, const std::byte* peaks, const std::byte* logs);
+
+  void (*invert)(std::byte* sums, int64_t count);
+  void (*take_logarithms)(std::byte* sums, int64_t count);
+};
+
+/// For float32 or float64.
+SoftmaxKernels softmax_kernels(DataType type);
+
+}  // namespace tadpole::kernels

@@ -1,0 +1,146 @@
+// Running sums. Each group of positions is scanned as a Sklansky tree, under which the sums of terms that are
+// not negative never fall, and a zero repeats the sum before it.
+#if defined(TADPOLE_KERNELS_SCAN_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TADPOLE_KERNELS_SCAN_INL_H
+#undef TADPOLE_KERNELS_SCAN_INL_H
+#else
+#define TADPOLE_KERNELS_SCAN_INL_H
+#endif
+
+#include "helpers/cpu/reduce/fold-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::kernels::HWY_NAMESPACE {
+
+template <typename T>
+using ScanSum = std::conditional_t<std::is_floating_point_v<T>, double, uint64_t>;
+
+/// Highway's emulated vectors saturate where a float should overflow, so they take one element at a time.
+template <typename T>
+using ScanTag = hn::CappedTag<ScanSum<T>, HWY_TARGET == HWY_EMU128 ? 1 : kScanGroup>;
+
+template <class D, typename T>
+HWY_INLINE hn::Vec<D> load_as_sums(D d, const T* from) {
+  if constexpr (std::is_same_v<T, hn::TFromD<D>>) {
+    return hn::LoadU(d, from);
+  } else if constexpr (kLanesOf<D> == 1) {
+    return hn::Set(d, static_cast<hn::TFromD<D>>(*from));
+  } else {
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<T, D>(), from));
+  }
+}
+
+template <class D, typename T>
+HWY_INLINE void store_sums(hn::Vec<D> sums, D d, T* to) {
+  if constexpr (std::is_same_v<T, hn::TFromD<D>>) {
+    hn::StoreU(sums, d, to);
+  } else if constexpr (kLanesOf<D> == 1) {
+    *to = static_cast<T>(hn::GetLane(sums));
+  } else if constexpr (std::is_floating_point_v<T>) {
+    hn::StoreU(hn::DemoteTo(hn::Rebind<T, D>(), sums), hn::Rebind<T, D>(), to);
+  } else {
+    hn::StoreU(hn::TruncateTo(hn::Rebind<T, D>(), sums), hn::Rebind<T, D>(), to);
+  }
+}
+
+/// Scans up to kScanGroup positions, each a vector of lines. Returns the new carries.
+template <class D, typename T>
+HWY_INLINE hn::Vec<D> scan_positions(D d, const T* from, int64_t from_step, T* to, int64_t to_step,
+                                     int64_t count, hn::Vec<D> bases, hn::Vec<D> carries) {
+  hn::Vec<D> before[3] = {bases, bases, bases};  // the sums of the last whole runs of 1, 2 and 4 positions
+  auto result = carries;
+#pragma GCC unroll 8
+  for (int64_t n = 0; n < kScanGroup; ++n) {
+    if (n >= count) break;
+    auto sums = load_as_sums(d, from + n * from_step);
+#pragma GCC unroll 3
+    for (int level = 0; level < 3; ++level) {
+      if ((n >> level & 1) != 0) {
+        sums = hn::Add(before[level], sums);
+      } else {
+        before[level] = sums;
+      }
+    }
+    result = hn::Add(carries, sums);
+    store_sums(hn::Add(bases, result), d, to + n * to_step);
+  }
+  return result;
+}
+
+template <typename T>
+HWY_INLINE void scan_across(const LineBlock from, const LineBlock to, const ScanSum<T>* bases,
+                            ScanSum<T>* carries) {
+  constexpr int64_t kWidth = sizeof(T);
+  constexpr int64_t kStep = kLanesOf<ScanTag<T>>;
+  for (int64_t first = 0; first < from.length; first += kScanGroup) {
+    const auto step = [&](auto d, int64_t i) HWY_ATTR {
+      const auto sums = scan_positions(d, from.row<T>(first) + i, from.step / kWidth, to.row<T>(first) + i,
+                                       to.step / kWidth, from.length - first, hn::LoadU(d, bases + i),
+                                       hn::LoadU(d, carries + i));
+      hn::StoreU(sums, d, carries + i);
+    };
+    int64_t i = 0;
+    for (; kStep > 1 && i + kStep <= from.lines; i += kStep) step(ScanTag<T>(), i);
+    for (; i < from.lines; ++i) step(hn::CappedTag<ScanSum<T>, 1>(), i);
+  }
+}
+
+/// The same tree for one line, with a group's positions in the lanes of one vector or several.
+template <typename T>
+HWY_INLINE void scan_along(const LineBlock from, const LineBlock to, const ScanSum<T>* bases,
+                           ScanSum<T>* carries) {
+  const ScanTag<T> d;
+  const hn::RebindToSigned<ScanTag<T>> lanes;
+  constexpr int64_t kStep = kLanesOf<ScanTag<T>>;
+  constexpr int64_t kVectors = kScanGroup / kStep;
+  const auto positions = hn::Iota(lanes, 0);
+  const auto last_lane = hn::IndicesFromVec(d, hn::Set(lanes, kStep - 1));
+  for (int64_t line = 0; line < from.lines; ++line) {
+    const T* in = from.row<T>(line);
+    T* out = to.row<T>(line);
+    const auto base = hn::Set(d, bases[line]);
+    auto carry = hn::Set(d, carries[line]);
+    int64_t i = 0;
+    for (; i + kScanGroup <= from.length; i += kScanGroup) {
+      prefetch(reinterpret_cast<uintptr_t>(in + i) + kLineLookahead);
+      prefetch(reinterpret_cast<uintptr_t>(out + i) + kLineLookahead);
+      hn::Vec<ScanTag<T>> before[3] = {base, base, base};
+      auto sums = base;
+#pragma GCC unroll 8
+      for (int64_t n = 0; n < kVectors; ++n) {
+        sums = load_as_sums(d, in + i + n * kStep);
+#pragma GCC unroll 3
+        for (int level = 0; level < 3; ++level) {
+          const int64_t run = int64_t{1} << level;
+          if (run < kStep) {
+            const auto run_before =
+                hn::Or(hn::AndNot(hn::Set(lanes, run), positions), hn::Set(lanes, run - 1));
+            const auto follows = hn::RebindMask(d, hn::TestBit(positions, hn::Set(lanes, run)));
+            const auto earlier = hn::TableLookupLanes(sums, hn::IndicesFromVec(d, run_before));
+            sums = hn::Add(hn::IfThenElseZero(follows, earlier), sums);
+          } else if ((n * kStep & run) != 0) {
+            sums = hn::Add(before[level], sums);
+          } else {
+            before[level] = hn::TableLookupLanes(sums, last_lane);
+          }
+        }
+        store_sums(hn::Add(base, hn::Add(carry, sums)), d, out + i + n * kStep);
+      }
+      carry = hn::Add(carry, hn::TableLookupLanes(sums, last_lane));
+    }
+    const hn::CappedTag<ScanSum<T>, 1> one;
+    carries[line] = hn::GetLane(scan_positions(one, in + i, 1, out + i, 1, from.length - i,
+                                               hn::Set(one, bases[line]), hn::Set(one, hn::GetLane(carry))));
+  }
+}
+
+template <typename T>
+void scan_lines(const LineBlock& from, const LineBlock& to, const std::byte* bases, std::byte* carries) {
+  if (from.across) return scan_across<T>(from, to, as<ScanSum<T>>(bases), as<ScanSum<T>>(carries));
+  scan_along<T>(from, to, as<ScanSum<T>>(bases), as<ScanSum<T>>(carries));
+}
+
+}  // namespace tadpole::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,119 @@
+#include "helpers/cpu/helpers.h"
+#include "helpers/cpu/reduce/line_plan.h"
+#include "runtime/allocation.h"
+
+namespace tadpole::cpu {
+namespace {
+
+constexpr int64_t kSoftmaxPiece = 2048;
+
+/// Each piece is exponentiated against its own peak while it is in the cache. A second pass scales it by its
+/// share of the line, so threads can divide a line.
+class Softmax {
+ public:
+  Softmax(const LinePlan& plan, DataType type, bool logarithm)
+      : plan_(plan),
+        kernels_(kernels::softmax_kernels(type)),
+        find_peaks_(Reduction::kMax, type),
+        find_sums_(Reduction::kAdd, type),
+        logarithm_(logarithm),
+        width_(size_of(type)),
+        pieces_(plan.pieces()),
+        buffer_bytes_(plan.buffer_bytes()),
+        fold_bytes_(std::max(
+            {kernels::Folder::scratch_bytes(plan.max_lines(), plan.piece_length(), plan.is_across(), width_),
+             kernels::Folder::scratch_bytes(plan.max_lines(), pieces_, true, width_),
+             kernels::Folder::scratch_bytes(1, pieces_, false, width_)})),
+        table_bytes_(round_up((pieces_ + 1) * plan.max_lines() * width_, kCacheLineBytes)),
+        keeps_pieces_(!logarithm && pieces_ > 1 && !plan.writes_in_place()),
+        tables_(
+            plan.tile_workers(),
+            2 * table_bytes_ +
+                (keeps_pieces_ ? std::min(saturating_product(pieces_, buffer_bytes_), INT64_MAX / 2) : 0)),
+        scratch_(plan.workers(), fold_bytes_ + (logarithm ? 2 : 1) * buffer_bytes_) {}
+
+  void operator()(const Tile& tile, int worker) {
+    // Each table has a row for each piece, and then one for the whole lines.
+    const int64_t lines = tile.rows * tile.cols;
+    const int64_t pitch = lines * width_;
+    std::byte* const peaks = tables_.block(worker);
+    std::byte* const sums = peaks + table_bytes_;
+    const auto buffer_of = [&](int helper) { return scratch_.block(helper) + fold_bytes_; };
+    const auto exponentials = [&](int64_t piece, int helper) {
+      if (logarithm_) return plan_.buffered(tile, piece, buffer_of(helper) + buffer_bytes_);
+      return plan_.target(tile, piece,
+                          keeps_pieces_ ? sums + table_bytes_ + piece * buffer_bytes_ : buffer_of(helper));
+    };
+
+    plan_.for_each_part(pieces_, worker, [&](int64_t piece, int helper) {
+      const LineBlock from = plan_.read(tile, piece, buffer_of(helper));
+      const LineBlock to = exponentials(piece, helper);
+      find_peaks_(from, peaks + piece * pitch, scratch_.block(helper));
+      kernels::Upcoming upcoming = plan_.upcoming(tile, piece);
+      if (pieces_ > 1 && (logarithm_ || keeps_pieces_)) upcoming.output = upcoming.input;
+      kernels_.exponentiate(from, to, peaks + piece * pitch, upcoming);
+      find_sums_(to, sums + piece * pitch, scratch_.block(helper));
+    });
+
+    const int64_t whole = pieces_ == 1 ? 0 : pieces_ * pitch;
+    if (pieces_ > 1) combine_pieces(peaks, sums, lines, scratch_.block(worker));
+    (logarithm_ ? kernels_.take_logarithms : kernels_.invert)(sums + whole, lines);
+    if (pieces_ > 1 && !logarithm_) kernels_.scale(table_of(peaks, lines), sums + whole);
+
+    plan_.for_each_part(pieces_, worker, [&](int64_t piece, int helper) {
+      std::byte* const buffer = buffer_of(helper);
+      const LineBlock to = logarithm_ ? plan_.target(tile, piece, buffer) : exponentials(piece, helper);
+      if (logarithm_) {
+        const LineBlock from =
+            pieces_ == 1 ? plan_.source(tile, piece, buffer) : plan_.read(tile, piece, buffer);
+        kernels_.subtract(from, to, peaks + whole, sums + whole);
+      } else {
+        kernels_.scale(to, pieces_ == 1 ? sums : peaks + piece * pitch);
+      }
+      plan_.write(tile, piece, to);
+    });
+  }
+
+ private:
+  LineBlock table_of(std::byte* table, int64_t lines) const {
+    return {table, lines, pieces_, lines * width_, lines > 1};
+  }
+
+  /// Fills the tables' last rows, and leaves in place of each piece's peak its weight, exp(peak - line's
+  /// peak).
+  void combine_pieces(std::byte* peaks, std::byte* sums, int64_t lines, std::byte* scratch) const {
+    const int64_t whole = pieces_ * lines * width_;
+    const LineBlock weights = table_of(peaks, lines);
+    const auto nearby = reinterpret_cast<uintptr_t>(sums);
+    find_peaks_(weights, peaks + whole, scratch);
+    kernels_.exponentiate(weights, weights, peaks + whole, {nearby, nearby});
+    kernels_.scale({sums, pieces_ * lines, 1, 0, true}, peaks);
+    find_sums_(table_of(sums, lines), sums + whole, scratch);
+  }
+
+  const LinePlan& plan_;
+  kernels::SoftmaxKernels kernels_;
+  kernels::Folder find_peaks_;
+  kernels::Folder find_sums_;
+  bool logarithm_;
+  int64_t width_;
+  int64_t pieces_;
+  int64_t buffer_bytes_;
+  int64_t fold_bytes_;
+  int64_t table_bytes_;
+  bool keeps_pieces_;  ///< The output cannot hold the exponentials between the passes.
+  WorkerScratch tables_;
+  WorkerScratch scratch_;
+};
+
+}  // namespace
+
+void softmax(const NDArray& x, int axis, bool logarithm, const NDArray& out) {
+  const DataType type = x.dtype() == DataType::kFloat64 ? x.dtype() : DataType::kFloat32;
+  const LinePlan plan(x, axis_range(axis, axis + 1), out,
+                      {.type = type, .min_piece = kSoftmaxPiece, .max_piece = kSoftmaxPiece});
+  Softmax normalise(plan, type, logarithm);
+  plan.for_each_tile([&](const Tile& tile, int worker) { normalise(tile, worker); });
+}
+
+}  // namespace tadpole::cpu
