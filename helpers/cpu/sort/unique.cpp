@@ -1,59 +1,196 @@
+// Each thread passes its part of x through a cache of recent values, and adds an entry for each miss. Sorting
+// the entries then joins those of one value. With few distinct values little is left to sort, and since a
+// miss never searches, no input costs much more than sorting all of x.
+#include <bit>
+#include <numeric>
+
 #include "helpers/common/distinct_values.h"
-#include "helpers/common/sort_key.h"
 #include "helpers/cpu/helpers.h"
+#include "helpers/cpu/loop/range_reader.h"
 #include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/sort/row_sorter.h"
+#include "runtime/allocation.h"
 
 namespace tadpole::cpu {
 namespace {
 
-class SortedRuns final : public DistinctValues {
+using kernels::as;
+
+/// The number of an entry among those of its part.
+using EntryCode = uint32_t;
+
+constexpr int64_t kMaxPartLength = int64_t{1} << 31;
+constexpr int64_t kMaxCacheSlots = int64_t{1} << 16;
+
+/// Some elements of x with the same bits.
+template <typename Bits>
+struct CacheEntry {
+  int64_t first;
+  uint32_t count;
+  Bits value;
+};
+
+/// Takes elements [begin, end) of x, and returns the new number of entries. They stay in the order of
+/// `first`.
+template <typename Bits>
+EntryCode add_entries(const Bits* elements, int64_t begin, int64_t end, EntryCode* codes,
+                      CacheEntry<Bits>* entries, EntryCode size, EntryCode* slots, int slot_bits) {
+  for (int64_t n = begin; n < end; ++n) {
+    const Bits value = *elements++;
+    // Fibonacci hashing keeps neighbouring integers apart.
+    EntryCode& slot = slots[value * uint64_t{0x9E37'79B9'7F4A'7C15} >> (64 - slot_bits)];
+    EntryCode code = slot;
+    if (code < size && entries[code].value == value) {
+      ++entries[code].count;
+    } else {
+      slot = code = size++;
+      entries[code] = {n, 1, value};
+    }
+    codes[n] = code;
+  }
+  return size;
+}
+
+template <typename Bits>
+class SortedEntries final : public DistinctValues {
  public:
-  explicit SortedRuns(const NDArray& x)
-      : values_(NDArray::empty(x.dtype(), {x.size()})),
-        first_(NDArray::empty(DataType::kInt64, {x.size()})),
-        inverse_(NDArray::empty(DataType::kInt64, x.shape())),
-        counts_(NDArray::empty(DataType::kInt64, {x.size()})) {
-    const NDArray flat = NDArray::empty(x.dtype(), x.shape());
-    copy(x, flat);
-    sort(flat.reshape({-1}), 0, false, &values_, &first_);
-    const KeyRule rule(x.dtype(), SortOrder::kSmallest);
-    kernels::pick_by_width(rule.width, [&]<typename Bits>(Bits) {
-      Bits* values = kernels::as<Bits>(values_.bytes());
-      auto* first = first_.data<int64_t>();
-      for (int64_t n = 0; n < x.size(); ++n) {
-        if (n == 0 || rule.key_of(values[n]) != rule.key_of(values[count_ - 1])) {
-          values[count_] = values[n];
-          first[count_] = first[n];
-          counts_.data<int64_t>()[count_++] = 0;
-        }
-        ++counts_.data<int64_t>()[count_ - 1];
-        inverse_.data<int64_t>()[first[n]] = count_ - 1;
-      }
-    });
+  explicit SortedEntries(const NDArray& x)
+      : size_(x.size()),
+        codes_(size_, sizeof(EntryCode)),
+        entries_(size_, sizeof(Entry)),
+        parts_(split_parts(size_)),
+        part_starts_(parts_.count + 1, sizeof(int64_t)) {
+    collect_entries(x);
+    sort_entries(x.dtype());
   }
 
-  int64_t count() const override { return count_; }
+  int64_t count() const override { return values_before_[team_.size()]; }
 
   void write(const NDArray& values, const NDArray& first, const NDArray& inverse,
              const NDArray& counts) const override {
-    copy(values_.slice(0, 0, count_), values);
-    copy(first_.slice(0, 0, count_), first);
-    copy(inverse_, inverse);
-    copy(counts_.slice(0, 0, count_), counts);
+    const HostBuffer indices(entry_count(), sizeof(int64_t));
+    team_.for_each_share(entry_count(), [&](int64_t begin, int64_t end, int64_t member) {
+      join_entries(begin, end, values_before_[member], as<Bits>(values.bytes()), first.data<int64_t>(),
+                   counts.data<int64_t>(), indices.data<int64_t>());
+    });
+    for_each_part([&](int64_t part, int /*worker*/) {
+      const int64_t* own = indices.data<int64_t>() + part_starts_.data<int64_t>()[part];
+      const EntryCode* codes = codes_.data<EntryCode>();
+      std::transform(codes + start_in_x(part), codes + start_in_x(part + 1),
+                     inverse.data<int64_t>() + start_in_x(part), [own](EntryCode code) { return own[code]; });
+    });
   }
 
  private:
-  NDArray values_;
-  NDArray first_;
-  NDArray inverse_;
-  NDArray counts_;
-  int64_t count_ = 0;
+  using Entry = CacheEntry<Bits>;
+
+  /// One part for each thread, since each part lists the common values again.
+  static WorkSplit split_parts(int64_t size) {
+    const int workers = Team::for_sorting(size).size();
+    return {std::max<int64_t>(workers, ceil_div(size, kMaxPartLength)), 1, workers};
+  }
+
+  int64_t start_in_x(int64_t part) const { return std::min(part * ceil_div(size_, parts_.count), size_); }
+  int64_t entry_count() const { return part_starts_.data<int64_t>()[parts_.count]; }
+
+  void for_each_part(FunctionRef<void(int64_t part, int worker)> visit) const {
+    parallel_for(parts_, [&](int64_t begin, int64_t end, int worker) {
+      for (int64_t part = begin; part < end; ++part) visit(part, worker);
+    });
+  }
+
+  void collect_entries(const NDArray& x) {
+    const auto slot_bits =
+        static_cast<int>(std::bit_width(static_cast<uint64_t>(std::min(start_in_x(1), kMaxCacheSlots - 1))));
+    WorkerScratch caches(parts_.workers, int64_t{sizeof(EntryCode)} << slot_bits);
+    const RangeReader reader(x);
+    auto* entries = entries_.data<Entry>();
+    auto* starts = part_starts_.data<int64_t>();
+    for_each_part([&](int64_t part, int worker) {
+      auto* slots = as<EntryCode>(caches.block(worker));
+      std::fill_n(slots, int64_t{1} << slot_bits, std::numeric_limits<EntryCode>::max());
+      EntryCode size = 0;
+      reader.read(x.bytes(), start_in_x(part), start_in_x(part + 1),
+                  [&](const std::byte* elements, int64_t begin, int64_t end) {
+                    size = add_entries(as<Bits>(elements), begin, end, codes_.data<EntryCode>(),
+                                       entries + start_in_x(part), size, slots, slot_bits);
+                  });
+      starts[part + 1] = size;
+    });
+    starts[0] = 0;
+    for (int64_t part = 0; part < parts_.count; ++part) {
+      if (starts[part] != start_in_x(part))
+        std::copy_n(entries + start_in_x(part), starts[part + 1], entries + starts[part]);
+      starts[part + 1] += starts[part];
+    }
+  }
+
+  /// The sort is stable, so the entry that leads each value has its first element.
+  void sort_entries(DataType type) {
+    const int64_t size = entry_count();
+    team_ = Team::for_sorting(size);
+    const RowSorter sorter(type, false, size, team_);
+    const HostBuffer keys(size, sorter.key_width());
+    order_ = HostBuffer(size, sizeof(int64_t));
+    leads_ = HostBuffer(size, 4);  // Until the sort is done, it is the sorter's scratch.
+    const Entry* entries = entries_.data<Entry>();
+    Bits* row = (sizeof(Bits) < 4 ? leads_ : keys).template data<Bits>();
+    team_.for_each_share(size, [=](int64_t begin, int64_t end, int64_t /*member*/) {
+      for (int64_t n = begin; n < end; ++n) row[n] = entries[n].value;
+    });
+    sorter.argsort(reinterpret_cast<std::byte*>(row), order_.data<int64_t>(), keys.data(), leads_.data());
+    team_.for_each_share(size, [&](int64_t begin, int64_t end, int64_t member) {
+      const auto* key_of = keys.data<std::conditional_t<sizeof(Bits) == 8, int64_t, int32_t>>();
+      const int64_t* order = order_.data<int64_t>();
+      bool* leads = leads_.data<bool>();
+      int64_t found = 0;
+      for (int64_t n = begin; n < end; ++n) {
+        leads[n] = n == 0 || key_of[order[n]] != key_of[order[n - 1]];
+        found += leads[n] ? 1 : 0;
+      }
+      values_before_[member + 1] = found;
+    });
+    std::inclusive_scan(values_before_.begin(), values_before_.end(), values_before_.begin());
+  }
+
+  /// Writes the values whose leaders stand at [begin, end) of the order, and gives their entries their
+  /// indices.
+  void join_entries(int64_t begin, int64_t end, int64_t index, Bits* values, int64_t* first, int64_t* counts,
+                    int64_t* indices) const {
+    const Entry* entries = entries_.data<Entry>();
+    const int64_t* order = order_.data<int64_t>();
+    const bool* leads = leads_.data<bool>();
+    const int64_t size = entry_count();
+    for (int64_t n = std::find(leads + begin, leads + end, true) - leads; n < end; ++index) {
+      values[index] = entries[order[n]].value;
+      first[index] = entries[order[n]].first;
+      int64_t total = 0;
+      do {
+        total += entries[order[n]].count;
+        indices[order[n]] = index;
+      } while (++n < size && !leads[n]);
+      counts[index] = total;
+    }
+  }
+
+  int64_t size_;
+  HostBuffer codes_;  ///< For each element of x, its entry.
+  HostBuffer entries_;
+  WorkSplit parts_;
+  HostBuffer part_starts_;  ///< Where each part's entries begin, and then where the last part's end.
+  Team team_;               ///< For the passes over the entries.
+  HostBuffer order_;        ///< The numbers of the entries, by value.
+  HostBuffer leads_;        ///< For each place in that order, whether a new value begins.
+  std::array<int64_t, Team::kMaxSize + 1> values_before_{};  ///< Each member's share of that order.
 };
 
 }  // namespace
 
 std::shared_ptr<const DistinctValues> find_distinct(const NDArray& x) {
-  return std::make_shared<SortedRuns>(x);
+  return kernels::pick_by_width(x.item_size(),
+                                [&]<typename Bits>(Bits) -> std::shared_ptr<const DistinctValues> {
+                                  return std::make_shared<SortedEntries<Bits>>(x);
+                                });
 }
 
 }  // namespace tadpole::cpu

@@ -1,0 +1,210 @@
+#include "helpers/cpu/sort/row_sorter.h"
+
+#include <bit>
+#include <numeric>
+#include <span>
+
+#include "array/shape_math.h"
+#include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/sort/team_quicksort.h"
+
+namespace tadpole::cpu {
+namespace {
+
+using kernels::as;
+using kernels::KeySummary;
+using kernels::TicketLayout;
+
+/// Up to here, 32-bit tickets leave so few keys tied that they are faster even if they are not exact.
+constexpr int kMaxNarrowPositionBits = 10;
+
+int significant_bits(uint64_t value) {
+  return static_cast<int>(std::bit_width(value));
+}
+
+TicketLayout ticket_layout(const KeySummary& keys, int position_bits, int ticket_bits) {
+  const int spread =
+      significant_bits(static_cast<uint64_t>(keys.bounds.high) - static_cast<uint64_t>(keys.bounds.low));
+  const int alike =
+      spread == 0 ? 0 : std::countr_zero(static_cast<uint64_t>(keys.set_in_any ^ keys.set_in_all));
+  const int shift = std::max(alike, spread + position_bits - ticket_bits);
+  return {.low = keys.bounds.low, .shift = shift, .position_bits = position_bits, .is_exact = shift == alike};
+}
+
+/// Joins what `of_share(begin, end)` says of each share of `count` keys.
+[[gnu::noinline]] KeySummary summarize_shares(int64_t count, Team team,
+                                              FunctionRef<KeySummary(int64_t, int64_t)> of_share) {
+  std::array<KeySummary, Team::kMaxSize> parts;
+  team.for_each_share(
+      count, [&](int64_t begin, int64_t end, int64_t member) { parts[member] = of_share(begin, end); });
+  for (int member = 1; member < team.size(); ++member) parts[0].include(parts[member]);
+  return parts[0];
+}
+
+template <typename OfShare>
+KeySummary summarize(int64_t count, Team team, const OfShare& of_share) {
+  return team.size() == 1 ? of_share(0, count) : summarize_shares(count, team, of_share);
+}
+
+template <typename Ticket>
+constexpr kernels::KeyBounds kAnyTicket{std::numeric_limits<Ticket>::min(),
+                                        std::numeric_limits<Ticket>::max()};
+
+/// Finishes a sort of tickets that are not exact. Each run with one distance gets new tickets, from the
+/// narrower range of its own keys, so each level settles all the bits that a ticket has room for.
+// NOLINTBEGIN(misc-no-recursion)
+template <typename Key, typename Ticket>
+struct TieBreaker {
+  using Tickets = std::span<Ticket>;
+
+  void settle_runs(Tickets tickets, Team team) const {
+    if (team.size() > 1) return share_runs(tickets, team);
+    if (!steps.has_ties(reinterpret_cast<std::byte*>(tickets.data()), std::ssize(tickets), layout)) return;
+    for (size_t next = 1; next < tickets.size(); ++next) {
+      const Ticket run = distance(tickets[next - 1]);
+      if (distance(tickets[next]) != run) continue;
+      const size_t begin = next - 1;
+      while (next < tickets.size() && distance(tickets[next]) == run) ++next;
+      settle_run(tickets.subspan(begin, next - begin), Team());
+    }
+  }
+
+  /// Cuts between runs. The team takes on a long run together, and deals out the rest.
+  [[gnu::noinline]] void share_runs(Tickets tickets, Team team) const {
+    std::array<Tickets, Team::kMaxSize> tasks;
+    int64_t task_count = 0;
+    for (const int64_t share = ceil_div(std::ssize(tickets), team.size()); !tickets.empty();) {
+      const Tickets run =
+          std::ranges::equal_range(tickets, distance(tickets[std::min(share, std::ssize(tickets)) - 1]), {},
+                                   [&](Ticket ticket) { return distance(ticket); });
+      const Team run_team = Team::for_sorting(std::ssize(run));
+      if (run_team.size() > 1) settle_run(run, run_team);
+      tasks[task_count++] = {tickets.begin(), run_team.size() > 1 ? run.begin() : run.end()};
+      tickets = {run.end(), tickets.end()};
+    }
+    team.for_each_task(task_count, [&](int64_t task) { settle_runs(tasks[task], Team()); });
+  }
+
+  void settle_run(Tickets run, Team team) const {
+    constexpr size_t kMaxInserted = 6;
+    if (run.size() <= kMaxInserted) {
+      for (size_t next = 1; next < run.size(); ++next) {
+        for (size_t at = next; at > 0 && key_of(run[at]) < key_of(run[at - 1]); --at)
+          std::swap(run[at], run[at - 1]);
+      }
+      return;
+    }
+    const KeySummary summary = summarize(std::ssize(run), team, [&](int64_t begin, int64_t end) {
+      KeySummary part;
+      for (int64_t n = begin; n < end; ++n) {
+        const int64_t key = key_of(run[n]);
+        part.include({{key, key}, key, key});
+      }
+      return part;
+    });
+    if (summary.bounds.low == summary.bounds.high) return;
+    const TieBreaker finer{keys, ticket_layout(summary, layout.position_bits, 8 * sizeof(Ticket)), quicksort,
+                           steps};
+    team.for_each_share(std::ssize(run), [&](int64_t begin, int64_t end, int64_t /*member*/) {
+      for (int64_t n = begin; n < end; ++n)
+        run[n] = finer.layout.ticket(key_of(run[n]), layout.position(run[n]));
+    });
+    sort_integers(quicksort, reinterpret_cast<std::byte*>(run.data()), std::ssize(run), kAnyTicket<Ticket>,
+                  team);
+    if (!finer.layout.is_exact) finer.settle_runs(run, team);
+  }
+
+  Ticket distance(Ticket ticket) const { return ticket >> layout.position_bits; }
+  Key key_of(Ticket ticket) const { return keys[layout.position(ticket)]; }
+
+  const Key* keys;
+  TicketLayout layout;
+  const kernels::Quicksort& quicksort;
+  const kernels::TicketKernels& steps;
+};
+// NOLINTEND(misc-no-recursion)
+
+}  // namespace
+
+RowSorter::RowSorter(DataType type, bool descending, int64_t length, Team team)
+    : rule_(kernels::ascending_key_rule(type, descending)),
+      length_(length),
+      team_(team),
+      codec_(kernels::key_codec(rule_)),
+      quicksorts_{kernels::quicksort_kernels(4), kernels::quicksort_kernels(8)},
+      tickets_{kernels::ticket_kernels(key_width(), 4), kernels::ticket_kernels(key_width(), 8)} {}
+
+KeySummary RowSorter::encode(const std::byte* row, std::byte* keys) const {
+  return summarize(length_, team_, [&](int64_t begin, int64_t end) {
+    return codec_.encode(keys + begin * key_width(), row + begin * rule_.width, end - begin, rule_);
+  });
+}
+
+// Equal elements mostly have equal bits, so the keys alone are sorted, and not stably.
+void RowSorter::sort(const std::byte* row, std::byte* values, std::byte* keys) const {
+  if (key_width() == rule_.width) keys = values;
+  const KeySummary summary = encode(row, keys);
+  sort_integers(quicksorts_[key_width() / 8], keys, length_, summary.bounds, team_);
+  team_.for_each_share(length_, [&](int64_t begin, int64_t end, int64_t /*member*/) {
+    codec_.decode(values + begin * rule_.width, keys + begin * key_width(), end - begin, rule_);
+  });
+  if (!summary.loses_bits) return;
+  kernels::pick_by_width(rule_.width, [&]<typename Bits>(Bits) {
+    restore_ties(as<Bits>(row), as<Bits>(values), rule_.key_of(static_cast<Bits>(rule_.is_bool ? 1 : 0)));
+    if (rule_.is_float()) restore_ties(as<Bits>(row), as<Bits>(values), rule_.nan_key);
+  });
+}
+
+// This reads the row again, and another thread may have changed it. So only the run's end stops the writing.
+template <typename Bits>
+void RowSorter::restore_ties(const Bits* row, Bits* values, int64_t key) const {
+  const auto key_of = [rule = rule_](Bits bits) -> int64_t { return rule.key_of(bits); };
+  const std::span<Bits> run = std::ranges::equal_range(std::span(values, values + length_), key, {}, key_of);
+  if (run.empty()) return;
+  std::array<int64_t, Team::kMaxSize> ends;
+  ends[0] = std::ssize(run);
+  if (team_.size() > 1) {
+    team_.for_each_share(length_, [&](int64_t begin, int64_t end, int64_t member) {
+      ends[member] = std::count_if(row + begin, row + end, [=](Bits bits) { return key_of(bits) == key; });
+    });
+    std::inclusive_scan(ends.begin(), ends.begin() + team_.size(), ends.begin());
+  }
+  team_.for_each_share(length_, [&, key_of, key, run](int64_t begin, int64_t end, int64_t member) {
+    const int64_t limit = std::min(ends[member], std::ssize(run));
+    for (int64_t n = begin, place = member == 0 ? 0 : ends[member - 1]; n < end && place < limit; ++n) {
+      run[place] = row[n];
+      place += key_of(row[n]) == key ? 1 : 0;
+    }
+  });
+}
+
+void RowSorter::argsort(const std::byte* row, int64_t* positions, std::byte* keys, std::byte* tickets) const {
+  const KeySummary summary = encode(row, keys);
+  const int position_bits = significant_bits(static_cast<uint64_t>(length_ - 1));
+  const TicketLayout narrow = ticket_layout(summary, position_bits, 32);
+  const bool is_wide = position_bits > (narrow.is_exact ? 30 : kMaxNarrowPositionBits);
+  const TicketLayout layout = is_wide ? ticket_layout(summary, position_bits, 64) : narrow;
+  const kernels::Quicksort& quicksort = quicksorts_[is_wide ? 1 : 0];
+  const kernels::TicketKernels& steps = tickets_[is_wide ? 1 : 0];
+  if (is_wide) tickets = reinterpret_cast<std::byte*>(positions);
+
+  team_.for_each_share(length_, [&](int64_t begin, int64_t end, int64_t /*member*/) {
+    steps.make(tickets, keys, begin, end, layout);
+  });
+  sort_integers(quicksort, tickets, length_, is_wide ? kAnyTicket<int64_t> : kAnyTicket<int32_t>, team_);
+  if (!layout.is_exact) {
+    const auto break_ties = [&]<typename Key, typename Ticket>(const Key* typed_keys, Ticket* first) {
+      TieBreaker<Key, Ticket>{typed_keys, layout, quicksort, steps}.settle_runs({first, first + length_},
+                                                                                team_);
+    };
+    const auto with_keys = [&](const auto* typed_keys) {
+      is_wide ? break_ties(typed_keys, positions) : break_ties(typed_keys, as<int32_t>(tickets));
+    };
+    key_width() == 4 ? with_keys(as<int32_t>(keys)) : with_keys(as<int64_t>(keys));
+  }
+  team_.for_each_share(length_, [&](int64_t begin, int64_t end, int64_t /*member*/) {
+    steps.take_positions(positions + begin, tickets + begin * quicksort.width, end - begin, layout);
+  });
+}
+
+}  // namespace tadpole::cpu
