@@ -24,23 +24,40 @@ namespace tadpole::math {
 inline constexpr float kLn2High = 0x0.B172p0F;
 inline constexpr float kLn2Low = 1.4286068e-6F;
 
-TADPOLE_PER_ELEMENT float exponential(float x) {
-  // At the lower bound both factors below are 0, which spares -inf the processor's slow path for underflow.
-  const float below_top = x > 89 ? 89 : x;
-  const float bounded = below_top < -176 ? -176 : below_top;
+/// Holds x between a negative and a positive bound, and takes NaN to one of them. The compiler would turn
+/// comparisons of floats, or std::min, into branches, and those into many masks.
+TADPOLE_PER_ELEMENT float clamped(float x, float lowest, float highest) {
+  const auto bits = std::bit_cast<int32_t>(x);
+  const auto top = std::bit_cast<int32_t>(highest);
+  const auto below_top = static_cast<uint32_t>(bits < top ? bits : top);
+  const auto bottom = std::bit_cast<uint32_t>(lowest);
+  return std::bit_cast<float>(below_top < bottom ? below_top : bottom);
+}
+
+/// Here both factors of 2^n are 0, which spares -inf the processor's slow path for underflow.
+inline constexpr float kLowestExpArgument = -176;
+
+/// e^x, for x from kLowestExpArgument to 89.
+TADPOLE_PER_ELEMENT float bounded_exponential(float x) {
   // The sum rounds x / ln 2 to an integer n, and has n plus two exponent biases in its lowest bits.
   constexpr float kRounder = 0x1.8p23F + 2 * 127;
-  const float shifted = bounded * 1.442695F + kRounder;
+  const float shifted = x * 1.442695F + kRounder;
   const float n = shifted - kRounder;
-  const float r = bounded - n * kLn2High - n * kLn2Low;
-  // This polynomial is within 4e-9 of e^r, relative, for |r| up to ln 2 / 2.
-  const float tail =
-      (((0.0013814559F * r + 0.008368735F) * r + 0.04166839F) * r + 0.16666521F) * r + 0.49999994F;
-  const float fraction = (tail * r + 1) * r + 1;
+  const float r = x - n * kLn2High - n * kLn2Low;
+  // This polynomial is within 4e-9 of e^r, relative, for |r| up to ln 2 / 2. Its terms go in pairs, which
+  // shortens the chain of dependent steps.
+  const float square = r * r;
+  const float upper = (0.008368735F * r + 0.04166839F) + 0.0013814559F * square;
+  const float fraction = 1 + (r + square * ((0.16666521F * r + 0.49999994F) + upper * square));
   // 2^n takes two factors, since a float cannot hold it at either end of the range.
   const auto exponents = std::bit_cast<uint32_t>(shifted);
   const uint32_t half = exponents >> 1;
   return fraction * std::bit_cast<float>(half << 23) * std::bit_cast<float>((exponents - half) << 23);
+}
+
+TADPOLE_PER_ELEMENT float exponential(float x) {
+  const float result = bounded_exponential(clamped(x, kLowestExpArgument, 89));
+  return x != x ? x : result;
 }
 
 TADPOLE_PER_ELEMENT double exponential(double x) {
@@ -69,10 +86,15 @@ TADPOLE_PER_ELEMENT double logarithm(double x) {
   return std::log(x);
 }
 
-template <typename Real>
-TADPOLE_PER_ELEMENT Real sigmoid(Real x) {
+TADPOLE_PER_ELEMENT float sigmoid(float x) {
   // From 40 on the result is 1, and the bound keeps slow subnormals out of the sum.
-  const Real small = exponential(-std::abs(x > 40 ? 40 : x));
+  const float small = bounded_exponential(-std::abs(clamped(x, kLowestExpArgument, 40)));
+  const float result = (x < 0 ? small : 1) / (1 + small);
+  return x != x ? x : result;
+}
+
+TADPOLE_PER_ELEMENT double sigmoid(double x) {
+  const double small = std::exp(-std::abs(x));
   return (x < 0 ? small : 1) / (1 + small);
 }
 
@@ -102,13 +124,13 @@ TADPOLE_PER_ELEMENT T quotient(T x, T y) {
     return x / y;
   } else if (y == 0 || (std::is_signed_v<T> && y == static_cast<T>(-1))) {
     return negative(x);
-  } else if constexpr (sizeof(T) < 8) {
-    // Only floats divide in vectors. These have bits enough that rounding never reaches the next integer.
-    using Real = std::conditional_t<sizeof(T) == 4, double, float>;
-    return static_cast<T>(static_cast<Real>(x) / static_cast<Real>(y));
+  } else if constexpr (std::is_same_v<T, int32_t>) {
+    // Only floats divide in vectors. A double has bits enough that rounding never reaches the next integer.
+    return static_cast<T>(static_cast<double>(x) / y);
   } else {
     // Many processors divide 32 bits several times as fast as 64.
-    if ((x | y) >> 32 == 0) return static_cast<uint32_t>(x) / static_cast<uint32_t>(y);
+    if (static_cast<uint64_t>(x | y) <= UINT32_MAX)
+      return static_cast<uint32_t>(x) / static_cast<uint32_t>(y);
     return x / y;
   }
 }
@@ -136,10 +158,12 @@ TADPOLE_PER_ELEMENT T floored_remainder(T x, T y) {
   const T rest = truncated_remainder(x, y);
   if constexpr (std::is_unsigned_v<T>) {
     return rest;
+  } else if constexpr (std::is_integral_v<T>) {
+    // A mask in place of a branch, which would often be mispredicted.
+    return static_cast<T>(rest + (y & -static_cast<T>((rest != 0) & ((rest ^ y) < 0))));
   } else {
-    const T moved = static_cast<T>(rest + (rest != 0 && (rest < 0) != (y < 0) ? y : 0));
-    if constexpr (std::is_floating_point_v<T>) return std::copysign(moved, y);
-    return moved;
+    const T moved = rest + ((rest < 0) != (y < 0) && rest != 0 ? y : 0);
+    return std::copysign(moved, y);
   }
 }
 

@@ -16,6 +16,18 @@ namespace {
 template <auto Function>
 inline constexpr bool kIsUnary = std::is_same_v<decltype(Function), Unary>;
 
+template <typename Function>
+constexpr bool is_division([[maybe_unused]] Function function) {
+  if constexpr (std::is_same_v<Function, Arithmetic>) return divides(function);
+  return false;
+}
+
+template <typename Function>
+constexpr bool is_square_root([[maybe_unused]] Function function) {
+  if constexpr (std::is_same_v<Function, Unary>) return function == Unary::kSqrt;
+  return false;
+}
+
 template <auto Function, typename T>
 HWY_INLINE T evaluate(T x, [[maybe_unused]] T y) {
   if constexpr (kIsUnary<Function>) {
@@ -33,65 +45,67 @@ void square_roots(std::byte* out, RunInput x, RunInput /*y*/, int64_t begin, int
     hn::StoreU(hn::Sqrt(hn::LoadU(d, x.at<T>(i))), d, as<T>(out) + (i - begin));
 }
 
+/// What a narrow T computes in, if it has no loop of its own.
+template <typename T>
+using Widened = std::conditional_t<std::is_integral_v<T>, int32_t, float>;
+
+template <typename T>
+HWY_INLINE void widen_block(Widened<T>* HWY_RESTRICT to, const T* from) {
+  if constexpr (TADPOLE_HAS_F16C && std::is_same_v<T, Float16>) {
+    const hn::ScalableTag<Widened<T>> d;
+    const hn::Rebind<hwy::float16_t, decltype(d)> halves;
+    const auto* bits = reinterpret_cast<const hwy::float16_t*>(from);
+    for (int64_t i = 0; i < kBlock; i += kLanes<float>)
+      hn::Store(hn::PromoteTo(d, hn::LoadU(halves, bits + i)), d, to + i);
+  } else {
+    for (int64_t i = 0; i < kBlock; ++i) to[i] = static_cast<Widened<T>>(from[i]);
+  }
+}
+
+template <typename T>
+HWY_INLINE void narrow_block(T* HWY_RESTRICT to, const Widened<T>* from) {
+  if constexpr (TADPOLE_HAS_F16C && std::is_same_v<T, Float16>) {
+    const hn::ScalableTag<Widened<T>> d;
+    const hn::Rebind<hwy::float16_t, decltype(d)> halves;
+    auto* bits = reinterpret_cast<hwy::float16_t*>(to);
+    for (int64_t i = 0; i < kBlock; i += kLanes<float>)
+      hn::StoreU(hn::DemoteTo(halves, hn::Load(d, from + i)), halves, bits + i);
+  } else if constexpr (std::is_integral_v<T>) {
+    for (int64_t i = 0; i < kBlock; ++i) to[i] = static_cast<T>(from[i]);
+  } else {
+    for (int64_t i = 0; i < kBlock; ++i) to[i].bits = T(from[i]).bits;
+  }
+}
+
+/// Takes T through a loop for Widened<T>. An operand that stands on both sides is widened once.
+template <typename T>
+HWY_NOINLINE void run_widened(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end,
+                              BlockLoop loop) {
+  HWY_ALIGN Widened<T> sides[2][kBlock];
+  const int count = x.data == y.data && x.index_mask == y.index_mask ? 1 : 2;
+  auto* left = reinterpret_cast<std::byte*>(sides[0]);
+  auto* right = reinterpret_cast<std::byte*>(sides[count - 1]);
+  for (int64_t first = begin; first < end; first += kBlock) {
+#pragma GCC unroll 1
+    for (int side = 0; side < count; ++side) widen_block(sides[side], (side == 0 ? x : y).at<T>(first));
+    loop(left, {left, -1}, {right, -1}, 0, kBlock);
+    narrow_block(as<T>(out) + (first - begin), sides[0]);
+  }
+}
+
+template <typename T, BlockLoop Loop>
+void widened_loop(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end) {
+  run_widened<T>(out, x, y, begin, end, Loop);
+}
+
 template <auto Function, typename T>
 constexpr BlockLoop loop_of() {
-  if constexpr (kIsUnary<Function>) {
-    if constexpr (Function == Unary::kSqrt) return square_roots<T>;
-  }
-  return block_loop<T, T, evaluate<Function, T>>;
-}
-
-template <typename Half>
-HWY_INLINE void widen_block(float* HWY_RESTRICT to, const uint16_t* from) {
-#if TADPOLE_HAS_F16C
-  if constexpr (std::is_same_v<Half, Float16>) {
-    const hn::ScalableTag<float> d;
-    const hn::Rebind<hwy::float16_t, decltype(d)> halves;
-    for (int64_t i = 0; i < kBlock; i += kLanes<float>)
-      hn::Store(hn::PromoteTo(d, hn::LoadU(halves, reinterpret_cast<const hwy::float16_t*>(from) + i)), d,
-                to + i);
-    return;
-  }
-#endif
-  for (int64_t i = 0; i < kBlock; ++i) to[i] = static_cast<float>(std::bit_cast<Half>(from[i]));
-}
-
-template <typename Half>
-HWY_INLINE void narrow_block(uint16_t* HWY_RESTRICT to, const float* from) {
-#if TADPOLE_HAS_F16C
-  if constexpr (std::is_same_v<Half, Float16>) {
-    const hn::ScalableTag<float> d;
-    const hn::Rebind<hwy::float16_t, decltype(d)> halves;
-    for (int64_t i = 0; i < kBlock; i += kLanes<float>)
-      hn::StoreU(hn::DemoteTo(halves, hn::Load(d, from + i)), halves,
-                 reinterpret_cast<hwy::float16_t*>(to) + i);
-    return;
-  }
-#endif
-  for (int64_t i = 0; i < kBlock; ++i) to[i] = Half(from[i]).bits;
-}
-
-/// Takes halves through a loop for floats, so that they need no loops of their own.
-template <typename Half>
-HWY_NOINLINE void through_floats(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end,
-                                 BlockLoop loop, bool reads_y) {
-  HWY_ALIGN float floats[2][kBlock];
-  auto* left = reinterpret_cast<std::byte*>(floats[0]);
-  auto* right = reinterpret_cast<std::byte*>(floats[reads_y ? 1 : 0]);
-  for (int64_t first = begin; first < end; first += kBlock) {
-    widen_block<Half>(floats[0], x.at<uint16_t>(first));
-    if (reads_y) widen_block<Half>(floats[1], y.at<uint16_t>(first));
-    loop(left, {left, -1}, {right, -1}, 0, kBlock);
-    narrow_block<Half>(as<uint16_t>(out) + (first - begin), floats[0]);
-  }
-}
-
-template <auto Function, typename T>
-void blocks_of(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end) {
-  if constexpr (std::is_arithmetic_v<T>) {
-    loop_of<Function, T>()(out, x, y, begin, end);
+  if constexpr (!std::is_arithmetic_v<T> || (sizeof(T) < 4 && is_division(Function))) {
+    return widened_loop<T, loop_of<Function, Widened<T>>()>;
+  } else if constexpr (is_square_root(Function)) {
+    return square_roots<T>;
   } else {
-    through_floats<T>(out, x, y, begin, end, loop_of<Function, float>(), !kIsUnary<Function>);
+    return block_loop<T, T, evaluate<Function, T>>;
   }
 }
 
@@ -106,9 +120,9 @@ HWY_NOINLINE void run_unary(Run run, Rows rows, BlockLoop loop) {
 template <auto Function, typename T>
 void map_function(const Run& run, const Rows& rows) {
   if constexpr (kIsUnary<Function>) {
-    run_unary<sizeof(T)>(run, rows, blocks_of<Function, T>);
+    run_unary<sizeof(T)>(run, rows, loop_of<Function, T>());
   } else {
-    run_rows_in_blocks<sizeof(T), sizeof(T)>(run, rows, blocks_of<Function, T>);
+    run_rows_in_blocks<sizeof(T), sizeof(T)>(run, rows, loop_of<Function, T>());
   }
 }
 
