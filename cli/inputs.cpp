@@ -95,9 +95,10 @@ bool is_data(const Parameter& parameter) {
   return parameter.types != IntegerTypes{} && parameter.types != MaskTypes{} && !is_condition(parameter);
 }
 
-/// These ops take logits and settings, whose types have nothing to do with one another.
+/// These ops take data and settings, whose types have nothing to do with one another.
 bool has_unrelated_inputs(const Op& op) {
-  return op.name() == "sample" || op.name() == "filter_logits" || op.name() == "penalize";
+  return op.name() == "sample" || op.name() == "filter_logits" || op.name() == "penalize" ||
+         op.name() == "non_max_suppression";
 }
 
 NDArray beside_typed_operand(const Literal& literal, DataType operand_type, TypeSet accepted) {

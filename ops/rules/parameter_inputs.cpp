@@ -69,6 +69,11 @@ int64_t integer_value(const Context& block, size_t input, std::string_view name)
   return integer_values(block, input, name)[0];
 }
 
+double float_value(const Context& block, size_t input, std::string_view name) {
+  require_one_element(block.input(input), name);
+  return static_cast<double>(exact_value(block.input_values(input)));
+}
+
 void require_one_element(const NDArray& array, std::string_view name) {
   REQUIRE_TRUE(array.size() == 1, name, " has shape ", array.shape(), "; expected one element");
 }

@@ -15,6 +15,9 @@ IntegerList integer_values(const Context& block, size_t input, std::string_view 
 /// The one element of an integer input.
 int64_t integer_value(const Context& block, size_t input, std::string_view name);
 
+/// The one element of an input of any type.
+double float_value(const Context& block, size_t input, std::string_view name);
+
 void require_one_element(const NDArray& array, std::string_view name);
 
 /// One value in a given type, held without allocating. A float type rounds it; an integer type or bool must

@@ -53,6 +53,7 @@ __all__ = [
     "nearest",
     "NearestResult",
     "negative",
+    "non_max_suppression",
     "nonzero",
     "not_equals",
     "onehot",
@@ -77,6 +78,7 @@ __all__ = [
     "scatter_nd_update",
     "scatter_sub",
     "scatter_upd",
+    "searchsorted",
     "select",
     "sigmoid",
     "slice",
@@ -1144,6 +1146,43 @@ def negative(
     return _op_negative(x, out)
 
 
+_op_non_max_suppression = _find("non_max_suppression")
+
+
+def non_max_suppression(
+    boxes: ArrayLike,
+    scores: ArrayLike,
+    max_output: ArrayLike | SupportsIndex | None = None,
+    iou_threshold: ArrayLike | Real | None = None,
+    score_threshold: ArrayLike | Real = -_math.inf,
+    center_boxes: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """For each batch and class, keeps the best boxes that overlap no better one that is kept.
+
+    Args:
+        boxes (any float type): [b, n, 4]: each box is two opposite corners, in either order.
+        scores (any float type): [b, c, n]. Of equal scores, the lower box goes first.
+        max_output: The most boxes to keep for each batch and class. Needed, here or as an input. It may
+            also be an array of any integer type.
+        iou_threshold: From 0 to 1. A box is dropped if its intersection over union with a kept one is
+            above this. Needed, here or as an input. It may also be an array of any type but bool.
+        score_threshold: Only scores above this count, so never NaN. It is rounded to the type of scores.
+            It may also be an array of any type but bool.
+        center_boxes: Each box is its centre's x and y, its width and its height.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        int64 [count, 3] of batch, class and box, by batch, class and falling score.
+
+    Example:
+        >>> tadpole.non_max_suppression([[[0.0, 0, 4, 4], [0, 0, 4, 3]]], [[[0.6, 0.9]]], 10, 0.5)
+        array([[0, 0, 1]])
+    """
+    return _op_non_max_suppression(boxes, scores, max_output, iou_threshold, score_threshold, None, None, None, center_boxes, out)
+
+
 _op_nonzero = _find("nonzero")
 
 
@@ -1894,6 +1933,35 @@ def scatter_upd(
         array([0, 0, 6])
     """
     return _op_scatter_upd(x, indices, updates, axis, skip_outside, out)
+
+
+_op_searchsorted = _find("searchsorted")
+
+
+def searchsorted(
+    sorted: ArrayLike,
+    values: ArrayLike,
+    right: Flag = False,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Finds where each value would go in a sorted row. NaN is the largest.
+
+    Args:
+        sorted (any type): [n], or [..., n] with the leading axes of values. Each row ascends, which is not
+            checked.
+        values (any type): They are compared with sorted in the type that the two promote to.
+        right: A value goes after its equals; otherwise before them.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        int64 from 0 to n, in the shape of values.
+
+    Example:
+        >>> tadpole.searchsorted([10, 20, 30], [20, 35])
+        array([1, 3])
+    """
+    return _op_searchsorted(sorted, values, right, out)
 
 
 _op_select = _find("select")
