@@ -46,6 +46,8 @@ class Case:
     # By a peer's name, what builds its index or its own arrays, which is not timed, and gives its spellings.
     prepared: Mapping[str, Callable[[], Calls]] = field(default_factory=dict)
     bytes_read: int | None = None  # where the work needs less than every input
+    # Where nobody's result has the bits of `expected`, as after an exponential.
+    accepts: Callable[[Sequence[Array]], bool] | None = None
     # Where a peer may differ from `expected`, as in the order of ties or of a sum.
     accepts_from_peer: Callable[[Sequence[Array]], bool] | None = None
 

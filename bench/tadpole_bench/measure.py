@@ -52,6 +52,8 @@ def same_bits(actual: Array, expected: Array) -> bool:
 def is_right(party: Party, actual: Sequence[Array], case: Case) -> bool:
     if case.accepts_from_peer and not isinstance(party, Tadpole):
         return case.accepts_from_peer(actual)
+    if case.accepts:
+        return case.accepts(actual)
     # Only Tadpole promises every bit: ONNX Runtime's Where turns -0.0 into 0.0.
     same = same_bits if isinstance(party, Tadpole) else same_values
     return len(actual) == len(case.expected) and all(map(same, actual, case.expected))

@@ -12,11 +12,20 @@ from ..options import exit_on_failure, parse_with_common_options
 from ..own import Tadpole
 from .bits import BITS
 from .family import Family
+from .order import ORDER
 from .peers import REWORKED, Peer, find_peer, limit_threads
 from .sample import SAMPLE
 from .search import MATMUL, SEARCH
+from .softmax import SOFTMAX
 
-FAMILIES = {"sample": SAMPLE, "search": SEARCH, "bits": BITS, "matmul": MATMUL}
+FAMILIES = {
+    "sample": SAMPLE,
+    "softmax": SOFTMAX,
+    "search": SEARCH,
+    "bits": BITS,
+    "matmul": MATMUL,
+    "order": ORDER,
+}
 
 
 def parse_options() -> argparse.Namespace:
@@ -62,7 +71,7 @@ def run_family(
     title: str, family: Family, chosen: Sequence[str], options: argparse.Namespace
 ) -> list[report.Row]:
     peers = [] if options.quick else family.peers
-    rivals = [*map(find_peer, peers), Peer(REWORKED)] if peers else []
+    rivals = [*(find_peer(name, options.threads) for name in peers), Peer(REWORKED)] if peers else []
     parties: list[Party] = [Tadpole(options.threads), *rivals, family.yardstick(options.threads)]
     names = [party.name for party in parties]
     versions = report.setup_line({party.name: party.version for party in parties if party.version})

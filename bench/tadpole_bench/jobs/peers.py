@@ -15,7 +15,8 @@ import threadpoolctl
 import torch
 
 from ..case import Array, Calls, Case
-from ..contender import Contender, as_list
+from ..contender import Contender, Party, as_list
+from ..peers import OnnxRuntime
 from . import llama_cpp
 
 # What a user can build around a peer: a pool of threads that each take a part, or a wider copy of the data.
@@ -37,7 +38,9 @@ class Peer:
         return [Contender(name, call, partial(outputs, call)) for name, call in calls.items()]
 
 
-def find_peer(name: str) -> Peer:
+def find_peer(name: str, threads: int) -> Party:
+    if name == OnnxRuntime.name:
+        return OnnxRuntime(threads)
     return Peer(name, llama_cpp.BUILD if name == "llama.cpp" else version(DISTRIBUTIONS.get(name, name)))
 
 
