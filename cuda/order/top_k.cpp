@@ -1,39 +1,13 @@
-// top_k and arg_extreme, as chains of steps. Only the last launch of a chain writes to an output.
-#include <algorithm>
-#include <cstdlib>
-#include <numeric>
-
+// top_k, sort and arg_extreme, as chains of steps. Only the last launch of a chain writes to an output.
 #include "array/shape_math.h"
 #include "array/slicing.h"
-#include "array/tad.h"
 #include "cuda/helpers.h"
+#include "cuda/loop/row_order.h"
 #include "cuda/order/top_k_step.h"
 #include "cuda/runtime/runtime.h"
 
 namespace tadpole::cuda {
 namespace {
-
-/// The axes with `axis` last, and the others as they lie in memory: rows may come in any order.
-Shape row_order(const NDArray& x, int axis) {
-  Shape axes = x.shape();
-  std::iota(axes.begin(), axes.end(), 0);
-  const auto weight = [&](int64_t other) {
-    const int64_t stride = std::abs(x.strides()[static_cast<int>(other)]);
-    return std::pair(other == axis ? 1 : stride == 0 ? INT64_MIN : -stride, other);
-  };
-  std::sort(axes.begin(), axes.end(), [&](int64_t a, int64_t b) { return weight(a) < weight(b); });
-  return axes;
-}
-
-/// Whether enough consecutive rows lie closer together than the elements of one.
-bool runs_across_rows(const NDArray& x) {
-  constexpr int64_t kMinNeighbours = 8;
-  const int last = x.rank() - 1;
-  const OffsetGrid rows(x, axis_range(0, last));
-  const int inner = rows.lengths().rank() - 1;
-  return x.shape()[last] > 1 && rows.lengths()[inner] >= kMinNeighbours && rows.steps()[inner] != 0 &&
-         std::abs(rows.steps()[inner] / x.item_size()) < std::abs(x.strides()[last]);
-}
 
 void run_step(const TopKStep& step, const TopKPlan& plan) {
   switch (plan.method) {
@@ -61,7 +35,7 @@ TopKStep into_scratch(TopKStep step, int64_t count) {
 
 void top_k_rows(TopKStep step) {
   while (true) {
-    const bool across = runs_across_rows(step.x);
+    const bool across = runs_across_rows(step.x, step.x.rank() - 1);
     const TopKPlan plan =
         plan_top_k({step.rows(), step.length(), step.k, step.sorted, across}, resident_threads());
     if (across && (plan.method == TopKMethod::kNarrowRadix || plan.method == TopKMethod::kWideRadix)) {
@@ -89,6 +63,18 @@ void top_k(const NDArray& x, int axis, bool sorted, bool largest, const NDArray&
               .order = largest ? SortOrder::kLargest : SortOrder::kSmallest,
               .k = indices.shape()[axis],
               .sorted = sorted});
+}
+
+void sort(const NDArray& x, int axis, bool descending, const NDArray* values, const NDArray* positions) {
+  const Shape axes = row_order(x, axis);
+  const auto rows_of = [&](const NDArray* out) {
+    return out != nullptr ? std::optional(out->permute(axes)) : std::nullopt;
+  };
+  top_k_rows({.x = x.permute(axes),
+              .values = rows_of(values),
+              .indices = rows_of(positions),
+              .order = descending ? SortOrder::kLargest : SortOrder::kSmallest,
+              .k = x.shape()[axis]});
 }
 
 void arg_extreme(const NDArray& x, std::optional<int> axis, SortOrder order, bool last_tie,

@@ -1,13 +1,9 @@
 // top_k by groups of 1 to 32 lanes of a warp, which need neither shared memory nor barriers.
-#include <bit>
-
-#include "cuda/loop/block_scan.cuh"
+#include "cuda/loop/lane_groups.cuh"
 #include "cuda/order/top_k_step.cuh"
 
 namespace tadpole::cuda {
 namespace {
-
-constexpr int kBlockThreads = 128;
 
 template <typename Key>
 struct Contender {
@@ -15,59 +11,38 @@ struct Contender {
   int position;
 };
 
-class LaneGroups {
- public:
-  explicit LaneGroups(int lanes) : lanes_(lanes), shift_(std::countr_zero(static_cast<unsigned>(lanes))) {}
+/// Calls visit(piece) for this group's tasks. A spare group gets an empty piece.
+template <typename Bits, typename Visit>
+__device__ __forceinline__ void for_each_piece(const LaneGroups& groups, const TopKTasks& tasks,
+                                               const Visit& visit) {
+  groups.for_each_task(tasks.count(), [&](int64_t task, bool is_spare) {
+    Piece<Bits> piece = tasks.piece<Bits>(task);
+    if (is_spare) piece.length = 0;
+    visit(piece);
+  });
+}
 
-  constexpr int lanes() const { return lanes_; }
-  constexpr int per_block() const { return kBlockThreads >> shift_; }
-  __device__ __forceinline__ int lane() const { return static_cast<int>(threadIdx.x) & (lanes_ - 1); }
-
-  /// Calls visit(piece) for this group's tasks. Whole warps must shuffle, so a spare group gets an empty
-  /// piece.
-  template <typename Bits, typename Visit>
-  __device__ __forceinline__ void for_each_piece(const TopKTasks& tasks, const Visit& visit) const {
-    const int64_t groups = int64_t{gridDim.x} * per_block();
-    for (int64_t first = int64_t{blockIdx.x} * per_block(); first < tasks.count(); first += groups) {
-      const int64_t task = first + (threadIdx.x >> shift_);
-      Piece<Bits> piece = tasks.piece<Bits>(task < tasks.count() ? task : first);
-      if (task >= tasks.count()) piece.length = 0;
-      visit(piece);
-    }
-  }
-
-  /// Every lane gets the position of the group's best.
-  template <typename Key>
-  __device__ __forceinline__ int winner(Contender<Key> best, bool last_tie) const {
+/// Every lane gets the position of the group's best.
+template <typename Key>
+__device__ __forceinline__ int winner_of(const LaneGroups& groups, Contender<Key> best, bool last_tie) {
 #pragma unroll 1
-    for (int distance = lanes_ / 2; distance > 0; distance /= 2) {
-      const Contender<Key> other{__shfl_xor_sync(kAllLanes, best.key, distance),
-                                 __shfl_xor_sync(kAllLanes, best.position, distance)};
-      if (other.key > best.key || (other.key == best.key && (other.position < best.position) != last_tie)) {
-        best = other;
-      }
+  for (int distance = groups.lanes() / 2; distance > 0; distance /= 2) {
+    const Contender<Key> other{__shfl_xor_sync(kAllLanes, best.key, distance),
+                               __shfl_xor_sync(kAllLanes, best.position, distance)};
+    if (other.key > best.key || (other.key == best.key && (other.position < best.position) != last_tie)) {
+      best = other;
     }
-    return best.position;
   }
-
-  /// The sum of `value` over the group's earlier lanes.
-  __device__ __forceinline__ int sum_before(int value) const {
-    const int in_warp = warp_inclusive_sum(value) - value;
-    return in_warp - __shfl_sync(kAllLanes, in_warp, static_cast<int>(threadIdx.x % kWarpLanes) - lane());
-  }
-
- private:
-  int lanes_;
-  int shift_;
-};
+  return best.position;
+}
 
 template <typename Bits>
 struct FindBest {
-  static constexpr int kThreads = kBlockThreads;
+  static constexpr int kThreads = LaneGroups::kThreads;
   static constexpr int kRun = std::max(kLaneRun, kPacketLength<Bits>);
 
   __device__ void operator()() const {
-    groups.for_each_piece<Bits>(tasks, [&](const Piece<Bits>& piece) {
+    for_each_piece<Bits>(groups, tasks, [&](const Piece<Bits>& piece) {
       // If nothing replaces this, all keys are 0 and the first does win.
       Contender<UnsignedKey<Bits>> best{0, 0};
       const auto length = static_cast<int>(piece.length);
@@ -82,7 +57,7 @@ struct FindBest {
           }
         }
       }
-      const int winner = groups.winner(best, last_tie);
+      const int winner = winner_of(groups, best, last_tie);
       if (groups.lane() == 0 && length > 0) tasks.writer(piece).put(0, winner);
     });
   }
@@ -95,10 +70,10 @@ struct FindBest {
 /// Its cost does not depend on the values.
 template <typename Bits>
 struct DrawInRounds {
-  static constexpr int kThreads = kBlockThreads;
+  static constexpr int kThreads = LaneGroups::kThreads;
 
   __device__ void operator()() const {
-    groups.for_each_piece<Bits>(tasks, [&](const Piece<Bits>& piece) {
+    for_each_piece<Bits>(groups, tasks, [&](const Piece<Bits>& piece) {
       const int first = groups.lane() * kLaneRun;
       const auto run = piece.template read<kLaneRun>(tasks.rule(), first);
       const WinnerWriter<Bits> writer = tasks.writer(piece);
@@ -108,7 +83,7 @@ struct DrawInRounds {
       for (int done = 0; done < k; done += groups.lanes()) {
         int kept = -1;
         for (int round = done; round < k && round < done + groups.lanes(); ++round) {
-          const int winner = groups.winner(best_of(run, left, first), false);
+          const int winner = winner_of(groups, best_of(run, left, first), false);
           if (winner / kLaneRun == groups.lane()) left &= ~(1U << (winner - first));
           if (round - done == groups.lane()) kept = winner;
         }
@@ -116,7 +91,7 @@ struct DrawInRounds {
       }
       if (sorted) return;
       uint32_t drawn = run.present & ~left;
-      for (int place = groups.sum_before(__popc(drawn)); drawn != 0; drawn &= drawn - 1) {
+      for (int place = groups.sum(__popc(drawn), 0).before; drawn != 0; drawn &= drawn - 1) {
         writer.put(place++, first + __ffs(static_cast<int>(drawn)) - 1);
       }
     });

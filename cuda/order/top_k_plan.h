@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 
 #include "cuda/runtime/geometry.h"
@@ -47,11 +46,6 @@ struct TopKPlan {
 
   bool operator==(const TopKPlan&) const = default;
 };
-
-constexpr int lanes_for(int64_t length, int64_t elements_per_lane) {
-  const int64_t lanes = std::min<int64_t>(ceil_div(length, elements_per_lane), kWarpLanes);
-  return static_cast<int>(std::bit_ceil(static_cast<uint64_t>(lanes)));
-}
 
 constexpr TopKPlan plan_best(const TopKProblem& problem, int64_t resident_threads) {
   constexpr int64_t kMinPerLane = 8 * kLaneRun;

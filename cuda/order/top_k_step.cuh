@@ -118,7 +118,7 @@ struct WinnerWriter {
   __device__ __forceinline__ void put(int64_t place, int64_t position) const {
     const int64_t label = labels != nullptr ? labels[first_label + position] : first_label + position;
     if (values.first != nullptr) values[place] = x[position];
-    indices[place] = label;
+    if (indices.first != nullptr) indices[place] = label;
   }
 
   Line<Bits> x;
@@ -142,7 +142,7 @@ class TopKTasks {
         labels_per_row_(step.labels ? step.length() : step.labels_per_row),
         x_(step.x),
         values_(step.values ? Lines(*step.values) : Lines()),
-        indices_(step.indices) {}
+        indices_(step.indices ? Lines(*step.indices) : Lines()) {}
 
   constexpr const KeyRule& rule() const { return rule_; }
   constexpr int64_t count() const { return count_; }
@@ -160,7 +160,8 @@ class TopKTasks {
   __device__ __forceinline__ WinnerWriter<Bits> writer(const Piece<Bits>& piece) const {
     const int64_t place = piece.number * k_;
     return {piece.x, values_.exist() ? values_.line<Bits>(piece.row, place) : Line<Bits>{},
-            indices_.line<int64_t>(piece.row, place), labels_, piece.row * labels_per_row_ + piece.start};
+            indices_.exist() ? indices_.line<int64_t>(piece.row, place) : Line<int64_t>{}, labels_,
+            piece.row * labels_per_row_ + piece.start};
   }
 
  private:

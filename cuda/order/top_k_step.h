@@ -13,8 +13,8 @@ namespace tadpole::cuda {
 /// empty.
 struct TopKStep {
   NDArray x;
-  std::optional<NDArray> values;  ///< k for each piece.
-  NDArray indices;                ///< The winners' labels.
+  std::optional<NDArray> values;   ///< k for each piece.
+  std::optional<NDArray> indices;  ///< The winners' labels.
   SortOrder order;
   int64_t k;
   bool sorted = true;     ///< Best first, or else in index order.

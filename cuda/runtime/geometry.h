@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "array/shape_math.h"
@@ -17,6 +18,12 @@ constexpr int64_t block_count(int64_t items, int64_t items_per_block, int64_t bl
   constexpr int64_t kMaxWaves = 32;
   return std::min(ceil_div(items, items_per_block),
                   kMaxWaves * std::max<int64_t>(resident_threads / block_threads, 1));
+}
+
+/// The size of a group of lanes that takes `length` elements: a power of two, up to a warp.
+constexpr int lanes_for(int64_t length, int64_t elements_per_lane) {
+  const int64_t lanes = std::min<int64_t>(ceil_div(length, elements_per_lane), kWarpLanes);
+  return static_cast<int>(std::bit_ceil(static_cast<uint64_t>(lanes)));
 }
 
 /// Whether 32 bits hold every position of an operand, and every byte offset from its first element. The steps
