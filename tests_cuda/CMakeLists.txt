@@ -4,7 +4,7 @@ include(GoogleTest)
 
 set(joined_sources
   c_graph_test.cpp conformance_test.cpp deferred_test.cpp device_test.cpp gpu.cpp graph_execution_test.cpp
-  sampling_test.cpp search_test.cpp suites.cpp wide_operand_test.cpp)
+  reduce_test.cpp sampling_test.cpp search_test.cpp suites.cpp wide_operand_test.cpp)
 
 if(TADPOLE_CUDA)
   tadpole_add_tests(tadpole_cuda_tests *.cpp)

@@ -71,6 +71,8 @@ TEST_F(DeferredMode, RefusesWhatWouldHaveToWait) {
   const NDArray x = list_of({1, 0, 3}).to(kDevice);
   const NDArray mask = cast(x, DataType::kBool);
   const NDArray k = list_of({2}).to(kDevice);
+  const NDArray box = NDArray::from<float>({1, 1, 4}, {0, 0, 1, 1}).to(kDevice);
+  const NDArray score = box.narrow(2, 0, 1);
   DeferredErrors errors(kDevice);
   const StreamScope scope(nullptr, &errors);
   const auto is_refused = [](const auto& call) {
@@ -78,6 +80,10 @@ TEST_F(DeferredMode, RefusesWhatWouldHaveToWait) {
   };
   EXPECT_TRUE(is_refused([&] { nonzero(x); }));
   EXPECT_TRUE(is_refused([&] { boolean_mask(x, mask); }));
+  EXPECT_TRUE(is_refused([&] { find_op("unique").run({x}); }));
+  EXPECT_TRUE(is_refused([&] {
+    find_op("non_max_suppression").run({box, score}, {{"max_output", int64_t{1}}, {"iou_threshold", 0.5}});
+  }));
   EXPECT_TRUE(is_refused([&] { find_op("top_k").run({x, k}); }));
 }
 
