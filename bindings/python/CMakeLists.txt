@@ -25,10 +25,10 @@ endif()
 
 # The build tree holds an importable package, whose Python files are links to the source.
 file(GLOB python_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tadpole
-  tadpole/*.py tadpole/*.pyi tadpole/py.typed)
-file(GLOB old_links ${package}/*.py ${package}/*.pyi)
+  tadpole/*.py tadpole/*.pyi tadpole/py.typed tadpole/_onnx/*.py)
+file(GLOB old_links ${package}/*.py ${package}/*.pyi ${package}/_onnx/*.py)
 file(REMOVE ${package}/py.typed ${old_links})
-file(MAKE_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package}/_onnx)
 foreach(name IN LISTS python_sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tadpole/${name} ${package}/${name} SYMBOLIC)
 endforeach()

@@ -51,6 +51,10 @@ class GraphBuilder:
         self._nodes.append(Node(op, named, settled, outputs))
         return outputs
 
+    def append(self, node: Node) -> None:
+        """Adds a node whose outputs' types the caller knows. It is checked when the graph is built."""
+        self._nodes.append(node)
+
     def _store(self, contents: tuple[str, tuple[int, ...], bytes]) -> Value:
         """Equal arrays are stored once."""
         return self._constants.setdefault(contents, Value(*contents))

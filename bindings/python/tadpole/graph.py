@@ -1,8 +1,8 @@
 """Graphs of ops, which are checked and planned once and then run with one call."""
 
 import os
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, final
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Protocol, final
 
 from tadpole import _core
 
@@ -17,12 +17,19 @@ class GraphInput(NamedTuple):
     shape: tuple[int | str, ...]
 
 
+class _ModelProto(Protocol):
+    """Stands for onnx.ModelProto, so that these annotations need no onnx package."""
+
+    @property
+    def opset_import(self) -> object: ...
+
+
 @final
 class Graph:
     """A checked and planned graph. It is immutable, and many threads may run it at once.
 
-    `tadpole.trace`, `Graph.load`, `Graph.from_bytes` and `Graph.from_json` make one. It pickles as the
-    bytes of its graph file.
+    `tadpole.trace`, `Graph.load`, `Graph.from_bytes`, `Graph.from_json` and `Graph.from_onnx` make one. It
+    pickles as the bytes of its graph file.
     """
 
     __slots__ = ("__weakref__", "_native")
@@ -31,7 +38,8 @@ class Graph:
     def __init__(self, native: _core.Graph) -> None:
         if not isinstance(native, _core.Graph):
             raise TypeError(
-                "make a Graph with tadpole.trace, Graph.load, Graph.from_bytes or Graph.from_json"
+                "make a Graph with tadpole.trace, Graph.load, Graph.from_bytes, Graph.from_json or "
+                "Graph.from_onnx"
             )
         self._native = native
 
@@ -51,6 +59,26 @@ class Graph:
         if not isinstance(text, str):
             raise TypeError(f"text is of type {type(text).__name__}; expected a str of JSON")
         return cls(_core.Graph.from_json(text.encode()))
+
+    @classmethod
+    def from_onnx(
+        cls,
+        model: _ModelProto | str | os.PathLike[str],
+        inputs: Iterable[str] | None = None,
+        outputs: Iterable[str] | None = None,
+    ) -> "Graph":
+        """Imports an `onnx.ModelProto` or an .onnx file. It needs the onnx package, but the graph does not.
+
+        `inputs` and `outputs` name values of the model, and only the part between them is imported. One
+        ValueError lists every node that cannot be, each with its reason.
+        """
+        try:
+            import onnx  # noqa: F401
+        except ImportError as error:
+            raise ImportError(f"importing a model needs the onnx package (pip install onnx): {error}") from error
+        from tadpole._onnx.convert import import_model
+
+        return import_model(model, inputs, outputs)
 
     def save(self, path: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> None:
         """Writes a graph file. It replaces the file in one step, or fails and leaves it as it was."""
