@@ -30,7 +30,7 @@ def load_cases():
     def plain(name):
         return re.sub("[^a-z0-9]", "", name.lower())
 
-    wanted = {plain(op) for op in [*CONVERTERS, *FUNCTIONS]} | {"lessequal", "greaterequal"}
+    wanted = {plain(op) for op in [*CONVERTERS, *FUNCTIONS]} | {"rangeop"}
     with warnings.catch_warnings(action="ignore"):
         for module in pkgutil.iter_modules(node_tests.__path__):
             if plain(module.name) in wanted:
