@@ -118,8 +118,23 @@ def reduce(g: Emitter, node: OnnxNode) -> Tensor:
         count = calls.reshape(g, vector(g, [product(g, [x.shape[axis] for axis in axes])]), [])
         result = calls.binary(g, "divide", total, calls.cast(g, count, wide_type))
     else:
+        if node.op in ("ReduceMin", "ReduceMax"):
+            x = _never_empty(g, x, axes, highest=node.op == "ReduceMin")
         result = _reduce(g, "reduce_" + node.op.removeprefix("Reduce").lower(), x, axes, keep_dims)
     return calls.cast(g, result, x.dtype)
+
+
+def _never_empty(g: Emitter, x: Tensor, axes: Sequence[int], highest: bool) -> Tensor:
+    """Extends each of the axes that may be empty by the type's extreme, which is ONNX's result for no elements."""
+    added = [int(axis in axes and (n == 0 or not isinstance(n, int))) for axis, n in enumerate(x.shape)]
+    if not any(added):
+        return x
+    extremes: tuple[float, float] = (-np.inf, np.inf) if calls.is_float(x) else (False, True)
+    if "int" in x.dtype:
+        extremes = (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
+    paddings, value = g.constant([[0, n] for n in added], "int64"), g.constant(extremes[highest], x.dtype)
+    shape = [(1 if n == 0 else None) if more else n for n, more in zip(x.shape, added, strict=True)]
+    return g.emit("pad", {"x": x, "paddings": paddings, "value": value}, x.dtype, shape)
 
 
 def _transposed(g: Emitter, x: Tensor) -> Tensor:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from tadpole import _core, _ops
 from tadpole._graph_builder import GraphBuilder
-from tadpole._graph_values import Node, Value
+from tadpole._graph_inference import infer
+from tadpole._graph_values import Node, Value, declaration_of
 
 Array: TypeAlias = NDArray[Any]
 
@@ -140,10 +141,20 @@ class Emitter:
 
     def _append(self, call: Call, results: list[Tensor]) -> list[Tensor]:
         inputs = [(name, tensor.value) for name, tensor in call.inputs]
-        self.builder.append(Node(call.op, inputs, dict(call.arguments), [each.value for each in results]))
+        node = Node(call.op, inputs, dict(call.arguments), [each.value for each in results])
+        if _is_settled(call):
+            # The op's error then comes with the ONNX node's name.
+            infer(node.op, node.inputs, node.arguments)
+        self.builder.append(node)
         for result in results:
             result.origin = call
         return results
+
+
+def _is_settled(call: Call) -> bool:
+    """Whether the op's checks of shapes have the same outcome in every run."""
+    settings = {each["name"] for each in declaration_of(call.op)["inputs"] if each["read_on_cpu"]}
+    return all(x.size is not None and (name not in settings or x.array is not None) for name, x in call.inputs)
 
 
 def _can_fold(call: Call, results: Sequence[Tensor]) -> bool:
