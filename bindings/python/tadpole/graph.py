@@ -75,7 +75,9 @@ class Graph:
         try:
             import onnx  # noqa: F401
         except ImportError as error:
-            raise ImportError(f"importing a model needs the onnx package (pip install onnx): {error}") from error
+            raise ImportError(
+                f"importing a model needs the onnx package (pip install onnx): {error}"
+            ) from error
         from tadpole._onnx.convert import import_model
 
         return import_model(model, inputs, outputs)

@@ -43,16 +43,24 @@ def save_apart(model, path):
 
 
 def test_symbols_are_kept_and_unnamed_lengths_differ():
-    model = model_of("y = Concat<axis=0>(a, b, c)", "float[?, length_1] a, float[1, length_1] b, float[1, ?] c")
+    model = model_of(
+        "y = Concat<axis=0>(a, b, c)", "float[?, length_1] a, float[1, length_1] b, float[1, ?] c"
+    )
     model.graph.input[1].type.tensor_type.shape.dim[0].dim_value = -1
     model.graph.input[2].type.tensor_type.shape.dim[0].dim_param = "b*q"
     graph = Graph.from_onnx(model)
-    assert [each.shape for each in graph.inputs] == [("length_2", "length_1"), ("length_3", "length_1"), ("b*q", "length_4")]
+    assert [each.shape for each in graph.inputs] == [
+        ("length_2", "length_1"),
+        ("length_3", "length_1"),
+        ("b*q", "length_4"),
+    ]
     assert graph.run({"a": X, "b": X[:1], "c": X[:0]})[0].shape == (3, 3)
 
 
 def test_outputs_may_be_inputs_constants_or_repeated():
-    model = model_of("y = Identity(x)\n z = Identity(c)", "float[2, 3] x, int64 c, bool unused", "x y y c z", c=5)
+    model = model_of(
+        "y = Identity(x)\n z = Identity(c)", "float[2, 3] x, int64 c, bool unused", "x y y c z", c=5
+    )
     graph = Graph.from_onnx(model)
     assert [each.name for each in graph.inputs] == ["x", "unused"]
     assert graph.outputs == ("x", "y", "y_1", "c", "z")
@@ -61,22 +69,27 @@ def test_outputs_may_be_inputs_constants_or_repeated():
 
 
 def test_names_may_be_any_text_and_nodes_in_any_order():
-    names = ["/a b\n=\u202e", "constant_0", "größe:0"]
+    names = ["/a b=\"\u202e", "constant_0", "größe:0"]
     model = model_of("y = Add(t, c)\n t = Add(x, x)", "float[2, 3] x", c=np.float32(1))
     last, first = model.graph.node
     model.graph.input[0].name = first.input[0] = first.input[1] = names[0]
     model.graph.output[0].name = last.output[0] = names[1]
-    first.output[0] = last.input[0] = names[2] * 500
+    first.output[0] = last.input[0] = names[2] * 500 + "\n"
     graph = Graph.from_bytes(Graph.from_onnx(model).to_bytes())
     assert graph.outputs == (names[1],)
     np.testing.assert_array_equal(graph.run({names[0]: X})[0], 2 * X + 1)
-    first.op_type, first.name = "Bad\x1b[2J", names[0]
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "n + " * 500
+    assert Graph.from_onnx(model).inputs[0].shape == ("length_1", 3)
+    first.op_type, first.name = "Bad\x1b[2J", "/a b\n=\u202e"
     assert reasons(model) == [r"node '/a b\n=\u202e' (Bad\x1b[2J): Tadpole does not import this op"]
 
 
 @pytest.mark.parametrize("indices", [[1, 5], [[0, 1], [1, 2]]])
 def test_sparse_constants(indices):
-    values, indices = onnx.numpy_helper.from_array(np.float32([7, 8]), "w"), onnx.numpy_helper.from_array(np.array(indices))
+    values, indices = (
+        onnx.numpy_helper.from_array(np.float32([7, 8]), "w"),
+        onnx.numpy_helper.from_array(np.array(indices)),
+    )
     model = model_of("y = Identity(w)")
     model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, indices, [2, 3]))
     assert Graph.from_onnx(model).run({})[0].tolist() == [[0, 7, 0], [0, 0, 8]]
@@ -86,7 +99,8 @@ def test_sparse_constants(indices):
 
 def test_local_functions_are_inlined():
     model = onnx.parser.parse_model("""
-        <ir_version: 10, opset_import: ["": 18, "mine": 1]> g (float[2, 3] x) => (float[2, 3] y) { y = mine.Twice(x) }
+        <ir_version: 10, opset_import: ["": 18, "mine": 1]>
+        g (float[2, 3] x) => (float[2, 3] y) { y = mine.Twice(x) }
         <domain: "mine", opset_import: ["": 18]> Twice (a) => (b) { b = Add(a, a) }
     """)
     np.testing.assert_array_equal(Graph.from_onnx(model).run({"x": X})[0], 2 * X)
@@ -127,7 +141,9 @@ def test_a_bad_cut_says_why():
     assert reasons(model, inputs=["logits", "k"]) == [
         "input 'logits': its type or its rank is unknown; declare both in the model's value_info"
     ]
-    model.graph.value_info.append(onnx.helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, [None, 3]))
+    model.graph.value_info.append(
+        onnx.helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, [None, 3])
+    )
     assert Graph.from_onnx(model, ["logits", "k"]).outputs == ("values", "indices")
 
 
@@ -187,7 +203,9 @@ def test_versions(monkeypatch):
     assert "is newer than onnx" in reasons(model_of("y = Add(x, x)", "float x", opset=999))[0]
     monkeypatch.setattr(checks, "NEWEST_VERSION", 24)
     model = model_of("t = Add(x, x)\n y = Identity(t)", "float x", opset=26)
-    assert reasons(model) == ["node 1, which makes 'y' (Identity): the op changed in opset 25; Tadpole knows up to 24"]
+    assert reasons(model) == [
+        "node 1, which makes 'y' (Identity): the op changed in opset 25; Tadpole knows up to 24"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -248,7 +266,9 @@ def test_a_large_fill_is_not_stored():
 
 
 def command(*arguments):
-    return subprocess.run([sys.executable, "-m", "tadpole", "import-onnx", *arguments], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-m", "tadpole", "import-onnx", *arguments], capture_output=True, text=True
+    )
 
 
 def test_the_command_writes_a_file_that_runs_without_python(tmp_path):
@@ -257,19 +277,25 @@ def test_the_command_writes_a_file_that_runs_without_python(tmp_path):
     result = command(model, "-o", stored, "--inputs", "logits", "k", "--outputs", "indices")
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
     executable = Path(tadpole._core.__file__).with_name("tadpole")
-    subprocess.run([executable, "graph", "run", stored, "[[0,1,2]]", "[2]", "-o", tmp_path / "out.npy"], check=True)
+    subprocess.run(
+        [executable, "graph", "run", stored, "[[0,1,2]]", "[2]", "-o", tmp_path / "out.npy"], check=True
+    )
     assert np.load(tmp_path / "out.npy").tolist() == [[0, 2]]
 
     before = stored.read_bytes()
     result = command(model, "-o", stored)
     assert result.returncode == 1
-    assert result.stderr.startswith("tadpole: the model cannot be imported:\n  node 1, which makes 'logits' (Tanh)")
+    assert result.stderr.startswith(
+        "tadpole: the model cannot be imported:\n  node 1, which makes 'logits' (Tanh)"
+    )
     assert stored.read_bytes() == before
     assert command(model).returncode == 2
 
 
 def test_onnx_is_needed_only_to_import():
     script = "import sys; sys.modules['onnx'] = None; from tadpole.__main__ import main; main()"
-    result = subprocess.run([sys.executable, "-c", script, "import-onnx", "a", "-o", "b"], capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", script, "import-onnx", "a", "-o", "b"], capture_output=True, text=True
+    )
     assert result.returncode == 1
     assert result.stderr.startswith("tadpole: importing a model needs the onnx package")

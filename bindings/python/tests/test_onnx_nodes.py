@@ -88,7 +88,9 @@ def assert_right(case, results):
 
 
 def test_every_op_has_cases():
-    assert {case.model.graph.node[0].op_type for case in CASES if len(case.model.graph.node) == 1} == set(CONVERTERS)
+    assert {case.model.graph.node[0].op_type for case in CASES if len(case.model.graph.node) == 1} == set(
+        CONVERTERS
+    )
 
 
 @pytest.mark.parametrize("form", ["as given", "unknown lengths", "constant settings", "constant inputs"])

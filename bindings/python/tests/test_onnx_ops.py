@@ -31,7 +31,9 @@ def check(body, *expected, opset=21, axes=None, **arrays):
     for *is_constant, is_fixed in itertools.product([False, True], repeat=len(arrays) + 1):
         constants = {name: arrays[name] for name in itertools.compress(arrays, is_constant)}
         feeds = {name: array for name, array in arrays.items() if name not in constants}
-        model = model_of(body, "", outputs, opset, **constants, **({} if axes is None else {"axes": i64(axes)}))
+        model = model_of(
+            body, "", outputs, opset, **constants, **({} if axes is None else {"axes": i64(axes)})
+        )
         for name, array in feeds.items():
             declare(model, name, array, array.shape if is_fixed or name != "x" else [None] * array.ndim)
         # The Shape of each result shows whether the importer took a wrong length for certain.
@@ -174,7 +176,9 @@ def test_an_index_out_of_range_is_an_error():
         graph.run({"x": counting(2)})
 
 
-@pytest.mark.parametrize(("name", "value"), [("add", -2), ("mul", -42), ("min", -7), ("max", 3), ("mean", -1)])
+@pytest.mark.parametrize(
+    ("name", "value"), [("add", -2), ("mul", -42), ("min", -7), ("max", 3), ("mean", -1)]
+)
 def test_scatter_reductions(name, value):
     x, updates, expected = [5, 2], [3, -7], i64([5, value])
     check(f'y = ScatterElements<reduction="{name}">(x, i, u)', expected, x=x, i=[1, -1], u=updates, opset=29)
@@ -206,7 +210,9 @@ def test_unique_slices(shape):
     x = np.moveaxis(np.random.default_rng(0).integers(-1, 1, shape).astype(np.float32), 0, 1)
     model = model_of("y, f, i, c = Unique<axis=1>(x)", outputs="y f i c")
     declare(model, "x", x, [x.shape[0], "n", *x.shape[2:]])
-    for result, expected in zip(Graph.from_onnx(model).run({"x": x}), np.unique(x, True, True, True, 1), strict=True):
+    for result, expected in zip(
+        Graph.from_onnx(model).run({"x": x}), np.unique(x, True, True, True, 1), strict=True
+    ):
         np.testing.assert_array_equal(result, expected, strict=True)
 
 
@@ -248,7 +254,12 @@ def test_cast():
 def test_reductions_keep_their_type():
     check("y = ReduceSum(x)", np.int32([-2]), x=np.int32([2**31 - 1, 2**31 - 1]))
     check("y = ReduceSum<keepdims=0>(x)", np.uint64(2**63 + 3), x=np.uint64([2**63, 3]))
-    check("y = ReduceMean(x, axes)", np.int32([[-1], [2**31 - 1]]), x=np.int32([[-1, -2], [2**31 - 1] * 2]), axes=[1])
+    check(
+        "y = ReduceMean(x, axes)",
+        np.int32([[-1], [2**31 - 1]]),
+        x=np.int32([[-1, -2], [2**31 - 1] * 2]),
+        axes=[1],
+    )
     check("y = ReduceMean(x)", i64([2**60 + 1]), x=[2**60, 2**60 + 2])
     check("y = ReduceL2(x)", np.int32([50000]), x=np.int32([30000, -40000]))
     check("y = ReduceL2(x)", np.float16([500]), x=np.float16([300, -400]))
@@ -278,12 +289,17 @@ def test_reductions_over_no_axes_and_over_no_elements():
 @pytest.mark.parametrize("dtype", [np.int64, np.uint32, np.float32])
 @pytest.mark.parametrize("shapes", [([3], [3]), ([2, 3], [3]), ([3], [2, 3, 4]), ([2, 1, 2, 3], [5, 3, 4])])
 def test_matmul_is_exact(dtype, shapes):
-    x, b = (np.random.default_rng(0).integers(0, 9 if dtype is np.float32 else 2**30, each).astype(dtype) for each in shapes)
+    x, b = (
+        np.random.default_rng(0).integers(0, 9 if dtype is np.float32 else 2**30, each).astype(dtype)
+        for each in shapes
+    )
     check("y = MatMul(x, b)", x @ b, x=x, b=b)
 
 
 def test_gemm():
     x, b, c = i64([[2**55 + 1, 2]]), i64([[1], [3], [5]]), i64([7, 8, 9])
-    check("y = Gemm<transA=1, transB=1, alpha=-2.0, beta=3.0>(x, b, c)", -2 * x.T @ b.T + 3 * c, x=x, b=b, c=c)
+    check(
+        "y = Gemm<transA=1, transB=1, alpha=-2.0, beta=3.0>(x, b, c)", -2 * x.T @ b.T + 3 * c, x=x, b=b, c=c
+    )
     check("y = Gemm<beta=0.0>(x, x, c)", f32([[4]]), x=f32([[2]]), c=f32([NAN]))
     check("y = Gemm<alpha=0.25>(x, x)", np.float16([[16384]]), x=np.float16([[256]]))

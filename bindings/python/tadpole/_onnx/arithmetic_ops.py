@@ -109,7 +109,9 @@ def reduce(g: Emitter, node: OnnxNode) -> Tensor:
     axes = positive_axes(node.axes(1) or ([] if node.flag("noop_with_empty_axes") else range(x.rank)), x.rank)
     if node.op == "ReduceL2":
         # The square of a half or of an integer would overflow long before the norm does.
-        wide = calls.cast(g, x, "float32" if calls.is_half(x) else x.dtype if calls.is_float(x) else "float64")
+        wide = calls.cast(
+            g, x, "float32" if calls.is_half(x) else x.dtype if calls.is_float(x) else "float64"
+        )
         squares = calls.binary(g, "multiply", wide, wide)
         result = calls.unary(g, "sqrt", _reduce(g, "reduce_sum", squares, axes, keep_dims))
     elif node.op == "ReduceMean" and not calls.is_float(x):
@@ -125,7 +127,7 @@ def reduce(g: Emitter, node: OnnxNode) -> Tensor:
 
 
 def _never_empty(g: Emitter, x: Tensor, axes: Sequence[int], highest: bool) -> Tensor:
-    """Extends each of the axes that may be empty by the type's extreme, which is ONNX's result for no elements."""
+    """Extends each axis that may be empty by the type's extreme, which is ONNX's result for no elements."""
     added = [int(axis in axes and (n == 0 or not isinstance(n, int))) for axis, n in enumerate(x.shape)]
     if not any(added):
         return x
@@ -141,7 +143,9 @@ def _transposed(g: Emitter, x: Tensor) -> Tensor:
     return calls.permute(g, x, [*range(x.rank - 2), x.rank - 1, x.rank - 2])
 
 
-def _product(g: Emitter, a: Tensor, b: Tensor, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:
+def _product(
+    g: Emitter, a: Tensor, b: Tensor, transpose_a: bool = False, transpose_b: bool = False
+) -> Tensor:
     left, right = _transposed(g, a) if transpose_a else a, _transposed(g, b) if transpose_b else b
     if calls.is_float(a):
         columns: Sequence[Integer] = right.shape[-1:] if b.rank > 1 else ()
@@ -182,5 +186,7 @@ def _scaled(g: Emitter, x: Tensor, factor: float, name: str) -> Tensor:
     if calls.is_float(x):
         return calls.binary(g, "multiply", x, g.constant(factor, x.dtype))
     if not factor.is_integer() or abs(factor) >= 2**63:
-        raise ValueError(f"{name} is {factor}; expected a whole number, since ONNX does not say how integers round")
+        raise ValueError(
+            f"{name} is {factor}; expected a whole number, since ONNX does not say how integers round"
+        )
     return calls.binary(g, "multiply", x, g.constant(np.int64(factor).astype(x.dtype)))

@@ -25,7 +25,9 @@ def supported_version(node: onnx.NodeProto, opsets: Mapping[str, int]) -> int:
         raise ValueError(f"the model's opset, {opset}, is newer than onnx {onnx.__version__} knows")
     schema = onnx.defs.get_schema(node.op_type, opset)
     if schema.since_version > NEWEST_VERSION:
-        raise ValueError(f"the op changed in opset {schema.since_version}; Tadpole knows up to {NEWEST_VERSION}")
+        raise ValueError(
+            f"the op changed in opset {schema.since_version}; Tadpole knows up to {NEWEST_VERSION}"
+        )
     for attribute in node.attribute:
         if attribute.name not in schema.attributes:
             raise ValueError(f"the op has no attribute {attribute.name!r} in opset {opset}")
@@ -44,4 +46,6 @@ def check_node(node: onnx.NodeProto, inputs: Sequence[Tensor | None], opsets: Ma
 
 def _type_proto(tensor: Tensor) -> onnx.TypeProto:
     element_type = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(tensor.dtype))
-    return onnx.helper.make_tensor_type_proto(element_type, [n if isinstance(n, int) else None for n in tensor.shape])
+    return onnx.helper.make_tensor_type_proto(
+        element_type, [n if isinstance(n, int) else None for n in tensor.shape]
+    )

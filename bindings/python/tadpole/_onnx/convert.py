@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from tadpole._onnx import arithmetic_ops, index_ops, order_ops, shape_ops  # noqa: F401
@@ -15,7 +16,8 @@ from tadpole.graph import Graph
 
 _REFUSALS = (ValueError, TypeError, IndexError, ArithmeticError, OSError, *ONNX_ERRORS)
 
-_MAX_LINE = 1024
+_MAX_NAME_BYTES = 1024
+_MAX_LINE = 2048
 
 
 def import_model(source: object, inputs: Iterable[str] | None, outputs: Iterable[str] | None) -> Graph:
@@ -64,19 +66,31 @@ class _Conversion:
         self._inputs.update(names)
         types = [self._model.type_of(name) for name in names]
         symbols = {dim.dim_param for each in types for dim in each.tensor_type.shape.dim}
+        renamed: dict[str, str] = defaultdict(lambda: _unused("length", symbols))
+
+        def length_of(length: int | str | None) -> int | str:
+            if length is None:
+                return _unused("length", symbols)
+            if isinstance(length, int) or (length.isprintable() and len(length.encode()) <= _MAX_NAME_BYTES):
+                return length
+            return renamed[length]
+
         for name, declared in zip(names, types, strict=True):
             with self._noting_problems(f"input {name!r}"):
                 dtype, shape = type_of(declared)
-                named = [_unused("length", symbols) if n is None else n for n in shape]
-                self._tensors[name] = self._emitter.input(name, dtype, named)
+                self._tensors[name] = self._emitter.input(name, dtype, [length_of(n) for n in shape])
 
     def add_source(self, name: str) -> None:
         with self._noting_problems(f"value {name!r}"):
             if name in self._model.inputs:
-                raise ValueError("the outputs need this input of the model, which is not among the named inputs")
+                raise ValueError(
+                    "the outputs need this input of the model, which is not among the named inputs"
+                )
             if name not in self._model.initializers:
                 raise ValueError("the model does not define it")
-            self._tensors[name] = self._emitter.constant(array_of(self._model.initializers[name], self._model.folder))
+            self._tensors[name] = self._emitter.constant(
+                array_of(self._model.initializers[name], self._model.folder)
+            )
 
     def add_node(self, index: int) -> None:
         node, opsets = self._model.nodes[index], self._model.opsets
@@ -88,13 +102,15 @@ class _Conversion:
             if has_types:
                 attributes = {each.name: attribute_value(each, self._model.folder) for each in node.attribute}
                 check_node(node, inputs, opsets)
-                results = convert_node(self._emitter, OnnxNode(node.op_type, version, inputs, attributes, len(node.output)))
+                results = convert_node(
+                    self._emitter, OnnxNode(node.op_type, version, inputs, attributes, len(node.output))
+                )
         for name, result in zip(node.output, results or map(self._stand_in, node.output), strict=False):
             if name and result and name not in self._inputs:
                 self._tensors[name] = result
 
     def _stand_in(self, name: str) -> Tensor | None:
-        """Gives an output of a refused node its type if that is known, so that later nodes are checked too."""
+        """Gives a refused node's output its type, if that is known, so that later nodes are checked too."""
         try:
             dtype, shape = type_of(self._model.type_of(name))
         except ValueError:

@@ -154,7 +154,9 @@ class Emitter:
 def _is_settled(call: Call) -> bool:
     """Whether the op's checks of shapes have the same outcome in every run."""
     settings = {each["name"] for each in declaration_of(call.op)["inputs"] if each["read_on_cpu"]}
-    return all(x.size is not None and (name not in settings or x.array is not None) for name, x in call.inputs)
+    return all(
+        x.size is not None and (name not in settings or x.array is not None) for name, x in call.inputs
+    )
 
 
 def _can_fold(call: Call, results: Sequence[Tensor]) -> bool:

@@ -33,7 +33,9 @@ def compress(g: Emitter, node: OnnxNode) -> Tensor:
     if mask.shape[0] != x.shape[axis]:
         # The condition may be shorter than the axis.
         return calls.gather(g, x, calls.item(g, _coordinates(g, mask), 1, 0), axis)
-    return g.emit("boolean_mask", {"x": x, "mask": mask}, x.dtype, calls.splice(x.shape, axis, [None]), axis=axis)
+    return g.emit(
+        "boolean_mask", {"x": x, "mask": mask}, x.dtype, calls.splice(x.shape, axis, [None]), axis=axis
+    )
 
 
 @converts(Gather=1)

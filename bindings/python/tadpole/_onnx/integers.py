@@ -1,10 +1,10 @@
-"""Integers that set shapes. They are numbers where the model fixes them, and are computed by the graph if not."""
+"""Integers that set shapes: numbers where the model fixes them, and otherwise values of the graph."""
 
 import functools
 import math
 import operator
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tadpole._onnx.emitter import Emitter, Integer, Tensor, Unknown
 
@@ -13,7 +13,7 @@ INT64_MAX = 2**63 - 1
 # Two for each axis of the highest rank, as Pad takes.
 MAX_ENTRIES = 64
 
-_ON_NUMBERS = {
+_ON_NUMBERS: dict[str, Callable[[int, int], int]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
@@ -81,7 +81,7 @@ def _piece(g: Emitter, run: Sequence[Integer]) -> Tensor:
 def compute(g: Emitter, op: str, x: Integer, y: Integer) -> Integer:
     """`divide` is only for operands that are not negative."""
     if isinstance(x, int) and isinstance(y, int):
-        return int(_ON_NUMBERS[op](x, y))
+        return _ON_NUMBERS[op](x, y)
     neutral = {"add": 0, "multiply": 1}.get(op)
     if neutral in (x, y):
         return y if x == neutral else x
@@ -94,7 +94,9 @@ def product(g: Emitter, integers: Sequence[Integer]) -> Integer:
     return functools.reduce(lambda x, y: compute(g, "multiply", x, y), unknowns.elements(), start)
 
 
-def replaced(g: Emitter, integers: Sequence[Integer], marker: int, others: Sequence[Integer]) -> list[Integer]:
+def replaced(
+    g: Emitter, integers: Sequence[Integer], marker: int, others: Sequence[Integer]
+) -> list[Integer]:
     """Gives `integers`, with the matching one of `others` wherever a run finds `marker`."""
     given = vector(g, integers)
     marked = g.emit("equals", {"x": given, "y": g.constant(marker, "int64")}, "bool", given.shape)

@@ -33,7 +33,9 @@ class Model:
             except DecodeError as error:
                 raise ValueError(f"{str(path)!r} is not an ONNX model: {error}") from None
         if not isinstance(source, onnx.ModelProto):
-            raise TypeError(f"model is of type {type(source).__name__}; expected an onnx.ModelProto or a path")
+            raise TypeError(
+                f"model is of type {type(source).__name__}; expected an onnx.ModelProto or a path"
+            )
         if not source.HasField("graph"):
             raise ValueError("this is not an ONNX model: it has no graph")
         try:
@@ -106,7 +108,9 @@ class Model:
                 # An unreadable constant matters only if the cut needs it, and is reported then.
                 with contextlib.suppress(ValueError, OSError, *ONNX_ERRORS):
                     settings.append(onnx.numpy_helper.from_array(array_of(tensor, self.folder), name))
-        graph = onnx.helper.make_graph(whole.node, "cut", inputs, whole.output, settings, "", whole.value_info)
+        graph = onnx.helper.make_graph(
+            whole.node, "cut", inputs, whole.output, settings, "", whole.value_info
+        )
         light = onnx.helper.make_model(graph, opset_imports=self.proto.opset_import)
         try:
             return _types_in(onnx.shape_inference.infer_shapes(light, data_prop=True).graph)

@@ -49,7 +49,9 @@ class OnnxNode:
 
     def axis(self, default: int, rank: int | None = None) -> int:
         """Counts from the start, among the first input's axes unless `rank` is given."""
-        return positive_axes([self.attributes.get("axis", default)], self[0].rank if rank is None else rank)[0]
+        return positive_axes([self.attributes.get("axis", default)], self[0].rank if rank is None else rank)[
+            0
+        ]
 
     def axes(self, index: int) -> list[int] | None:
         """Gives the axes as they are written: in an input, or in the attribute of older opsets."""

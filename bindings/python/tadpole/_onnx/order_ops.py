@@ -27,7 +27,9 @@ def arg_extreme(g: Emitter, node: OnnxNode) -> Tensor:
     x, axis, keep_dims = node[0], node.axis(0), node.flag("keepdims", True)
     shape = calls.splice(x.shape, axis, [1] if keep_dims else [])
     last_tie = node.flag("select_last_index")
-    return g.emit(node.op.lower(), {"x": x}, "int64", shape, axis=axis, keep_dims=keep_dims, last_tie=last_tie)
+    return g.emit(
+        node.op.lower(), {"x": x}, "int64", shape, axis=axis, keep_dims=keep_dims, last_tie=last_tie
+    )
 
 
 @converts(Unique=11)
@@ -44,7 +46,9 @@ def unique(g: Emitter, node: OnnxNode) -> Sequence[Tensor]:
 
 
 def _unique(g: Emitter, x: Tensor) -> list[Tensor]:
-    return g.emit_all("unique", {"x": x}, [(x.dtype, [None]), ("int64", [None]), ("int64", x.shape), ("int64", [None])])
+    return g.emit_all(
+        "unique", {"x": x}, [(x.dtype, [None]), ("int64", [None]), ("int64", x.shape), ("int64", [None])]
+    )
 
 
 def _slice_keys(g: Emitter, x: Tensor, axis: int) -> Tensor:
@@ -52,7 +56,9 @@ def _slice_keys(g: Emitter, x: Tensor, axis: int) -> Tensor:
     keys = as_matrix(g, calls.permute(g, x, [axis, *(other for other in range(x.rank) if other != axis)]), 1)
     rows, width = keys.shape
     if not isinstance(width, int) or width == 0:
-        raise ValueError(f"its slices have {calls.text_of([width])} elements; expected a fixed number above 0")
+        raise ValueError(
+            f"its slices have {calls.text_of([width])} elements; expected a fixed number above 0"
+        )
     # Each round replaces the keys by their ranks, and joins two neighbours into one number.
     while width > 1:
         distinct, _, ranks, _ = _unique(g, keys)
@@ -81,4 +87,6 @@ def non_max_suppression(g: Emitter, node: OnnxNode) -> Tensor:
         "iou_threshold": node.optional(3) or g.constant(0, "float32"),
         "score_threshold": node.optional(4),
     }
-    return g.emit("non_max_suppression", inputs, "int64", [None, 3], center_boxes=node.flag("center_point_box"))
+    return g.emit(
+        "non_max_suppression", inputs, "int64", [None, 3], center_boxes=node.flag("center_point_box")
+    )

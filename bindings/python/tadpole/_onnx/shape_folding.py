@@ -1,7 +1,7 @@
 """Follows lengths through the nodes that take a shape apart and put a new one together.
 
-An exporter writes `x.reshape(x.shape[0], -1)` as Shape, Gather, Unsqueeze and Concat. Seeing through those keeps
-fixed lengths fixed, and leaves the graph few such nodes to run.
+An exporter writes `x.reshape(x.shape[0], -1)` as Shape, Gather, Unsqueeze and Concat. Seeing through those
+keeps fixed lengths fixed, and leaves the graph few such nodes to run.
 """
 
 import dataclasses
@@ -38,7 +38,12 @@ def _convert(g: Emitter, node: OnnxNode) -> Sequence[Tensor]:
 
 
 def _is_short(tensor: Tensor) -> bool:
-    return tensor.dtype == "int64" and tensor.rank <= 1 and tensor.size is not None and tensor.size <= MAX_ENTRIES
+    return (
+        tensor.dtype == "int64"
+        and tensor.rank <= 1
+        and tensor.size is not None
+        and tensor.size <= MAX_ENTRIES
+    )
 
 
 def _fold_move(g: Emitter, node: OnnxNode) -> Sequence[Tensor] | None:

@@ -106,7 +106,9 @@ def squeeze(g: Emitter, node: OnnxNode) -> Tensor:
     x, axes = node[0], node.axes(1)
     if axes is None:
         if x.size is None:
-            raise ValueError(f"with no axes, the rank that it gives {calls.text_of(x.shape)} depends on the run")
+            raise ValueError(
+                f"with no axes, the rank that it gives {calls.text_of(x.shape)} depends on the run"
+            )
         axes = [axis for axis, length in enumerate(x.shape) if length == 1]
     axes = positive_axes(axes, x.rank)
     if any(isinstance(x.shape[axis], int) and x.shape[axis] != 1 for axis in axes):
@@ -141,7 +143,7 @@ def tile(g: Emitter, node: OnnxNode) -> Tensor:
     lengths = [compute(g, "multiply", count, length) for count, length in pairs]
     if all(1 in pair for pair in pairs):
         return calls.broadcast_to(g, x, lengths)
-    # The copies lie along a new axis before each old one. Axes of length 1 are left out, to keep the rank low.
+    # The copies lie along a new axis before each old one. Leaving out lengths of 1 keeps the rank low.
     axes = [axis for count, length in pairs for axis in ((1, count), (length, length)) if axis[1] != 1]
     spread = calls.reshape(g, x, [before for before, _ in axes])
     return calls.reshape(g, calls.broadcast_to(g, spread, [after for _, after in axes]), lengths)

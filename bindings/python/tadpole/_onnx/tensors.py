@@ -40,7 +40,9 @@ def type_of(declared: onnx.TypeProto) -> tuple[str, list[int | str | None]]:
         raise ValueError(f"it is of {kind.replace('_', ' ')}; expected a tensor")
     if not has_rank(declared):
         raise ValueError("its type or its rank is unknown; declare both in the model's value_info")
-    return dtype_of(declared.tensor_type.elem_type), [_length_of(dim) for dim in declared.tensor_type.shape.dim]
+    return dtype_of(declared.tensor_type.elem_type), [
+        _length_of(dim) for dim in declared.tensor_type.shape.dim
+    ]
 
 
 def _length_of(dim: onnx.TensorShapeProto.Dimension) -> int | str | None:
@@ -58,14 +60,18 @@ def array_of(tensor: onnx.TensorProto | onnx.SparseTensorProto, folder: Path | N
         return _dense(array_of(tensor.values, folder), array_of(tensor.indices, folder), list(tensor.dims))
     dtype_of(tensor.data_type)
     if folder is None and onnx.external_data_helper.uses_external_data(tensor):
-        raise ValueError("its data is in another file; pass the model's path, or load the model with its data")
+        raise ValueError(
+            "its data is in another file; pass the model's path, or load the model with its data"
+        )
     array: Array = onnx.numpy_helper.to_array(tensor, str(folder))
     return array
 
 
 def _dense(values: Array, indices: Array, shape: list[int]) -> Array:
     if math.prod(shape) > _MAX_SPARSE_SIZE:
-        raise ValueError(f"a sparse tensor has the shape {shape}; expected at most {_MAX_SPARSE_SIZE} elements")
+        raise ValueError(
+            f"a sparse tensor has the shape {shape}; expected at most {_MAX_SPARSE_SIZE} elements"
+        )
     dense = np.zeros(shape, values.dtype)
     coordinates = np.unravel_index(indices, shape) if indices.ndim == 1 else tuple(indices.T)
     dense.reshape(-1)[np.ravel_multi_index(coordinates, shape)] = values
