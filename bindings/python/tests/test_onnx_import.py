@@ -69,7 +69,7 @@ def test_outputs_may_be_inputs_constants_or_repeated():
 
 
 def test_names_may_be_any_text_and_nodes_in_any_order():
-    names = ["/a b=\"\u202e", "constant_0", "größe:0"]
+    names = ['/a b="\u202e', "constant_0", "größe:0"]
     model = model_of("y = Add(t, c)\n t = Add(x, x)", "float[2, 3] x", c=np.float32(1))
     last, first = model.graph.node
     model.graph.input[0].name = first.input[0] = first.input[1] = names[0]
