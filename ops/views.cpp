@@ -13,8 +13,7 @@ namespace {
 
 using View = std::optional<NDArray>;
 
-[[maybe_unused]] Shape shape_argument(const Context& block, const char* name) {
-  const std::span<const int64_t> values = block.int_list(name);
+[[maybe_unused]] Shape as_shape(std::span<const int64_t> values, const char* name) {
   REQUIRE_TRUE(values.size() <= kMaxRank, name, " has ", values.size(), " values; expected at most ",
                kMaxRank);
   return Shape(values);
@@ -44,6 +43,10 @@ class Bounds {
   std::array<IntegerList, Count> read_;
   std::array<std::span<const int64_t>, Count> lists_;
 };
+
+[[maybe_unused]] Shape wanted_shape(const Context& block) {
+  return as_shape(Bounds<1>(block, {"shape"}, "shape")[0], "shape");
+}
 
 }  // namespace
 
@@ -75,7 +78,7 @@ VIEW_OP_IMPL(identity)
 #if NOT_EXCLUDED(OP_permute)
 static View permute_view(Context& block) {
   const NDArray& x = INPUT_VARIABLE(0);
-  Shape axes = shape_argument(block, "axes");
+  Shape axes = as_shape(block.int_list("axes"), "axes");
   if (axes.empty()) {
     for (int axis = x.rank() - 1; axis >= 0; --axis) axes.push_back(axis);
   }
@@ -152,9 +155,31 @@ DECLARE_TYPES(strided_slice) {
 VIEW_OP_IMPL(strided_slice)
 #endif
 
+#if NOT_EXCLUDED(OP_broadcast_to)
+static View broadcast_to_view(Context& block) {
+  const Shape shape = wanted_shape(block);
+  checked_element_count(shape, INPUT_VARIABLE(0).item_size());
+  return INPUT_VARIABLE(0).broadcast_to(shape);
+}
+
+DECLARE_TYPES(broadcast_to) {
+  op.summary("Repeats x to fill a shape, by NumPy's broadcasting rule.")
+      .input("x", ALL_TYPES, "The values.")
+      .optional_input("shape", INTEGER_TYPES, "In place of the argument.")
+      .read_on_cpu()
+      .arg(ParameterKind::kInt, "shape", Presence::kList,
+           "The new shape. It ends in the lengths of x, of which a 1 may become any length.")
+      .output("out", "The type of x, in that shape.")
+      .strides(Strides::kAny);
+  detail::declare_traits(op, {.view = broadcast_to_view});
+}
+
+VIEW_OP_IMPL(broadcast_to)
+#endif
+
 #if NOT_EXCLUDED(OP_reshape)
 static Shape new_shape(const Context& block) {
-  return resolve_reshape(INPUT_VARIABLE(0).shape(), shape_argument(block, "shape"));
+  return resolve_reshape(INPUT_VARIABLE(0).shape(), wanted_shape(block));
 }
 
 static View reshaped(const NDArray& array, const Shape& shape) {
@@ -169,6 +194,8 @@ static View reshape_view(Context& block) {
 DECLARE_TYPES(reshape) {
   op.summary("Gives the elements of x, in C order, another shape.")
       .input("x", ALL_TYPES, "The values.")
+      .optional_input("shape", INTEGER_TYPES, "In place of the argument.")
+      .read_on_cpu()
       .arg(ParameterKind::kInt, "shape", Presence::kList, "The new shape; one -1 stands for what is left.")
       .output("out", "The type of x, in that shape.")
       .strides(Strides::kAny);

@@ -110,6 +110,7 @@ class Comparer {
     same(pad(x_, {{0, 1}, {2, 0}}, 7), "pad", {x_, amounts}, {{"value", 7}});
     same(pad(x_, {{0, 1}, {2, 0}}, NDArray::scalar(7)), "pad", {x_, amounts}, {{"value", 7}});
     same(reshape(x_, {3, -1}), "reshape", {x_}, {{"shape", List{3, -1}}});
+    same(broadcast_to(x_, {2, 2, 3}), "broadcast_to", {x_}, {{"shape", List{2, 2, 3}}});
     same(permute(x_), "permute", {x_});
     same(permute(x_, {0, 1}), "permute", {x_}, {{"axes", List{0, 1}}});
     same(identity(x_), "identity", {x_});

@@ -140,6 +140,11 @@ inline NDArray reshape(const NDArray& x, const Shape& shape) {
   return detail::run_typed({.op = "reshape", .inputs = {&x}, .int_list = shape});
 }
 
+/// A view that repeats x to fill the shape, by NumPy's broadcasting rule.
+inline NDArray broadcast_to(const NDArray& x, const Shape& shape) {
+  return detail::run_typed({.op = "broadcast_to", .inputs = {&x}, .int_list = shape});
+}
+
 /// A view whose axis n is axis `axes[n]` of x. No axes reverses them.
 inline NDArray permute(const NDArray& x, const Shape& axes = {}) {
   return detail::run_typed({.op = "permute", .inputs = {&x}, .int_list = axes});

@@ -134,6 +134,10 @@ void Execution::choose_device(const Call& call) {
          (!context_.has_input(leading_input_) || op_.input(leading_input_).read_on_cpu)) {
     ++leading_input_;
   }
+  // An op that has only parameters, as arange does, runs on a GPU if any of them is there.
+  for (size_t index = 0; op_.input(leading_input_).read_on_cpu && index < leading_input_; ++index) {
+    if (context_.has_input(index) && on_cuda(context_.input(index))) leading_input_ = index;
+  }
   device_ = context_.input(leading_input_).device();
   if (device_.type != DeviceType::kCpu) enter_gpu(call);
 }

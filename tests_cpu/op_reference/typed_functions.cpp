@@ -20,9 +20,9 @@ using Words = std::vector<std::string>;
 constexpr size_t kLineWidth = 110;
 
 /// tadpole/ops.h has all their functions, because generated ones would clash with the released forms.
-constexpr std::array<std::string_view, 12> kWrittenByHand = {
-    "Where",  "argmax",  "argmin",  "hardmax", "matmul",        "matmul_top_k",
-    "onehot", "permute", "reshape", "slice",   "strided_slice", "top_k"};
+constexpr std::array<std::string_view, 13> kWrittenByHand = {
+    "Where",  "argmax",  "argmin",  "broadcast_to", "hardmax",       "matmul", "matmul_top_k",
+    "onehot", "permute", "reshape", "slice",        "strided_slice", "top_k"};
 
 constexpr const char* kIntroduction =
     R"(// Generated from the declarations in ops/. To update it: cmake --build build --target op_reference

@@ -12,8 +12,26 @@ bool is_tracer(PyObject* value) {
   return value != Py_None && !PyArray_CheckExact(value) && type_has(value, kName);
 }
 
+/// Whether the value is a tracer, or has one within `depth` levels of lists.
+PyObject* find_tracer(PyObject* value, int depth) {
+  if (PyLong_CheckExact(value)) return nullptr;
+  if (is_tracer(value)) return value;
+  if (depth == 0 || !is_list(value)) return nullptr;
+  for (PyObject* member : std::span(PySequence_Fast_ITEMS(value), PySequence_Fast_GET_SIZE(value))) {
+    if (PyObject* found = find_tracer(member, depth - 1)) return found;
+  }
+  return nullptr;
+}
+
+/// Anything but an array is read as a sequence of integers. So is NumPy's empty array, whatever its type.
 bool suits_list_argument(PyObject* value) {
-  return value == Py_None || is_list(value) || PyRange_Check(value) || is_plain_number(value);
+  static PyObject* const kDlpack = PyUnicode_InternFromString("__dlpack__");
+  if (value == Py_None || is_list(value)) return true;
+  if (PyArray_Check(value)) {
+    auto* array = reinterpret_cast<PyArrayObject*>(value);
+    return PyArray_ISOBJECT(array) || (PyArray_NDIM(array) == 1 && PyArray_DIM(array, 0) == 0);
+  }
+  return !type_has(value, kDlpack) && !is_tracer(value) && !nb::isinstance<Spec>(value);
 }
 
 bool same_shape(const DLTensor& a, const DLTensor& b) {
@@ -50,12 +68,11 @@ void Call::move_plain_values_to_arguments() {
 
 nb::object Call::tracer() const {
   for (const Parameter& input : op_.inputs) {
-    PyObject* value = values_[input.index];
-    if (is_tracer(value)) return nb::borrow(value);
-    if (!input.is_list() || !is_list(value)) continue;
-    for (PyObject* member : std::span(PySequence_Fast_ITEMS(value), PySequence_Fast_GET_SIZE(value))) {
-      if (is_tracer(member)) return nb::borrow(member);
-    }
+    // A traced length may stand in a list such as a shape, or in a list of lists such as paddings.
+    const int depth = input.read_on_cpu != 0 ? 2 : input.is_list() ? 1 : 0;
+    PyObject* found = find_tracer(values_[input.index], depth);
+    if (found == nullptr && input.namesake) found = find_tracer(arguments()[*input.namesake], 1);
+    if (found != nullptr) return nb::borrow(found);
   }
   return {};
 }

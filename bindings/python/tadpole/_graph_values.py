@@ -45,8 +45,9 @@ def list_inputs_of(op: str) -> set[str]:
 
 
 def decides_shapes(declared: "_core.Parameter") -> bool:
-    """Whether the input's values may decide an output's shape."""
-    return declared["read_on_cpu"] and all("int" in dtype for dtype in declared["accepts"])
+    """Whether the input's values may decide an output's shape, as a k or a bound of arange does."""
+    is_integer = all("int" in dtype for dtype in declared["accepts"])
+    return declared["read_on_cpu"] and (is_integer or declared["broadcasts"])
 
 
 def assemble(

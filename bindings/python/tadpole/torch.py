@@ -88,7 +88,7 @@ def _types(parameter: Parameter, declared: "_core.Parameter | None") -> list[str
         ]
     if declared["presence"] == "list":
         return ["Tensor[]"]
-    if decides_shapes(declared):
+    if decides_shapes(declared) and not declared["broadcasts"]:
         return ["Tensor", "int[][]" if argument is None else "SymInt[]" if argument.is_list else "SymInt"]
     if argument or declared["read_on_cpu"] or declared["broadcasts"] or declared["numbers_like"]:
         return ["Tensor", "Scalar"]

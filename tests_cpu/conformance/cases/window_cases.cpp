@@ -212,8 +212,9 @@ Case reshape_case(Random& random, const Dims& shape, Type type) {
   for (int64_t factor = 2; rest > 1; ++factor) {
     for (; rest % factor == 0; rest /= factor) target[random.below(std::ssize(target))] *= factor;
   }
-  test.iargs = target;
-  if (!target.empty() && random.one_in(2)) test.iargs[rest == 0 ? 0 : random.below(std::ssize(target))] = -1;
+  Dims given = target;
+  if (!target.empty() && random.one_in(2)) given[rest == 0 ? 0 : random.below(std::ssize(target))] = -1;
+  pass_lists(random, test, {given});
   test.outputs = {test.inputs[0].values.reshaped(target)};
   return test;
 }
