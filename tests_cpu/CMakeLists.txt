@@ -66,7 +66,7 @@ tadpole_compile_as_one(tadpole_tests
   malformed/malformed_call.cpp malformed/malformed_calls_test.cpp)
 tadpole_compile_as_one(tadpole_tests
   fuzz_replay_test.cpp graphs/graph_execution_test.cpp graphs/graph_fusion_test.cpp
-  graphs/graph_json_test.cpp graphs/graph_plan_test.cpp)
+  graphs/graph_json_test.cpp graphs/graph_lengths_test.cpp graphs/graph_plan_test.cpp)
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)

@@ -96,6 +96,7 @@ void Backend::download(void* host_address, const void* device_address, size_t si
 bool is_parameter(const conformance::Case& test, size_t input) {
   const auto& declared = tadpole::find_op(test.op).parameters(tadpole::ParameterKind::kInput);
   const size_t position = conformance::input_positions(test).at(input);
+  if (position == 0) return false;  // Even an op that has only parameters needs one to name the device.
   if (position < declared.size()) return declared[position].read_on_cpu;
   return !declared.empty() && declared.back().presence == tadpole::Presence::kList &&
          declared.back().read_on_cpu;

@@ -68,5 +68,52 @@ TEST_F(RandomGraphs, OfStaticShapeNeverSynchroniseInDeferredMode) {
   });
 }
 
+class ComputedLengths : public Test {};
+
+TEST_F(ComputedLengths, CostNoWaitAsParametersOrAsData) {
+  const tadpole::Graph graph = tadpole::GraphBuilder()
+                                   .input("x", DataType::kInt64, {"n"})
+                                   .constant("zero", list_of({0}))
+                                   .constant("one", list_of({1}))
+                                   .constant("three", list_of({3}))
+                                   .node("add", {"x", "one"}, {"made"})
+                                   .node("top_k", {"made"}, {"best", "place"})
+                                   .node("shape", {"made"}, {"n"})
+                                   .node("minimum", {"n", "three"}, {"k"})
+                                   .node("top_k", {"x", "k"}, {"values", "places"})
+                                   .node("arange", {"zero", "n", "one"}, {"range"})
+                                   .node("broadcast_to", {"k", "n"}, {"repeated"})
+                                   .node("scatter_add", {"range", "places", "values"}, {"sums"})
+                                   .node("concat", {"best", "sums", "repeated", "n"}, {"joined"})
+                                   .output("best")
+                                   .output("joined")
+                                   .output("k")
+                                   .build();
+  // The range stays on the host at the first length, and is made on the device at the second.
+  for (const int64_t length : {2, 200}) {
+    Integers values(static_cast<size_t>(length), 4);
+    values[1] = 9;
+    const NDArray x = list_of(values).to(kDevice);
+    const Arrays expected = graph.run({list_of(values)});
+    const Arrays copies = graph.run({x});
+    EXPECT_EQ(difference(copies, expected), "");
+    for (const NDArray& copy : copies) tadpole::find_op("subtract").run_into({copy, copy}, {copy});
+    tadpole::synchronize(kDevice);
+
+    const Stream stream;
+    tadpole::DeferredErrors errors(kDevice);
+    const tadpole::StreamScope scope(stream.get(), &errors);
+    const Graph captured(stream.get(), [&] {
+      const Arrays results = graph.run({x});
+      for (size_t n = 0; n < results.size(); ++n)
+        tadpole::find_op("identity").run_into({results[n]}, {copies[n]});
+    });
+    captured.launch();
+    errors.check();
+    const tadpole::StreamScope may_wait(stream.get());
+    EXPECT_EQ(difference(copies, expected), "");
+  }
+}
+
 }  // namespace
 }  // namespace gpu

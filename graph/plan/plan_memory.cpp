@@ -30,6 +30,7 @@ std::vector<size_t> find_last_uses(const Plan& plan) {
   for (size_t index = plan.steps.size(); index-- > 0;) {
     const Step& step = plan.steps[index];
     for (const size_t output : step.outputs) last_use[output] = std::max(last_use[output], index);
+    if (step.op->traits.reads_only_shape) continue;  // A shape outlasts its value's memory.
     for (const size_t input : step.inputs) last_use[input] = std::max(last_use[input], index);
     if (is_view(step))
       last_use[step.inputs[0]] = std::max(last_use[step.inputs[0]], last_use[step.outputs[0]]);

@@ -1,6 +1,9 @@
 #include "graph/run/workspace.h"
 
 #include <chrono>
+#include <forward_list>
+
+#include "graph/plan/computed_lengths.h"
 
 namespace tadpole::graph {
 namespace {
@@ -9,6 +12,11 @@ using OutputList = detail::InlineVector<const NDArray*, detail::kMaxOutputs>;
 
 NDArray moved_to(std::byte* data, const NDArray& like) {
   return NDArray::wrap(data, like.dtype(), like.shape(), like.strides());
+}
+
+/// Gives up an array's memory, but keeps its shape for a step that reads only that.
+void release(NDArray& array) {
+  array = NDArray::placeholder(array.dtype(), array.shape());
 }
 
 /// Returns the step's result as a view of its input, if the plan and the strides allow.
@@ -50,7 +58,7 @@ std::vector<NDArray> Workspace::run(std::span<const NDArray> inputs, Profile* pr
     });
     ++state;
     if (!on_gpu()) continue;
-    for (const size_t value : step.last_uses) slots_[value].array = NDArray();
+    for (const size_t value : step.last_uses) release(slots_[value].array);
   }
   for (size_t n = 0; n < plan_.outputs.size(); ++n) {
     const size_t id = plan_.outputs[n];
@@ -59,7 +67,7 @@ std::vector<NDArray> Workspace::run(std::span<const NDArray> inputs, Profile* pr
     } else if (id < inputs.size()) {
       results_[n] = inputs[id].copy();
     } else if (on_gpu()) {
-      results_[n] = slots_[id].array;
+      results_[n] = slots_[id].is_length ? filled_on(device_, slots_[id].array) : slots_[id].array;
     }
   }
   scratch_.trim();
@@ -164,24 +172,44 @@ void Workspace::run_on_gpu(const Step& step, StepState& state) {
   const auto constant_of = [&](size_t n) { return plan_.values[step.inputs[n]].constant; };
   const auto is_data = [&](size_t n) { return state.inputs[n] != nullptr && !step.op->input(n).read_on_cpu; };
   Device device = device_;
+  bool takes_length = false;
+  bool takes_other = false;
   for (size_t n = 0; n < step.inputs.size(); ++n) {
-    if (is_data(n) && constant_of(n) == nullptr) device = state.inputs[n]->device();
+    if (state.inputs[n] == nullptr || constant_of(n) != nullptr) continue;
+    const bool is_length = slots_[step.inputs[n]].is_length;
+    (is_length ? takes_length : takes_other) = true;
+    if (is_data(n) && !is_length) device = state.inputs[n]->device();
   }
-  for (size_t n = 0; n < step.inputs.size(); ++n) {
-    if (is_data(n) && constant_of(n) != nullptr) state.inputs[n] = &constants_.on(device, *constant_of(n));
-  }
+  const bool computes_length = takes_length && !takes_other && step.op->signature.built_in;
+  if ((step.op->traits.reads_only_shape || computes_length) && run_on(Device{}, step, state, true)) return;
 
+  std::forward_list<NDArray> uploads;
+  for (size_t n = 0; n < step.inputs.size() && device != Device{}; ++n) {
+    if (!is_data(n)) continue;
+    if (constant_of(n) != nullptr) state.inputs[n] = &constants_.on(device, *constant_of(n));
+    if (slots_[step.inputs[n]].is_length)
+      state.inputs[n] = &uploads.emplace_front(filled_on(device, *state.inputs[n]));
+  }
+  run_on(device, step, state, false);
+}
+
+bool Workspace::run_on(Device device, const Step& step, StepState& state, bool as_length) {
   const detail::Call call = step.arguments.call(state.inputs);
   detail::Execution execution(*step.op, call);
+  if (as_length && !std::ranges::all_of(execution.placeholders(), is_small)) return false;
+  for (const size_t output : step.outputs) slots_[output].is_length = as_length;
   const std::optional<NDArray> view = planned_view(step, execution);
   state.is_view = view.has_value();
-  if (view) return set(step.outputs[0], *view);
-  if (step.placement == Placement::kInPlace) {
+  if (view) {
+    set(step.outputs[0], *view);
+  } else if (step.placement == Placement::kInPlace) {
     execution.run_into_own(state.inputs.first(1));
-    return set(step.outputs[0], *state.inputs[0]);
+    set(step.outputs[0], *state.inputs[0]);
+  } else {
+    for (size_t n = 0; const NDArray& result : run_into_new(device, execution))
+      set(step.outputs[n++], result);
   }
-  const detail::OutputArrays& results = execution.run();
-  for (size_t n = 0; n < results.size(); ++n) set(step.outputs[n], results[n]);
+  return true;
 }
 
 }  // namespace tadpole::graph

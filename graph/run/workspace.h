@@ -25,6 +25,7 @@ class Workspace {
   struct Slot {
     NDArray array;  ///< On the CPU it owns nothing, so an idle workspace keeps no caller's memory alive.
     bool has_new_layout = false;
+    bool is_length = false;  ///< In a run on a GPU, it was computed from shapes and lies on the host.
   };
 
   struct Buffer {
@@ -48,6 +49,9 @@ class Workspace {
   void run_checked(const Step& step, StepState& state);
   void run_settled(const Step& step, const StepState& state);
   void run_on_gpu(const Step& step, StepState& state);
+
+  /// With `as_length`, it returns false and runs nothing if the results are too large to stay on the host.
+  bool run_on(Device device, const Step& step, StepState& state, bool as_length);
 
   const Plan& plan_;
   Device device_;
