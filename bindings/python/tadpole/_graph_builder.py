@@ -4,7 +4,10 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
+import numpy as np
+
 from tadpole import _core
+from tadpole._graph_elements import elements_of_result
 from tadpole._graph_inference import infer
 from tadpole._graph_values import Node, Value, assemble, list_inputs_of
 from tadpole.graph import Graph
@@ -17,6 +20,7 @@ class GraphBuilder:
         self._inputs: dict[str, Value] = {}
         self._constants: dict[tuple[str, tuple[int, ...], bytes], Value] = {}
         self._nodes: list[Node] = []
+        self._lengths: dict[tuple[Value, int], Value] = {}
 
     def input(self, name: str, dtype: object, shape: Sequence[int | str]) -> Value:
         if name in self._inputs:
@@ -37,7 +41,8 @@ class GraphBuilder:
     ) -> list[Value]:
         """Takes inputs and arguments by the op's names for them, and gives the outputs.
 
-        Besides a `Value`, each may be whatever an eager call takes in its place, and means the same.
+        Besides a `Value`, each may be whatever an eager call takes in its place, and means the same. A
+        small int64 result that is the same in every run, such as a fixed length, comes back as a constant.
         """
         settled = _core.settle_arguments(op, dict(arguments or {}))
         given = list(_members(op, inputs))
@@ -48,12 +53,29 @@ class GraphBuilder:
             for (name, item), contents in zip(given, stored, strict=True)
         ]
         outputs = infer(op, named, settled)
-        self._nodes.append(Node(op, named, settled, outputs))
+        node = Node(op, named, settled, outputs)
+        elements = outputs[0].lengths = elements_of_result(node)
+        if elements is not None and all(isinstance(element, int) for element in elements):
+            shape = cast(tuple[int, ...], outputs[0].shape)
+            return [self._store(("int64", shape, np.array(elements, np.int64).tobytes()))]
+        self._nodes.append(node)
         return outputs
 
     def append(self, node: Node) -> None:
         """Adds a node whose outputs' types the caller knows. It is checked when the graph is built."""
         self._nodes.append(node)
+
+    def length(self, value: Value, axis: int) -> Value:
+        """Gives the length of an axis as an int64 scalar."""
+        # A symbol is read from an input, so that no other value is computed or stored only for its shape.
+        symbol = value.shape[axis]
+        if isinstance(symbol, str):
+            value = next(each for each in self._inputs.values() if symbol in each.shape)
+            axis = value.shape.index(symbol)
+        if (value, axis) not in self._lengths:
+            (shape,) = self.node("shape", {"x": value})
+            (self._lengths[value, axis],) = self.node("gather", {"x": shape, "indices": axis})
+        return self._lengths[value, axis]
 
     def _store(self, contents: tuple[str, tuple[int, ...], bytes]) -> Value:
         """Equal arrays are stored once."""

@@ -3,24 +3,65 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from tadpole._graph_settings import shape_from_settings
 from tadpole._graph_trials import neighbours, trials
-from tadpole._graph_values import Arguments, Length, Node, Value, assemble, decides_shapes, declaration_of
+from tadpole._graph_values import (
+    SMALL,
+    Arguments,
+    Length,
+    Node,
+    Value,
+    assemble,
+    decides_shapes,
+    declaration_of,
+)
 
 _REFUSALS = (ValueError, TypeError, IndexError)
 
-# An input whose values set a shape, such as k or paddings, has at most this many elements.
-_SMALL = 64
 _MAX_STAND_IN = 1 << 24
 
 
 def infer(op: str, inputs: Sequence[tuple[str, Value]], arguments: Arguments) -> list[Value]:
     """Gives the outputs, or raises the op's error if no lengths that were tried make the call right."""
     call = _Call(op, inputs, arguments)
-    if all(value.rank_is_known for _, value in inputs):
+    named = dict(inputs)
+    if op == "shape" and not named["x"].rank_is_known:
+        return [Value("int64", (None,))]
+    if _suits_no_guess(op, named):
+        if all(value.rank_is_known for value in call.values):
+            call.plan([1] * len(call.unknowns))  # This checks all but the values.
+        shape = shape_from_settings(op, named, arguments)
+        if op == "arange":
+            return [Value(named["start"].dtype, tuple(shape or [None]))]
+        if shape is None:
+            return [Value(named["x"].dtype, (None,) * max(1, len(named["x"].shape)), rank_is_known=False)]
+        return [Value(named["x"].dtype, tuple(shape))]
+
+    outputs = _ask_planner(call)
+    shape = shape_from_settings(op, named, arguments)
+    for value in outputs:
+        if shape is not None and value.rank_is_known:
+            value.shape = tuple(
+                new if old is None else old for old, new in zip(value.shape, shape, strict=True)
+            )
+    return outputs
+
+
+def _suits_no_guess(op: str, inputs: Mapping[str, Value]) -> bool:
+    """These ops accept so few settings that they would refuse a guess at one, or at the rank of x."""
+    if op == "arange":
+        return any(value.data is None for value in inputs.values())
+    if op not in ("reshape", "broadcast_to"):
+        return False
+    return not inputs["x"].rank_is_known or ("shape" in inputs and inputs["shape"].data is None)
+
+
+def _ask_planner(call: "_Call") -> list[Value]:
+    if all(value.rank_is_known for value in call.values):
         # The planner takes two symbols for two lengths, though a run may give them the same one.
         distinct = [f"s{number}" for number in range(len(call.unknowns))]
         symbols = {s: u for s, u in zip(distinct, call.unknowns, strict=True) if isinstance(u, str)}
@@ -55,7 +96,7 @@ class _Call:
             shape = tuple(n if isinstance(n, int) else given[n] for n in _axes_of(value))
             size = math.prod(n for n in shape if isinstance(n, int))
             if value.data is not None:
-                data = value.data if size <= max(_SMALL, filled_size) else None
+                data = value.data if size <= max(SMALL, filled_size) else None
             else:
                 data = _element(value.dtype, fill) * size if size <= filled_size else None
             stand_ins[value] = Value(value.dtype, shape, data)
@@ -108,7 +149,7 @@ class _Call:
         if outputs := self.plan(lengths):
             return outputs
         errors = []
-        for filled_size in _SMALL, _MAX_STAND_IN:
+        for filled_size in SMALL, _MAX_STAND_IN:
             for fill in 1, 0, -1:
                 try:
                     if outputs := self.plan(lengths, fill, filled_size):
@@ -127,7 +168,7 @@ class _Call:
             yield [item for item in items if isinstance(item, int)]
         for value in self.settings:
             if value.data is not None:
-                yield np.frombuffer(value.data, value.dtype)[:_SMALL].tolist()
+                yield np.frombuffer(value.data, value.dtype)[:SMALL].tolist()
 
     def _note(self, lengths: Sequence[int]) -> str:
         tried = ", ".join(

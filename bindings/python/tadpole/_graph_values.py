@@ -1,10 +1,16 @@
 """The values and nodes of a graph that is being built, and their way into the library."""
 
 import functools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from tadpole import _core
+
+SMALL = 64
+"""An input whose values set a shape, such as k or paddings, has at most this many elements."""
 
 Length = int | str | None
 """A fixed length, a symbol, or None for a length that only a run tells."""
@@ -23,6 +29,17 @@ class Value:
     """A constant's elements, in C order."""
     rank_is_known: bool = True
     """If false, `shape` has only one of the ranks that a run may give."""
+    lengths: tuple[Length, ...] | None = None
+    """The elements, in C order, of a value that is computed from shapes. None stands for any integer."""
+
+    def elements(self) -> tuple[Length, ...] | None:
+        """Gives what is known of each element of a small value whose size is fixed."""
+        fixed = [n for n in self.shape if isinstance(n, int) and n <= SMALL]
+        if not self.rank_is_known or len(fixed) < len(self.shape) or math.prod(fixed) > SMALL:
+            return None
+        if self.data is not None and "int" in self.dtype:
+            return tuple(np.frombuffer(self.data, self.dtype).tolist())
+        return self.lengths or (None,) * math.prod(fixed)
 
 
 @dataclass(frozen=True)

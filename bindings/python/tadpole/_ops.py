@@ -16,6 +16,7 @@ __all__ = [
     "Where",
     "abs",
     "add",
+    "arange",
     "argmax",
     "argmin",
     "argsort",
@@ -23,6 +24,7 @@ __all__ = [
     "boolean_mask",
     "boolean_not",
     "boolean_or",
+    "broadcast_to",
     "cast",
     "concat",
     "cumsum",
@@ -80,6 +82,7 @@ __all__ = [
     "scatter_upd",
     "searchsorted",
     "select",
+    "shape",
     "sigmoid",
     "slice",
     "softmax",
@@ -172,6 +175,35 @@ def add(
         array([11, 12])
     """
     return _op_add(x, y, out)
+
+
+_op_arange = _find("arange")
+
+
+def arange(
+    start: ArrayLike,
+    stop: ArrayLike,
+    step: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Counts from start up to, but not including, stop. Element i is start + i * step.
+
+    Args:
+        start (any type but bool): One element.
+        stop (any type but bool): One element, of the type of start.
+        step (any type but bool): One element of that type, not 0; negative counts down.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        A vector of that type, on a GPU if an input is. Integers are exact, and floats are computed in
+            float64.
+
+    Example:
+        >>> tadpole.arange(1, 10, 3)
+        array([1, 4, 7])
+    """
+    return _op_arange(start, stop, step, out)
 
 
 _op_argmax = _find("argmax")
@@ -369,6 +401,33 @@ def boolean_or(
         array([ True, False])
     """
     return _op_boolean_or(x, y, out)
+
+
+_op_broadcast_to = _find("broadcast_to")
+
+
+def broadcast_to(
+    x: ArrayLike,
+    shape: ArrayLike | Integers | None = None,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Repeats x to fill a shape, by NumPy's broadcasting rule.
+
+    Args:
+        x (any type): The values.
+        shape: The new shape. It ends in the lengths of x, of which a 1 may become any length. It may also
+            be an array of any integer type.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        The type of x, in that shape.
+
+    Example:
+        >>> tadpole.broadcast_to([7], [3])
+        array([7, 7, 7])
+    """
+    return _op_broadcast_to(x, shape, None, out)
 
 
 _op_cast = _find("cast")
@@ -1546,7 +1605,7 @@ _op_reshape = _find("reshape")
 
 def reshape(
     x: ArrayLike,
-    shape: Integers | None = None,
+    shape: ArrayLike | Integers | None = None,
     *,
     out: Out | None = None,
 ) -> Array:
@@ -1554,7 +1613,7 @@ def reshape(
 
     Args:
         x (any type): The values.
-        shape: The new shape; one -1 stands for what is left.
+        shape: The new shape; one -1 stands for what is left. It may also be an array of any integer type.
         out: An array to write into, of the result's type and shape.
 
     Returns:
@@ -1564,7 +1623,7 @@ def reshape(
         >>> tadpole.reshape([[1, 2], [3, 4]], -1)
         array([1, 2, 3, 4])
     """
-    return _op_reshape(x, shape, out)
+    return _op_reshape(x, shape, None, out)
 
 
 class SampleResult(NamedTuple):
@@ -1993,6 +2052,30 @@ def select(
         array([1, 4])
     """
     return _op_select(cond, x, y, axis, out)
+
+
+_op_shape = _find("shape")
+
+
+def shape(
+    x: ArrayLike,
+    *,
+    out: Out | None = None,
+) -> Array:
+    """Gives the lengths of x as an array, so that a graph can compute with them.
+
+    Args:
+        x (any type): Its elements are not read.
+        out: An array to write into, of the result's type and shape.
+
+    Returns:
+        int64 [rank of x].
+
+    Example:
+        >>> tadpole.shape([[1, 2, 3], [4, 5, 6]])
+        array([2, 3])
+    """
+    return _op_shape(x, out)
 
 
 _op_sigmoid = _find("sigmoid")

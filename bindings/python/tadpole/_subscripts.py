@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tadpole._graph_values import Length
+from tadpole._traced_length import TracedLength
 
 _INT64 = np.iinfo(np.int64)
 
 
 def strided_slice_arguments(entries: Sequence[object]) -> dict[str, object]:
     masks = dict.fromkeys(["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"], 0)
-    bounds = []
+    bounds: list[tuple[int | TracedLength, ...]] = []
     for position, entry in enumerate(entries):
         bit = 1 << position
         if entry is None or entry is Ellipsis:
@@ -23,7 +23,7 @@ def strided_slice_arguments(entries: Sequence[object]) -> dict[str, object]:
             masks["begin_mask"] |= bit if entry.start is None else 0
             masks["end_mask"] |= bit if entry.stop is None else 0
             bounds.append((_bound(entry.start, 0), _bound(entry.stop, 0), _bound(entry.step, 1)))
-        elif isinstance(entry, int | np.integer) and not isinstance(entry, bool):
+        elif isinstance(entry, int | np.integer | TracedLength) and not isinstance(entry, bool):
             masks["shrink_axis_mask"] |= bit
             bounds.append((_bound(entry, 0), 0, 1))
         else:
@@ -36,26 +36,7 @@ def strided_slice_arguments(entries: Sequence[object]) -> dict[str, object]:
     }
 
 
-def _bound(value: Any, default: int) -> int:
+def _bound(value: Any, default: int) -> int | TracedLength:
+    if isinstance(value, TracedLength):
+        return value
     return default if value is None else max(-_INT64.max, min(operator.index(value), _INT64.max))
-
-
-def sliced_shape(shape: Sequence[Length], entries: Sequence[object]) -> tuple[Length, ...]:
-    """The planner vouches for no length of a slice with symbols, since a short axis would clamp it."""
-    lengths = iter(shape)
-    result: list[Length] = []
-    for entry in entries:
-        if entry is None:
-            result.append(1)
-        elif entry is Ellipsis:
-            covered = len(shape) - sum(other is not None and other is not Ellipsis for other in entries)
-            result += [next(lengths) for _ in range(covered)]
-        elif isinstance(entry, slice):
-            length = next(lengths)
-            if isinstance(length, int):
-                result.append(len(range(length)[entry]))
-            else:
-                result.append(length if entry in (slice(None), slice(None, None, -1)) else None)
-        else:
-            next(lengths)
-    return (*result, *lengths)

@@ -26,6 +26,7 @@ class FakeCall:
         self._symbols: dict[Hashable, Any] = {}
         self._known: list[int] = []
         self._hidden: dict[str, list[Hashable]] = {}
+        self._real_types: dict[str, str] = {}
         numbers = {each.name for each in signature.parameters if each.input and each.name not in shaping}
         self._makers = {
             name: self._maker(name, _fixed(value) if name in numbers else value, name in shaping)
@@ -42,7 +43,7 @@ class FakeCall:
                     lengths.length(output, axis) if lengths else torch.library.get_ctx().new_dynamic_size()
                     for axis in range(len(spec.shape))
                 ],
-                dtype=getattr(torch, spec.dtype),
+                dtype=getattr(torch, self._real_types.get(spec.dtype, spec.dtype)),
                 device=self._device,
             )
             for output, spec in enumerate(self._infer(start))
@@ -77,12 +78,22 @@ class FakeCall:
         if tensor.device.type != "cpu":
             self._device = tensor.device
         dtype = _core.dtype_name(tensor.dtype)
-        if not is_shaping or tensor.is_floating_point():
+        if not is_shaping:
             lengths = self._maker(name, tuple(tensor.shape), False)
             return lambda point: _core.Spec(dtype, lengths(point))
         shape = [int(length) for length in tensor.shape]
+        if name == "shape" and self._signature.op in ("broadcast_to", "reshape") and "int" in dtype:
+            self._hidden[name] = []
+            return lambda point: self._fitting_shape(point, math.prod(shape)).reshape(shape)
+        if dtype == "bfloat16":
+            dtype, self._real_types = "float16", {"float16": "bfloat16"}  # NumPy has no bfloat16 of its own.
         keys = self._hidden[name] = [(name, index) for index in range(math.prod(shape))]
         return lambda point: np.array([point[key] for key in keys]).astype(dtype).reshape(shape)
+
+    def _fitting_shape(self, point: Point, rank: int) -> Any:
+        """A new shape for x, since neither all ones nor all zeros would be one."""
+        lengths = self._makers["x"](point).shape if self._signature.op == "broadcast_to" else (-1,)
+        return np.array([*[1] * rank, *lengths][len(lengths) :], np.int64)
 
     def _infer(self, point: Point) -> tuple[_core.Spec, ...]:
         values = {name: make(point) for name, make in self._makers.items()}

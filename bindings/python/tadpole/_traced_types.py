@@ -1,6 +1,6 @@
-"""A traced value's type and lengths. Python code may branch on them, so they give no false answer."""
+"""A traced value's type. Python code may branch on it, so it gives no false answer."""
 
-from typing import NoReturn, final
+from typing import final
 
 from tadpole import _core
 
@@ -20,31 +20,3 @@ class TypeName(str):
 
     def __ne__(self, other: object) -> bool:
         return not self == other
-
-
-@final
-class TracedLength:
-    """A length that only a run tells. `symbol` is its name in the inputs' shapes, or None."""
-
-    __slots__ = ("symbol",)
-
-    def __init__(self, symbol: str | None) -> None:
-        self.symbol = symbol
-
-    def __repr__(self) -> str:
-        return "<traced length>" if self.symbol is None else f"<traced length {self.symbol!r}>"
-
-    def __eq__(self, other: object) -> bool:
-        if isinstance(other, str):
-            return self.symbol == other
-        if isinstance(other, TracedLength) and self.symbol is not None and self.symbol == other.symbol:
-            return True
-        return self._refuse()
-
-    def _refuse(self, *_: object) -> NoReturn:
-        raise TypeError(
-            f"{self!r} is not known until its graph runs, so it cannot be used as a number; "
-            "declare a fixed length, or write -1 in a reshape"
-        )
-
-    __bool__ = __index__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse

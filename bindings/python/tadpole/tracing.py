@@ -1,15 +1,18 @@
 """Makes a graph of the Tadpole calls in a Python function."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NoReturn, final
 
 import numpy as np
 
 from tadpole import _core
 from tadpole._graph_builder import GraphBuilder
-from tadpole._graph_values import Value, list_inputs_of
-from tadpole._subscripts import sliced_shape, strided_slice_arguments
-from tadpole._traced_types import TracedLength, TypeName
+from tadpole._graph_values import Value
+from tadpole._subscripts import strided_slice_arguments
+from tadpole._traced_length import TracedLength
+from tadpole._traced_operands import inputs_and_arguments
+from tadpole._traced_types import TypeName
 from tadpole.graph import Graph
 
 __all__ = ["Traced", "TracedLength", "trace"]
@@ -64,8 +67,8 @@ class _Tracer:
     def output(self, name: object, value: object) -> Value:
         if not isinstance(name, str):
             raise TypeError(f"an output's name is of type {type(name).__name__}; expected a str")
-        if isinstance(value, Traced):
-            return self._own(value)
+        if isinstance(value, Traced | TracedLength):
+            return self.own(value)
         if value is None or isinstance(value, Mapping) or _holds_traced(value):
             raise TypeError(
                 f"output {name!r} is of type {type(value).__name__}; expected one traced value or array"
@@ -73,26 +76,22 @@ class _Tracer:
         return self.builder.constant(value if not _is_number(value) else np.asarray(value), name)
 
     def call(self, op: str, inputs: Mapping[str, object], arguments: Mapping[str, object]) -> list["Traced"]:
-        lists = list_inputs_of(op)
-        values = {
-            name: [*map(self._operand, given)]
-            if name in lists and isinstance(given, list | tuple)
-            else self._operand(given)
-            for name, given in inputs.items()
-        }
+        values, arguments = inputs_and_arguments(self, op, inputs, arguments)
         return [Traced(self, value) for value in self.builder.node(op, values, arguments)]
 
-    def _operand(self, given: object) -> object:
-        return self._own(given) if isinstance(given, Traced) else given
+    def call_op(self, op: _core.Op, inputs: Mapping[str, object], arguments: Mapping[str, object]) -> Any:
+        """Gives what the op's function does: one output, or a named tuple of them."""
+        outputs = self.call(op.name, inputs, arguments)
+        return outputs[0] if len(outputs) == 1 else tuple.__new__(op.result_type or tuple, outputs)
 
-    def _own(self, traced: "Traced") -> Value:
+    def own(self, traced: "Traced | TracedLength") -> Value:
         if traced._tracer.has_ended:
             raise ValueError("a traced value is used after its trace ended; run the graph to get arrays")
         if traced._tracer is not self:
             raise ValueError(
                 "a traced value is used in another trace than its own; make it an input of this one"
             )
-        return traced._value
+        return traced._value if isinstance(traced, Traced) else traced._value()
 
 
 def _is_number(value: object) -> bool:
@@ -100,7 +99,7 @@ def _is_number(value: object) -> bool:
 
 
 def _holds_traced(value: object) -> bool:
-    return isinstance(value, list | tuple) and any(isinstance(item, Traced) for item in value)
+    return isinstance(value, list | tuple) and any(isinstance(item, Traced | TracedLength) for item in value)
 
 
 def _operator(op_name: str, *, reflected: bool = False) -> Callable[["Traced", object], "Traced"]:
@@ -167,7 +166,11 @@ class Traced:
         """Each length is an int, unless only a run tells it."""
         if not self._value.rank_is_known:
             raise ValueError("the rank of this traced value is not known until its graph runs")
-        return tuple(n if isinstance(n, int) else TracedLength(n) for n in self._value.shape)
+        length = self._tracer.builder.length
+        return tuple(
+            n if isinstance(n, int) else TracedLength(self._tracer, partial(length, self._value, axis), n)
+            for axis, n in enumerate(self._value.shape)
+        )
 
     @property
     def ndim(self) -> int:
@@ -179,18 +182,11 @@ class Traced:
     def __tadpole_call__(
         self, op: _core.Op, inputs: Mapping[str, Any], arguments: Mapping[str, object]
     ) -> Any:
-        outputs = self._tracer.call(op.name, inputs, arguments)
-        if len(outputs) == 1:
-            return outputs[0]
-        return tuple.__new__(op.result_type or tuple, outputs)
+        return self._tracer.call_op(op, inputs, arguments)
 
     def __getitem__(self, key: object) -> "Traced":
         entries = key if isinstance(key, tuple) else (key,)
-        arguments = strided_slice_arguments(entries)
-        (result,) = self._tracer.call("strided_slice", {"x": self}, arguments)
-        if self._value.rank_is_known:
-            result._value.shape = sliced_shape(self._value.shape, entries)
-        return result
+        return self._tracer.call("strided_slice", {"x": self}, strided_slice_arguments(entries))[0]
 
     def __setitem__(self, key: object, value: object) -> NoReturn:
         raise TypeError("a traced value cannot be changed; tadpole.where and the scatters give a new one")

@@ -1,5 +1,6 @@
 """Plain calls, with results worked out by hand."""
 
+import collections
 import inspect
 import pickle
 
@@ -108,3 +109,12 @@ def test_required_inputs_come_first_then_arguments_then_optional_inputs(function
 def test_help_comes_from_the_declaration():
     assert inspect.signature(tadpole.top_k).parameters["axis"].default == -1
     assert "axis: The axis to rank along." in tadpole.top_k.__doc__
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [6, np.int8(-1), np.array([6]), np.array([6], object), memoryview(b"\6"), collections.deque([6])],
+)
+def test_a_new_shape_is_any_sequence_of_integers(shape):
+    assert tadpole.reshape(np.zeros((2, 3)), shape).shape == (6,)
+    assert tadpole.reshape([7], np.array([])).shape == ()

@@ -188,9 +188,10 @@ def test_types_and_symbols_can_be_compared():
 @pytest.mark.parametrize(
     "use",
     [
-        lambda x, n: x[:n],
-        lambda x, n: tp.top_k(x, n),
-        lambda x, n: tp.reshape(x, [n, 6]),
+        lambda x, n: x + int(n),
+        lambda x, n: [x] * n,
+        lambda x, n: tp.nonzero(x, size=n + 1),
+        lambda x, n: x * (n / 2),
         lambda x, n: x + 1 if n else x,
         lambda x, n: x + 1 if n == 0 else x,
         lambda x, n: x + 1 if n != tp.nonzero(x > 0).shape[0] else x,
@@ -200,6 +201,83 @@ def test_types_and_symbols_can_be_compared():
 def test_a_length_that_only_a_run_tells_is_no_number(use, length_of):
     with pytest.raises(TypeError, match=r"traced length|TracedLength"):
         tp.trace(lambda x: use(x, length_of(x)), x=ROWS)
+
+
+def flattened(x):
+    return tp.reshape(x, [x.shape[0], -1])
+
+
+def best_hits(x):
+    hits = tp.boolean_mask(x, x > 0)
+    return tp.top_k(hits, tp.minimum(hits.shape[0], 100)).values
+
+
+COMPUTED = {
+    "a reshape": (lambda x: tp.reshape(x, (x.shape[0], 2, -1)), ("n", 2, 3)),
+    "a product": (lambda x: tp.reshape(x, [np.int64(3) * x.shape[0], np.int8(2)]), (None, 2)),
+    "one length for a list": (lambda x: tp.reshape(x[:, 0], x.shape[0]), ("n",)),
+    "a whole shape": (lambda x: tp.reshape(tp.reshape(x, -1), tp.shape(x)), ("n", 6)),
+    "pieces of a shape": (
+        lambda x: tp.reshape(x, tp.concat([tp.shape(x)[::-1], np.int64([1])])),
+        (6, "n", 1),
+    ),
+    "a clamped k": (lambda x: tp.top_k(x, tp.minimum(x.shape[0], 100), axis=0).values, (None, 6)),
+    "a whole k": (lambda x: tp.top_k(x, k=x.shape[0], axis=0).indices, ("n", 6)),
+    "a count": (best_hits, (None,)),
+    "a subscript": (lambda x: x[-x.shape[0] // 2 :, : x.shape[0] % 4], (None, None)),
+    "an index": (lambda x: x[tp.maximum(x.shape[0] - 2, 0)], (6,)),
+    "a slice": (lambda x: tp.slice(x, [0, 2], [x.shape[0], -1]), ("n", 4)),
+    "paddings": (lambda x: tp.pad(x, [[0, -x.shape[0] % 8], [1, 0]]), (None, 7)),
+    "a depth": (lambda x: tp.onehot([0, 2], x.shape[0]), (2, "n")),
+    "a constant repeated": (lambda x: tp.broadcast_to(0.5, [x.shape[0], 2]), ("n", 2)),
+    "a range": (lambda x: tp.arange(0, x.shape[0], 1), ("n",)),
+    "a range of floats": (lambda x: tp.arange(x.shape[0] + 2, 0, -0.5), (None,)),
+    "beside floats": (lambda x: x / x.shape[0], ("n", 6)),
+    "beside int32": (lambda x: x.shape[0] > tp.cast(x, "int32"), ("n", 6)),
+    "a list as data": (lambda x: tp.gather(x, [0, x.shape[0] - 1]), (2, 6)),
+}
+
+
+@pytest.mark.parametrize("name", COMPUTED)
+def test_lengths_may_be_computed(name):
+    function, shape = COMPUTED[name]
+    assert check(function, lengths=[1, 3, 200, 3], x=ROWS) == [shape]
+
+
+def test_lengths_divide_as_python_does():
+    def function(x):
+        n = x.shape[0]
+        return [(n - 5) // 3, (5 - n) // -3, -7 // n, (n - 5) % 3, 7 % -n, n * n]
+
+    graph = tp.trace(function, x=ROWS)
+    for n in range(1, 9):
+        x = random_array(*ROWS, n)
+        assert [output.item() for output in graph.run({"x": x})] == function(x)
+    with pytest.raises(ZeroDivisionError):
+        tp.trace(lambda x: x.shape[0] // 0, x=ROWS)
+
+
+def test_a_symbols_name_is_no_formula():
+    graph = tp.trace(lambda x: flattened(x), x=("float32", ["b*q", "b", "q"]))
+    stored = tp.Graph.from_bytes(graph.to_bytes())
+    assert stored.run({"x": np.zeros((5, 2, 3), np.float32)})[0].shape == (5, 6)
+
+
+def test_a_shape_that_a_run_gives_has_a_rank_if_its_size_is_fixed():
+    def function(x, three, some):
+        assert tp.reshape(x, three).ndim == tp.broadcast_to(x, three).ndim == 3
+        assert "unknown rank" in repr(tp.reshape(x, some))
+        assert shape_of(tp.reshape(tp.reshape(x, some), [three[0], -1, 2])) == (None, None, 2)
+        return tp.shape(tp.reshape(x, some))
+
+    graph = tp.trace(function, x=ROWS, three=("int32", [3]), some=("int64", ["rank"]))
+    inputs = {"x": random_array(*ROWS, 2), "three": [2, 2, 3], "some": [1, -1, 2, 2]}
+    assert graph.run(inputs)[0].tolist() == [1, 3, 2, 2]
+
+
+def test_a_length_is_not_wrapped_into_a_narrow_type():
+    with pytest.raises(TypeError, match="uint8 may not hold"):
+        tp.trace(lambda x: x < x.shape[0], x=("uint8", ["n"]))
 
 
 def test_calls_that_only_some_lengths_allow():
