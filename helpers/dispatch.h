@@ -27,6 +27,10 @@ class PackedMask {
   std::variant<cpu::PackedMask, cuda::PackedMask> mask_;
 };
 
+inline PackedMask pack_computed_mask(const ComputedMask& mask) {
+  return cpu::MaskBits(mask);
+}
+
 template <typename Argument>
 bool is_on_gpu(const Argument& argument) {
   if constexpr (std::is_same_v<Argument, NDArray>) return on_cuda(argument);

@@ -28,7 +28,7 @@ static BitLength bit_length(const Context& block, int first, int last) {
 
 DECLARE_SHAPE_FN(boolean_mask) {
   const NDArray& x = INPUT_VARIABLE(0);
-  const Shape mask = mask_shape(block, 1);
+  const Shape& mask = INPUT_VARIABLE(1).shape();
   const int first = block.axis_arg("axis", x.rank());
   const int last = first + mask.rank();
   const BitLength bits = bit_length(block, first, last);
@@ -42,7 +42,7 @@ DECLARE_SHAPE_FN(boolean_mask) {
 CUSTOM_OP_IMPL(boolean_mask, 2, 1, false, 0, 0) {
   const NDArray& x = INPUT_VARIABLE(0);
   const int first = block.axis_arg("axis", x.rank());
-  const int last = first + mask_shape(block, 1).rank();
+  const int last = first + INPUT_VARIABLE(1).rank();
   helpers::boolean_mask(x, packed_mask(block, 1, bit_length(block, first, last)), first, last,
                         OUTPUT_VARIABLE(0));
 }

@@ -3,6 +3,7 @@
 #include "array/type_error.h"
 #include "helpers/common/arithmetic.h"
 #include "helpers/dispatch.h"
+#include "helpers/tile_kernels.h"
 #include "ops/framework/traits.h"
 #include "ops/rules/shape_rules.h"
 #include "tadpole/op_boilerplate.h"
@@ -48,14 +49,6 @@ struct Family {
   op.output("out", family.result_help).strides(Strides::kAny).in_place_on_any_input();
 }
 
-[[maybe_unused]] detail::OpTraits traits_of(Comparison comparison) {
-  return {.is_elementwise = true, .comparison = comparison};
-}
-
-[[maybe_unused]] detail::OpTraits traits_of(Arithmetic /*operation*/) {
-  return {.is_elementwise = true};
-}
-
 [[maybe_unused]] OutputShapes binary_shape(const Context& block, const Family& family) {
   const NDArray& x = INPUT_VARIABLE(0);
   const NDArray& y = INPUT_VARIABLE(1);
@@ -74,7 +67,6 @@ struct Family {
       .input("x", accepts, "The values.")
       .output("out", "The type and shape of x.")
       .strides(Strides::kAny);
-  detail::declare_traits(op, {.is_elementwise = true});
 }
 
 }  // namespace
@@ -82,7 +74,10 @@ struct Family {
 #define BINARY_OP(NAME, FAMILY, HELPER, OPERATION, SUMMARY)                               \
   DECLARE_TYPES(NAME) {                                                                   \
     declare_binary(op, FAMILY, SUMMARY);                                                  \
-    detail::declare_traits(op, traits_of(OPERATION));                                     \
+    const auto kernel = [](helpers::Inputs inputs, DataType result) {                     \
+      return helpers::HELPER##_kernel(OPERATION, inputs, result);                         \
+    };                                                                                    \
+    detail::declare_traits(op, {.is_elementwise = true, .kernel = kernel});               \
   }                                                                                       \
   DECLARE_SHAPE_FN(NAME) {                                                                \
     return binary_shape(block, FAMILY);                                                   \
@@ -94,6 +89,10 @@ struct Family {
 #define UNARY_OP(NAME, TYPES, FUNCTION, SUMMARY)                            \
   DECLARE_TYPES(NAME) {                                                     \
     declare_unary(op, TYPES, SUMMARY);                                      \
+    const auto kernel = [](helpers::Inputs /*inputs*/, DataType result) {   \
+      return helpers::unary_kernel(Unary::FUNCTION, result);                \
+    };                                                                      \
+    detail::declare_traits(op, {.is_elementwise = true, .kernel = kernel}); \
   }                                                                         \
   DECLARE_SHAPE_FN(NAME) {                                                  \
     return {{INPUT_VARIABLE(0).dtype(), INPUT_VARIABLE(0).shape()}};        \

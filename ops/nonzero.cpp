@@ -32,7 +32,7 @@ static BitLength bit_length(const Context& block) {
 }
 
 static Shape shape_of_positions(const Context& block, BitLength bits) {
-  if (!bits) return mask_shape(block, 0);
+  if (!bits) return INPUT_VARIABLE(0).shape();
   Shape shape = unpacked_shape(block, 0, "x", *bits);
   checked_element_count(shape, 1);  // Zero strides can repeat more bits than int64 counts.
   return shape;

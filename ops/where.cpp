@@ -2,6 +2,7 @@
 #include "array/mask_types.h"
 #include "array/shape_math.h"
 #include "helpers/dispatch.h"
+#include "helpers/tile_kernels.h"
 #include "ops/rules/mask_input.h"
 #include "ops/rules/mask_operand.h"
 #include "ops/rules/shape_rules.h"
@@ -22,7 +23,7 @@ DECLARE_TYPES(where) {
       .strides(Strides::kAny)
       .in_place_on_any_input();
   declare_packing(op);
-  detail::declare_traits(op, {.mask_input = 0});
+  detail::declare_traits(op, {.is_elementwise = true, .kernel = helpers::where_kernel});
 }
 
 /// Finding arguments by name slows a small call, so a plain one reads these two by position.
@@ -55,19 +56,14 @@ static void where_by_bits(const Context& block) {
 DECLARE_SHAPE_FN(where) {
   const NDArray& x = INPUT_VARIABLE(1);
   const NDArray& y = INPUT_VARIABLE(2);
-  const auto shape_for = [&](const NDArray& cond) -> OutputShapes {
-    return {{promote_types(x.dtype(), y.dtype()), broadcast_shape({{"cond", cond}, {"x", x}, {"y", y}})}};
-  };
-  if (takes_bits(block)) return {{promote_types(x.dtype(), y.dtype()), shape_by_bits(block)}};
-  return is_fused(block) ? shape_for(compared_mask(block, 0).mask) : shape_for(INPUT_VARIABLE(0));
+  const DataType type = promote_types(x.dtype(), y.dtype());
+  if (takes_bits(block)) return {{type, shape_by_bits(block)}};
+  return {{type, broadcast_shape({{"cond", INPUT_VARIABLE(0)}, {"x", x}, {"y", y}})}};
 }
 
 CUSTOM_OP_IMPL(where, 3, 1, true, 0, 0) {
-  const NDArray& x = INPUT_VARIABLE(1);
-  const NDArray& y = INPUT_VARIABLE(2);
-  if (is_fused(block)) return helpers::where_compared(compared_mask(block, 0), x, y, OUTPUT_VARIABLE(0));
   if (takes_bits(block)) return where_by_bits(block);
-  helpers::where(INPUT_VARIABLE(0), x, y, OUTPUT_VARIABLE(0));
+  helpers::where(INPUT_VARIABLE(0), INPUT_VARIABLE(1), INPUT_VARIABLE(2), OUTPUT_VARIABLE(0));
 }
 #endif
 

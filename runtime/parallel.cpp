@@ -18,6 +18,7 @@
 #include "runtime/cpu_quota.h"
 #include "runtime/cpu_set.h"
 #include "runtime/lazy.h"
+#include "runtime/tile_scope.h"
 #include "runtime/worker_pool.h"
 #include "tadpole/error.h"
 #include "tadpole/runtime.h"
@@ -224,7 +225,7 @@ void set_thread_limit(int threads) {
 
 WorkSplit split_work(int64_t count, int64_t total_bytes) {
   const int64_t useful = std::min(count, total_bytes / kMinBytesPerWorker);
-  if (useful < 2) return {count, count, 1};
+  if (useful < 2 || TileScope::active() != nullptr) return {count, count, 1};
   const int64_t workers = std::min<int64_t>(useful, thread_limit());
   const int64_t chunks_each = std::min(total_bytes / workers / kMinBytesPerChunk, kMaxChunksPerWorker);
   return {count, ceil_div(count, workers * chunks_each), static_cast<int>(workers)};

@@ -34,20 +34,11 @@ std::string arguments_text(const Step& step) {
   });
 }
 
-/// A fused step shows both operands of its comparison where the mask was.
-std::vector<size_t> shown_inputs(const Step& step) {
-  std::vector<size_t> inputs = step.inputs;
-  if (const detail::OpTraits& traits = step.op->traits; traits.fused_comparison && traits.mask_input) {
-    std::rotate(inputs.begin() + static_cast<ptrdiff_t>(*traits.mask_input) + 1, inputs.end() - 1,
-                inputs.end());
-  }
-  return inputs;
-}
-
 std::string placement_text(const Step& step, const Value& value) {
   if (step.placement == Placement::kInPlace) return "in place";
   if (value.result != kNone) return "output";
   if (value.buffer == kNone) return "view";
+  if (value.is_fused) return join_text("fused, or else ", "buffer ", value.buffer);
   return join_text(step.placement == Placement::kNew ? "" : "view, or else ", "buffer ", value.buffer);
 }
 
@@ -99,8 +90,8 @@ std::string describe(const Plan& plan) {
   }
   for (const Step& step : plan.steps) {
     const std::string arguments = arguments_text(step);
-    text += join_text(step.label, "(", joined(shown_inputs(step), name_of), arguments.empty() ? "" : "; ",
-                      arguments, ")\n");
+    text += join_text(step.label, "(", joined(step.inputs, name_of), arguments.empty() ? "" : "; ", arguments,
+                      ")\n");
     for (const size_t id : step.outputs) {
       const Value& value = plan.values[id];
       text +=
@@ -127,7 +118,7 @@ std::string to_dot(const Plan& plan) {
     const Step& step = plan.steps[index];
     text +=
         join_text("  s", index, " [shape=box, ", dot_label(step.label + "\n" + arguments_text(step)), "];\n");
-    for (const size_t id : shown_inputs(step)) {
+    for (const size_t id : step.inputs) {
       if (id != plan.skipped) text += join_text("  v", id, " -> s", index, ";\n");
     }
     for (const size_t id : step.outputs) {

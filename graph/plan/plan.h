@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <optional>
 
 #include "graph/format/model.h"
@@ -12,6 +11,10 @@
 namespace tadpole::graph {
 
 inline constexpr size_t kNone = SIZE_MAX;
+
+/// These bound a fused group's scratch, and how many inputs it keeps alive until its end.
+inline constexpr size_t kMaxGroupSteps = 16;
+inline constexpr size_t kMaxFusedInputs = 3;
 
 /// What is known of a value before a run.
 struct InferredType {
@@ -30,6 +33,10 @@ struct Value {
   std::optional<InferredType> type{};
   size_t result = kNone;  ///< The value is this output of the graph, or becomes it in place.
   size_t buffer = kNone;  ///< Any other value lies in this buffer, unless it is a view.
+
+  /// Only its group reads it: the steps up to the next one whose result is not fused. It takes its buffer
+  /// only in a run that goes op by op.
+  bool is_fused = false;
 };
 
 enum class Placement : uint8_t {
@@ -45,7 +52,7 @@ struct Step {
   detail::ArgumentLists arguments;
   std::vector<size_t> inputs{};
   std::vector<size_t> outputs{};
-  std::string label{};  ///< It names the op, or both ops of a fusion.
+  std::string label{};  ///< It names the op.
   Placement placement = Placement::kNew;
   std::vector<size_t> last_uses{};  ///< Nothing needs these values after the step.
 };
@@ -63,7 +70,6 @@ struct Plan {
   std::vector<std::string_view> symbols;
 
   std::deque<NDArray> folded;
-  std::map<std::string, detail::OpDefinition> fused_ops;  ///< The key is the label of their steps.
   size_t dead_nodes = 0;
   size_t folded_nodes = 0;
   size_t buffers = 0;
@@ -79,7 +85,8 @@ void fold_constants(const Model& model, Plan& plan);
 /// Sets each value's type where it can, and throws for a node that no lengths could make right.
 void infer_types(const Model& model, Plan& plan);
 
-void fuse_comparisons(Plan& plan);
+/// Marks the fused values, and brings the steps of each group together.
+void fuse_elementwise(Plan& plan);
 
 /// Chooses each step's placement and each value's buffer.
 void plan_memory(Plan& plan);

@@ -1,3 +1,4 @@
+#include <array>
 #include <map>
 #include <numeric>
 
@@ -23,15 +24,18 @@ void choose_views(Plan& plan) {
   }
 }
 
-/// Finds, for each value, the last step that reads it or a view of it.
+/// Finds, for each value, the last step that reads it or a view of it. A group reads until its end.
 std::vector<size_t> find_last_uses(const Plan& plan) {
   std::vector<size_t> last_use(plan.values.size());
   for (const size_t output : plan.outputs) last_use[output] = kNone;
+  size_t group_end = 0;
   for (size_t index = plan.steps.size(); index-- > 0;) {
     const Step& step = plan.steps[index];
+    if (!plan.values[step.outputs[0]].is_fused) group_end = index;
     for (const size_t output : step.outputs) last_use[output] = std::max(last_use[output], index);
     if (step.op->traits.reads_only_shape) continue;  // A shape outlasts its value's memory.
-    for (const size_t input : step.inputs) last_use[input] = std::max(last_use[input], index);
+    for (const size_t input : step.inputs)
+      last_use[input] = std::max(last_use[input], plan.values[input].is_fused ? index : group_end);
     if (is_view(step))
       last_use[step.inputs[0]] = std::max(last_use[step.inputs[0]], last_use[step.outputs[0]]);
   }
@@ -64,23 +68,28 @@ class Buffers {
  public:
   size_t count() const { return sizes_.size(); }
 
-  size_t take(int64_t bytes) {
-    if (idle_.empty()) {
+  size_t take(int64_t bytes, bool is_fused) {
+    std::multimap<int64_t, size_t>& idle = idle_[is_fused ? 1 : 0];
+    if (idle.empty()) {
       sizes_.push_back(bytes);
       return sizes_.size() - 1;
     }
-    auto best = idle_.lower_bound(bytes);
-    if (best == idle_.end()) --best;
-    const size_t buffer = idle_.extract(best).mapped();
+    auto best = idle.lower_bound(bytes);
+    if (best == idle.end()) --best;
+    const size_t buffer = idle.extract(best).mapped();
     sizes_[buffer] = std::max(sizes_[buffer], bytes);
     return buffer;
   }
 
-  void give_back(size_t buffer) { idle_.emplace(sizes_[buffer], buffer); }
+  void give_back(const Value& value) {
+    idle_[value.is_fused ? 1 : 0].emplace(sizes_[value.buffer], value.buffer);
+  }
 
  private:
   std::vector<int64_t> sizes_;
-  std::multimap<int64_t, size_t> idle_;
+
+  /// Fused values share only with each other, so that their buffers stay empty while they run in tiles.
+  std::array<std::multimap<int64_t, size_t>, 2> idle_;
 };
 
 void assign_buffers(Plan& plan) {
@@ -92,11 +101,11 @@ void assign_buffers(Plan& plan) {
       Value& value = plan.values[output];
       if (value.result != kNone || is_always_view) continue;
       value.buffer = in_place ? plan.values[step.inputs[0]].buffer
-                              : buffers.take(value.type ? value.type->typical_bytes : 0);
+                              : buffers.take(value.type ? value.type->typical_bytes : 0, value.is_fused);
     }
     for (const size_t done : step.last_uses) {
       if (plan.values[done].buffer != kNone && !(in_place && done == step.inputs[0]))
-        buffers.give_back(plan.values[done].buffer);
+        buffers.give_back(plan.values[done]);
     }
   }
   plan.buffers = buffers.count();

@@ -28,7 +28,7 @@ size_t bookkeeping_bytes(const Model& model, const Plan& plan) {
 Program::Program(Model model) : model_(std::move(model)), plan_(resolve(model_)) {
   fold_constants(model_, plan_);
   infer_types(model_, plan_);
-  fuse_comparisons(plan_);
+  fuse_elementwise(plan_);
   plan_memory(plan_);
   tally_.add(bookkeeping_bytes(model_, plan_));
   for (size_t input = 0; input < plan_.input_symbols.size(); ++input) {

@@ -45,20 +45,25 @@ Workspace::Workspace(const Plan& plan, Device device, DeviceConstants& constants
     states_.push_back({.inputs = rest.first(step.inputs.size())});
     rest = rest.subspan(step.inputs.size());
   }
+  const auto ends_group = [&](const Step& step) { return !plan.values[step.outputs[0]].is_fused; };
+  groups_ = std::vector<Group>(static_cast<size_t>(std::ranges::count_if(plan.steps, ends_group)));
+  size_t first = 0;
+  for (Group& group : groups_) {
+    size_t count = 1;
+    while (!ends_group(plan.steps[first + count - 1])) ++count;
+    group.steps = std::span(plan.steps).subspan(first, count);
+    group.states = std::span(states_).subspan(first, count);
+    first += count;
+  }
 }
 
 std::vector<NDArray> Workspace::run(std::span<const NDArray> inputs, Profile* profile) {
   results_.resize(plan_.outputs.size());
   for (size_t id = 0; id < inputs.size(); ++id)
     set(id, on_gpu() ? inputs[id] : moved_to(inputs[id].bytes(), inputs[id]));
-  auto state = states_.begin();
-  for (const Step& step : plan_.steps) {
-    naming_step(step, [&] {
-      profile == nullptr ? run_step(step, *state) : profile->push_back(run_timed(step, *state));
-    });
-    ++state;
-    if (!on_gpu()) continue;
-    for (const size_t value : step.last_uses) release(slots_[value].array);
+  for (Group& group : groups_) {
+    profile == nullptr ? run_group(group) : profile->push_back(run_timed(group));
+    release_after(group.steps.back());
   }
   for (size_t n = 0; n < plan_.outputs.size(); ++n) {
     const size_t id = plan_.outputs[n];
@@ -100,6 +105,81 @@ std::byte* Workspace::memory_for(const Step& step, size_t value, const NDArray& 
   return buffer.memory.data();
 }
 
+void Workspace::release_after(const Step& step) {
+  if (!on_gpu()) return;
+  for (const size_t value : step.last_uses) release(slots_[value].array);
+}
+
+void Workspace::run_group(Group& group) {
+  if (group.steps.size() == 1 || on_gpu()) return run_op_by_op(group);
+  try {
+    if (naming_step(group.steps.back(), [&] { return try_tiles(group); })) return;
+  } catch (const Error& error) {
+    // A tile knows neither which node would fail first, nor where it lies in the whole array.
+    if (error.code() != ErrorCode::kOutOfMemory) run_op_by_op(group);
+    throw;
+  }
+  run_op_by_op(group);
+}
+
+NodeProfile Workspace::run_timed(Group& group) {
+  const Step& last = group.steps.back();
+  const auto start = std::chrono::steady_clock::now();
+  run_group(group);
+  if (on_gpu()) naming_step(last, [&] { synchronize(device_); });
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  std::string label;
+  uint64_t bytes = 0;
+  for (const Step& step : group.steps) {
+    label.append(label.empty() ? "" : "+").append(step.label);
+    for (const auto* values : {&step.inputs, &step.outputs}) {
+      for (const size_t id : *values) {
+        if (id != plan_.skipped && !plan_.values[id].is_fused)
+          bytes += static_cast<uint64_t>(array_of(id).size() * array_of(id).item_size());
+      }
+    }
+  }
+  return {last.node->outputs[0], std::move(label), time.count(),
+          group.states.back().is_view ? 0 : static_cast<int64_t>(bytes)};
+}
+
+void Workspace::run_op_by_op(const Group& group) {
+  for (size_t n = 0; n < group.steps.size(); ++n) {
+    if (n != 0) release_after(group.steps[n - 1]);
+    naming_step(group.steps[n], [&] { run_step(group.steps[n], group.states[n]); });
+  }
+}
+
+bool Workspace::try_tiles(Group& group) {
+  const Step& last = group.steps.back();
+  const bool ends_in_mask = !last.op->traits.is_elementwise;
+  const std::span<const Step> tiled = group.steps.first(group.steps.size() - (ends_in_mask ? 1 : 0));
+  for (const Step& step : tiled) {
+    for (const size_t input : step.inputs) {
+      if (slots_[input].has_new_layout && !plan_.values[input].is_fused) group.is_planned = false;
+    }
+  }
+  if (!group.is_planned) {
+    group.pass.reset();
+    group.pass =
+        TiledPass::plan(plan_, tiled, [&](size_t value) -> const NDArray& { return array_of(value); });
+    group.is_planned = true;
+  }
+  if (!group.pass) return false;
+
+  for (StepState& state : group.states) state.is_settled = false;
+  const size_t value = tiled.back().outputs[0];
+  const NDArray& like = group.pass->result();
+  set(value, ends_in_mask ? like : moved_to(memory_for(last, value, like), like));
+  if (!ends_in_mask) {
+    group.pass->write(slots_[value].array, tile_scratch_);
+    return true;
+  }
+  group.pass->feed([&](const ComputedMask& mask) { run_checked(last, group.states.back(), &mask); },
+                   tile_scratch_);
+  return true;
+}
+
 void Workspace::run_step(const Step& step, StepState& state) {
   bool is_settled = state.is_settled;
   for (const size_t input : step.inputs) is_settled = is_settled && !slots_[input].has_new_layout;
@@ -107,28 +187,15 @@ void Workspace::run_step(const Step& step, StepState& state) {
   on_gpu() ? run_on_gpu(step, state) : run_checked(step, state);
 }
 
-NodeProfile Workspace::run_timed(const Step& step, StepState& state) {
-  const auto start = std::chrono::steady_clock::now();
-  run_step(step, state);
-  if (on_gpu()) synchronize(device_);
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  uint64_t bytes = 0;
-  for (const auto* values : {&step.inputs, &step.outputs}) {
-    for (const size_t id : *values) {
-      if (id != plan_.skipped) bytes += static_cast<uint64_t>(array_of(id).size() * array_of(id).item_size());
-    }
-  }
-  return {step.node->outputs[0], step.label, time.count(), state.is_view ? 0 : static_cast<int64_t>(bytes)};
-}
-
-void Workspace::run_checked(const Step& step, StepState& state) {
+void Workspace::run_checked(const Step& step, StepState& state, const ComputedMask* mask) {
   const std::span<const NDArray* const> inputs = state.inputs;
   uint32_t read_for_shape = 0;
   detail::Call call = step.arguments.call(inputs);
   call.values_read = &read_for_shape;
+  call.computed_mask = mask;
   detail::Execution execution(*step.op, call);
   // A program's own op may want copies of its inputs, read them unannounced, or keep what it allocates.
-  state.is_settled = step.op->signature.built_in && step.op->strides != Strides::kNone;
+  state.is_settled = step.op->signature.built_in && step.op->strides != Strides::kNone && mask == nullptr;
   for (size_t n = 0; n < inputs.size(); ++n) {
     if ((read_for_shape & detail::values_read_bit(n)) != 0 &&
         plan_.values[step.inputs[n]].constant == nullptr)

@@ -2,6 +2,7 @@
 
 #include "graph/plan/plan.h"
 #include "graph/run/device_constants.h"
+#include "graph/run/tiled_pass.h"
 #include "runtime/allocation.h"
 #include "runtime/block_cache.h"
 
@@ -40,13 +41,25 @@ class Workspace {
     int64_t view_offset = 0;  ///< The view starts this many elements into input 0.
   };
 
+  /// Steps that are fused, or else one step.
+  struct Group {
+    std::span<const Step> steps;
+    std::span<StepState> states;
+    bool is_planned = false;
+    std::unique_ptr<TiledPass> pass{};  ///< Without one, the steps run op by op.
+  };
+
   bool on_gpu() const { return device_.type != DeviceType::kCpu; }
   const NDArray& array_of(size_t value) const;
   void set(size_t value, const NDArray& array);
   std::byte* memory_for(const Step& step, size_t value, const NDArray& like);
+  void release_after(const Step& step);
+  void run_group(Group& group);
+  NodeProfile run_timed(Group& group);
+  void run_op_by_op(const Group& group);
+  bool try_tiles(Group& group);
   void run_step(const Step& step, StepState& state);
-  NodeProfile run_timed(const Step& step, StepState& state);
-  void run_checked(const Step& step, StepState& state);
+  void run_checked(const Step& step, StepState& state, const ComputedMask* mask = nullptr);
   void run_settled(const Step& step, const StepState& state);
   void run_on_gpu(const Step& step, StepState& state);
 
@@ -57,10 +70,12 @@ class Workspace {
   Device device_;
   DeviceConstants& constants_;
   BlockCache scratch_;
+  TiledPass::Caches tile_scratch_;
   std::vector<Slot> slots_;
   std::vector<Buffer> buffers_;
   std::vector<const NDArray*> operands_;  ///< The inputs of all the steps lie here in order.
   std::vector<StepState> states_;
+  std::vector<Group> groups_;
   std::vector<NDArray> results_;
 };
 

@@ -12,6 +12,10 @@
 #include "tadpole/op_declaration.h"
 #include "tadpole/stream.h"
 
+namespace tadpole {
+struct ComputedMask;
+}  // namespace tadpole
+
 namespace tadpole::detail {
 
 inline constexpr size_t kParameterKinds = 6;
@@ -96,6 +100,9 @@ struct Call {
   /// If given, values_read_bit(n) is set in it when the op asks for the values of input n.
   uint32_t* values_read = nullptr;
   AssumedCount* assumed_count = nullptr;
+
+  /// If given, it has the elements of the op's mask_input, which is then a placeholder.
+  const ComputedMask* computed_mask = nullptr;
 };
 
 }  // namespace tadpole::detail

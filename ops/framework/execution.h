@@ -64,7 +64,7 @@ class Execution {
   /// Whether run() allocated the outputs, so that nobody sees what a body writes before it fails.
   static bool owns_outputs(const Context& context) { return context.owns_outputs_; }
 
-  static const OpTraits& traits(const Context& context) { return context.op_.traits; }
+  static const ComputedMask* computed_mask(const Context& context) { return context.call_.computed_mask; }
 
   static AssumedCount* assumed_count(const Context& context) { return context.call_.assumed_count; }
 

@@ -3,9 +3,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
-#include "helpers/common/operations.h"
 #include "tadpole/op_declaration.h"
+
+namespace tadpole::kernels {
+struct RowsKernel;
+}  // namespace tadpole::kernels
 
 namespace tadpole::detail {
 
@@ -26,22 +30,19 @@ struct OpTraits {
   /// layout.
   bool is_product = false;
 
-  /// Each element of its one result comes from the same position of its inputs, which broadcast.
+  /// Each element of its one result comes from the same position of its inputs, which broadcast. A graph may
+  /// run its body on any tiles of them, from several threads at once.
   bool is_elementwise = false;
+
+  /// Such an op may also name a kernel that does all that its body does for these types, which saves a tile
+  /// the call of the body. See helpers/tile_kernels.h.
+  kernels::RowsKernel (*kernel)(std::span<const NDArray* const> inputs, DataType result) = nullptr;
 
   /// Its result follows from the shape of input 0 alone, whose elements it never reads.
   bool reads_only_shape = false;
 
-  /// Its one result is this comparison of inputs 0 and 1.
-  std::optional<Comparison> comparison{};
-
-  /// It reads this input only through ops/rules/mask_input.h, so a comparison may take the mask's place. It
-  /// has no list of inputs, and asks has_input for an optional one, because fusion appends an input.
+  /// It reads this input only through ops/rules/mask_input.h, so a graph need not store the elements.
   std::optional<size_t> mask_input{};
-
-  /// The planner sets this in its copy of such an op. The mask's position then holds the left operand, and
-  /// the last input is the right one.
-  std::optional<Comparison> fused_comparison{};
 };
 
 /// For DECLARE_TYPES.

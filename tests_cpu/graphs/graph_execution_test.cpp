@@ -1,4 +1,5 @@
 // Running a graph gives what running its nodes one by one gives.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <set>
@@ -24,8 +25,17 @@ TEST(RandomGraphs, GiveTheSameBitsAsTheirNodesOneByOne) {
     ASSERT_EQ(difference(test.graph.run(test.samples[0].inputs, &profile), test.samples[0].expected), "");
     for (const NodeProfile& node : profile) ran.insert(node.op);
   }
-  for (const char* fusion : {"greater+where", "less+nonzero", "equals+boolean_mask"}) {
-    EXPECT_TRUE(ran.contains(fusion)) << fusion << " never ran";
+  for (const char* fusion : {"greater+where", "less+nonzero", "equals+boolean_mask", "sigmoid+multiply"}) {
+    EXPECT_THAT(ran, testing::Contains(testing::HasSubstr(fusion)));
+  }
+}
+
+TEST(RandomGraphs, GiveTheSameBitsInTiles) {
+  for (uint64_t seed = 2000; seed < 2040; ++seed) {
+    SCOPED_TRACE(seed);
+    ASSERT_EQ(fault_in(make_random_graph(
+                  seed, {.is_static = seed % 4 == 0, .multiplies = false, .is_large = true})),
+              "");
   }
 }
 

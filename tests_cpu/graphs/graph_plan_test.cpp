@@ -124,7 +124,7 @@ TEST(GraphPlan, ShowsShapesAndChoices) {
                           .build();
   const std::string text = graph.describe();
   for (const char* line : {"constant one: float32 []", "turned: float32 [4, n]  (view)",
-                           "greater+nonzero(turned, one)", "where_high: int64 [?, 2]",
+                           "high: bool [4, n]  (fused, or else buffer 0)", "where_high: int64 [?, 2]",
                            "summed: float32 [n, 4]  (in place)", "nodes folded: 1, nodes dropped: 1"}) {
     EXPECT_THAT(text, HasSubstr(line));
   }
@@ -160,14 +160,15 @@ TEST(GraphPlan, LeavesAHugeConstantResultToTheRun) {
   EXPECT_THAT(graph.describe(), HasSubstr("nodes folded: 0"));
 }
 
-TEST(GraphPlan, OrdersALongChainWrittenBackwardsInTwoBuffers) {
+TEST(GraphPlan, OrdersALongChainWrittenBackwardsInAFewBuffers) {
   constexpr int kNodes = 30000;
   GraphBuilder builder = with_x({});
   const auto name = [](int n) { return n == 0 ? "x" : std::to_string(n); };
   for (int n = kNodes; n > 0; --n) builder.node("add", {name(n - 1), "x"}, {name(n)});
   const Graph graph = builder.output(name(kNodes)).build();
   EXPECT_EQ(graph.run({NDArray::scalar(1.0F)})[0].at<float>({}), kNodes + 1);
-  EXPECT_TRUE(graph.describe().find("buffers: 2,") != std::string::npos);
+  // Two are for the values inside fused groups, and two for those between them.
+  EXPECT_TRUE(graph.describe().find("buffers: 4,") != std::string::npos);
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ class GraphHeap : public testing::Test {
 
 TEST_F(GraphHeap, ARepeatedStaticRunAllocatesOnlyItsOutputs) {
   for (uint64_t seed = 0; seed < 300; ++seed) {
-    const RandomGraph test = make_random_graph(seed, {.is_static = true});
+    const RandomGraph test = make_random_graph(seed, {.is_static = true, .is_large = seed % 20 == 0});
     for (const Sample& sample : test.samples) {
       test.graph.run(sample.inputs);
       ASSERT_EQ(use_of_run(test.graph, sample.inputs).allocations, allocations_for_outputs(test.graph))
@@ -109,6 +109,21 @@ TEST_F(GraphHeap, ALongChainTakesTwoBuffersAndItsOutput) {
   }
   const Graph graph = builder.output(last).build();
   EXPECT_LT(use_of_run(graph, {zeros(DataType::kFloat32, {kElements})}).bytes, 3 * kBytes + kBytes / 8);
+}
+
+TEST_F(GraphHeap, AFusedChainStoresOnlyItsResultAndKeepsItsScratch) {
+  const Graph graph = with_input_x()
+                          .input("halves", DataType::kFloat16, {"n"})
+                          .node("add", {"x", "one"}, {"sum"})
+                          .node("multiply", {"sum", "sum"}, {"square"})
+                          .node("less", {"square", "x"}, {"low"})
+                          .node("where", {"low", "halves", "halves"}, {"chosen"})
+                          .node("add", {"chosen", "sum"}, {"y"})
+                          .output("y")
+                          .build();
+  const Arrays inputs = {zeros(DataType::kFloat32, {kElements}), zeros(DataType::kFloat16, {kElements})};
+  EXPECT_LT(use_of_run(graph, inputs).bytes, kBytes + kBytes / 16);
+  EXPECT_EQ(use_of_run(graph, inputs).allocations, allocations_for_outputs(graph));
 }
 
 TEST_F(GraphHeap, AFusedMaskIsNotStored) {

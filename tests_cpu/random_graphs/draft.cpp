@@ -8,6 +8,7 @@ namespace {
 using tadpole::Dimension;
 
 constexpr int64_t kMaxElements = 20000;
+constexpr int64_t kMaxLargeElements = 50000;
 constexpr int kMaxAxes = 5;
 
 std::string name_of(Draft::Value value) {
@@ -20,7 +21,11 @@ Draft::Draft(Random& random, const Options& options) : random_(random), options_
   const int64_t longest = random.one_in(8) ? 80 : 7;
   while (lengths_.size() < kSamples) {
     const int64_t shortest = lengths_.size() + 1 == kSamples && random.one_in(4) ? 0 : 2;
-    const std::pair fresh{random.between(shortest, shortest == 0 ? 1 : longest), random.between(2, longest)};
+    std::pair fresh{random.between(shortest, shortest == 0 ? 1 : longest), random.between(2, longest)};
+    if (options.is_large && !random.one_in(5)) {
+      fresh.second = random.pick({4, 80, 600});
+      fresh.first = random.between(9000, 12000) / fresh.second;
+    }
     const bool repeats = !lengths_.empty() && (options.is_static || lengths_.size() < 3);
     lengths_.push_back(repeats ? lengths_[0] : fresh);
   }
@@ -93,7 +98,9 @@ Draft::Value Draft::add(const std::string& op, const std::vector<Value>& inputs,
     Arrays results;
     try {
       for (const NDArray& result : found.infer(operands, arguments)) {
-        if (result.size() > kMaxElements || result.rank() > kMaxAxes) throw Refused();
+        if (result.size() > (options_.is_large ? kMaxLargeElements : kMaxElements) ||
+            result.rank() > kMaxAxes)
+          throw Refused();
       }
       results = found.run(operands, arguments);
     } catch (const tadpole::Error&) {
@@ -145,7 +152,7 @@ RandomGraph Draft::finish() {
     for (const Value output : outputs) samples[n].expected.push_back(values_[output].samples[n]);
   }
   Arrays bad_inputs = samples[0].inputs;
-  bad_inputs[last_input_] = NDArray::scalar(kMaxElements).to(options_.device);
+  bad_inputs[last_input_] = NDArray::scalar(kMaxLargeElements).to(options_.device);
   return {builder_.build(), samples, bad_inputs};
 }
 

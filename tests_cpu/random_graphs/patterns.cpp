@@ -57,6 +57,25 @@ void add_elementwise(Draft& draft, Value x) {
   }
 }
 
+/// It is a group to fuse, with values that are used twice.
+void add_chain(Draft& draft, Value x) {
+  Random& random = draft.random();
+  std::vector<Value> made{x};
+  do {
+    const Value last = made.back();
+    if (random.one_in(3)) {
+      const bool is_real = tadpole::is_float(draft[last].dtype()) && !random.one_in(3);
+      made.push_back(draft.add(
+          is_real ? random.pick({"exp", "log", "sqrt", "sigmoid"}) : random.pick({"abs", "negative"}),
+          {last}));
+    } else {
+      const char* op =
+          random.pick({"add", "subtract", "multiply", "divide", "remainder", "fmod", "minimum", "maximum"});
+      made.push_back(draft.add(op, {last, random.one_in(2) ? random.pick(made) : partner_of(draft, last)}));
+    }
+  } while (!random.one_in(4));
+}
+
 void add_logic(Draft& draft, Value x) {
   const Value mask = draft.add("boolean_not", {mask_like(draft, x)});
   draft.add(draft.random().pick({"boolean_and", "boolean_or"}), {mask, mask_like(draft, x)});
@@ -223,7 +242,7 @@ void add_random_pattern(Draft& draft) {
       add_elementwise, add_elementwise, add_logic,     add_choice, add_choice,  add_compaction,
       add_compaction,  add_view,        add_view,      add_view,   add_slice,   add_pad,
       add_order,       add_order,       add_onehot,    add_gather, add_scatter, add_scatter,
-      add_scatter,     add_product,     add_constants, add_concat};
+      add_scatter,     add_product,     add_constants, add_concat, add_chain,   add_chain};
   const Value x = draft.any();
   draft.random().pick(kPatterns)(draft, x);
 }

@@ -9,6 +9,7 @@ struct Options {
   tadpole::Device device{};
   bool is_static = false;  ///< No shape depends on a symbol or on data.
   bool multiplies = true;  ///< Whether to use the matrix products.
+  bool is_large = false;   ///< Most samples are large enough for a fused group to run in tiles.
 };
 
 struct RandomGraph {

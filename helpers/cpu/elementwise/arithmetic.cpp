@@ -1,5 +1,7 @@
 #include "helpers/cpu/elementwise/arithmetic.h"
 
+#include <cmath>
+
 #include "helpers/cpu/elementwise/functions.h"
 #include "helpers/cpu/simd/dispatch.h"
 
@@ -15,16 +17,29 @@ namespace {
 
 using enum Arithmetic;
 
+/// Of two NaNs the processor keeps the first, and a compiler may swap the operands of one sum or product in a
+/// loop but not of another. Where x is NaN this gives 0, so that x wins wherever it lies.
+template <typename Value>
+HWY_INLINE Value yielding_to(Value x, Value y) {
+  if constexpr (std::is_floating_point_v<Value>) {
+    return std::isnan(x) ? 0 : y;
+  } else if constexpr (hwy::IsFloat<hn::TFromV<Value>>()) {
+    return hn::IfThenZeroElse(hn::IsNaN(x), y);
+  } else {
+    return y;
+  }
+}
+
 /// Value is a number or a vector.
 template <Arithmetic Operation, typename Value>
 HWY_INLINE Value combine(Value x, Value y) {
   if constexpr (Operation == kAdd) {
-    return x + y;
+    return x + yielding_to(x, y);
   } else if constexpr (Operation == kSubtract) {
     return x - y;
   } else {
     static_assert(Operation == kMultiply);
-    return x * y;
+    return x * yielding_to(x, y);
   }
 }
 

@@ -19,10 +19,14 @@ bool run_unplanned(kernels::RowsKernel kernel, const NDArray& out, std::initiali
   kernels::Run run{out.bytes(), {}, out.size(), false};
   kernels::RunInput* next = run.in.data();
   for (const auto& [array, type] : inputs) {
-    if (array.size() != out.size() || array.dtype() != type || !array.is_contiguous()) return false;
-    *next++ = {array.bytes(), -1};
+    const bool is_whole = array.size() == out.size();
+    if ((!is_whole && array.size() != 1) || array.dtype() != type || !array.is_contiguous()) return false;
+    *next++ = {array.bytes(), is_whole ? -1 : 0};
   }
+  // So small a call streams only as a tile of a large loop.
+  run.stream = out.size() * out.item_size() >= kMinStreamedBytes && should_stream(0);
   kernel(run);
+  if (run.stream) finish_streaming(true);
   return true;
 }
 

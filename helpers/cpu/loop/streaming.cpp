@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "runtime/lazy.h"
+#include "runtime/tile_scope.h"
 
 namespace tadpole::cpu {
 namespace {
@@ -24,6 +25,7 @@ int64_t cache_bytes() {
 
 bool should_stream(int64_t traffic) {
   static std::atomic<int64_t> threshold;
+  if (const TileScope* tile = TileScope::active()) return tile->streams();
   return traffic > lazily(threshold, cache_bytes);
 }
 

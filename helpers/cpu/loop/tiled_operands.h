@@ -76,19 +76,6 @@ class TiledOperands {
     }
   }
 
-  /// The same, but calls visit(out, inputs, count) for each row.
-  template <size_t Outputs, typename Visit>
-  void for_each_run(const Tile& tile, Buffers& buffers, Visit&& visit) const {
-    with_planes<Outputs>(tile, buffers, [&](const auto& planes, TileShape shape) {
-      std::array<kernels::RunInput, kMaxLoopOperands - Outputs> inputs{};
-      for (int64_t row = 0; row < shape.rows; ++row) {
-        for (size_t index = Outputs; index < operands_.size(); ++index)
-          inputs[index - Outputs] = run_input(planes[index], row);
-        visit(planes[0].at(row, 0), inputs, shape.cols);
-      }
-    });
-  }
-
   /// One row of a plane. A repeated input has only its one element.
   static kernels::RunInput run_input(const Plane& plane, int64_t row) {
     return {plane.at(row, 0), plane.col_step == 0 ? 0 : -1};

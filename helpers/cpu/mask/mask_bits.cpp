@@ -1,10 +1,12 @@
 #include "helpers/cpu/mask/mask_bits.h"
 
 #include <algorithm>
+#include <climits>
 #include <numeric>
 
 #include "array/element_cast.h"
 #include "helpers/cpu/helpers.h"
+#include "helpers/cpu/loop/range_reader.h"
 #include "helpers/cpu/mask/bits.h"
 #include "helpers/cpu/mask/packed_rows.h"
 #include "helpers/cpu/mask/unravel.h"
@@ -28,13 +30,14 @@ MaskBits::MaskBits(int64_t size)
 MaskBits::MaskBits(const NDArray& array) : MaskBits(array.size()) {
   if (size_ == 0) return;
   const RangeReader reader(array);
-  pack(array.dtype(), reader.traffic(), [&](int64_t begin, int64_t end, RangeReader::Visitor visit) {
-    reader.read(array.bytes(), begin, end, visit);
-  });
+  pack({array.dtype(), size_, reader.traffic(), INT_MAX,
+        [&](int64_t begin, int64_t end, int /*worker*/, ComputedMask::Visitor visit) {
+          reader.read(array.bytes(), begin, end, visit);
+        }});
 }
 
-MaskBits::MaskBits(int64_t size, int64_t traffic, Source source) : MaskBits(size) {
-  pack(DataType::kBool, traffic, source);
+MaskBits::MaskBits(const ComputedMask& mask) : MaskBits(mask.size) {
+  pack(mask);
 }
 
 MaskBits::MaskBits(const NDArray& words, int64_t bit_offset, int64_t length)
@@ -53,21 +56,24 @@ MaskBits::MaskBits(const NDArray& words, int64_t bit_offset, int64_t length)
   std::partial_sum(hits_before_.begin(), hits_before_.begin() + chunks_ + 1, hits_before_.begin());
 }
 
-void MaskBits::pack(DataType type, int64_t traffic, Source source) {
-  const int64_t width = size_of(type);
+void MaskBits::pack(const ComputedMask& mask) {
+  const int64_t width = size_of(mask.dtype);
   const kernels::PackBits pack_bits = kernels::pack_bits_kernel(width);
-  const uint64_t magnitude = magnitude_bits(type);
-  parallel_for(split_work(chunks_, traffic), [&](int64_t first, int64_t last, int /*worker*/) {
+  const uint64_t magnitude = magnitude_bits(mask.dtype);
+  WorkSplit split = split_work(chunks_, mask.traffic);
+  split.workers = std::min(split.workers, mask.max_workers);
+  parallel_for(split, [&](int64_t first, int64_t last, int worker) {
     const int64_t range_end = last == chunks_ ? size_ : last * chunk_size_;
-    source(first * chunk_size_, range_end, [&](const std::byte* elements, int64_t begin, int64_t end) {
-      for (int64_t chunk = begin / chunk_size_; begin < end; ++chunk) {
-        const int64_t length = std::min(end - begin, chunk_size_ - (begin - chunk * chunk_size_));
-        hits_before_[static_cast<size_t>(chunk) + 1] +=
-            pack_bits(words_.data<uint64_t>() + begin / 64, elements, length, magnitude);
-        elements += length * width;
-        begin += length;
-      }
-    });
+    mask.read(first * chunk_size_, range_end, worker,
+              [&](const std::byte* elements, int64_t begin, int64_t end) {
+                for (int64_t chunk = begin / chunk_size_; begin < end; ++chunk) {
+                  const int64_t length = std::min(end - begin, chunk_size_ - (begin - chunk * chunk_size_));
+                  hits_before_[static_cast<size_t>(chunk) + 1] +=
+                      pack_bits(words_.data<uint64_t>() + begin / 64, elements, length, magnitude);
+                  elements += length * width;
+                  begin += length;
+                }
+              });
   });
   std::partial_sum(hits_before_.begin(), hits_before_.begin() + chunks_ + 1, hits_before_.begin());
 }

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "array/function_ref.h"
-#include "helpers/cpu/loop/range_reader.h"
+#include "helpers/common/computed_mask.h"
 #include "runtime/allocation.h"
 #include "tadpole/ndarray.h"
 
@@ -22,13 +22,8 @@ class MaskBits {
   /// Hits `first` and after are at flat positions base + distances[n], with distances below kUnravelWindow.
   using BatchVisitor = FunctionRef<void(int64_t first, int64_t base, std::span<int32_t> distances)>;
 
-  /// Presents elements [begin, end) as RangeReader::read does. Several threads call it at once.
-  using Source = FunctionRef<void(int64_t begin, int64_t end, RangeReader::Visitor visit)>;
-
   explicit MaskBits(const NDArray& array);
-
-  /// Of `size` bools that are made as they are read, at the cost of `traffic` in all.
-  MaskBits(int64_t size, int64_t traffic, Source source);
+  explicit MaskBits(const ComputedMask& mask);
 
   /// Of `length` bits from each row of a packed mask.
   MaskBits(const NDArray& words, int64_t bit_offset, int64_t length);
@@ -48,7 +43,7 @@ class MaskBits {
 
   explicit MaskBits(int64_t size);
 
-  void pack(DataType type, int64_t traffic, Source source);
+  void pack(const ComputedMask& mask);
 
   int64_t size_;
   int64_t chunk_size_;  ///< A whole number of words.
