@@ -1,4 +1,6 @@
 // Every conformance suite on a GPU, through every entry point.
+#include <bit>
+
 #include "suites.h"
 
 namespace gpu {
@@ -38,6 +40,21 @@ INSTANTIATE_TEST_SUITE_P(Gpu, Conformance, testing::ValuesIn(each_suite(false)),
 INSTANTIATE_TEST_SUITE_P(Streaming, Conformance,
                          testing::ValuesIn(kEmulated ? std::vector<Suites>{} : each_suite(true)),
                          testing::PrintToStringParamName());
+
+class ApproximateFunctions : public Test {};
+
+TEST_F(ApproximateFunctions, GiveTheBitsOfTheCpuInFloat32) {
+  std::vector<float> values;
+  for (uint32_t bits = 0; bits < 0x7F80'0000; bits += 0xF'FFF1) values.push_back(std::bit_cast<float>(bits));
+  const auto x = tadpole::NDArray::from<float>({std::ssize(values)}, values);
+  const tadpole::NDArray negated = tadpole::find_op("negative").run({x}).at(0);
+  for (const auto& [op, input] :
+       {std::pair{"log", x}, {"exp", x}, {"exp", negated}, {"sigmoid", x}, {"sigmoid", negated}}) {
+    EXPECT_EQ(tadpole::find_op(op).run({input.to(kDevice)}).at(0).to_vector<float>(),
+              tadpole::find_op(op).run({input}).at(0).to_vector<float>())
+        << op;
+  }
+}
 
 class CasesAsGraphs : public SuitesTest {};
 

@@ -67,6 +67,17 @@ TEST_F(DeferredMode, ReportsTheFirstBadIndexOfTheFirstBadCallAndThenForgets) {
   EXPECT_TRUE(throws([&] { errors.check(); }, {"scatter_add: ", "88"}, ErrorCode::kIndexOutOfRange));
 }
 
+TEST_F(DeferredMode, ReportsAZeroDivisorAndWritesNothing) {
+  const Stream stream;
+  DeferredErrors errors(kDevice);
+  const StreamScope scope(stream.get(), &errors);
+  const NDArray x = list_of({10, 20, 30}).to(kDevice);
+  find_op("divide").run_into({x, list_of({2, 0, 0}).to(kDevice)}, {x});
+  find_op("remainder").run_into({x, list_of({7}).to(kDevice)}, {x});
+  EXPECT_TRUE(throws([&] { errors.check(); }, {"divide: y[1] is 0"}, ErrorCode::kInvalidArgument));
+  EXPECT_EQ(x.to_vector<int64_t>(), (Integers{3, 6, 2}));
+}
+
 TEST_F(DeferredMode, RefusesWhatWouldHaveToWait) {
   const NDArray x = list_of({1, 0, 3}).to(kDevice);
   const NDArray mask = cast(x, DataType::kBool);
