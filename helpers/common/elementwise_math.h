@@ -34,29 +34,36 @@ TADPOLE_PER_ELEMENT float clamped(float x, float lowest, float highest) {
   return std::bit_cast<float>(below_top < bottom ? below_top : bottom);
 }
 
-/// Here both factors of 2^n are 0, which spares -inf the processor's slow path for underflow.
-inline constexpr float kLowestExpArgument = -176;
+/// e^x as fraction * 2^n, for |x| up to 176.
+struct SplitExponential {
+  TADPOLE_PER_ELEMENT SplitExponential(float x, float bias) {
+    // The sum rounds x / ln 2 to the integer n.
+    const float rounder = 0x1.8p23F + bias;
+    const float shifted = x * 1.442695F + rounder;
+    const float n = shifted - rounder;
+    const float r = x - n * kLn2High - n * kLn2Low;
+    // This polynomial is within 4e-9 of e^r, relative, for |r| up to ln 2 / 2. Its terms go in pairs, which
+    // shortens the chain of dependent steps.
+    const float square = r * r;
+    const float upper = (0.008368735F * r + 0.04166839F) + 0.0013814559F * square;
+    fraction = 1 + (r + square * ((0.16666521F * r + 0.49999994F) + upper * square));
+    exponent = std::bit_cast<uint32_t>(shifted);
+  }
 
-/// e^x, for x from kLowestExpArgument to 89.
-TADPOLE_PER_ELEMENT float bounded_exponential(float x) {
-  // The sum rounds x / ln 2 to an integer n, and has n plus two exponent biases in its lowest bits.
-  constexpr float kRounder = 0x1.8p23F + 2 * 127;
-  const float shifted = x * 1.442695F + kRounder;
-  const float n = shifted - kRounder;
-  const float r = x - n * kLn2High - n * kLn2Low;
-  // This polynomial is within 4e-9 of e^r, relative, for |r| up to ln 2 / 2. Its terms go in pairs, which
-  // shortens the chain of dependent steps.
-  const float square = r * r;
-  const float upper = (0.008368735F * r + 0.04166839F) + 0.0013814559F * square;
-  const float fraction = 1 + (r + square * ((0.16666521F * r + 0.49999994F) + upper * square));
-  // 2^n takes two factors, since a float cannot hold it at either end of the range.
-  const auto exponents = std::bit_cast<uint32_t>(shifted);
-  const uint32_t half = exponents >> 1;
-  return fraction * std::bit_cast<float>(half << 23) * std::bit_cast<float>((exponents - half) << 23);
+  float fraction;
+  uint32_t exponent;  ///< Its lowest 10 bits hold n + bias.
+};
+
+/// 2^(exponent - 127) by the lowest 9 bits of `exponent`, and 0 if they are 0.
+TADPOLE_PER_ELEMENT float power_of_two(uint32_t exponent) {
+  return std::bit_cast<float>(exponent << 23);
 }
 
 TADPOLE_PER_ELEMENT float exponential(float x) {
-  const float result = bounded_exponential(clamped(x, kLowestExpArgument, 89));
+  // 2^n takes two factors, since a float cannot hold it at either end of the range. At the lower bound both
+  // are 0, which spares -inf the processor's slow path for underflow.
+  const auto [fraction, exponent] = SplitExponential(clamped(x, -176, 89), 2 * 127);
+  const float result = fraction * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
   return x != x ? x : result;
 }
 
@@ -87,9 +94,14 @@ TADPOLE_PER_ELEMENT double logarithm(double x) {
 }
 
 TADPOLE_PER_ELEMENT float sigmoid(float x) {
-  // From 40 on the result is 1, and the bound keeps slow subnormals out of the sum.
-  const float small = bounded_exponential(-std::abs(clamped(x, kLowestExpArgument, 40)));
-  const float result = (x < 0 ? small : 1) / (1 + small);
+  // Both sides of the quotient are scaled by 2^64, so that nothing before it is subnormal. At the bound, n is
+  // -191 and the power is 0.
+  const auto magnitude = std::bit_cast<int32_t>(std::abs(x));
+  constexpr auto kBound = std::bit_cast<int32_t>(132.4F);
+  const auto [fraction, exponent] =
+      SplitExponential(-std::bit_cast<float>(magnitude < kBound ? magnitude : kBound), 127 + 64);
+  const float small = fraction * power_of_two(exponent);
+  const float result = (x < 0 ? small : 0x1p64F) / (0x1p64F + small);
   return x != x ? x : result;
 }
 
@@ -142,28 +154,20 @@ TADPOLE_PER_ELEMENT T truncated_remainder(T x, T y) {
     using Bits = std::common_type_t<std::make_unsigned_t<T>, unsigned>;
     return static_cast<T>(static_cast<Bits>(x) - static_cast<Bits>(quotient(x, y)) * static_cast<Bits>(y));
   } else {
-    if constexpr (std::is_same_v<T, float>) {
-      // For a quotient of up to 28 bits, every step is exact in doubles, and far quicker than the library.
-      const double ratio = static_cast<double>(x) / y;
-      if (std::abs(ratio) < 0x1p28 && std::abs(y) <= std::numeric_limits<float>::max())
-        return std::copysign(static_cast<float>(x - static_cast<int32_t>(ratio) * static_cast<double>(y)), x);
-    }
     return std::fmod(x, y);
   }
 }
 
-/// The remainder that has the sign of y.
+/// Turns a truncated remainder into the one that has the sign of y.
 template <typename T>
-TADPOLE_PER_ELEMENT T floored_remainder(T x, T y) {
-  const T rest = truncated_remainder(x, y);
+TADPOLE_PER_ELEMENT T floored(T rest, T y) {
   if constexpr (std::is_unsigned_v<T>) {
     return rest;
   } else if constexpr (std::is_integral_v<T>) {
     // A mask in place of a branch, which would often be mispredicted.
     return static_cast<T>(rest + (y & -static_cast<T>((rest != 0) & ((rest ^ y) < 0))));
   } else {
-    const T moved = rest + ((rest < 0) != (y < 0) && rest != 0 ? y : 0);
-    return std::copysign(moved, y);
+    return std::copysign(rest * std::copysign(T{1}, y) < 0 ? rest + y : rest, y);
   }
 }
 
@@ -204,7 +208,7 @@ TADPOLE_PER_ELEMENT T evaluate(Arithmetic operation, T x, T y) {
     case Arithmetic::kDivide:
       return quotient(x, y);
     case Arithmetic::kRemainder:
-      return floored_remainder(x, y);
+      return floored(truncated_remainder(x, y), y);
     case Arithmetic::kFmod:
       return truncated_remainder(x, y);
     case Arithmetic::kMinimum:

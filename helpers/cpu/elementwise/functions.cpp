@@ -16,17 +16,9 @@ namespace {
 template <auto Function>
 inline constexpr bool kIsUnary = std::is_same_v<decltype(Function), Unary>;
 
-template <typename Function>
-constexpr bool is_division([[maybe_unused]] Function function) {
-  if constexpr (std::is_same_v<Function, Arithmetic>) return divides(function);
-  return false;
-}
-
-template <typename Function>
-constexpr bool is_square_root([[maybe_unused]] Function function) {
-  if constexpr (std::is_same_v<Function, Unary>) return function == Unary::kSqrt;
-  return false;
-}
+template <auto Function, auto Other>
+inline constexpr bool kIs = std::is_same_v<decltype(Function), decltype(Other)>&& static_cast<int>(
+                                Function) == static_cast<int>(Other);
 
 template <auto Function, typename T>
 HWY_INLINE T evaluate(T x, [[maybe_unused]] T y) {
@@ -43,6 +35,33 @@ void square_roots(std::byte* out, RunInput x, RunInput /*y*/, int64_t begin, int
   const hn::ScalableTag<T> d;
   for (int64_t i = begin; i < end; i += kLanes<T>)
     hn::StoreU(hn::Sqrt(hn::LoadU(d, x.at<T>(i))), d, as<T>(out) + (i - begin));
+}
+
+/// For a finite y and a quotient below 2^27, every step is exact in doubles.
+template <Arithmetic Operation>
+HWY_INLINE float short_remainder(float x, float y) {
+  const double divisor = y;
+  const float rest = std::copysign(static_cast<float>(x - static_cast<int32_t>(x / divisor) * divisor), x);
+  return Operation == Arithmetic::kFmod ? rest : math::floored(rest, y);
+}
+
+/// std::fmod does not vectorise, so only the blocks that need it call it.
+template <Arithmetic Operation>
+void float_remainders(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end) {
+  for (int64_t first = begin; first < end; first += kBlock) {
+    const float* left = x.at<float>(first);
+    const float* right = y.at<float>(first);
+    int short_count = 0;
+    for (int64_t i = 0; i < kBlock; ++i) {
+      const float divisor = std::abs(right[i]);
+      const bool is_short = std::abs(left[i]) < 0x1p27F * divisor;
+      const bool is_finite = divisor <= std::numeric_limits<float>::max();
+      short_count += is_short && is_finite ? 1 : 0;
+    }
+    const BlockLoop loop = short_count == kBlock ? block_loop<float, float, short_remainder<Operation>>
+                                                 : block_loop<float, float, evaluate<Operation, float>>;
+    loop(out + (first - begin) * sizeof(float), x, y, first, first + kBlock);
+  }
 }
 
 /// What a narrow T computes in, if it has no loop of its own.
@@ -100,10 +119,14 @@ void widened_loop(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t
 
 template <auto Function, typename T>
 constexpr BlockLoop loop_of() {
-  if constexpr (!std::is_arithmetic_v<T> || (sizeof(T) < 4 && is_division(Function))) {
+  constexpr bool kIsRemainder = kIs<Function, Arithmetic::kRemainder> || kIs<Function, Arithmetic::kFmod>;
+  constexpr bool kDivides = kIsRemainder || kIs<Function, Arithmetic::kDivide>;
+  if constexpr (!std::is_arithmetic_v<T> || (sizeof(T) < 4 && kDivides)) {
     return widened_loop<T, loop_of<Function, Widened<T>>()>;
-  } else if constexpr (is_square_root(Function)) {
+  } else if constexpr (kIs<Function, Unary::kSqrt>) {
     return square_roots<T>;
+  } else if constexpr (std::is_same_v<T, float> && kIsRemainder) {
+    return float_remainders<Function>;
   } else {
     return block_loop<T, T, evaluate<Function, T>>;
   }
