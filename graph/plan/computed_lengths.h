@@ -3,8 +3,16 @@
 #pragma once
 
 #include "ops/framework/execution.h"
+#include "tadpole/op_boilerplate.h"
 
 namespace tadpole::graph {
+
+/// A selective build without the op `shape` has no such values, and drops the code for them.
+#if NOT_EXCLUDED(OP_shape)
+inline constexpr bool kComputesLengths = true;
+#else
+inline constexpr bool kComputesLengths = false;
+#endif
 
 /// Whether an array is no larger than a shape or paddings may be, with an empty axis counted as 1.
 bool is_small(const NDArray& array);

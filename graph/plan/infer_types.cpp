@@ -7,7 +7,7 @@
 // in doubt. A third trial repeats the first with each doubtful number moved, and a length that moves with it
 // is left to the run.
 #include <array>
-#include <exception>
+#include <list>
 
 #include "graph/plan/computed_lengths.h"
 #include "graph/plan/plan.h"
@@ -50,15 +50,37 @@ struct Trials {
   bool elements_have_doubt = false;  ///< If they are int64, the probe has moved them.
 };
 
+/// What is known of a step's inputs together. A mask has the values_read_bit of some of them.
+struct Operands {
+  bool is_certain = true;
+  bool is_fixed = true;
+  bool has_doubt = false;
+  bool any_is_followed = false;
+  bool all_have_elements = true;
+  uint32_t varying = 0;
+  uint32_t doubtful = 0;
+  uint32_t unprobed = 0;  ///< They vary, and are not int64.
+};
+
 /// What the trials of one step have given.
 struct Outcome {
   std::array<detail::OutputArrays, kTrials> outputs;
   uint32_t values_read = 0;
   bool is_followed = false;
+  bool probe_failed = false;
 };
 
-bool is_named(const Step& step, std::initializer_list<std::string_view> names) {
-  return std::ranges::count(names, step.op->name) != 0;
+/// Whether the trials speak for the elements of a step's result at all lengths. They do if those are moved by
+/// fixed rules, multiplied, or shifted by a constant. The terms of a sum might cancel only in the trials.
+bool is_predictable(const Step& step, const Operands& operands, DataType result) {
+  const auto is_named = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, step.op->name) != 0;
+  };
+  if (step.op->traits.reads_only_shape || operands.varying == 0) return true;
+  if (operands.unprobed != 0 || result != DataType::kInt64) return false;
+  if (step.op->traits.view != nullptr || is_named({"gather", "cast"})) return operands.varying == 1;
+  if (is_named({"add", "subtract", "negative"})) return operands.doubtful == 0 && operands.varying != 3;
+  return is_named({"concat"}) || (is_named({"multiply"}) && operands.doubtful == 0);
 }
 
 class Inference {
@@ -107,100 +129,97 @@ class Inference {
   }
 
   void infer(const Step& step) {
-    const detail::OpTraits& traits = step.op->traits;
-    bool is_certain = true;
-    bool is_fixed = true;
-    bool has_doubt = false;
-    bool takes_followed = traits.reads_only_shape;
-    bool has_elements = true;
-    uint32_t varying = 0;
-    uint32_t doubtful = 0;
-    uint32_t unprobed = 0;
+    const std::optional<Operands> operands = operands_of(step);
+    Outcome outcome;
+    if (!operands || !run_trials(step, *operands, outcome)) return;
+
+    // A program's own op has no traits, so it may clamp a length without saying so.
+    const bool may_clamp = !step.op->signature.built_in || step.op->traits.clamps_lengths;
+    const bool is_fixed = operands->is_fixed && (outcome.values_read & operands->varying) == 0;
+    const bool is_certain = operands->is_certain && (is_fixed || !may_clamp) && !outcome.probe_failed &&
+                            (outcome.values_read & operands->unprobed) == 0;
+    for (size_t n = 0; n < step.outputs.size(); ++n) {
+      const NDArray& first = outcome.outputs[0][n];
+      const NDArray& second = outcome.outputs[1][n];
+      const NDArray& probe = outcome.outputs[kProbe][n];
+      const auto is_alike = [&](const NDArray& other) {
+        return other.rank() == first.rank() && other.dtype() == first.dtype();
+      };
+      if (!is_alike(second) || !is_alike(probe)) continue;
+      Trials& result = record(step.outputs[n], first.dtype(),
+                              {&first.shape(), &second.shape(), &probe.shape()}, is_certain);
+      if (kComputesLengths && outcome.is_followed && !result.has_doubt && first.shape() == second.shape())
+        follow(result, {first, second, probe}, is_predictable(step, *operands, result.dtype));
+    }
+  }
+
+  /// Gives nothing if the type of an input is unknown.
+  std::optional<Operands> operands_of(const Step& step) const {
+    Operands all;
     for (size_t n = 0; n < step.inputs.size(); ++n) {
       if (step.inputs[n] == plan_.skipped) continue;
       const std::optional<Trials>& known = trials_[step.inputs[n]];
-      if (!known) return;
-      is_certain = is_certain && known->is_certain;
-      is_fixed = is_fixed && known->is_fixed;
-      has_doubt = has_doubt || known->has_doubt;
+      if (!known) return std::nullopt;
       const NDArray* constant = plan_.values[step.inputs[n]].constant;
-      takes_followed = takes_followed || known->elements != nullptr;
-      has_elements =
-          has_elements && (known->elements != nullptr || (constant != nullptr && is_small(*constant)));
-      if (known->elements_vary) varying |= detail::values_read_bit(n);
-      if (known->elements_have_doubt) doubtful |= detail::values_read_bit(n);
-      if (known->elements_vary && known->dtype != DataType::kInt64) unprobed |= detail::values_read_bit(n);
+      all.is_certain &= known->is_certain;
+      all.is_fixed &= known->is_fixed;
+      all.has_doubt |= known->has_doubt;
+      if (!kComputesLengths) continue;
+      all.any_is_followed |= known->elements != nullptr;
+      all.all_have_elements &= known->elements != nullptr || (constant != nullptr && is_small(*constant));
+      if (!known->elements_vary) continue;
+      all.varying |= detail::values_read_bit(n);
+      if (known->elements_have_doubt) all.doubtful |= detail::values_read_bit(n);
+      if (known->dtype != DataType::kInt64) all.unprobed |= detail::values_read_bit(n);
     }
+    return all;
+  }
 
-    Outcome outcome;
-    outcome.is_followed = takes_followed && (has_elements || traits.reads_only_shape) &&
-                          step.op->signature.built_in && followed_.size() < kMaxFollowed;
-    auto& outputs = outcome.outputs;
-    std::array<std::optional<Error>, kTrials> errors;
-    std::exception_ptr last_error;  // unlike a copy, it keeps the error's class
+  /// Returns false if they tell nothing of the step's results, and throws the error that is the graph's.
+  bool run_trials(const Step& step, const Operands& operands, Outcome& outcome) {
+    const detail::OpTraits& traits = step.op->traits;
+    outcome.is_followed =
+        step.op->signature.built_in && followed_.size() < kMaxFollowed &&
+        (traits.reads_only_shape || (operands.any_is_followed && operands.all_have_elements));
     // What is counted in an input is a symbol of that input. Even a constant is not counted: doing so for
     // each node that uses it would not take linear time.
     const size_t counted = traits.mask_input.value_or(step.inputs.size() - 1);
     const size_t count_symbol =
         plan_.symbols.size() + (counted < step.inputs.size() ? step.inputs[counted] : 0);
     detail::AssumedCount count{};
+    std::optional<std::string> first_error;
     for (size_t trial = 0; trial < kTrials; ++trial) {
       count.value = trial_length(count_symbol, trial);
-      const bool is_as_first = trial == kProbe
-                                   ? !has_doubt && doubtful == 0
-                                   : trial > 0 && is_fixed && varying == 0 && !errors[0] && !count.was_used;
+      const bool is_as_first = trial == kProbe ? !operands.has_doubt && operands.doubtful == 0
+                                               : trial > 0 && operands.is_fixed && operands.varying == 0 &&
+                                                     !first_error && !count.was_used;
       try {
-        is_as_first ? void(outputs[trial] = outputs[0]) : try_step(step, trial, count, outcome);
+        if (!is_as_first) try_step(step, trial, count, outcome);
       } catch (const Error& error) {
-        if (error.code() == ErrorCode::kNeedsValues) return;
-        errors[trial].emplace(error);
-        if (trial != kProbe) last_error = std::current_exception();
+        if (error.code() == ErrorCode::kNeedsValues) return false;
+        if (trial == 0) first_error = error.what();
+        if (trial == 1) {
+          // A message need not show the computed number that it objects to.
+          const bool is_sure =
+              operands.is_certain && !operands.has_doubt && (outcome.values_read & operands.varying) == 0;
+          if (is_sure && first_error == error.what()) throw;
+          return false;
+        }
+        outcome.probe_failed = trial == kProbe;
       }
+      if (trial == 1 && first_error) return false;
+      if (is_as_first || outcome.probe_failed) outcome.outputs[trial] = outcome.outputs[0];
     }
-    // A message need not show the computed number that it objects to.
-    const bool reads_varying = (outcome.values_read & varying) != 0;
-    if (errors[0] && errors[1] && is_certain && !has_doubt && !reads_varying &&
-        std::string_view(errors[0]->what()) == errors[1]->what()) {
-      std::rethrow_exception(last_error);
-    }
-    if (errors[0] || errors[1]) return;
-
-    // A program's own op has no traits, so it may clamp a length without saying so.
-    const bool may_clamp = !step.op->signature.built_in || traits.clamps_lengths;
-    is_certain = is_certain && !errors[kProbe] && (outcome.values_read & unprobed) == 0 &&
-                 ((is_fixed && !reads_varying) || !may_clamp);
-    if (errors[kProbe]) outputs[kProbe] = outputs[0];
-    for (size_t n = 0; n < step.outputs.size(); ++n) {
-      const NDArray& first = outputs[0][n];
-      const auto is_alike = [&](const detail::OutputArrays& other) {
-        return other[n].rank() == first.rank() && other[n].dtype() == first.dtype();
-      };
-      if (!std::ranges::all_of(outputs, is_alike)) continue;
-      Trials& result =
-          record(step.outputs[n], first.dtype(),
-                 {&first.shape(), &outputs[1][n].shape(), &outputs[kProbe][n].shape()}, is_certain);
-      if (!outcome.is_followed || result.has_doubt || first.shape() != outputs[1][n].shape()) continue;
-
-      // The trials speak for elements that are moved by fixed rules, multiplied, or shifted by a constant. In
-      // a sum of two lengths, terms might cancel only in the trials.
-      const bool moves = is_named(step, {"concat"}) ||
-                         ((traits.view != nullptr || is_named(step, {"gather", "cast"})) && varying <= 1);
-      const bool is_polynomial =
-          doubtful == 0 &&
-          (is_named(step, {"multiply"}) || (is_named(step, {"add", "subtract", "negative"}) && varying != 3));
-      const bool is_plain = traits.reads_only_shape ||
-                            ((moves || is_polynomial) && unprobed == 0 && result.dtype == DataType::kInt64);
-      follow(result, {first, outputs[1][n], outputs[kProbe][n]}, is_plain || varying == 0);
-    }
+    return true;
   }
 
-  /// Keeps a result's elements, and puts them in doubt unless the trials speak for all lengths.
-  void follow(Trials& result, Arrays arrays, bool is_plain) {
+  /// Keeps a result's elements, and puts them in doubt unless `is_sure`.
+  void follow(Trials& result, Arrays arrays, bool is_sure) {
     const auto differs = [&](size_t trial) {
       const std::byte* first = arrays[0].bytes();
       return !std::equal(first, first + arrays[0].size() * arrays[0].item_size(), arrays[trial].bytes());
     };
-    if (!is_plain && result.dtype == DataType::kInt64) {
+    if (!is_sure && result.dtype == DataType::kInt64) {
       // Each result moves by another amount than its neighbours, so that two moves seldom cancel.
       const auto move = static_cast<int64_t>(1 + doubts_++ % 5);
       arrays[kProbe] = arrays[0].copy();
@@ -208,7 +227,7 @@ class Inference {
            std::span(arrays[kProbe].data<int64_t>(), static_cast<size_t>(arrays[0].size())))
         element += element > move ? -move : move;
     }
-    result.elements_have_doubt = !is_plain || differs(kProbe);
+    result.elements_have_doubt = !is_sure || differs(kProbe);
     result.elements_vary = result.elements_have_doubt || differs(1);
     result.elements = &followed_.emplace_back(std::move(arrays));
   }
@@ -231,6 +250,7 @@ class Inference {
     call.values_read = &outcome.values_read;
     detail::Execution execution(*step.op, call);
     detail::OutputArrays& outputs = outcome.outputs[trial] = execution.placeholders();
+    if (!kComputesLengths) return;
     outcome.is_followed = outcome.is_followed && !count.was_used && std::ranges::all_of(outputs, is_small);
     if (!outcome.is_followed) return;
     const uint32_t read_for_shape = outcome.values_read;
@@ -267,7 +287,7 @@ class Inference {
   Plan& plan_;
   std::vector<std::optional<Trials>> trials_;
   std::vector<int64_t> lengths_;
-  std::deque<Arrays> followed_;
+  std::list<Arrays> followed_;
   size_t doubts_ = 0;
 
   // try_step keeps these between calls only to reuse their memory.
