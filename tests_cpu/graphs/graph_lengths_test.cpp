@@ -152,7 +152,8 @@ TEST(GraphLengths, RefuseAtLoadOnlyWhatNoLengthsCouldMend) {
 
 TEST(GraphLengths, FollowACountFromRunToRun) {
   const Graph graph = with_lengths({4})
-                          .node("boolean_mask", {"x", "x"}, {"hits"})
+                          .node("greater", {"x", "0"}, {"positive"})
+                          .node("boolean_mask", {"x", "positive"}, {"hits"})
                           .node("shape", {"hits"}, {"count"})
                           .node("minimum", {"count", "3"}, {"k"})
                           .node("top_k", {"x", "k"}, {"best", "i"})
