@@ -19,43 +19,76 @@ namespace tadpole::kernels::HWY_NAMESPACE {
 /// How far ahead of itself a loop along a line asks for memory.
 inline constexpr uintptr_t kLineLookahead = 2048;
 
-template <typename T>
-struct Adder {
-  HWY_INLINE T enter(T element) const { return element; }
-  HWY_INLINE T combine(T a, T b) const { return a + b; }
-  HWY_INLINE T leave(T sum) const { return sum; }
+/// Stores make(d, i) at out + i over [0, count). `make` may read the elements that it replaces.
+template <typename T, typename Make>
+HWY_INLINE void rewrite_row(T* out, int64_t count, const Make& make) {
+  const hn::ScalableTag<T> d;
+  if (kLanes<T> == 1 || count < kLanes<T>) {
+    const hn::CappedTag<T, 1> one;
+    for (int64_t i = 0; i < count; ++i) hn::StoreU(make(one, i), one, out + i);
+    return;
+  }
+  // The last vector may overlap the one before, so it is made before anything is written.
+  const int64_t last = count - kLanes<T>;
+  const auto ending = make(d, last);
+  for (int64_t i = 0; i < last; i += kLanes<T>) hn::StoreU(make(d, i), d, out + i);
+  hn::StoreU(ending, d, out + last);
+}
+
+// A rule says how to combine elements, and in what form: enter() gives that form, and leave() undoes it.
+
+template <bool IsSum>
+struct PlainRule {
+  HWY_INLINE explicit PlainRule(FoldKeys /*keys*/) {}
+
+  template <class D, class V>
+  HWY_INLINE V enter(D /*d*/, V elements) const {
+    return elements;
+  }
+
+  template <class V>
+  HWY_INLINE V combine(V a, V b) const {
+    if constexpr (IsSum) {
+      return hn::Add(a, b);
+    } else {
+      return hn::Max(a, b);
+    }
+  }
+
+  template <class D, class V>
+  HWY_INLINE V leave(D /*d*/, V results) const {
+    return results;
+  }
 };
 
-/// Chooses between elements by their keys. `Key` is the signed integer of their width.
+/// `Key` is the signed integer of the elements' width.
 template <typename Key>
-struct Chooser {
-  using Bits = std::make_unsigned_t<Key>;
-
-  HWY_INLINE explicit Chooser(ExtremeKeys keys)
-      : magnitude(sizeof(Key) == 1 ? 0 : static_cast<Key>(keys.magnitude)),
+struct KeyedRule {
+  HWY_INLINE explicit KeyedRule(FoldKeys keys)
+      : magnitude(static_cast<Key>(keys.magnitude)),
         flip(static_cast<Key>(keys.flip)),
-        nans(sizeof(Key) == 1 ? 0 : static_cast<Key>(keys.nans)) {}
+        nans(static_cast<Key>(keys.nans)) {}
 
-  HWY_INLINE Key enter(Key element) const {
-    return static_cast<Key>(static_cast<Bits>(mirror(element) ^ flip) - static_cast<Bits>(nans));
-  }
-  HWY_INLINE Key combine(Key a, Key b) const { return a < b ? b : a; }
-  HWY_INLINE Key leave(Key key) const {
-    return mirror(
-        static_cast<Key>((static_cast<Bits>(key) + static_cast<Bits>(nans)) ^ static_cast<Bits>(flip)));
+  template <class D, class V>
+  HWY_INLINE V enter(D d, V elements) const {
+    if constexpr (sizeof(Key) == 1) return hn::Xor(elements, hn::Set(d, flip));
+    return hn::Sub(hn::Xor(mirror(d, elements), hn::Set(d, flip)), hn::Set(d, nans));
   }
 
-  template <class D>
-  HWY_INLINE hn::Vec<D> load_keys(D d, const Key* elements) const {
-    const auto bits = hn::LoadU(d, elements);
-    const auto flipped = hn::Xor(bits, hn::Set(d, flip));
-    if constexpr (sizeof(Key) == 1) return flipped;
-    const auto mirrored = hn::Xor(flipped, hn::And(hn::BroadcastSignBit(bits), hn::Set(d, magnitude)));
-    return hn::Sub(mirrored, hn::Set(d, nans));
+  template <class V>
+  HWY_INLINE V combine(V a, V b) const {
+    return hn::Max(a, b);
   }
 
-  HWY_INLINE Key mirror(Key bits) const {
-    return static_cast<Key>(bits ^ (static_cast<Key>(bits >> (8 * sizeof(Key) - 1)) & magnitude));
+  template <class D, class V>
+  HWY_INLINE V leave(D d, V keys) const {
+    if constexpr (sizeof(Key) == 1) return hn::Xor(keys, hn::Set(d, flip));
+    return mirror(d, hn::Xor(hn::Add(keys, hn::Set(d, nans)), hn::Set(d, flip)));
+  }
+
+  template <class D, class V>
+  HWY_INLINE V mirror(D d, V bits) const {
+    return hn::Xor(bits, hn::And(hn::BroadcastSignBit(bits), hn::Set(d, magnitude)));
   }
 
   Key magnitude;
@@ -63,36 +96,35 @@ struct Chooser {
   Key nans;
 };
 
-/// Combines rows [first, first + count) as a tree. Returns where the results are: in `to`, unless there is
-/// only one row. Each level of the tree takes one row of scratch.
+/// Combines `count` rows as a tree. Returns where the results are: in `to`, unless there is only one row.
+/// Each level of the tree takes one row of scratch.
 template <typename T, typename Rule>
-HWY_NOINLINE const T* fold_rows(const LineBlock& block, int64_t first, int64_t count, T* to, T* scratch,
+HWY_NOINLINE const T* fold_rows(const T* rows, int64_t step, int64_t count, int64_t cols, T* to, T* scratch,
                                 const Rule rule) {
-  const int64_t cols = block.lines;
-  if (count == 1) return block.row<T>(first);
-  if (count == 8) {
-    const LineBlock rows{block.data + first * block.step, cols, count, block.step, true};
-    TADPOLE_INDEPENDENT_ITERATIONS
-    for (int64_t i = 0; i < cols; ++i) {
-      const auto pair = [&](int64_t row) HWY_ATTR {
-        return rule.combine(rule.enter(rows.row<T>(row)[i]), rule.enter(rows.row<T>(row + 1)[i]));
-      };
-      to[i] = rule.leave(rule.combine(rule.combine(pair(0), pair(2)), rule.combine(pair(4), pair(6))));
-    }
+  if (count == 1) return rows;
+  const auto pair = [rule](auto d, const T* a, const T* b) HWY_ATTR {
+    return rule.combine(rule.enter(d, hn::LoadU(d, a)), rule.enter(d, hn::LoadU(d, b)));
+  };
+  if (count == 8 && cols >= kLanes<T> && TADPOLE_HAS_VECTORS) {
+    rewrite_row(to, cols, [=](auto d, int64_t i) HWY_ATTR {
+      const auto at = [&](int64_t row)
+                          HWY_ATTR { return pair(d, rows + row * step + i, rows + (row + 1) * step + i); };
+      return rule.leave(d, rule.combine(rule.combine(at(0), at(2)), rule.combine(at(4), at(6))));
+    });
     return to;
   }
   const auto half = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count - 1)));
-  const T* left = half == 1 ? block.row<T>(first) : fold_rows(block, first, half, to, scratch, rule);
-  const T* right = fold_rows(block, first + half, count - half, scratch, scratch + cols, rule);
-  TADPOLE_INDEPENDENT_ITERATIONS
-  for (int64_t i = 0; i < cols; ++i)
-    to[i] = rule.leave(rule.combine(rule.enter(left[i]), rule.enter(right[i])));
+  const T* left = half == 1 ? rows : fold_rows(rows, step, half, cols, to, scratch, rule);
+  const T* right = fold_rows(rows + half * step, step, count - half, cols, scratch, scratch + cols, rule);
+  rewrite_row(to, cols,
+              [=](auto d, int64_t i) HWY_ATTR { return rule.leave(d, pair(d, left + i, right + i)); });
   return to;
 }
 
 template <typename T, typename Rule>
 HWY_INLINE void fold_across(const LineBlock& block, std::byte* results, std::byte* scratch, Rule rule) {
-  const T* folded = fold_rows(block, 0, block.length, as<T>(results), as<T>(scratch), rule);
+  const T* folded = fold_rows<T>(block.row<T>(0), block.step / int64_t{sizeof(T)}, block.length, block.lines,
+                                 as<T>(results), as<T>(scratch), rule);
   if (folded != as<T>(results)) std::memcpy(results, folded, static_cast<size_t>(block.lines) * sizeof(T));
 }
 
@@ -164,8 +196,8 @@ HWY_INLINE void sum_along(const LineBlock block, std::byte* results, T* sums) {
 }
 
 template <typename T>
-void sum_lines(const LineBlock& block, std::byte* results, std::byte* scratch, ExtremeKeys /*keys*/) {
-  if (block.across) return fold_across<T>(block, results, scratch, Adder<T>());
+void sum_lines(const LineBlock& block, std::byte* results, std::byte* scratch, FoldKeys keys) {
+  if (block.across) return fold_across<T>(block, results, scratch, PlainRule<true>(keys));
   sum_along(block, results, as<T>(scratch));
 }
 
@@ -181,30 +213,72 @@ HWY_INLINE hn::TFromD<D> largest_lane(D /*d*/, hn::Vec<D> values) {
   return hn::GetLane(values);
 }
 
-template <typename Key>
-void choose_in_lines(const LineBlock& lines, std::byte* results, std::byte* scratch, ExtremeKeys keys) {
-  const Chooser<Key> rule(keys);
+template <typename T, typename Rule>
+void choose_in_lines(const LineBlock& lines, std::byte* results, std::byte* scratch, FoldKeys keys) {
+  const Rule rule(keys);
   const LineBlock block = lines;
-  if (block.across) return fold_across<Key>(block, results, scratch, rule);
-  const hn::ScalableTag<Key> d;
-  constexpr int64_t kStep = kLanes<Key>;
+  if (block.across) return fold_across<T>(block, results, scratch, rule);
+  const hn::ScalableTag<T> d;
+  const hn::CappedTag<T, 1> one;
+  constexpr int64_t kStep = kLanes<T>;
   for (int64_t line = 0; line < block.lines; ++line) {
-    const Key* in = block.row<Key>(line);
-    Key best = std::numeric_limits<Key>::min();
-    if (TADPOLE_HAS_VECTORS && block.length >= kStep) {
+    const T* in = block.row<T>(line);
+    auto best = rule.enter(one, hn::LoadU(one, in));
+    if (kStep > 1 && block.length >= kStep) {
       const auto at = [&](int64_t i) HWY_ATTR {
         prefetch(reinterpret_cast<uintptr_t>(in + i) + kLineLookahead);
-        return rule.load_keys(d, in + i);
+        return rule.enter(d, hn::LoadU(d, in + i));
       };
-      auto largest = at(block.length - kStep);
+      const int64_t last = block.length - kStep;
+      auto largest = at(last);
       int64_t i = 0;
-      for (; i + 2 * kStep < block.length; i += 2 * kStep)
-        largest = hn::Max(largest, hn::Max(at(i), at(i + kStep)));
-      best = largest_lane(d, hn::Max(largest, at(std::min(i, block.length - kStep))));
+      for (; i + kStep < last; i += 2 * kStep) largest = hn::Max(largest, hn::Max(at(i), at(i + kStep)));
+      best = hn::Set(one, largest_lane(d, hn::Max(largest, at(std::min(i, last)))));
     } else {
-      for (int64_t i = 0; i < block.length; ++i) best = rule.combine(best, rule.enter(in[i]));
+      for (int64_t i = 1; i < block.length; ++i)
+        best = hn::Max(best, rule.enter(one, hn::LoadU(one, in + i)));
     }
-    as<Key>(results)[line] = rule.leave(best);
+    hn::StoreU(rule.leave(one, best), one, as<T>(results) + line);
+  }
+}
+
+/// Sums narrow integers, or bools, as uint64. A signed one comes with its sign bit flipped, which adds a
+/// constant to it.
+template <typename T>
+void sum_widened(const LineBlock& lines, std::byte* results, std::byte* /*scratch*/, FoldKeys keys) {
+  using Bits = hwy::UnsignedFromSize<sizeof(T)>;
+  const LineBlock block = lines;
+  const auto flip = static_cast<uint64_t>(keys.flip);
+  const uint64_t start = 0 - flip * static_cast<uint64_t>(block.length);
+  const auto add = [flip](auto d, auto sums, const Bits* from) HWY_ATTR {
+    const auto terms = load_widened(d, from);
+    if constexpr (std::is_same_v<T, bool>) {
+      return hn::Add(sums, hn::ShiftRight<8>(hn::Add(terms, hn::Set(d, 255))));
+    } else {
+      return hn::Add(sums, hn::Xor(terms, hn::Set(d, flip)));
+    }
+  };
+  if (block.across) {
+    return rewrite_row(as<uint64_t>(results), block.lines, [=](auto d, int64_t i) HWY_ATTR {
+      auto sums = hn::Set(d, start);
+      for (int64_t row = 0; row < block.length; ++row) sums = add(d, sums, block.row<Bits>(row) + i);
+      return sums;
+    });
+  }
+  const hn::ScalableTag<uint64_t> d;
+  const hn::CappedTag<uint64_t, 1> one;
+  for (int64_t line = 0; line < block.lines; ++line) {
+    const Bits* in = block.row<Bits>(line);
+    auto sums = hn::Zero(d);
+    int64_t i = 0;
+    for (; i + kLanes<uint64_t> <= block.length; i += kLanes<uint64_t>) {
+      prefetch(reinterpret_cast<uintptr_t>(in + i) + kLineLookahead);
+      sums = add(d, sums, in + i);
+    }
+
+    auto total = hn::Set(one, start + hn::GetLane(hn::SumOfLanes(d, sums)));
+    for (; i < block.length; ++i) total = add(one, total, in + i);
+    as<uint64_t>(results)[line] = hn::GetLane(total);
   }
 }
 

@@ -18,14 +18,29 @@ namespace {
 using Reals = TypeList<float, double>;
 
 Folder::Kernel pick_sum(DataType type) {
-  if (!is_float(type)) return sum_lines<uint64_t>;
+  if (type == DataType::kBool) return sum_widened<bool>;
+  if (!is_float(type)) {
+    return pick_by_width(size_of(type), []<typename T>(T) -> Folder::Kernel {
+      if constexpr (sizeof(T) == 8) {
+        return sum_lines<T>;
+      } else {
+        return sum_widened<T>;
+      }
+    });
+  }
   return pick_by_type<Folder::Kernel>(type, Reals{},
                                       []<typename T>(std::type_identity<T>) { return sum_lines<T>; });
 }
 
 Folder::Kernel pick_extreme(int64_t width) {
-  return pick_by_width(
-      width, []<typename T>(T) -> Folder::Kernel { return choose_in_lines<std::make_signed_t<T>>; });
+  return pick_by_width(width, []<typename T>(T) -> Folder::Kernel {
+    return choose_in_lines<std::make_signed_t<T>, KeyedRule<std::make_signed_t<T>>>;
+  });
+}
+
+Folder::Kernel pick_peaks(DataType type) {
+  return pick_by_type<Folder::Kernel>(
+      type, Reals{}, []<typename T>(std::type_identity<T>) { return choose_in_lines<T, PlainRule<false>>; });
 }
 
 DivideSums pick_divide_sums(DataType type) {
@@ -55,6 +70,7 @@ namespace tadpole::kernels {
 
 HWY_EXPORT(pick_sum);
 HWY_EXPORT(pick_extreme);
+HWY_EXPORT(pick_peaks);
 HWY_EXPORT(pick_divide_sums);
 HWY_EXPORT(pick_scan);
 HWY_EXPORT(pick_softmax);
@@ -62,11 +78,19 @@ HWY_EXPORT(pick_softmax);
 Folder::Folder(Reduction reduction, DataType type)
     : kernel_(is_arithmetic(reduction) ? TADPOLE_DISPATCH(pick_sum)(type)
                                        : TADPOLE_DISPATCH(pick_extreme)(size_of(type))) {
+  if (is_arithmetic(reduction)) {
+    if (is_signed_integer(type) && size_of(type) < 8) keys_.flip = int64_t{1} << (8 * size_of(type) - 1);
+    return;
+  }
   const KeyRule rule(type, reduction == Reduction::kMin ? SortOrder::kSmallest : SortOrder::kLargest);
   keys_.flip = rule.flip ^ (rule.is_bool ? ~rule.highest : 0);
   if (!rule.is_float()) return;
   keys_.magnitude = rule.highest;
   keys_.nans = rule.highest - rule.infinity;
+}
+
+Folder Folder::for_peaks(DataType type) {
+  return Folder(TADPOLE_DISPATCH(pick_peaks)(type));
 }
 
 int64_t Folder::scratch_bytes(int64_t lines, int64_t length, bool across, int64_t width) {

@@ -29,8 +29,8 @@ struct LineBlock {
 
 /// Maps an element's bits one to one to a signed key that is largest for the wanted extreme. It complements
 /// the `magnitude` bits if the sign is set, then the `flip` bits, and then subtracts `nans`, which carries
-/// the NaNs at the bottom round to the top.
-struct ExtremeKeys {
+/// the NaNs at the bottom round to the top. A sum of narrow integers uses only `flip`.
+struct FoldKeys {
   int64_t magnitude;
   int64_t flip;
   int64_t nans;
@@ -40,10 +40,13 @@ struct ExtremeKeys {
 /// so on, so a line may be cut at the multiples of any power of two.
 class Folder {
  public:
-  using Kernel = void (*)(const LineBlock& block, std::byte* results, std::byte* scratch, ExtremeKeys keys);
+  using Kernel = void (*)(const LineBlock& block, std::byte* results, std::byte* scratch, FoldKeys keys);
 
-  /// A sum or a mean is of float32, float64 or int64, and gives the sum.
+  /// A mean gives the sum. A sum is of any type but the halves, and that of integers or bools is an int64.
   Folder(Reduction reduction, DataType type);
+
+  /// A quicker maximum of float32 or float64, whose result is any value if the line has a NaN.
+  static Folder for_peaks(DataType type);
 
   /// Enough for any block of at most this size.
   static int64_t scratch_bytes(int64_t lines, int64_t length, bool across, int64_t width);
@@ -54,8 +57,10 @@ class Folder {
   }
 
  private:
+  explicit Folder(Kernel kernel) : kernel_(kernel) {}
+
   Kernel kernel_;
-  ExtremeKeys keys_{};
+  FoldKeys keys_{};
 };
 
 /// Divides float sums, and gives a sum of zeros the sign that it has when it starts from 0.
@@ -74,10 +79,14 @@ using ScanLines = void (*)(const LineBlock& from, const LineBlock& to, const std
 /// For types of 4 or 8 bytes.
 ScanLines scan_kernel(DataType type);
 
-/// Where the next block's input and output are likely to begin. The addresses need not be valid.
+/// Rows of the input that will be needed soon. They need not exist.
 struct Upcoming {
-  uintptr_t input;
-  uintptr_t output;
+  uintptr_t at(int64_t row, int64_t byte) const {
+    return address + static_cast<uintptr_t>(row * step + byte);
+  }
+
+  uintptr_t address;
+  int64_t step;
 };
 
 /// The steps of a softmax. Two blocks are disjoint or the same, and the arrays have an element for each line.

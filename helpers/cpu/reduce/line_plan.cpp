@@ -18,6 +18,8 @@ constexpr int64_t kMinAlongBytes = 128;
 
 /// Of a row that lies across the lines.
 constexpr int64_t kMinAcrossBytes = 64;
+constexpr int64_t kSharedAcrossBytes = 1 << 10;
+constexpr int64_t kPageBytes = 4 << 10;
 constexpr int64_t kMaxAcrossBytes = 8 << 10;
 
 /// A block of this many elements is worth a visit of its own, which may save a copy.
@@ -52,10 +54,11 @@ LinePlan::LinePlan(const NDArray& x, AxisSet axes, const NDArray& out, const Rul
     : lines_(loops_over(x, ~axes, out, LoopOrder::kFastest)),
       positions_(loops_over(x, axes, out, rules.order)),
       data_{x.bytes(), out.bytes()},
-      item_size_{x.item_size(), out.item_size()},
+      item_size_(x.item_size()),
       reader_(x.dtype(), rules.type),
-      writer_(rules.type, out.dtype()),
+      writer_(rules.result_type, out.dtype()),
       width_(size_of(rules.type)),
+      result_width_(size_of(rules.result_type)),
       traffic_(saturating_product(x.size(), width_ * (out.size() == x.size() ? 2 : 1))) {
   for (const LoopAxis& axis : positions_.axes()) length_ *= axis.length;
   choose_blocks(rules);
@@ -97,13 +100,13 @@ void LinePlan::choose_blocks(const Rules& rules) {
   piece_ = std::min(length_, std::clamp(fitting, rules.min_piece, rules.max_piece));
   pieces_ = ceil_div(length_, piece_);
 
-  int64_t lines = std::max(elements / piece_, is_wide ? 2 * kMinAcrossBytes / width_ : wanted_lines);
+  int64_t lines = std::max(elements / piece_, is_wide ? kPageBytes / width_ : wanted_lines);
   if (across_) {
     lines = std::min(lines, kMaxAcrossBytes / width_);
     int64_t tiles = ceil_div(cols, lines);
-    if (rules.grain > piece_ && cols * width_ >= 32 * kMinAcrossBytes) {
-      // Sharing the pieces of such a computation takes two passes, so narrower tiles are better.
-      tiles = std::max<int64_t>(tiles, split_work(cols * width_ / (16 * kMinAcrossBytes), traffic_).workers);
+    if (rules.grain > 1 && cols * width_ >= 2 * kSharedAcrossBytes) {
+      // Lines that divide so coarsely leave threads little to share, so each gets a narrower tile.
+      tiles = std::max<int64_t>(tiles, split_work(cols * width_ / kSharedAcrossBytes, traffic_).workers);
     }
     if (tiles > 1) lines = round_up(ceil_div(cols, tiles), kMinAcrossBytes / width_);
   }
@@ -206,19 +209,18 @@ void LinePlan::write(const Tile& tile, int64_t piece, const LineBlock& block) co
 }
 
 void LinePlan::write_results(const Tile& tile, std::byte* results) const {
-  writer_(plane_of(lines_, tile, kOut, data_[kOut]), packed_plane(results, tile.cols, width_), tile.rows,
-          tile.cols);
+  writer_(plane_of(lines_, tile, kOut, data_[kOut]), packed_plane(results, tile.cols, result_width_),
+          tile.rows, tile.cols);
 }
 
 kernels::Upcoming LinePlan::upcoming(const Tile& tile, int64_t piece) const {
-  const int64_t elements =
-      is_compact_ ? tile.rows * tile.cols * std::min(piece_, length_ - piece * piece_) : 0;
-  const auto after = [&](size_t operand) {
-    const int64_t start = tile.offset[operand] + piece * piece_ * positions_.cols().stride[operand];
-    return reinterpret_cast<uintptr_t>(data_[operand]) +
-           static_cast<uintptr_t>(start + elements * item_size_[operand]);
-  };
-  return {after(kX), after(kOut)};
+  constexpr int64_t kRowsAhead = 4;
+  const int64_t position_step = positions_.cols().stride[kX];
+  const LineBlock block = buffered(tile, piece, nullptr);
+  const int64_t step = is_compact_ ? block.cols() * item_size_ : position_step;
+  const int64_t ahead =
+      tile.offset[kX] + piece * piece_ * position_step + (is_compact_ ? block.rows() : kRowsAhead) * step;
+  return {reinterpret_cast<uintptr_t>(data_[kX]) + static_cast<uintptr_t>(ahead), step};
 }
 
 }  // namespace tadpole::cpu

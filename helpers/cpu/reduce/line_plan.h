@@ -21,6 +21,7 @@ class LinePlan {
     int64_t max_piece;
     int64_t grain = 1;  ///< Threads divide a line only at multiples of this, and of the piece.
     LoopOrder order = LoopOrder::kLogical;  ///< Of a line's elements.
+    DataType result_type = type;            ///< Of what is written.
   };
 
   /// x is not empty. `out` has its shape, or length 1 on `axes`.
@@ -62,7 +63,7 @@ class LinePlan {
   /// Writes one element for each line.
   void write_results(const Tile& tile, std::byte* results) const;
 
-  /// For lines along one axis.
+  /// What to fetch while working on a piece of lines along one axis.
   kernels::Upcoming upcoming(const Tile& tile, int64_t piece) const;
 
  private:
@@ -76,15 +77,17 @@ class LinePlan {
   void choose_threads(const Rules& rules);
   bool lies_as_block(size_t operand) const;
   LineBlock locate(size_t operand, const Tile& tile, int64_t piece, std::byte* buffer) const;
+
   void transfer(size_t operand, const Tile& tile, int64_t piece, const LineBlock& block) const;
 
   LoopPlan lines_;
   LoopPlan positions_;
   std::array<std::byte*, 2> data_;
-  std::array<int64_t, 2> item_size_;
+  int64_t item_size_;  ///< Of x.
   RectangleCopier reader_;
   RectangleCopier writer_;
   int64_t width_;
+  int64_t result_width_;
   int64_t length_ = 1;
   int64_t traffic_;
   int64_t piece_ = 0;

@@ -14,8 +14,9 @@ constexpr int64_t kSpansPerWorker = 16;
 /// Folds each piece of a tile, and then the pieces' results as a tree.
 class Reducer {
  public:
-  Reducer(const LinePlan& plan, Reduction reduction, DataType type)
+  Reducer(const LinePlan& plan, Reduction reduction, DataType block_type, DataType type)
       : plan_(plan),
+        fold_block_(reduction, block_type),
         fold_(reduction, type),
         span_(plan.shares_pieces() ? static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(
                                          ceil_div(plan.pieces(), kSpansPerWorker * plan.workers()))))
@@ -26,7 +27,7 @@ class Reducer {
                          ? 0
                          : pitch_ * (static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(span_))) + 1)),
         fold_bytes_(std::max(kernels::Folder::scratch_bytes(plan.max_lines(), plan.piece_length(),
-                                                            plan.is_across(), size_of(type)),
+                                                            plan.is_across(), size_of(block_type)),
                              kernels::Folder::scratch_bytes(plan.max_lines(), spans_, true, size_of(type)))),
         results_(plan.tile_workers(), spans_ * pitch_),
         scratch_(plan.workers(), fold_bytes_ + stack_bytes_ + plan.buffer_bytes()) {}
@@ -50,7 +51,7 @@ class Reducer {
     std::byte* const buffer = scratch + fold_bytes_ + stack_bytes_;
     int64_t depth = 0;
     for (int64_t done = 1; done <= count; ++done) {
-      fold_(plan_.read(tile, first + done - 1, buffer), stack + depth++ * pitch_, scratch);
+      fold_block_(plan_.read(tile, first + done - 1, buffer), stack + depth++ * pitch_, scratch);
       for (int64_t merges = done == count ? depth - 1 : std::countr_zero(static_cast<uint64_t>(done));
            merges > 0; --merges) {
         std::byte* const pair = stack + (--depth - 1) * pitch_;
@@ -61,6 +62,7 @@ class Reducer {
   }
 
   const LinePlan& plan_;
+  kernels::Folder fold_block_;
   kernels::Folder fold_;
   int64_t span_;
   int64_t spans_;
@@ -83,13 +85,15 @@ void reduce(Reduction reduction, const NDArray& x, const NDArray& out) {
   AxisSet axes = 0;
   for (int axis = 0; axis < x.rank(); ++axis) axes |= AxisSet{out.shape()[axis] == 1 ? 1U : 0U} << axis;
   const bool rounds = is_float(type) && is_arithmetic(reduction);
+  const DataType block_type = rounds ? type : x.dtype();
   const LinePlan plan(x, axes, out,
-                      {.type = type,
+                      {.type = block_type,
                        .min_piece = 8,
                        .max_piece = 1 << 20,
-                       .order = rounds ? LoopOrder::kLogical : LoopOrder::kFastest});
+                       .order = rounds ? LoopOrder::kLogical : LoopOrder::kFastest,
+                       .result_type = type});
   const kernels::DivideSums divide = rounds ? kernels::divide_sums_kernel(type) : nullptr;
-  Reducer reducer(plan, reduction, type);
+  Reducer reducer(plan, reduction, block_type, type);
   plan.for_each_tile([&](const Tile& tile, int worker) {
     std::byte* const results = reducer(tile, worker);
     const int64_t lines = tile.rows * tile.cols;

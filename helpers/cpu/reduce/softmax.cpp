@@ -14,7 +14,7 @@ class Softmax {
   Softmax(const LinePlan& plan, DataType type, bool logarithm)
       : plan_(plan),
         kernels_(kernels::softmax_kernels(type)),
-        find_peaks_(Reduction::kMax, type),
+        find_peaks_(kernels::Folder::for_peaks(type)),
         find_sums_(Reduction::kAdd, type),
         logarithm_(logarithm),
         width_(size_of(type)),
@@ -49,9 +49,7 @@ class Softmax {
       const LineBlock from = plan_.read(tile, piece, buffer_of(helper));
       const LineBlock to = exponentials(piece, helper);
       find_peaks_(from, peaks + piece * pitch, scratch_.block(helper));
-      kernels::Upcoming upcoming = plan_.upcoming(tile, piece);
-      if (pieces_ > 1 && (logarithm_ || keeps_pieces_)) upcoming.output = upcoming.input;
-      kernels_.exponentiate(from, to, peaks + piece * pitch, upcoming);
+      kernels_.exponentiate(from, to, peaks + piece * pitch, plan_.upcoming(tile, piece));
       find_sums_(to, sums + piece * pitch, scratch_.block(helper));
     });
 
@@ -60,7 +58,9 @@ class Softmax {
     (logarithm_ ? kernels_.take_logarithms : kernels_.invert)(sums + whole, lines);
     if (pieces_ > 1 && !logarithm_) kernels_.scale(table_of(peaks, lines), sums + whole);
 
-    plan_.for_each_part(pieces_, worker, [&](int64_t piece, int helper) {
+    plan_.for_each_part(pieces_, worker, [&](int64_t part, int helper) {
+      // The last pieces are the likeliest to be in the cache, and a thread keeps those that it had.
+      const int64_t piece = plan_.shares_pieces() ? part : pieces_ - 1 - part;
       std::byte* const buffer = buffer_of(helper);
       const LineBlock to = logarithm_ ? plan_.target(tile, piece, buffer) : exponentials(piece, helper);
       if (logarithm_) {
@@ -84,9 +84,9 @@ class Softmax {
   void combine_pieces(std::byte* peaks, std::byte* sums, int64_t lines, std::byte* scratch) const {
     const int64_t whole = pieces_ * lines * width_;
     const LineBlock weights = table_of(peaks, lines);
-    const auto nearby = reinterpret_cast<uintptr_t>(sums);
+    const kernels::Upcoming nearby{reinterpret_cast<uintptr_t>(sums), weights.step};
     find_peaks_(weights, peaks + whole, scratch);
-    kernels_.exponentiate(weights, weights, peaks + whole, {nearby, nearby});
+    kernels_.exponentiate(weights, weights, peaks + whole, nearby);
     kernels_.scale({sums, pieces_ * lines, 1, 0, true}, peaks);
     find_sums_(table_of(sums, lines), sums + whole, scratch);
   }
@@ -110,8 +110,9 @@ class Softmax {
 
 void softmax(const NDArray& x, int axis, bool logarithm, const NDArray& out) {
   const DataType type = x.dtype() == DataType::kFloat64 ? x.dtype() : DataType::kFloat32;
-  const LinePlan plan(x, axis_range(axis, axis + 1), out,
-                      {.type = type, .min_piece = kSoftmaxPiece, .max_piece = kSoftmaxPiece});
+  const LinePlan plan(
+      x, axis_range(axis, axis + 1), out,
+      {.type = type, .min_piece = kSoftmaxPiece, .max_piece = kSoftmaxPiece, .grain = kSoftmaxPiece});
   Softmax normalise(plan, type, logarithm);
   plan.for_each_tile([&](const Tile& tile, int worker) { normalise(tile, worker); });
 }
