@@ -10,6 +10,7 @@
 #include "conformance/random.h"
 #include "cpu_settings.h"
 #include "tadpole/op.h"
+#include "tadpole/ops.h"
 
 namespace tadpole {
 namespace {
@@ -17,7 +18,8 @@ namespace {
 class Sums : public support::UnderEverySetting {};
 
 NDArray along_axes(const std::string& op, const NDArray& x, const std::vector<int64_t>& axes) {
-  return find_op(op).run({x}, {.iargs = axes}).at(0);
+  if (op.starts_with("reduce")) return find_op(op).run({x}, {{"axes", axes}}).at(0);
+  return find_op(op).run({x}, {{"axis", axes.at(0)}}).at(0);
 }
 
 /// Their sums round at nearly every step.
@@ -45,7 +47,7 @@ TEST_F(Sums, HaveTheSameBitsInAnyLayoutOnAnyTargetAndThreads) {
   for (const Shape& shape : {Shape{17, 9001}, Shape{2, 80001}, Shape{1700, 92}, Shape{999, 7}}) {
     const NDArray floats = inexact_floats(shape);
     // A float32 cumsum hides the order of its float64 sums.
-    const NDArray doubles = find_op("cast").run({floats}, {.dargs = {DataType::kFloat64}}).at(0);
+    const NDArray doubles = cast(floats, DataType::kFloat64);
     for (const NDArray& x : {floats, along_axes("softmax", doubles, {1})}) {
       const NDArray columns = x.permute({1, 0}).copy().permute({1, 0});
       for (const char* op : {"reduce_sum", "cumsum", "softmax", "log_softmax"}) {
@@ -74,14 +76,14 @@ TEST_F(Sums, AddNeighboursInPairs) {
 }
 
 TEST_F(Sums, StayAccurateOverMillionsOfTerms) {
-  // Adding these one by one in float32 is off by 4%.
+  // Adding these one by one in float32 is off by 3%.
   constexpr int64_t kCount = 3'000'000;
   constexpr double kSum = kCount * double{0.1F};
   const NDArray tenths = NDArray::scalar(0.1F).broadcast_to({kCount});
   EXPECT_NEAR(along_axes("reduce_sum", tenths, {}).at<float>({}), kSum, kSum * 3e-7);
   EXPECT_NEAR(along_axes("reduce_mean", tenths, {}).at<float>({}), 0.1, 3e-8);
-  EXPECT_EQ(along_axes("cumsum", tenths, {}).at<float>({-1}), static_cast<float>(kSum));
-  EXPECT_NEAR(along_axes("softmax", tenths, {}).at<float>({-1}), 1.0 / kCount, 3e-7 / kCount);
+  EXPECT_EQ(along_axes("cumsum", tenths, {0}).at<float>({-1}), static_cast<float>(kSum));
+  EXPECT_NEAR(along_axes("softmax", tenths, {0}).at<float>({-1}), 1.0 / kCount, 3e-7 / kCount);
 }
 
 TEST_F(Sums, OfTermsThatAreNotNegativeNeverFall) {
@@ -89,7 +91,7 @@ TEST_F(Sums, OfTermsThatAreNotNegativeNeverFall) {
   std::vector<double> terms(100'000);
   for (double& term : terms) term = random.one_in(2) ? 0 : static_cast<double>(random.below(99999)) / 7777;
   const NDArray x = NDArray::wrap(terms.data(), DataType::kFloat64, {std::ssize(terms)});
-  const std::vector<double> sums = along_axes("cumsum", x, {}).to_vector<double>();
+  const std::vector<double> sums = along_axes("cumsum", x, {0}).to_vector<double>();
   int64_t faults = 0;
   for (size_t i = 1; i < sums.size(); ++i) faults += (terms[i] == 0) == (sums[i] == sums[i - 1]) ? 0 : 1;
   EXPECT_EQ(faults, 0);
@@ -100,7 +102,7 @@ TEST_F(Sums, OfNegativeZerosAreZero) {
   for (const int64_t length : {1, 2, 64, 100}) {
     const NDArray zeros = NDArray::scalar(-0.0F).broadcast_to({length});
     EXPECT_FALSE(std::signbit(along_axes("reduce_sum", zeros, {}).at<float>({})));
-    EXPECT_FALSE(std::signbit(along_axes("cumsum", zeros, {}).at<float>({-1})));
+    EXPECT_FALSE(std::signbit(along_axes("cumsum", zeros, {0}).at<float>({-1})));
   }
 }
 

@@ -250,7 +250,7 @@ void sum_widened(const LineBlock& lines, std::byte* results, std::byte* /*scratc
   const LineBlock block = lines;
   const auto flip = static_cast<uint64_t>(keys.flip);
   const uint64_t start = 0 - flip * static_cast<uint64_t>(block.length);
-  const auto add = [flip](auto d, auto sums, const Bits* from) HWY_ATTR {
+  const auto add = [=](auto d, auto sums, const Bits* from) HWY_ATTR {
     const auto terms = load_widened(d, from);
     if constexpr (std::is_same_v<T, bool>) {
       return hn::Add(sums, hn::ShiftRight<8>(hn::Add(terms, hn::Set(d, 255))));
