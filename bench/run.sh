@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds Tadpole, installs the peers in a virtual environment, and times them side by side. See --help.
 # With `jobs` as the first word, it times whole jobs of sampling, search, filtering and ordering. Sampling needs micromamba.
-# With `graphs`, it times the example graphs beside ONNX Runtime.
+# With `graphs`, it times the example graphs beside ONNX Runtime and XLA.
 # With `sweep`, it looks for types, shapes and layouts where a peer is faster.
 # With `scaling`, it shows how time and memory grow at ten times the size.
 # With `python`, it times the Python package beside numpy.where, torch.where and the C API.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -28,7 +29,7 @@ class Graph:
     """One way to do the work in ONNX Runtime: nodes in ONNX's text syntax that give out0, out1 and so on."""
 
     name: str
-    nodes: str
+    nodes: str | Path  # or the file of a whole model
     arrange: Callable[[list[Array]], list[Array]] = list
     inputs: Mapping[str, Array] | None = None  # other views of the case's inputs, where ONNX needs them
     output_dtype: str | None = None  # where the nodes give a view of the result

@@ -42,7 +42,7 @@ class OnnxRuntime:
     def _contender(self, graph: Graph, case: Case) -> Contender:
         inputs = dict(graph.inputs or case.inputs)
         outputs = [x.view(graph.output_dtype or x.dtype) for x in case.expected]
-        model = onnx_model(graph.nodes, inputs, outputs)
+        model = onnx_model(graph.nodes, inputs, outputs) if isinstance(graph.nodes, str) else graph.nodes
         session = onnxruntime.InferenceSession(model, self._options, providers=["CPUExecutionProvider"])
         call = partial(session.run, [output.name for output in session.get_outputs()], inputs)
         return Contender(graph.name, call, lambda: graph.arrange(call()), graph.may_race)

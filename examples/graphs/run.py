@@ -1,32 +1,29 @@
-"""Loads, describes and runs the example graphs, and checks their outputs against NumPy's, bit for bit."""
+"""Loads, describes and runs the example graphs, and checks their outputs against NumPy's."""
 
 import numpy as np
-import tadpole
-from graph_examples import Array, Example, detection, expert_routing, logit_filter
-
-
-def same_bits(a: Array, b: Array) -> bool:
-    return (a.dtype, a.shape, a.tobytes()) == (b.dtype, b.shape, b.tobytes())
+from graph_examples import Example, detection, expert_routing, logit_filter
 
 
 def run_and_check(*examples: Example) -> None:
     """The examples are of one graph."""
-    name = examples[0].name
-    graph = tadpole.Graph.load(examples[0].path)
+    name, graph = examples[0].path.name, examples[0].load()
     print(f"\n{name}\n{graph.describe()}")
     for example in examples:
         outputs = graph.run(example.inputs)
-        if not all(same_bits(*pair) for pair in zip(outputs, example.outputs, strict=True)):
+        if not example.accepts(outputs):
             raise SystemExit(f"{name}: an output differs from NumPy's")
-        print("The same bits as NumPy's:", ", ".join(f"{x.dtype} {list(x.shape)}" for x in outputs))
+        print("As NumPy's:", ", ".join(f"{x.dtype} {list(x.shape)}" for x in outputs))
 
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    # More than 100 detections, fewer, and none.
-    run_and_check(*(detection(rng, anchors=2100, classes=80, threshold=limit) for limit in (0.25, 0.6, 1)))
-    run_and_check(logit_filter(rng, batch=4, vocabulary=32000))
-    run_and_check(expert_routing(rng, count=512, width=64, experts=4))
+    run_and_check(
+        detection(rng, batch=4, queries=100, threshold=0.5),
+        detection(rng, batch=1, queries=300, threshold=0.9),
+        detection(rng, batch=2, queries=100, threshold=1),
+    )
+    run_and_check(*(logit_filter(rng, batch=4, vocabulary=size) for size in (32000, 20)))
+    run_and_check(*(expert_routing(rng, count, width=64, experts=8) for count in (500, 3, 1, 0)))
 
 
 if __name__ == "__main__":

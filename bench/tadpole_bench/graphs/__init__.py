@@ -1,0 +1,1 @@
+"""The graphs of examples/graphs, beside ONNX Runtime and XLA."""
