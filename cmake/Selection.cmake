@@ -51,11 +51,11 @@ function(tadpole_write_config header)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/config.h.in ${header} @ONLY)
 endfunction()
 
-# With few kernels, most of the library reads files, plans graphs or describes ops. That is optimised for size.
+# With few kernels, most of the library reads files, handles graphs or describes ops. That is optimised for size.
 function(tadpole_shrink_cold_code)
   set(cold ${ARGN})
   list(FILTER cold INCLUDE REGEX
-    "/((graph|graph/format|graph/plan|io)/[^/]+|framework/(definition|load_ops|named_inputs|number|registry)|c/(describe|errors|graph_builder|io)|array/spelling|rules/mask_operand)\\.cpp$")
+    "/((graph|graph/format|graph/plan|graph/run|io)/[^/]+|framework/(definition|load_ops|named_inputs|number|registry)|c/(describe|errors|graph_builder|io)|array/spelling|rules/mask_operand)\\.cpp$")
   set_source_files_properties(${cold} PROPERTIES
     COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 endfunction()

@@ -82,12 +82,14 @@ class Graphs(CommandTest):
         self.assertEqual((done.returncode, done.stdout), (0, self.output(*RUN, "x.npy", "4.5")))
         header, *nodes, total = (line.split() for line in done.stderr.decode().splitlines())
         self.assertEqual(header, ["node", "op", "microseconds", "bytes"])
-        self.assertEqual([node[0] for node in nodes], ["kept", "values"])
+        self.assertEqual([node[:2] for node in nodes], [["kept", "less+where"], ["values", "top_k"]])
+        self.assertEqual(int(nodes[0][-1]), 3 * X.nbytes + 2 * X.itemsize)
         self.assertEqual(int(nodes[1][-1]), X.nbytes + VALUES.nbytes + INDICES.nbytes)
         self.assertEqual(int(total[-1]), sum(int(node[-1]) for node in nodes))
 
     def test_show(self):
         self.assertRegex(self.output("graph", "show", "g.json"), rb"values.*float32 \[n, 2\]")
+        self.assertIn(b"small: bool [n, 3]  (fused, ", self.output("graph", "show", "g.json"))
         self.assertRegex(self.output("graph", "show", "g.json", "--dot"), rb"(?s)^digraph.*top_k")
 
     def test_help(self):

@@ -51,7 +51,7 @@ void map_elements(kernels::RowsKernel kernel, const NDArray& out, std::initializ
   parallel_for(split, [&](int64_t begin, int64_t end, int worker) {
     TiledOperands::Buffers buffers{scratch.block(worker), {}};
     plan.for_each_tile(operands.tile(), begin, end, [&](const Tile& tile) {
-      operands.with_planes<1>(tile, buffers, [&](const auto& planes, TileShape shape) {
+      operands.with_planes(tile, buffers, [&](const auto& planes, TileShape shape) {
         kernels::Run run{planes[0].data, {}, shape.cols, stream};
         kernels::Rows rows{shape.rows, planes[0].row_step};
         for (size_t index = 0; index < inputs.size(); ++index) {

@@ -52,8 +52,8 @@ class TiledOperands {
   bool is_direct(size_t index) const { return operands_[index].access == Access::kDirect; }
 
   /// Calls visit(planes, shape) once, for a tile no larger than tile(). A plane's rows are contiguous, or
-  /// have a col_step of 0. `Outputs` is 1 if the first operand is written, or else 0.
-  template <size_t Outputs, typename Visit>
+  /// have a col_step of 0. The first operand is written.
+  template <typename Visit>
   void with_planes(const Tile& tile, Buffers& buffers, Visit&& visit) const {
     std::array<Plane, kMaxLoopOperands> planes{};
     for (size_t index = 0; index < operands_.size(); ++index) {
@@ -65,13 +65,13 @@ class TiledOperands {
       const Held wanted{planes[index].data, repeats && merges_rows_ ? 1 : tile.rows, repeats ? 1 : tile.cols};
       const Plane buffer{buffers.scratch + operand.buffer_offset,
                          repeats ? operand.width : buffer_pitch(tile.cols, operand.width), operand.width};
-      if (index >= Outputs && std::exchange(buffers.held[index], wanted) != wanted) {
+      if (index != 0 && std::exchange(buffers.held[index], wanted) != wanted) {
         (*operand.copier)(buffer, planes[index], wanted.rows, wanted.cols);
       }
       planes[index] = {buffer.data, buffer.row_step, repeats ? 0 : operand.width};
     }
     visit(planes, merges_rows_ ? TileShape{1, tile.rows * tile.cols} : TileShape{tile.rows, tile.cols});
-    if (Outputs != 0 && operands_[0].copier) {
+    if (operands_[0].copier) {
       (*operands_[0].copier)(plane_of(plan_, tile, 0, operands_[0].base), planes[0], tile.rows, tile.cols);
     }
   }

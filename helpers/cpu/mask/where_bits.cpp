@@ -42,7 +42,7 @@ void where_bits(const NDArray& words, int64_t bit_offset, const NDArray& x, cons
       mask.read(position, position + count, bits);
       bits[ceil_div(count, 64)] = 0;
       position += count;
-      operands.with_planes<1>(tile, buffers, [&](const auto& planes, TileShape shape) {
+      operands.with_planes(tile, buffers, [&](const auto& planes, TileShape shape) {
         blend({.out = planes[0].data,
                .in = {{{reinterpret_cast<const std::byte*>(bits), -1},
                        TiledOperands::run_input(planes[1], 0),
