@@ -13,9 +13,12 @@ namespace {
 // Up to this size, whole intermediates stay in the cache anyway.
 constexpr int64_t kMaxUntiledElements = 8192;
 
-// Small tiles stay nearer the core. Large ones repay the call of a body, and span more rows.
-constexpr int64_t kSmallTile = 4096;
-constexpr int64_t kLargeTile = 8192;
+// Small tiles stay nearer the core, which matters most if short rows are copied. A transposed source needs
+// more rows, and a body takes long to start.
+constexpr int64_t kShortRowsTile = 2048;
+constexpr int64_t kKernelTile = 4096;
+constexpr int64_t kTransposedTile = 8192;
+constexpr int64_t kBodyTile = 16384;
 
 // A row of this length is a tile by itself, so that a broadcast row or column needs no copy.
 constexpr int64_t kMinLoneRow = 768;
@@ -23,7 +26,8 @@ constexpr int64_t kMinLoneRow = 768;
 // A tile must take this many neighbours from a transposed source, to use the cache lines that it reads.
 constexpr int64_t kMinTransposedRun = 32;
 
-// A mask is packed this many elements at a time.
+// A mask is packed a block at a time, in whole words.
+constexpr int64_t kMaskBlock = 8192;
 constexpr int64_t kWordBits = 64;
 
 int64_t bounded_bytes(const NDArray& array) {
@@ -215,20 +219,21 @@ bool TiledPass::choose_tile() {
     return member.slot != kNoSlot && member.kernel.apply == nullptr;
   };
   const bool calls_body = std::ranges::any_of(members_, needs_body);
-  int64_t most = calls_body ? kLargeTile : kSmallTile;
+  int64_t most = shape_.back() < kMinLoneRow ? kShortRowsTile : kKernelTile;
+  if (calls_body) most = kBodyTile;
   int64_t inner = 1;
   for (int axis = shape_.rank() - 1; axis >= 0; inner *= shape_[axis--]) {
     for (const Source& source : sources_) {
       const int64_t stride = std::abs(source.strides[axis]);
       if (stride == 0 || stride >= std::abs(source.strides.back())) continue;
-      if (inner > kLargeTile / std::min(shape_[axis], kMinTransposedRun)) return false;
-      most = kLargeTile;
+      if (inner > kTransposedTile / std::min(shape_[axis], kMinTransposedRun)) return false;
+      most = std::max(most, kTransposedTile);
     }
   }
 
-  const int64_t widest_row = most == kLargeTile ? most : kMinLoneRow - 1;
+  const bool spans_rows = most != kKernelTile;
   tile_axis_ = shape_.rank() - 1;
-  for (inner = 1; tile_axis_ > 0 && inner * shape_[tile_axis_] <= most && shape_.back() <= widest_row;)
+  for (inner = 1; spans_rows && tile_axis_ > 0 && inner * shape_[tile_axis_] <= most;)
     inner *= shape_[tile_axis_--];
   tile_ = most / inner * inner;
   return true;
@@ -263,11 +268,11 @@ void TiledPass::write(const NDArray& out, Caches& caches) const {
 void TiledPass::feed(FunctionRef<void(const ComputedMask&)> consume, Caches& caches) const {
   const auto read = [&](int64_t begin, int64_t end, int index, ComputedMask::Visitor visit) {
     const int64_t width = result().item_size();
-    Worker worker(*this, caches[static_cast<size_t>(index)], begin, (kLargeTile + tile_) * width);
+    Worker worker(*this, caches[static_cast<size_t>(index)], begin, (kMaskBlock + tile_) * width);
     std::byte* const block = worker.spare();
     for (int64_t next = begin; next < end;) {
       next += worker.run_tile(end - next, block + (next - begin) * width, false);
-      if (next < end && next - begin < kLargeTile) continue;
+      if (next < end && next - begin < kMaskBlock) continue;
       // What does not fill a word waits for the next block.
       const int64_t ready = next == end ? end : next / kWordBits * kWordBits;
       visit(block, begin, ready);
