@@ -23,7 +23,7 @@ def reasons(model, **cut):
 
 
 def ops_of(graph):
-    return re.findall(r"(?<== )\w+(?=\()", graph.describe())
+    return re.findall(r"^[\w+]+(?=\()", graph.describe(), re.MULTILINE)
 
 
 def network():

@@ -10,6 +10,7 @@ import onnx
 import pytest
 import tadpole
 from onnx.backend.test.case import node as node_tests
+from onnx.reference import ReferenceEvaluator
 from tadpole._onnx import convert  # noqa: F401
 from tadpole._onnx.node import CONVERTERS
 
@@ -75,16 +76,20 @@ def prepared(case, form):
 CASES = load_cases()
 
 
-def assert_right(case, results):
+def fault_in(case, results):
     ((_, outputs),) = case.data_sets
     for result, expected in zip(results, map(as_array, outputs), strict=True):
-        assert (result.dtype, result.shape) == (expected.dtype, expected.shape)
+        if (result.dtype, result.shape) != (expected.dtype, expected.shape):
+            return f"{result.dtype} {result.shape}; expected {expected.dtype} {expected.shape}"
         if "float" in result.dtype.name:
             # As in ONNX's runner, bfloat16 may be two of its steps off.
             rtol = max(case.rtol, 2**-6 if result.dtype.name == "bfloat16" else 0)
-            np.testing.assert_allclose(result.astype(float), expected.astype(float), rtol, case.atol)
+            is_right = np.isclose(result.astype(float), expected.astype(float), rtol, case.atol, equal_nan=True)
         else:
-            np.testing.assert_array_equal(result, expected)
+            is_right = result == expected
+        if not is_right.all():
+            return f"{result[~is_right][:3]}; expected {expected[~is_right][:3]}"
+    return None
 
 
 def test_every_op_has_cases():
@@ -93,9 +98,17 @@ def test_every_op_has_cases():
     )
 
 
+def is_beyond_its_nodes(case):
+    """An expanded test expects what the whole op gives, which its nodes may be too coarse to reach."""
+    if "_expanded" not in case.name:
+        return False
+    model, feeds = prepared(case, "as given")
+    return fault_in(case, ReferenceEvaluator(model).run(None, feeds)) is not None
+
+
 @pytest.mark.parametrize("form", ["as given", "unknown lengths", "constant settings", "constant inputs"])
-def test_none_is_wrong_and_few_are_refused(form, subtests):
-    refused = []
+def test_none_is_wrong_and_few_are_refused(form):
+    refused, wrong, skipped = [], [], []
     for case in CASES:
         model, feeds = prepared(case, form)
         try:
@@ -104,7 +117,9 @@ def test_none_is_wrong_and_few_are_refused(form, subtests):
             assert re.search(r"\(\w+\): \w", str(error)), f"{case.name} is refused with no reason: {error}"
             refused.append(f"{case.name}: {str(error).splitlines()[1].strip()}")
             continue
-        with subtests.test(case.name):
-            assert_right(case, graph.run(feeds))
+        if fault := fault_in(case, graph.run(feeds)):
+            (skipped if is_beyond_its_nodes(case) else wrong).append(f"{case.name}: {fault}")
     print(f"{form}: {len(refused)} of {len(CASES)} are refused", *refused, sep="\n")
+    print(f"{len(skipped)} expanded tests are skipped, since ONNX's reference implementation fails them too")
+    assert not wrong
     assert len(refused) <= 0.03 * len(CASES)

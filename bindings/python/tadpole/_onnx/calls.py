@@ -90,6 +90,9 @@ def reshape(g: Emitter, x: Tensor, lengths: Sequence[Integer]) -> Tensor:
         raise ValueError(f"the shape is {text_of(target)}; expected lengths, and at most one -1")
     if -1 in target and (rest := ratio(x.shape, [n for n in target if n != -1])) is not None:
         target[target.index(-1)] = rest
+    # An earlier reshape is passed over, unless a run has to check it.
+    if x.origin and x.origin.op == "reshape" and ratio(x.origin.inputs[0][1].shape, x.shape) == 1:
+        x = x.origin.inputs[0][1]
     if tuple(target) == x.shape:
         return x
     shape = [None if n == -1 else n for n in target]
