@@ -226,6 +226,12 @@ def test_a_malformed_model_is_refused(body, message):
         Graph.from_onnx(model_of(body, "float[2, 3] x", four=[4], zero=0))
 
 
+def test_an_output_with_no_name_is_refused():
+    model = model_of("y = Neg(x)", "float x")
+    model.graph.output.add()
+    assert reasons(model) == ["value '': the model does not define it"]
+
+
 def test_what_is_not_a_model_is_refused(tmp_path):
     for contents in b"", b"version https://git-lfs", network().SerializeToString()[:-300]:
         (tmp_path / "bad.onnx").write_bytes(contents)

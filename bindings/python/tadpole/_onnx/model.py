@@ -66,7 +66,7 @@ class Model:
 
     def cut(self, inputs: Iterable[str], outputs: Iterable[str]) -> tuple[list[int], set[str]]:
         """Gives the nodes that the outputs need, in an order that runs, and what else they read."""
-        given, pending = {"", *inputs}, list(outputs)
+        given, pending = set(inputs), list(outputs)
         needs: dict[int, set[int]] = {}
         sources = set()
         while pending:
@@ -76,7 +76,7 @@ class Model:
             if name not in self._producers:
                 sources.add(name)
             elif (index := self._producers[name]) not in needs:
-                reads = [each for each in self.nodes[index].input if each not in given]
+                reads = [each for each in self.nodes[index].input if each and each not in given]
                 needs[index] = {self._producers[each] for each in reads if each in self._producers}
                 pending += reads
         try:
