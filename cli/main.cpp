@@ -73,6 +73,7 @@ class CommandLine {
         "Give inputs in their declared order, or as NAME=INPUT.\n"
         "An op's arguments are flags, --NAME VALUE. 'tadpole help OP' lists them.");
     add_graph_options();
+    app_.footer("The command that the Python package installs also has 'tadpole import-onnx'.");
     for (CLI::App* command : {&app_, ops_, help_, run_, graph_compile_, graph_show_, graph_run_}) {
       command->add_option("--load-ops", "Load a shared library of your own ops; may be repeated")
           ->type_name("FILE");
