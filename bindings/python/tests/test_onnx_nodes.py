@@ -84,7 +84,9 @@ def fault_in(case, results):
         if "float" in result.dtype.name:
             # As in ONNX's runner, bfloat16 may be two of its steps off.
             rtol = max(case.rtol, 2**-6 if result.dtype.name == "bfloat16" else 0)
-            is_right = np.isclose(result.astype(float), expected.astype(float), rtol, case.atol, equal_nan=True)
+            is_right = np.isclose(
+                result.astype(float), expected.astype(float), rtol, case.atol, equal_nan=True
+            )
         else:
             is_right = result == expected
         if not is_right.all():

@@ -251,6 +251,19 @@ def test_cast():
     check("y = Cast<to=16>(x)", np.array([256, 260], ml_dtypes.bfloat16), x=f32([257, 259]))
 
 
+@pytest.mark.parametrize("length", [2, 5000])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_log_softmax_keeps_the_digits_of_a_probability_near_one(length, dtype):
+    gaps = np.array([0, 1, 5, 14, 18, 40])
+    x = np.outer(-gaps, np.arange(length) != length - 1).astype(dtype)
+    expected = x - np.log1p((length - 1) * np.exp(-gaps))[:, None]
+    for axis, given in (1, x), (0, x.T.copy()):
+        model = model_of(f"y = LogSoftmax<axis={axis}>(x)")
+        declare(model, "x", given, given.shape)
+        (result,) = Graph.from_onnx(model).run({"x": given})
+        np.testing.assert_allclose(result if axis else result.T, expected, rtol=1e-4)
+
+
 def test_reductions_keep_their_type():
     check("y = ReduceSum(x)", np.int32([-2]), x=np.int32([2**31 - 1, 2**31 - 1]))
     check("y = ReduceSum<keepdims=0>(x)", np.uint64(2**63 + 3), x=np.uint64([2**63, 3]))

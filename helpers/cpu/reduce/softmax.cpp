@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/reduce/line_plan.h"
 #include "runtime/allocation.h"
@@ -6,6 +8,15 @@ namespace tadpole::cpu {
 namespace {
 
 constexpr int64_t kSoftmaxPiece = 2048;
+
+/// A sum whose logarithm is below this is so near 1 that it has lost the digits of its small terms.
+constexpr double kSmallLogarithm = 0x1p-7;
+
+/// log(1 + x) for x up to 0.01, as 2 atanh(z). Unlike std::log1p, it has the same bits on every system.
+double log_of_one_plus(double x) {
+  const double z = x / (2 + x);
+  return 2 * z * (1 + z * z * (1.0 / 3 + z * z * (1.0 / 5 + z * z / 7)));
+}
 
 /// Each piece is exponentiated against its own peak while it is in the cache. A second pass scales it by its
 /// share of the line, so threads can divide a line.
@@ -28,7 +39,7 @@ class Softmax {
         keeps_pieces_(!logarithm && pieces_ > 1 && !plan.writes_in_place()),
         tables_(
             plan.tile_workers(),
-            2 * table_bytes_ +
+            (logarithm ? 3 : 2) * table_bytes_ +
                 (keeps_pieces_ ? std::min(saturating_product(pieces_, buffer_bytes_), INT64_MAX / 2) : 0)),
         scratch_(plan.workers(), fold_bytes_ + (logarithm ? 2 : 1) * buffer_bytes_) {}
 
@@ -57,6 +68,8 @@ class Softmax {
     if (pieces_ > 1) combine_pieces(peaks, sums, lines, scratch_.block(worker));
     (logarithm_ ? kernels_.take_logarithms : kernels_.invert)(sums + whole, lines);
     if (pieces_ > 1 && !logarithm_) kernels_.scale(table_of(peaks, lines), sums + whole);
+    if (logarithm_ && width_ == sizeof(float)) refine_logarithms<float>(tile, worker, whole);
+    if (logarithm_ && width_ == sizeof(double)) refine_logarithms<double>(tile, worker, whole);
 
     plan_.for_each_part(pieces_, worker, [&](int64_t part, int helper) {
       // The last pieces are the likeliest to be in the cache, and a thread keeps those that it had.
@@ -89,6 +102,35 @@ class Softmax {
     kernels_.exponentiate(weights, weights, peaks + whole, nearby);
     kernels_.scale({sums, pieces_ * lines, 1, 0, true}, peaks);
     find_sums_(table_of(sums, lines), sums + whole, scratch);
+  }
+
+  /// Where the peak has nearly all the probability, sums the other terms again without it, in a third table.
+  template <typename Real>
+  void refine_logarithms(const Tile& tile, int worker, int64_t whole) {
+    const int64_t lines = tile.rows * tile.cols;
+    std::byte* const peaks = tables_.block(worker) + whole;
+    std::byte* const rests = tables_.block(worker) + 2 * table_bytes_;
+    auto* const logarithms = reinterpret_cast<Real*>(peaks + table_bytes_);
+    const auto is_small = [](Real logarithm) { return logarithm < kSmallLogarithm; };
+    if (std::none_of(logarithms, logarithms + lines, is_small)) return;
+
+    plan_.for_each_part(pieces_, worker, [&](int64_t piece, int helper) {
+      std::byte* const buffer = scratch_.block(helper) + fold_bytes_;
+      const LineBlock terms = plan_.buffered(tile, piece, buffer + buffer_bytes_);
+      // The terms of a lone piece are still in the buffer.
+      if (pieces_ > 1)
+        kernels_.exponentiate(plan_.read(tile, piece, buffer), terms, peaks, plan_.upcoming(tile, piece));
+      for (int64_t row = 0; row < terms.rows(); ++row) {
+        Real* const first = terms.row<Real>(row);
+        std::transform(first, first + terms.cols(), first, [](Real term) { return term == 1 ? 0 : term; });
+      }
+      find_sums_(terms, rests + piece * lines * width_, scratch_.block(helper));
+    });
+    if (pieces_ > 1) find_sums_(table_of(rests, lines), rests + whole, scratch_.block(worker));
+    for (int64_t line = 0; line < lines; ++line) {
+      if (is_small(logarithms[line]))
+        logarithms[line] = static_cast<Real>(log_of_one_plus(reinterpret_cast<Real*>(rests + whole)[line]));
+    }
   }
 
   const LinePlan& plan_;
