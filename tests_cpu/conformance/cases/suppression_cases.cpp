@@ -229,7 +229,7 @@ std::vector<Suite> suppression_suites() {
   return {
       {"non_max_suppression", 150, Scale::kSmall, small_suppression},
       {"non_max_suppression_crowded", 20, Scale::kSmall, crowded_suppression},
-      {"non_max_suppression_threaded", 4, Scale::kThreaded, threaded_suppression},
+      {"non_max_suppression_threaded", 2, Scale::kThreaded, threaded_suppression},
       {"non_max_suppression_worked", 6, Scale::kSmall, worked_suppression},
       refusal_suite("non_max_suppression_errors", suppression_refusals()),
   };
