@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/simd/prefetch.h"
 #include "helpers/cpu/sort/partition_table.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -74,6 +75,7 @@ HWY_NOINLINE int64_t partition_keys(Key* keys, int64_t count, Key pivot) {
   constexpr int64_t kStep = kLanes<Key>;
   constexpr int64_t kVectors = 8;
   constexpr int64_t kBlock = kVectors * kStep;
+  constexpr int64_t kAheadBytes = 2048;
   if (count < 2 * kBlock)
     return std::partition(keys, keys + count, [=](Key key) { return key < pivot; }) - keys;
 
@@ -106,11 +108,15 @@ HWY_NOINLINE int64_t partition_keys(Key* keys, int64_t count, Key pivot) {
 
   while (left != right) {
     const Key* next = left;
+    int64_t ahead = kAheadBytes;
     if (left - low_end <= kBlock) {
       left += kBlock;
     } else {
       next = right -= kBlock;
+      ahead = -kAheadBytes;
     }
+    for (int64_t line = 0; line < kBlock * int64_t{sizeof(Key)}; line += 64)
+      prefetch(reinterpret_cast<uintptr_t>(next) + static_cast<uintptr_t>(ahead + line));
     Vector block[kVectors];
 #pragma GCC unroll 8
     for (int64_t n = 0; n < kVectors; ++n) block[n] = hn::LoadU(d, next + n * kStep);
@@ -154,7 +160,7 @@ int64_t choose_pivot(const std::byte* bytes, int64_t count, KeyBounds bounds) {
 template <typename Key>
 // NOLINTNEXTLINE(misc-no-recursion): it recurses into the smaller part
 void sort_stretch(Key* keys, int64_t total, int64_t begin, int64_t end, KeyBounds bounds, int64_t tries) {
-  while (bounds.low != bounds.high) {
+  while (bounds.low < bounds.high) {
     const int64_t count = end - begin;
     if (count <= kMaxLeaf<Key>) return sort_leaf(keys, total, begin, end);
     const int64_t pivot = --tries < 0

@@ -1,4 +1,4 @@
-// A vectorised quicksort of signed integers, in place. It follows Bramas (2017) and Blacher et al. (2022).
+// A vectorised quicksort of signed integers, in place.
 #pragma once
 
 #include <cstddef>

@@ -6,6 +6,7 @@
 
 #include "array/shape_math.h"
 #include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/sort/counting_sort.h"
 #include "helpers/cpu/sort/team_quicksort.h"
 
 namespace tadpole::cpu {
@@ -22,13 +23,25 @@ int significant_bits(uint64_t value) {
   return static_cast<int>(std::bit_width(value));
 }
 
-TicketLayout ticket_layout(const KeySummary& keys, int position_bits, int ticket_bits) {
-  const int spread =
-      significant_bits(static_cast<uint64_t>(keys.bounds.high) - static_cast<uint64_t>(keys.bounds.low));
+/// The fewest evenly spaced values that include every key.
+KeyBuckets buckets_of(const KeySummary& keys) {
+  const uint64_t spread = static_cast<uint64_t>(keys.bounds.high) - static_cast<uint64_t>(keys.bounds.low);
   const int alike =
       spread == 0 ? 0 : std::countr_zero(static_cast<uint64_t>(keys.set_in_any ^ keys.set_in_all));
-  const int shift = std::max(alike, spread + position_bits - ticket_bits);
-  return {.low = keys.bounds.low, .shift = shift, .position_bits = position_bits, .is_exact = shift == alike};
+  return {.low = keys.bounds.low, .shift = alike, .bits = significant_bits(spread >> alike)};
+}
+
+TicketLayout ticket_layout(KeyBuckets keys, int position_bits, int ticket_bits) {
+  const int lost = std::max(keys.bits + position_bits - ticket_bits, 0);
+  return {.low = keys.low, .shift = keys.shift + lost, .position_bits = position_bits, .is_exact = lost == 0};
+}
+
+/// The items with this key, among items in the order of their keys.
+template <typename Item, typename KeyOf>
+std::span<Item> run_with_key(std::span<Item> items, int64_t key, const KeyOf& key_of) {
+  const auto begin =
+      std::partition_point(items.begin(), items.end(), [&](Item item) { return key_of(item) < key; });
+  return {begin, std::partition_point(begin, items.end(), [&](Item item) { return key_of(item) == key; })};
 }
 
 /// Joins what `of_share(begin, end)` says of each share of `count` keys.
@@ -57,7 +70,7 @@ template <typename Key, typename Ticket>
 struct TieBreaker {
   using Tickets = std::span<Ticket>;
 
-  void settle_runs(Tickets tickets, Team team) const {
+  [[gnu::noinline]] void settle_runs(Tickets tickets, Team team) const {
     if (team.size() > 1) return share_runs(tickets, team);
     if (!steps.has_ties(reinterpret_cast<std::byte*>(tickets.data()), std::ssize(tickets), layout)) return;
     for (size_t next = 1; next < tickets.size(); ++next) {
@@ -74,9 +87,8 @@ struct TieBreaker {
     std::array<Tickets, Team::kMaxSize> tasks;
     int64_t task_count = 0;
     for (const int64_t share = ceil_div(std::ssize(tickets), team.size()); !tickets.empty();) {
-      const Tickets run =
-          std::ranges::equal_range(tickets, distance(tickets[std::min(share, std::ssize(tickets)) - 1]), {},
-                                   [&](Ticket ticket) { return distance(ticket); });
+      const Tickets run = run_with_key(tickets, distance(tickets[std::min(share, std::ssize(tickets)) - 1]),
+                                       [&](Ticket ticket) { return distance(ticket); });
       const Team run_team = Team::for_sorting(std::ssize(run));
       if (run_team.size() > 1) settle_run(run, run_team);
       tasks[task_count++] = {tickets.begin(), run_team.size() > 1 ? run.begin() : run.end()};
@@ -85,7 +97,7 @@ struct TieBreaker {
     team.for_each_task(task_count, [&](int64_t task) { settle_runs(tasks[task], Team()); });
   }
 
-  void settle_run(Tickets run, Team team) const {
+  [[gnu::noinline]] void settle_run(Tickets run, Team team) const {
     constexpr size_t kMaxInserted = 6;
     if (run.size() <= kMaxInserted) {
       for (size_t next = 1; next < run.size(); ++next) {
@@ -103,8 +115,8 @@ struct TieBreaker {
       return part;
     });
     if (summary.bounds.low == summary.bounds.high) return;
-    const TieBreaker finer{keys, ticket_layout(summary, layout.position_bits, 8 * sizeof(Ticket)), quicksort,
-                           steps};
+    const TieBreaker finer{keys, ticket_layout(buckets_of(summary), layout.position_bits, 8 * sizeof(Ticket)),
+                           quicksort, steps};
     team.for_each_share(std::ssize(run), [&](int64_t begin, int64_t end, int64_t /*member*/) {
       for (int64_t n = begin; n < end; ++n)
         run[n] = finer.layout.ticket(key_of(run[n]), layout.position(run[n]));
@@ -144,10 +156,10 @@ KeySummary RowSorter::encode(const std::byte* row, std::byte* keys) const {
 void RowSorter::sort(const std::byte* row, std::byte* values, std::byte* keys) const {
   if (key_width() == rule_.width) keys = values;
   const KeySummary summary = encode(row, keys);
-  sort_integers(quicksorts_[key_width() / 8], keys, length_, summary.bounds, team_);
-  team_.for_each_share(length_, [&](int64_t begin, int64_t end, int64_t /*member*/) {
-    codec_.decode(values + begin * rule_.width, keys + begin * key_width(), end - begin, rule_);
-  });
+  sort_integers(quicksorts_[key_width() / 8], keys, length_, summary.bounds, team_,
+                [&](int64_t begin, int64_t end) {
+                  codec_.decode(values + begin * rule_.width, keys + begin * key_width(), end - begin, rule_);
+                });
   if (!summary.loses_bits) return;
   kernels::pick_by_width(rule_.width, [&]<typename Bits>(Bits) {
     restore_ties(as<Bits>(row), as<Bits>(values), rule_.key_of(static_cast<Bits>(rule_.is_bool ? 1 : 0)));
@@ -159,7 +171,7 @@ void RowSorter::sort(const std::byte* row, std::byte* values, std::byte* keys) c
 template <typename Bits>
 void RowSorter::restore_ties(const Bits* row, Bits* values, int64_t key) const {
   const auto key_of = [rule = rule_](Bits bits) -> int64_t { return rule.key_of(bits); };
-  const std::span<Bits> run = std::ranges::equal_range(std::span(values, values + length_), key, {}, key_of);
+  const std::span<Bits> run = run_with_key(std::span(values, values + length_), key, key_of);
   if (run.empty()) return;
   std::array<int64_t, Team::kMaxSize> ends;
   ends[0] = std::ssize(run);
@@ -179,11 +191,20 @@ void RowSorter::restore_ties(const Bits* row, Bits* values, int64_t key) const {
 }
 
 void RowSorter::argsort(const std::byte* row, int64_t* positions, std::byte* keys, std::byte* tickets) const {
-  const KeySummary summary = encode(row, keys);
+  const KeyBuckets buckets = buckets_of(encode(row, keys));
+  const auto with_keys = [&](const auto& use) {
+    key_width() == 4 ? use(as<int32_t>(keys)) : use(as<int64_t>(keys));
+  };
+  if (suits_counting_sort(length_, buckets, team_)) {
+    return with_keys([&](const auto* typed_keys) {
+      counting_sort(typed_keys, length_, buckets, team_, as<int64_t>(tickets), positions);
+    });
+  }
+
   const int position_bits = significant_bits(static_cast<uint64_t>(length_ - 1));
-  const TicketLayout narrow = ticket_layout(summary, position_bits, 32);
+  const TicketLayout narrow = ticket_layout(buckets, position_bits, 32);
   const bool is_wide = position_bits > (narrow.is_exact ? 30 : kMaxNarrowPositionBits);
-  const TicketLayout layout = is_wide ? ticket_layout(summary, position_bits, 64) : narrow;
+  const TicketLayout layout = is_wide ? ticket_layout(buckets, position_bits, 64) : narrow;
   const kernels::Quicksort& quicksort = quicksorts_[is_wide ? 1 : 0];
   const kernels::TicketKernels& steps = tickets_[is_wide ? 1 : 0];
   if (is_wide) tickets = reinterpret_cast<std::byte*>(positions);
@@ -191,20 +212,21 @@ void RowSorter::argsort(const std::byte* row, int64_t* positions, std::byte* key
   team_.for_each_share(length_, [&](int64_t begin, int64_t end, int64_t /*member*/) {
     steps.make(tickets, keys, begin, end, layout);
   });
-  sort_integers(quicksort, tickets, length_, is_wide ? kAnyTicket<int64_t> : kAnyTicket<int32_t>, team_);
-  if (!layout.is_exact) {
-    const auto break_ties = [&]<typename Key, typename Ticket>(const Key* typed_keys, Ticket* first) {
-      TieBreaker<Key, Ticket>{typed_keys, layout, quicksort, steps}.settle_runs({first, first + length_},
-                                                                                team_);
-    };
-    const auto with_keys = [&](const auto* typed_keys) {
-      is_wide ? break_ties(typed_keys, positions) : break_ties(typed_keys, as<int32_t>(tickets));
-    };
-    key_width() == 4 ? with_keys(as<int32_t>(keys)) : with_keys(as<int64_t>(keys));
-  }
-  team_.for_each_share(length_, [&](int64_t begin, int64_t end, int64_t /*member*/) {
+  const kernels::KeyBounds bounds = is_wide ? kAnyTicket<int64_t> : kAnyTicket<int32_t>;
+  const auto take_positions = [&](int64_t begin, int64_t end, int64_t /*member*/ = 0) {
     steps.take_positions(positions + begin, tickets + begin * quicksort.width, end - begin, layout);
+  };
+  if (layout.is_exact) return sort_integers(quicksort, tickets, length_, bounds, team_, take_positions);
+
+  sort_integers(quicksort, tickets, length_, bounds, team_);
+  with_keys([&]<typename Key>(const Key* typed_keys) {
+    const auto settle = [&]<typename Ticket>(Ticket* first) {
+      const TieBreaker<Key, Ticket> ties{typed_keys, layout, quicksort, steps};
+      ties.settle_runs({first, first + length_}, team_);
+    };
+    is_wide ? settle(positions) : settle(as<int32_t>(tickets));
   });
+  team_.for_each_share(length_, take_positions);
 }
 
 }  // namespace tadpole::cpu

@@ -2,6 +2,7 @@
 #include "helpers/cpu/order/lane_top_k.h"
 #include "helpers/cpu/order/top_k_rows.h"
 #include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/simd/prefetch.h"
 #include "helpers/cpu/sort/row_sorter.h"
 #include "runtime/allocation.h"
 
@@ -10,6 +11,8 @@ namespace {
 
 /// Up to here, rows are sorted faster with a vector lane each.
 constexpr int64_t kMaxLaneRow = 56;
+
+constexpr int64_t kMaxPrefetchedRow = 256;
 
 /// Sorts a batch of rows one by one. Those that are not contiguous pass through scratch.
 class BatchSorter {
@@ -44,6 +47,13 @@ class BatchSorter {
     }
     copy_rows(kX, packed[kX], batch.planes[kX], batch.rows);
     for (int64_t row = 0; row < batch.rows; ++row) {
+      // Sorting a short row leaves memory idle, so the next one is fetched meanwhile.
+      for (const size_t n : {kX, kValues, kIndices}) {
+        if (length_ <= kMaxPrefetchedRow && batch.planes[n].data != nullptr && packings_[n].copy == nullptr)
+          kernels::prefetch_bytes(
+              reinterpret_cast<uintptr_t>(packed[n].at(row, 0)) + static_cast<uintptr_t>(packed[n].row_step),
+              length_ * packed[n].col_step);
+      }
       if (packed[kIndices].data != nullptr) {
         sorter_.argsort(packed[kX].at(row, 0), kernels::as<int64_t>(packed[kIndices].at(row, 0)), scratch,
                         scratch + tickets_at_);

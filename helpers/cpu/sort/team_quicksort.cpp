@@ -21,7 +21,7 @@ class PartitionRounds {
     stretches_[0] = {0, count, bounds, bounds.low};
   }
 
-  void sort() {
+  void sort(RangeFinisher finish) {
     for (int round = 0; round < kMaxRounds && choose_pivots(); ++round) {
       team_.for_each_share(
           count_, [&](int64_t begin, int64_t end, int64_t member) { partition_share(begin, end, member); });
@@ -32,6 +32,7 @@ class PartitionRounds {
     team_.for_each_task(stretch_count_, [&](int64_t task) {
       const Stretch& stretch = stretches_[task];
       quicksort_.sort(at(stretch.begin), stretch.end - stretch.begin, stretch.bounds);
+      finish(stretch.begin, stretch.end);
     });
   }
 
@@ -158,8 +159,8 @@ class PartitionRounds {
 
 /// Not inlined, to keep the tables off the stack of a thread that works alone.
 [[gnu::noinline]] void sort_in_rounds(const kernels::Quicksort& quicksort, std::byte* keys, int64_t count,
-                                      KeyBounds bounds, Team team) {
-  PartitionRounds(quicksort, keys, count, bounds, team).sort();
+                                      KeyBounds bounds, Team team, RangeFinisher finish) {
+  PartitionRounds(quicksort, keys, count, bounds, team).sort(finish);
 }
 
 template <typename Key>
@@ -174,13 +175,15 @@ bool are_in_order(const Key* keys, int64_t count, Team team) {
 }  // namespace
 
 void sort_integers(const kernels::Quicksort& quicksort, std::byte* keys, int64_t count, KeyBounds bounds,
-                   Team team) {
+                   Team team, RangeFinisher finish) {
   constexpr int64_t kMinChecked = 512;
   if (count >= kMinChecked && (quicksort.width == 4 ? are_in_order(kernels::as<int32_t>(keys), count, team)
                                                     : are_in_order(kernels::as<int64_t>(keys), count, team)))
-    return;
-  if (team.size() == 1) return quicksort.sort(keys, count, bounds);
-  sort_in_rounds(quicksort, keys, count, bounds, team);
+    return team.for_each_share(count,
+                               [&](int64_t begin, int64_t end, int64_t /*member*/) { finish(begin, end); });
+  if (team.size() > 1) return sort_in_rounds(quicksort, keys, count, bounds, team, finish);
+  quicksort.sort(keys, count, bounds);
+  finish(0, count);
 }
 
 }  // namespace tadpole::cpu

@@ -8,6 +8,7 @@
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/range_reader.h"
 #include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/simd/prefetch.h"
 #include "helpers/cpu/sort/row_sorter.h"
 #include "runtime/allocation.h"
 
@@ -20,7 +21,10 @@ using kernels::as;
 using EntryCode = uint32_t;
 
 constexpr int64_t kMaxPartLength = int64_t{1} << 31;
-constexpr int64_t kMaxCacheSlots = int64_t{1} << 16;
+constexpr int64_t kMaxCacheSlots = int64_t{1} << 15;
+
+/// How many steps ahead a loop asks for what it reads at random.
+constexpr int64_t kLookahead = 24;
 
 /// Some elements of x with the same bits.
 template <typename Bits>
@@ -30,26 +34,60 @@ struct CacheEntry {
   Bits value;
 };
 
-/// Takes elements [begin, end) of x, and returns the new number of entries. They stay in the order of
-/// `first`.
+/// Lists the entries of one part of x, in the order of `first`.
 template <typename Bits>
-EntryCode add_entries(const Bits* elements, int64_t begin, int64_t end, EntryCode* codes,
-                      CacheEntry<Bits>* entries, EntryCode size, EntryCode* slots, int slot_bits) {
-  for (int64_t n = begin; n < end; ++n) {
-    const Bits value = *elements++;
-    // Fibonacci hashing keeps neighbouring integers apart.
-    EntryCode& slot = slots[value * uint64_t{0x9E37'79B9'7F4A'7C15} >> (64 - slot_bits)];
-    EntryCode code = slot;
-    if (code < size && entries[code].value == value) {
-      ++entries[code].count;
-    } else {
-      slot = code = size++;
-      entries[code] = {n, 1, value};
-    }
-    codes[n] = code;
+class EntryCache {
+ public:
+  /// An entry's count stays here until it is evicted, so that a hit touches one cache line.
+  struct Slot {
+    Bits value;
+    EntryCode code;
+    uint32_t count;
+  };
+
+  EntryCache(Slot* slots, int slot_bits, CacheEntry<Bits>* entries)
+      : slots_(slots), shift_(64 - slot_bits), entries_(entries) {
+    std::fill_n(slots, int64_t{1} << slot_bits, Slot{});
   }
-  return size;
-}
+
+  /// `elements` are those of x from `first` on.
+  void add(const Bits* elements, int64_t first, int64_t count, EntryCode* codes) {
+    EntryCache own = *this;  // A copy stays in registers.
+    for (int64_t n = 0; n < count; ++n) {
+      if (n + kLookahead < count) __builtin_prefetch(&own.slot_of(elements[n + kLookahead]));
+      const Bits value = elements[n];
+      Slot& slot = own.slot_of(value);
+      if (slot.value != value || slot.count == 0) {
+        own.evict(slot);
+        own.entries_[own.size_] = {first + n, 1, value};
+        slot = {value, own.size_++, 0};
+      }
+      ++slot.count;
+      codes[n] = slot.code;
+    }
+    size_ = own.size_;
+  }
+
+  /// Returns the number of entries.
+  int64_t finish() const {
+    for (uint64_t n = 0; n <= UINT64_MAX >> shift_; ++n) evict(slots_[n]);
+    return size_;
+  }
+
+ private:
+  /// Fibonacci hashing keeps neighbouring integers apart.
+  Slot& slot_of(Bits value) const { return slots_[value * uint64_t{0x9E37'79B9'7F4A'7C15} >> shift_]; }
+
+  /// Most evicted entries have only their first element, and need no second write.
+  void evict(const Slot& slot) const {
+    if (slot.count > 1) entries_[slot.code].count = slot.count;
+  }
+
+  Slot* slots_;
+  int shift_;
+  CacheEntry<Bits>* entries_;
+  EntryCode size_ = 0;
+};
 
 template <typename Bits>
 class SortedEntries final : public DistinctValues {
@@ -100,22 +138,20 @@ class SortedEntries final : public DistinctValues {
   }
 
   void collect_entries(const NDArray& x) {
-    const auto slot_bits =
-        static_cast<int>(std::bit_width(static_cast<uint64_t>(std::min(start_in_x(1), kMaxCacheSlots - 1))));
-    WorkerScratch caches(parts_.workers, int64_t{sizeof(EntryCode)} << slot_bits);
+    using Slot = typename EntryCache<Bits>::Slot;
+    const auto slot_bits = static_cast<int>(
+        std::bit_width(static_cast<uint64_t>(std::min(start_in_x(1) / 4 + 1, kMaxCacheSlots - 1))));
+    WorkerScratch slots(parts_.workers, int64_t{sizeof(Slot)} << slot_bits);
     const RangeReader reader(x);
     auto* entries = entries_.data<Entry>();
     auto* starts = part_starts_.data<int64_t>();
     for_each_part([&](int64_t part, int worker) {
-      auto* slots = as<EntryCode>(caches.block(worker));
-      std::fill_n(slots, int64_t{1} << slot_bits, std::numeric_limits<EntryCode>::max());
-      EntryCode size = 0;
+      EntryCache<Bits> cache(as<Slot>(slots.block(worker)), slot_bits, entries + start_in_x(part));
       reader.read(x.bytes(), start_in_x(part), start_in_x(part + 1),
                   [&](const std::byte* elements, int64_t begin, int64_t end) {
-                    size = add_entries(as<Bits>(elements), begin, end, codes_.data<EntryCode>(),
-                                       entries + start_in_x(part), size, slots, slot_bits);
+                    cache.add(as<Bits>(elements), begin, end - begin, codes_.data<EntryCode>() + begin);
                   });
-      starts[part + 1] = size;
+      starts[part + 1] = cache.finish();
     });
     starts[0] = 0;
     for (int64_t part = 0; part < parts_.count; ++part) {
@@ -145,6 +181,7 @@ class SortedEntries final : public DistinctValues {
       bool* leads = leads_.data<bool>();
       int64_t found = 0;
       for (int64_t n = begin; n < end; ++n) {
+        if (n + kLookahead < end) __builtin_prefetch(key_of + order[n + kLookahead]);
         leads[n] = n == 0 || key_of[order[n]] != key_of[order[n - 1]];
         found += leads[n] ? 1 : 0;
       }
@@ -166,6 +203,9 @@ class SortedEntries final : public DistinctValues {
       first[index] = entries[order[n]].first;
       int64_t total = 0;
       do {
+        const int64_t coming = order[std::min(n + kLookahead, size - 1)];
+        __builtin_prefetch(entries + coming);
+        __builtin_prefetch(indices + coming);
         total += entries[order[n]].count;
         indices[order[n]] = index;
       } while (++n < size && !leads[n]);
