@@ -10,7 +10,7 @@ LENGTH = 150_001
 
 
 def with_outliers(random):
-    """The outliers leave no room in a ticket for the bits that tell the others apart, twice over."""
+    """The outliers leave no room in a ticket for the bits that tell the others apart."""
     x = random.integers(0, 1000, LENGTH)
     x[random.integers(0, LENGTH, 4)] = [-(2**63), 2**63 - 1, 2**50, -7]
     return x

@@ -91,10 +91,12 @@ class BatchSorter {
   int64_t scratch_bytes_ = 0;
 };
 
-/// Where memory runs across the rows, a batch has enough of them to use whole cache lines.
-int64_t rows_per_sorted_batch(const RowGrid& grid, int64_t length) {
-  const int64_t rows = std::max<int64_t>(4096 / length, grid.is_across() ? 16 : 1);
-  return std::min(rows, grid.batched_axis().length);
+/// Where memory runs across the rows, a batch has enough of them to use whole cache lines, unless that would
+/// leave threads idle.
+int64_t rows_per_sorted_batch(const RowGrid& grid, int64_t all_rows, int64_t length, int64_t traffic) {
+  const int64_t wanted = std::max<int64_t>(4096 / length, grid.is_across() ? 16 : 1);
+  const int64_t share = ceil_div(all_rows, split_work(all_rows, traffic).workers);
+  return std::min({wanted, share, grid.batched_axis().length});
 }
 
 }  // namespace
@@ -114,9 +116,10 @@ void sort(const NDArray& x, int axis, bool descending, const NDArray* values, co
     return top_k_rows(x, {axis, order}, values, positions);
 
   // Threads take different batches if that keeps them all busy, and otherwise share each row.
-  const int64_t rows = rows_per_sorted_batch(grid, length);
+  const int64_t traffic = saturating_product(x.size(), 64);
+  const int64_t rows = rows_per_sorted_batch(grid, x.size() / length, length, traffic);
   const int64_t batches = grid.batch_count(rows);
-  WorkSplit split = split_work(batches, saturating_product(x.size(), 64));
+  WorkSplit split = split_work(batches, traffic);
   Team team = Team::for_sorting(length);
   const int64_t turns = ceil_div(batches, split.workers);
   if (4 * batches >= 3 * turns * team.size()) {

@@ -27,7 +27,7 @@ HWY_INLINE Key element_of(Key key, Key flip) {
 template <typename Key, bool IsFloat>
 KeySummary encode(std::byte* keys, const std::byte* elements, int64_t count, const KeyRule& shared_rule) {
   const KeyRule rule = shared_rule;
-  HWY_ASSUME(rule.is_float() == IsFloat);
+  HWY_ASSUME((rule.infinity != 0) == IsFloat);
   Key low = hwy::LimitsMax<Key>();
   Key high = hwy::LimitsMin<Key>();
   Key set_in_any = 0;
