@@ -45,6 +45,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 
+include(cmake/Compiling.cmake)
 include(cmake/Selection.cmake)
 tadpole_write_config(${PROJECT_BINARY_DIR}/include/tadpole/config.h)
 
@@ -58,38 +59,6 @@ endfunction()
 add_library(tadpole_headers INTERFACE)
 tadpole_give_headers(tadpole_headers)
 
-# Parsing these is a third of the time of a small source. A compiler cache cannot hold what uses a precompiled header.
-function(tadpole_precompile target)
-  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    set(headers algorithm array cmath functional map memory optional span stdexcept string variant vector ${ARGN})
-    list(TRANSFORM headers REPLACE "^.+$" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
-    target_precompile_headers(${target} PRIVATE ${headers})
-  endif()
-endfunction()
-
-# Sources compiled as one instantiate their common templates once, but must not use the same private names.
-function(tadpole_compile_as_one target first)
-  if(NOT DEFINED CMAKE_UNITY_BUILD) # lint turns it off, because it needs each source's own command
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-    cmake_path(GET first STEM group)
-    set_source_files_properties(${first} ${ARGN} PROPERTIES UNITY_GROUP ${group})
-  endif()
-endfunction()
-
-function(tadpole_compile_as_library target)
-  set_target_properties(${target} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${target} PUBLIC tadpole_headers)
-  set(options
-    -ffp-contract=off # the same bits on every SIMD target
-    -fno-trapping-math # lets conditional float code vectorise
-    -fno-strict-aliasing # kernels move elements as unsigned integers of their width
-    -fno-semantic-interposition
-    -ffunction-sections -fdata-sections) # lets the linker drop the helpers of excluded ops
-  target_compile_options(${target} PRIVATE "$<${host_compiler}:${options}>")
-endfunction()
-
 # The tests link these objects directly, to reach what the shared library hides. They are the same for every
 # chip, and need one back end beside them (see cuda/helpers.h).
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
@@ -97,6 +66,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
 add_library(tadpole_objects OBJECT ${library_sources})
 tadpole_compile_as_library(tadpole_objects)
 tadpole_precompile(tadpole_objects)
+tadpole_compile_folders_as_one(tadpole_objects)
 target_link_libraries(tadpole_objects
   PUBLIC hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)

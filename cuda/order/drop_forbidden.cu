@@ -17,8 +17,8 @@ constexpr int64_t kLongestShortRow = 128;
 constexpr int kSpan = 32;
 
 /// The rows of an array along one axis.
-struct Lines {
-  Lines(const NDArray& array, int axis) : heads(array.slice(axis, 0, 1)), stride(array.strides()[axis]) {}
+struct AxisLines {
+  AxisLines(const NDArray& array, int axis) : heads(array.slice(axis, 0, 1)), stride(array.strides()[axis]) {}
 
   Operand heads;
   int64_t stride;
@@ -96,10 +96,10 @@ struct DropForbidden {
     }
   }
 
-  Lines x;
+  AxisLines x;
   MaskRows mask;
-  Lines values;
-  Lines indices;
+  AxisLines values;
+  AxisLines indices;
   LastPlace last;
   int64_t rows;
   int64_t length;

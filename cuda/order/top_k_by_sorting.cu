@@ -8,12 +8,12 @@
 namespace tadpole::cuda {
 namespace {
 
-constexpr int kBlockThreads = 256;
+constexpr int kSortingThreads = 256;
 
 /// The best element gets the lowest key. An element's number is its position in C order.
 template <typename Bits>
 struct KeyByValue {
-  static constexpr int kThreads = kBlockThreads;
+  static constexpr int kThreads = kSortingThreads;
 
   __device__ void operator()() const {
     for_each_item(count, [&](int64_t number) {
@@ -32,7 +32,7 @@ struct KeyByValue {
 /// Lists the first `kept` numbers of each row, with their quotients as keys. Keeping all, it can work in
 /// place.
 struct KeyByQuotient {
-  static constexpr int kThreads = kBlockThreads;
+  static constexpr int kThreads = kSortingThreads;
 
   __device__ void operator()() const {
     for_each_item(count, [&](int64_t item) {
@@ -54,7 +54,7 @@ struct KeyByQuotient {
 
 template <typename Bits>
 struct PutWinners {
-  static constexpr int kThreads = kBlockThreads;
+  static constexpr int kThreads = kSortingThreads;
 
   __device__ void operator()() const {
     for_each_item(tasks.count() * tasks.k(), [&](int64_t item) {

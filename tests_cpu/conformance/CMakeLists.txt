@@ -10,7 +10,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${case_sources})
 add_library(tadpole_conformance STATIC ${sources})
 # Nothing refers to the files of cases, which register themselves, so a linker would leave them in an archive.
-target_link_libraries(tadpole_conformance INTERFACE tadpole_conformance_cases $<TARGET_OBJECTS:tadpole_conformance_cases>)
+target_link_libraries(tadpole_conformance INTERFACE tadpole_conformance_cases
+  "$<FILTER:$<TARGET_OBJECTS:tadpole_conformance_cases>,EXCLUDE,cmake_pch>") # a precompiled header is no object
 target_compile_options(tadpole_conformance PRIVATE -O2)
 tadpole_compile_as_one(tadpole_conformance ${sources})
 

@@ -13,6 +13,17 @@ auto& registrations() {
   return by_family;
 }
 
+std::vector<Suite> make_all_suites() {
+  std::vector<Suite> suites;
+  for (const auto& [family, make_suites] : registrations()) {
+    for (const Suite& suite : make_suites()) suites.emplace_back(suite).family = family;
+  }
+  std::ranges::sort(suites, {}, &Suite::name);
+  const auto twin = std::ranges::adjacent_find(suites, {}, &Suite::name);
+  if (twin != suites.end()) throw std::logic_error("two suites are named " + twin->name);
+  return suites;
+}
+
 }  // namespace
 
 std::string to_string(const Case& test) {
@@ -34,13 +45,7 @@ Registration::Registration(const char* family, std::vector<Suite> (*suites)()) {
 }
 
 std::vector<Suite> all_suites() {
-  std::vector<Suite> suites;
-  for (const auto& [family, make_suites] : registrations()) {
-    for (const Suite& suite : make_suites()) suites.emplace_back(suite).family = family;
-  }
-  std::ranges::sort(suites, {}, &Suite::name);
-  const auto twin = std::ranges::adjacent_find(suites, {}, &Suite::name);
-  if (twin != suites.end()) throw std::logic_error("two suites are named " + twin->name);
+  static const std::vector<Suite> suites = make_all_suites();
   return suites;
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <memory>
+
 #include "conformance/declarations.h"
 #include "conformance/generate.h"
 #include "conformance/numbers.h"
@@ -26,9 +28,10 @@ Case refused_case(Random& random, const Refusal& refusal) {
 
 Suite refusal_suite(std::string name, std::vector<Refusal> table) {
   const int64_t count = std::ssize(table);
-  return {std::move(name), count, Scale::kSmall, [table = std::move(table)](Random& random, int64_t index) {
-            return refused_case(random, table.at(index));
-          }};
+  // Every test process copies its suites many times as it starts.
+  const auto shared = std::make_shared<const std::vector<Refusal>>(std::move(table));
+  return {std::move(name), count, Scale::kSmall,
+          [shared](Random& random, int64_t index) { return refused_case(random, shared->at(index)); }};
 }
 
 }  // namespace conformance

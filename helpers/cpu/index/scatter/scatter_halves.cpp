@@ -11,7 +11,7 @@
 namespace tadpole::cpu {
 namespace {
 
-constexpr int64_t kBlockElements = 4096;
+constexpr int64_t kRoundedElements = 4096;
 constexpr int64_t kWidenedElements = 32768;
 
 /// Gives input 1, which is never repeated, or input 0 where that is a NaN: no arithmetic undoes one, and
@@ -59,18 +59,18 @@ void update_widened(const NDArray& x, const NDArray& out, bool in_blocks, WideUp
   const int64_t row_size = x.size() / x.shape()[0];
   const int64_t block_rows = ceil_div(kWidenedElements, row_size);
   const WorkSplit split = split_work(x.shape()[0], saturating_product(x.size(), 12));
-  WorkerScratch scratch(split.workers, kBlockElements * 2 + block_rows * row_size * 4);
+  WorkerScratch scratch(split.workers, kRoundedElements * 2 + block_rows * row_size * 4);
   parallel_for(split, [&](int64_t begin, int64_t end, int worker) {
     std::byte* rounded = scratch.block(worker);
-    std::byte* floats = rounded + kBlockElements * 2;
+    std::byte* floats = rounded + kRoundedElements * 2;
     for (Shape shape = x.shape(); begin < end; begin += shape[0]) {
       shape[0] = std::min(block_rows, end - begin);
       const int64_t size = shape[0] * row_size;
       widen(floats, x.bytes() + begin * row_size * 2, size);
       update(NDArray::wrap(floats, DataType::kFloat32, shape),
              [&](const NDArray& operand) { return operand.slice(0, begin, shape[0]); });
-      for (int64_t done = 0; done < size; done += kBlockElements) {
-        const int64_t count = std::min(kBlockElements, size - done);
+      for (int64_t done = 0; done < size; done += kRoundedElements) {
+        const int64_t count = std::min(kRoundedElements, size - done);
         const int64_t offset = (begin * row_size + done) * 2;
         round(rounded, floats + done * 4, count);
         merge({out.bytes() + offset, {{{x.bytes() + offset, -1}, {rounded, -1}}}, count, false});
