@@ -163,6 +163,13 @@ TEST(CppApi, NarrowTakesAFirstPositionAndACount) {
   EXPECT_TRUE(support::throws([&] { x.narrow(0, 4, 3); }, {"do not fit"}, ErrorCode::kIndexOutOfRange));
 }
 
+TEST(CppApi, OpsDoNotHideTheFunctionsForNumbers) {
+  EXPECT_EQ(abs(-1.5), 1.5);
+  EXPECT_EQ(sqrt(4.0) + exp(0.0) + log(1.0), 3.0);
+  EXPECT_EQ(fmod(5.0, 3.0) + remainder(5.0, 3.0), 1.0);
+  EXPECT_EQ(sqrt(NDArray::from<float>({1}, {9})).to_vector<float>(), std::vector<float>{3});
+}
+
 TEST(UsersText, KeepsPrintableUtf8AndEscapesTheRest) {
   using detail::printable;
   EXPECT_EQ(printable("é 名前 🐸 a\\b"), "é 名前 🐸 a\\b");

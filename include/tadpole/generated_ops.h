@@ -23,6 +23,15 @@ enum class PadMode : uint8_t { kConstant, kReflect, kSymmetric, kEdge, kWrap };
 /// refuses bool.
 enum class ScatterReduction : uint8_t { kAssign, kAdd, kMul, kMin, kMax, kMean };
 
+// abs
+
+/// The absolute value. The lowest signed integer stays as it is.
+/// @param x The values.
+/// @return The type and shape of x.
+inline NDArray abs(const NDArray& x) {
+  return detail::run_typed({.op = "abs", .inputs = {&x}});
+}
+
 // add
 
 /// Adds x and y. Two bools add as or.
@@ -37,6 +46,60 @@ inline NDArray add(PlainNumber x, const NDArray& y) {
 }
 inline NDArray add(const NDArray& x, PlainNumber y) {
   return tadpole::add(x, detail::number_beside("add", y, x));
+}
+
+// arange
+
+/// Counts from start up to, but not including, stop. Element i is start + i * step.
+/// @param start One element.
+/// @param stop One element, of the type of start.
+/// @param step One element of that type, not 0; negative counts down.
+/// @return A vector of that type, on a GPU if an input is. Integers are exact, and floats are computed in
+/// float64.
+inline NDArray arange(const NDArray& start, const NDArray& stop, const NDArray& step) {
+  return detail::run_typed({.op = "arange", .inputs = {&start, &stop, &step}});
+}
+inline NDArray arange(PlainNumber start, const NDArray& stop, const NDArray& step) {
+  return tadpole::arange(detail::number_beside("arange", start, stop), stop, step);
+}
+inline NDArray arange(const NDArray& start, PlainNumber stop, const NDArray& step) {
+  return tadpole::arange(start, detail::number_beside("arange", stop, start), step);
+}
+inline NDArray arange(PlainNumber start, PlainNumber stop, const NDArray& step) {
+  return tadpole::arange(detail::number_beside("arange", start, step),
+      detail::number_beside("arange", stop, step), step);
+}
+inline NDArray arange(const NDArray& start, const NDArray& stop, PlainNumber step) {
+  return tadpole::arange(start, stop, detail::number_beside("arange", step, start));
+}
+inline NDArray arange(PlainNumber start, const NDArray& stop, PlainNumber step) {
+  return tadpole::arange(detail::number_beside("arange", start, stop), stop,
+      detail::number_beside("arange", step, stop));
+}
+inline NDArray arange(const NDArray& start, PlainNumber stop, PlainNumber step) {
+  return tadpole::arange(start, detail::number_beside("arange", stop, start),
+      detail::number_beside("arange", step, start));
+}
+
+// argsort
+
+struct ArgsortOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis to sort along.
+  int64_t axis = -1;
+  /// The largest first; otherwise the smallest.
+  bool descending = false;
+};
+
+/// The positions that would sort along an axis. Equal elements keep their order, in both directions.
+/// @param x The values to sort. NaN is the largest, and -0.0 equals 0.0.
+/// @return Positions along the axis, as int64, in the shape of x.
+inline NDArray argsort(const NDArray& x, const ArgsortOptions& options) {
+  return detail::run_typed({.op = "argsort", .inputs = {&x}, .ints = {options.axis},
+      .bools = {options.descending}});
+}
+inline NDArray argsort(const NDArray& x) {
+  return tadpole::argsort(x, ArgsortOptions{});
 }
 
 // boolean_and
@@ -121,6 +184,46 @@ inline NDArray concat(const std::vector<NDArray>& inputs) {
   return tadpole::concat(inputs, ConcatOptions{});
 }
 
+// cumsum
+
+struct CumsumOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis to sum along.
+  int64_t axis = -1;
+  /// Leave each element out of its own sum, so that the first is 0.
+  bool exclusive = false;
+  /// Sum from the end of the axis.
+  bool reverse = false;
+};
+
+/// The running sum along an axis.
+/// @param x The values.
+/// @return The shape and type of x, but int64 for bool. Integers wrap.
+inline NDArray cumsum(const NDArray& x, const CumsumOptions& options) {
+  return detail::run_typed({.op = "cumsum", .inputs = {&x}, .ints = {options.axis},
+      .bools = {options.exclusive, options.reverse}});
+}
+inline NDArray cumsum(const NDArray& x) {
+  return tadpole::cumsum(x, CumsumOptions{});
+}
+
+// divide
+
+/// Divides x by y. A quotient of integers is truncated toward zero.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return The broadcast shape, in the type that x and y promote to, which cannot be bool. If it is an
+/// integer, a 0 in y is an error.
+inline NDArray divide(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "divide", .inputs = {&x, &y}});
+}
+inline NDArray divide(PlainNumber x, const NDArray& y) {
+  return tadpole::divide(detail::number_beside("divide", x, y), y);
+}
+inline NDArray divide(const NDArray& x, PlainNumber y) {
+  return tadpole::divide(x, detail::number_beside("divide", y, x));
+}
+
 // equals
 
 /// Whether x == y; false if either is NaN.
@@ -136,6 +239,15 @@ inline NDArray equals(PlainNumber x, const NDArray& y) {
 }
 inline NDArray equals(const NDArray& x, PlainNumber y) {
   return tadpole::equals(x, detail::number_beside("equals", y, x));
+}
+
+// exp
+
+/// e to the power of x.
+/// @param x The values.
+/// @return The type and shape of x.
+inline NDArray exp(const NDArray& x) {
+  return detail::run_typed({.op = "exp", .inputs = {&x}});
 }
 
 // filter_logits
@@ -170,6 +282,23 @@ inline NDArray filter_logits(const NDArray& logits, const FilterLogitsOptions& o
 }
 inline NDArray filter_logits(const NDArray& logits) {
   return tadpole::filter_logits(logits, FilterLogitsOptions{});
+}
+
+// fmod
+
+/// What is left of x / y, with the sign of x, as C's % and fmod have it.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return The broadcast shape, in the type that x and y promote to, which cannot be bool. If it is an
+/// integer, a 0 in y is an error.
+inline NDArray fmod(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "fmod", .inputs = {&x, &y}});
+}
+inline NDArray fmod(PlainNumber x, const NDArray& y) {
+  return tadpole::fmod(detail::number_beside("fmod", x, y), y);
+}
+inline NDArray fmod(const NDArray& x, PlainNumber y) {
+  return tadpole::fmod(x, detail::number_beside("fmod", y, x));
 }
 
 // gather
@@ -320,6 +449,67 @@ inline NDArray less_equal(const NDArray& x, PlainNumber y) {
   return tadpole::less_equal(x, detail::number_beside("less_equal", y, x));
 }
 
+// log
+
+/// The natural logarithm; -inf for 0, and NaN below it.
+/// @param x The values.
+/// @return The type and shape of x.
+inline NDArray log(const NDArray& x) {
+  return detail::run_typed({.op = "log", .inputs = {&x}});
+}
+
+// log_softmax
+
+struct LogSoftmaxOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis that the rows run along.
+  int64_t axis = -1;
+};
+
+/// The logarithm of softmax, which stays finite where the probability underflows.
+/// @param x The logits. A row gives NaN if it has a NaN or +inf, or only -inf.
+/// @return The shape and type of x.
+inline NDArray log_softmax(const NDArray& x, const LogSoftmaxOptions& options) {
+  return detail::run_typed({.op = "log_softmax", .inputs = {&x}, .ints = {options.axis}});
+}
+inline NDArray log_softmax(const NDArray& x) {
+  return tadpole::log_softmax(x, LogSoftmaxOptions{});
+}
+
+// maximum
+
+/// The larger of x and y. For two bools it is or.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return The broadcast shape, in the type that x and y promote to. It is NaN if either is, and x on a tie,
+/// also of -0.0 with 0.0.
+inline NDArray maximum(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "maximum", .inputs = {&x, &y}});
+}
+inline NDArray maximum(PlainNumber x, const NDArray& y) {
+  return tadpole::maximum(detail::number_beside("maximum", x, y), y);
+}
+inline NDArray maximum(const NDArray& x, PlainNumber y) {
+  return tadpole::maximum(x, detail::number_beside("maximum", y, x));
+}
+
+// minimum
+
+/// The smaller of x and y. For two bools it is and.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return The broadcast shape, in the type that x and y promote to. It is NaN if either is, and x on a tie,
+/// also of -0.0 with 0.0.
+inline NDArray minimum(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "minimum", .inputs = {&x, &y}});
+}
+inline NDArray minimum(PlainNumber x, const NDArray& y) {
+  return tadpole::minimum(detail::number_beside("minimum", x, y), y);
+}
+inline NDArray minimum(const NDArray& x, PlainNumber y) {
+  return tadpole::minimum(x, detail::number_beside("minimum", y, x));
+}
+
 // multiply
 
 /// Multiplies x by y. Two bools multiply as and.
@@ -381,6 +571,52 @@ inline NearestResult nearest(const NDArray& queries, const NDArray& items, const
 }
 inline NearestResult nearest(const NDArray& queries, const NDArray& items) {
   return tadpole::nearest(queries, items, NearestOptions{});
+}
+
+// negative
+
+/// Negates x. Integers wrap.
+/// @param x The values.
+/// @return The type and shape of x.
+inline NDArray negative(const NDArray& x) {
+  return detail::run_typed({.op = "negative", .inputs = {&x}});
+}
+
+// non_max_suppression
+
+struct NonMaxSuppressionOptions {
+  detail::ByName by_name = detail::ByName();
+  /// One element, which overrides the argument.
+  std::optional<ArrayOrNumber> max_output_input = {};
+  /// One element, which overrides the argument.
+  std::optional<ArrayOrNumber> iou_threshold_input = {};
+  /// One element, which overrides the argument.
+  std::optional<ArrayOrNumber> score_threshold_input = {};
+  /// The most boxes to keep for each batch and class. Needed, here or as an input.
+  std::optional<int64_t> max_output = {};
+  /// From 0 to 1. A box is dropped if its intersection over union with a kept one is above this. Needed, here
+  /// or as an input.
+  std::optional<double> iou_threshold = {};
+  /// Only scores above this count, so never NaN. It is rounded to the type of scores.
+  double score_threshold = -std::numeric_limits<double>::infinity();
+  /// Each box is its centre's x and y, its width and its height.
+  bool center_boxes = false;
+};
+
+/// For each batch and class, keeps the best boxes that overlap no better one that is kept.
+/// @param boxes [b, n, 4]: each box is two opposite corners, in either order.
+/// @param scores [b, c, n]. Of equal scores, the lower box goes first.
+/// @return int64 [count, 3] of batch, class and box, by batch, class and falling score.
+inline NDArray non_max_suppression(const NDArray& boxes, const NDArray& scores,
+    const NonMaxSuppressionOptions& options) {
+  return detail::run_typed({.op = "non_max_suppression", .inputs = {&boxes, &scores,
+      detail::address(options.max_output_input), detail::address(options.iou_threshold_input),
+      detail::address(options.score_threshold_input)}, .named = {{"max_output", options.max_output},
+      {"iou_threshold", options.iou_threshold}, {"score_threshold", options.score_threshold},
+      {"center_boxes", options.center_boxes}}});
+}
+inline NDArray non_max_suppression(const NDArray& boxes, const NDArray& scores) {
+  return tadpole::non_max_suppression(boxes, scores, NonMaxSuppressionOptions{});
 }
 
 // nonzero
@@ -487,6 +723,107 @@ inline NDArray penalize(const NDArray& logits, const NDArray& history, const Pen
 }
 inline NDArray penalize(const NDArray& logits, const NDArray& history) {
   return tadpole::penalize(logits, history, PenalizeOptions{});
+}
+
+// reduce_max
+
+struct ReduceMaxOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axes to reduce, each once; none reduces them all.
+  std::vector<int64_t> axes = {};
+  /// Keep each reduced axis, with length 1.
+  bool keep_dims = false;
+};
+
+/// The largest element along some axes, or NaN if there is one.
+/// @param x The values.
+/// @return The type of x.
+inline NDArray reduce_max(const NDArray& x, const ReduceMaxOptions& options) {
+  return detail::run_typed({.op = "reduce_max", .inputs = {&x}, .named = {{"axes", options.axes},
+      {"keep_dims", options.keep_dims}}});
+}
+inline NDArray reduce_max(const NDArray& x) {
+  return tadpole::reduce_max(x, ReduceMaxOptions{});
+}
+
+// reduce_mean
+
+struct ReduceMeanOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axes to reduce, each once; none reduces them all.
+  std::vector<int64_t> axes = {};
+  /// Keep each reduced axis, with length 1.
+  bool keep_dims = false;
+};
+
+/// The mean along some axes. The mean of nothing is NaN.
+/// @param x The values.
+/// @return The type of x if that is a float, and else float64.
+inline NDArray reduce_mean(const NDArray& x, const ReduceMeanOptions& options) {
+  return detail::run_typed({.op = "reduce_mean", .inputs = {&x}, .named = {{"axes", options.axes},
+      {"keep_dims", options.keep_dims}}});
+}
+inline NDArray reduce_mean(const NDArray& x) {
+  return tadpole::reduce_mean(x, ReduceMeanOptions{});
+}
+
+// reduce_min
+
+struct ReduceMinOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axes to reduce, each once; none reduces them all.
+  std::vector<int64_t> axes = {};
+  /// Keep each reduced axis, with length 1.
+  bool keep_dims = false;
+};
+
+/// The smallest element along some axes, or NaN if there is one.
+/// @param x The values.
+/// @return The type of x.
+inline NDArray reduce_min(const NDArray& x, const ReduceMinOptions& options) {
+  return detail::run_typed({.op = "reduce_min", .inputs = {&x}, .named = {{"axes", options.axes},
+      {"keep_dims", options.keep_dims}}});
+}
+inline NDArray reduce_min(const NDArray& x) {
+  return tadpole::reduce_min(x, ReduceMinOptions{});
+}
+
+// reduce_sum
+
+struct ReduceSumOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axes to reduce, each once; none reduces them all.
+  std::vector<int64_t> axes = {};
+  /// Keep each reduced axis, with length 1.
+  bool keep_dims = false;
+};
+
+/// The sum along some axes. The sum of nothing is 0.
+/// @param x The values.
+/// @return The type of x if that is a float, and else int64, which wraps.
+inline NDArray reduce_sum(const NDArray& x, const ReduceSumOptions& options) {
+  return detail::run_typed({.op = "reduce_sum", .inputs = {&x}, .named = {{"axes", options.axes},
+      {"keep_dims", options.keep_dims}}});
+}
+inline NDArray reduce_sum(const NDArray& x) {
+  return tadpole::reduce_sum(x, ReduceSumOptions{});
+}
+
+// remainder
+
+/// What is left of x / y, with the sign of y, as Python's % has it.
+/// @param x The left operand.
+/// @param y The right operand; it broadcasts with x.
+/// @return The broadcast shape, in the type that x and y promote to, which cannot be bool. If it is an
+/// integer, a 0 in y is an error.
+inline NDArray remainder(const NDArray& x, const NDArray& y) {
+  return detail::run_typed({.op = "remainder", .inputs = {&x, &y}});
+}
+inline NDArray remainder(PlainNumber x, const NDArray& y) {
+  return tadpole::remainder(detail::number_beside("remainder", x, y), y);
+}
+inline NDArray remainder(const NDArray& x, PlainNumber y) {
+  return tadpole::remainder(x, detail::number_beside("remainder", y, x));
 }
 
 // sample
@@ -768,6 +1105,26 @@ inline NDArray scatter_upd(const NDArray& x, const NDArray& indices, const NDArr
   return tadpole::scatter_upd(x, indices, updates, ScatterUpdOptions{});
 }
 
+// searchsorted
+
+struct SearchsortedOptions {
+  detail::ByName by_name = detail::ByName();
+  /// A value goes after its equals; otherwise before them.
+  bool right = false;
+};
+
+/// Finds where each value would go in a sorted row. NaN is the largest.
+/// @param sorted [n], or [..., n] with the leading axes of values. Each row ascends, which is not checked.
+/// @param values They are compared with sorted in the type that the two promote to.
+/// @return int64 from 0 to n, in the shape of values.
+inline NDArray searchsorted(const NDArray& sorted, const NDArray& values,
+    const SearchsortedOptions& options) {
+  return detail::run_typed({.op = "searchsorted", .inputs = {&sorted, &values}, .bools = {options.right}});
+}
+inline NDArray searchsorted(const NDArray& sorted, const NDArray& values) {
+  return tadpole::searchsorted(sorted, values, SearchsortedOptions{});
+}
+
 // select
 
 struct SelectOptions {
@@ -788,6 +1145,72 @@ inline NDArray select(const NDArray& cond, const NDArray& x, const NDArray& y) {
   return tadpole::select(cond, x, y, SelectOptions{});
 }
 
+// shape
+
+/// Gives the lengths of x as an array, so that a graph can compute with them.
+/// @param x Its elements are not read.
+/// @return int64 [rank of x].
+inline NDArray shape(const NDArray& x) {
+  return detail::run_typed({.op = "shape", .inputs = {&x}});
+}
+
+// sigmoid
+
+/// The logistic function, 1 / (1 + exp(-x)).
+/// @param x The values.
+/// @return The type and shape of x.
+inline NDArray sigmoid(const NDArray& x) {
+  return detail::run_typed({.op = "sigmoid", .inputs = {&x}});
+}
+
+// softmax
+
+struct SoftmaxOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis that the rows run along.
+  int64_t axis = -1;
+};
+
+/// exp(x) over its sum along an axis, which turns logits into probabilities.
+/// @param x The logits. A row gives NaN if it has a NaN or +inf, or only -inf.
+/// @return The shape and type of x.
+inline NDArray softmax(const NDArray& x, const SoftmaxOptions& options) {
+  return detail::run_typed({.op = "softmax", .inputs = {&x}, .ints = {options.axis}});
+}
+inline NDArray softmax(const NDArray& x) {
+  return tadpole::softmax(x, SoftmaxOptions{});
+}
+
+// sort
+
+struct SortOptions {
+  detail::ByName by_name = detail::ByName();
+  /// The axis to sort along.
+  int64_t axis = -1;
+  /// The largest first; otherwise the smallest.
+  bool descending = false;
+};
+
+/// Sorts along an axis. Equal elements keep their order, in both directions.
+/// @param x The values to sort. NaN is the largest, and -0.0 equals 0.0.
+/// @return The shape and type of x. Every element keeps its bits.
+inline NDArray sort(const NDArray& x, const SortOptions& options) {
+  return detail::run_typed({.op = "sort", .inputs = {&x}, .ints = {options.axis},
+      .bools = {options.descending}});
+}
+inline NDArray sort(const NDArray& x) {
+  return tadpole::sort(x, SortOptions{});
+}
+
+// sqrt
+
+/// The square root; NaN below 0.
+/// @param x The values.
+/// @return The type and shape of x.
+inline NDArray sqrt(const NDArray& x) {
+  return detail::run_typed({.op = "sqrt", .inputs = {&x}});
+}
+
 // subtract
 
 /// Subtracts y from x. They cannot both be bool.
@@ -802,6 +1225,28 @@ inline NDArray subtract(PlainNumber x, const NDArray& y) {
 }
 inline NDArray subtract(const NDArray& x, PlainNumber y) {
   return tadpole::subtract(x, detail::number_beside("subtract", y, x));
+}
+
+// unique
+
+struct UniqueResult {
+  /// [count], ascending, with NaN last. Each has the bits of its first occurrence.
+  NDArray values;
+  /// int64 [count]: where each value first occurs, as a position of x in C order.
+  NDArray first;
+  /// int64, in the shape of x: the index of each element in `values`.
+  NDArray inverse;
+  /// int64 [count]: how often each value occurs.
+  NDArray counts;
+};
+
+/// The distinct values of all of x, where they stand, and how often each occurs.
+/// @param x The values. All NaNs count as one value, and so do -0.0 and 0.0.
+inline UniqueResult unique(const NDArray& x) {
+  UniqueResult result;
+  detail::run_typed({.op = "unique", .inputs = {&x}},
+      {&result.values, &result.first, &result.inverse, &result.counts});
+  return result;
 }
 
 // unpack_bits

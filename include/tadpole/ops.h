@@ -4,6 +4,7 @@
 // throws ErrorCode::kUnsupported.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -13,6 +14,14 @@
 #include "tadpole/typed_call.h"
 
 namespace tadpole {
+
+// The ops of these names would hide the functions for numbers from code that is written in this namespace.
+using std::abs;
+using std::exp;
+using std::fmod;
+using std::log;
+using std::remainder;
+using std::sqrt;
 
 // Short forms, which take some of a generated function's options by position.
 
