@@ -1,8 +1,7 @@
 #include "conformance/refusal.h"
 
-#include <utility>
-
 #include <memory>
+#include <utility>
 
 #include "conformance/declarations.h"
 #include "conformance/generate.h"

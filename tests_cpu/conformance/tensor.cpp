@@ -55,6 +55,24 @@ Dims coordinates_of(int64_t position, const Dims& shape) {
 Tensor::Tensor(Type type, Dims shape)
     : type_(type), shape_(std::move(shape)), size_(element_count(shape_)), bytes_(size_ * type.width) {}
 
+uint64_t Tensor::bits(int64_t position) const {
+  return load_bits(&bytes_[position * type_.width], type_.width);
+}
+
+void Tensor::set_bits(int64_t position, uint64_t bits) {
+  copy_item(&bytes_[position * type_.width], &bits, type_.width);
+}
+
+bool Tensor::is_any_nan(int64_t position) const {
+  return !any_nan_.empty() && any_nan_[position];
+}
+
+void Tensor::set(int64_t position, const Tensor& source, int64_t source_position) {
+  set_bits(position, source.bits(source_position));
+  if (!any_nan_.empty() || !source.any_nan_.empty())
+    mark_any_nan(position, source.is_any_nan(source_position));
+}
+
 void Tensor::mark_any_nan(int64_t position, bool any_nan) {
   if (any_nan_.empty()) any_nan_.resize(size_);
   any_nan_[position] = any_nan;

@@ -102,22 +102,17 @@ class Tensor {
   int64_t size() const { return size_; }
   const Bytes& bytes() const { return bytes_; }
 
-  uint64_t bits(int64_t position) const { return load_bits(&bytes_[position * type_.width], type_.width); }
-  void set_bits(int64_t position, uint64_t bits) {
-    copy_item(&bytes_[position * type_.width], &bits, type_.width);
-  }
+  // These are not inline, so that the cases, which are compiled without optimisation, call optimised code.
+  uint64_t bits(int64_t position) const;
+  void set_bits(int64_t position, uint64_t bits);
 
   /// A NaN that was computed or converted rather than moved: any NaN is right in its place.
   /// In a bool tensor, the mark allows any true byte.
-  bool is_any_nan(int64_t position) const { return !any_nan_.empty() && any_nan_[position]; }
+  bool is_any_nan(int64_t position) const;
   void mark_any_nan(int64_t position, bool any_nan);
 
   /// Moves one element from a tensor of the same type.
-  void set(int64_t position, const Tensor& source, int64_t source_position) {
-    set_bits(position, source.bits(source_position));
-    if (!any_nan_.empty() || !source.any_nan_.empty())
-      mark_any_nan(position, source.is_any_nan(source_position));
-  }
+  void set(int64_t position, const Tensor& source, int64_t source_position);
 
   Tensor reshaped(Dims shape) const;
   Tensor broadcast_to(const Dims& shape) const;
