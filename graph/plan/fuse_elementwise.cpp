@@ -7,14 +7,6 @@
 namespace tadpole::graph {
 namespace {
 
-/// The bits of a packed mask do not lie at the positions that they stand for.
-bool takes_packed_mask(const Step& step) {
-  const std::vector<Parameter>& declared = step.op->parameters(ParameterKind::kBool);
-  const auto index =
-      static_cast<size_t>(std::ranges::find(declared, "packed", &Parameter::name) - declared.begin());
-  return index < step.arguments.bools.size() && step.arguments.bools[index] != 0;
-}
-
 bool runs_in_tiles(const Step& step, const Plan& plan) {
   return step.op->traits.is_elementwise && step.inputs.size() <= kMaxFusedInputs &&
          std::ranges::count(step.inputs, plan.skipped) == 0 && !takes_packed_mask(step);
@@ -26,6 +18,13 @@ bool is_broadcast(const Value& input, const Value& result) {
 }
 
 }  // namespace
+
+bool takes_packed_mask(const Step& step) {
+  const std::vector<Parameter>& declared = step.op->parameters(ParameterKind::kBool);
+  const auto index =
+      static_cast<size_t>(std::ranges::find(declared, "packed", &Parameter::name) - declared.begin());
+  return index < step.arguments.bools.size() && step.arguments.bools[index] != 0;
+}
 
 void fuse_elementwise(Plan& plan) {
   // A group is known by its last step, and its steps form a list from first[group] through next.

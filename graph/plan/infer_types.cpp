@@ -83,6 +83,13 @@ bool is_predictable(const Step& step, const Operands& operands, DataType result)
   return is_named({"concat"}) || (is_named({"multiply"}) && operands.doubtful == 0);
 }
 
+/// The value whose symbol stands for a length that the step counts. Ops that count one mask share it, while
+/// a count of anything else, such as distinct values or some of the bits, equals no other.
+size_t counted_value(const Step& step) {
+  const size_t mask = step.op->traits.mask_input.value_or(step.op->name == "Where" ? 0 : kNone);
+  return mask < step.inputs.size() && !takes_packed_mask(step) ? step.inputs[mask] : step.outputs[0];
+}
+
 class Inference {
  public:
   Inference(const Model& model, Plan& plan) : plan_(plan), trials_(plan.values.size()) {
@@ -181,11 +188,8 @@ class Inference {
     outcome.is_followed =
         step.op->signature.built_in && followed_.size() < kMaxFollowed &&
         (traits.reads_only_shape || (operands.any_is_followed && operands.all_have_elements));
-    // What is counted in an input is a symbol of that input. Even a constant is not counted: doing so for
-    // each node that uses it would not take linear time.
-    const size_t counted = traits.mask_input.value_or(step.inputs.size() - 1);
-    const size_t count_symbol =
-        plan_.symbols.size() + (counted < step.inputs.size() ? step.inputs[counted] : 0);
+    // Even a constant is not counted: doing so for each node that uses it would not take linear time.
+    const size_t count_symbol = plan_.symbols.size() + counted_value(step);
     detail::AssumedCount count{};
     std::optional<std::string> first_error;
     for (size_t trial = 0; trial < kTrials; ++trial) {

@@ -85,6 +85,9 @@ void fold_constants(const Model& model, Plan& plan);
 /// Sets each value's type where it can, and throws for a node that no lengths could make right.
 void infer_types(const Model& model, Plan& plan);
 
+/// The bits of a packed mask do not lie at the positions that they stand for, and not all of them count.
+bool takes_packed_mask(const Step& step);
+
 /// Marks the fused values, and brings the steps of each group together.
 void fuse_elementwise(Plan& plan);
 

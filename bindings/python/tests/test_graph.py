@@ -229,3 +229,19 @@ def test_good_and_bad_runs_keep_no_references(graph):
     del bad
     gc.collect()
     assert sys.getrefcount(x) == before
+
+
+@pytest.mark.parametrize(
+    "counted",
+    [
+        lambda x: tadpole.unique(x).values,
+        lambda x: tadpole.reshape(tadpole.nonzero(x, packed=True, length=2), [-1]),
+    ],
+)
+def test_two_counts_in_one_array_are_not_taken_for_equal(counted):
+    def largest_of_rest(x):
+        hits = tadpole.reshape(tadpole.nonzero(x), [-1])
+        return tadpole.reduce_max(tadpole.slice(hits, tadpole.shape(counted(x)), [-1]))
+
+    graph = tadpole.trace(largest_of_rest, x=("int32", ["n"]))
+    assert graph.run({"x": [7, 7, 7, 0]})[0] == 2
