@@ -1,6 +1,7 @@
 #include "bindings/python/native/call.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "bindings/python/native/numpy.h"
 
@@ -14,10 +15,12 @@ bool is_tracer(PyObject* value) {
 
 /// Whether the value is a tracer, or has one within `depth` levels of lists.
 PyObject* find_tracer(PyObject* value, int depth) {
-  if (PyLong_CheckExact(value)) return nullptr;
+  if (PyLong_CheckExact(value) || PyFloat_CheckExact(value)) return nullptr;
   if (is_tracer(value)) return value;
   if (depth == 0 || !is_list(value)) return nullptr;
+  PyObject* previous = nullptr;  // A few bytes can repeat a long row many times.
   for (PyObject* member : std::span(PySequence_Fast_ITEMS(value), PySequence_Fast_GET_SIZE(value))) {
+    if (member == std::exchange(previous, member)) continue;
     if (PyObject* found = find_tracer(member, depth - 1)) return found;
   }
   return nullptr;
@@ -69,8 +72,7 @@ void Call::move_plain_values_to_arguments() {
 nb::object Call::tracer() const {
   for (const Parameter& input : op_.inputs) {
     // A traced length may stand in a list such as a shape, or in a list of lists such as paddings.
-    const int depth = input.read_on_cpu != 0 ? 2 : input.is_list() ? 1 : 0;
-    PyObject* found = find_tracer(values_[input.index], depth);
+    PyObject* found = find_tracer(values_[input.index], input.is_list() ? 3 : 2);
     if (found == nullptr && input.namesake) found = find_tracer(arguments()[*input.namesake], 1);
     if (found != nullptr) return nb::borrow(found);
   }

@@ -34,7 +34,7 @@ class GraphBuilder:
 
     def constant(self, array: object, name: str) -> Value:
         """Copies an array of any kind. `name` is for errors alone."""
-        return self._store(_core.array_contents(array, name))
+        return self.store(_core.array_contents(array, name))
 
     def node(
         self, op: str, inputs: Mapping[str, object], arguments: Mapping[str, object] | None = None
@@ -49,7 +49,7 @@ class GraphBuilder:
         typed = tuple((n, None, x.dtype) if isinstance(x, Value) else (n, x, None) for n, x in given)
         stored = _core.operand_contents(op, typed, settled.get("packed") is True)
         named = [
-            (name, cast(Value, item) if contents is None else self._store(contents))
+            (name, cast(Value, item) if contents is None else self.store(contents))
             for (name, item), contents in zip(given, stored, strict=True)
         ]
         outputs = infer(op, named, settled)
@@ -57,7 +57,7 @@ class GraphBuilder:
         elements = outputs[0].lengths = elements_of_result(node)
         if elements is not None and all(isinstance(element, int) for element in elements):
             shape = cast(tuple[int, ...], outputs[0].shape)
-            return [self._store(("int64", shape, np.array(elements, np.int64).tobytes()))]
+            return [self.store(("int64", shape, np.array(elements, np.int64).tobytes()))]
         self._nodes.append(node)
         return outputs
 
@@ -77,8 +77,8 @@ class GraphBuilder:
             (self._lengths[value, axis],) = self.node("gather", {"x": shape, "indices": axis})
         return self._lengths[value, axis]
 
-    def _store(self, contents: tuple[str, tuple[int, ...], bytes]) -> Value:
-        """Equal arrays are stored once."""
+    def store(self, contents: tuple[str, tuple[int, ...], bytes]) -> Value:
+        """Gives a constant of this type, shape and bytes. Equal arrays are stored once."""
         return self._constants.setdefault(contents, Value(*contents))
 
     def build(self, outputs: Mapping[str, Value]) -> Graph:

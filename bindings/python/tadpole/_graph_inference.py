@@ -24,6 +24,8 @@ _REFUSALS = (ValueError, TypeError, IndexError)
 
 _MAX_STAND_IN = 1 << 24
 
+_MAX_GUESSED_RANK = 8
+
 
 def infer(op: str, inputs: Sequence[tuple[str, Value]], arguments: Arguments) -> list[Value]:
     """Gives the outputs, or raises the op's error if no lengths that were tried make the call right."""
@@ -41,7 +43,7 @@ def infer(op: str, inputs: Sequence[tuple[str, Value]], arguments: Arguments) ->
             return [Value(named["x"].dtype, (None,) * max(1, len(named["x"].shape)), rank_is_known=False)]
         return [Value(named["x"].dtype, tuple(shape))]
 
-    outputs = _ask_planner(call)
+    outputs = _ask_at_some_rank(call)
     shape = shape_from_settings(op, named, arguments)
     for value in outputs:
         if shape is not None and value.rank_is_known:
@@ -58,6 +60,20 @@ def _suits_no_guess(op: str, inputs: Mapping[str, Value]) -> bool:
     if op not in ("reshape", "broadcast_to"):
         return False
     return not inputs["x"].rank_is_known or ("shape" in inputs and inputs["shape"].data is None)
+
+
+def _ask_at_some_rank(call: "_Call") -> list[Value]:
+    """The shape of a value of unknown rank is a guess, and a call is not wrong for disagreeing with it."""
+    try:
+        return _ask_planner(call)
+    except (ValueError, IndexError):
+        unranked = [value for value in call.values if not value.rank_is_known]
+        for rank in range(_MAX_GUESSED_RANK + 1) if unranked else ():
+            guesses = {value: Value(value.dtype, (None,) * rank, rank_is_known=False) for value in unranked}
+            inputs = [(name, guesses.get(value, value)) for name, value in call.inputs]
+            with contextlib.suppress(*_REFUSALS):
+                return _ask_planner(_Call(call.op, inputs, call.arguments))
+        raise
 
 
 def _ask_planner(call: "_Call") -> list[Value]:

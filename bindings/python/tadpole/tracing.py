@@ -11,7 +11,7 @@ from tadpole._graph_builder import GraphBuilder
 from tadpole._graph_values import Value
 from tadpole._subscripts import strided_slice_arguments
 from tadpole._traced_length import TracedLength
-from tadpole._traced_operands import inputs_and_arguments
+from tadpole._traced_operands import inputs_and_arguments, traced_in
 from tadpole._traced_types import TypeName
 from tadpole.graph import Graph
 
@@ -104,7 +104,9 @@ def _holds_traced(value: object) -> bool:
 
 def _operator(op_name: str, *, reflected: bool = False) -> Callable[["Traced", object], "Traced"]:
     def apply(self: "Traced", other: object) -> "Traced":
-        if isinstance(other, list | tuple | range):
+        if traced_in(other) and isinstance(other, list | tuple):
+            (other,) = self._tracer.call("identity", {"x": other}, {})
+        elif isinstance(other, list | tuple | range):
             other = np.asarray(other)
         _require_numpy_meaning(op_name, self, other)
         first, second = ("a", "b") if op_name == "matmul" else ("x", "y")

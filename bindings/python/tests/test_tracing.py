@@ -235,6 +235,14 @@ COMPUTED = {
     "beside floats": (lambda x: x / x.shape[0], ("n", 6)),
     "beside int32": (lambda x: x.shape[0] > tp.cast(x, "int32"), ("n", 6)),
     "a list as data": (lambda x: tp.gather(x, [0, x.shape[0] - 1]), (2, 6)),
+    "a list and nothing else": (lambda x: tp.cast(x.shape, "float32"), (2,)),
+    "a list beside a constant": (lambda x: tp.multiply(WEIGHTS, [0.1, x.shape[0], 2, x.shape[0]]), (6, 4)),
+    "lists to join": (lambda x: tp.concat([[x.shape], [[1, 2]]]), (2, 2)),
+    "a list after an operator": (lambda x: tp.cast(x[:, :2], "int32") * [3, x.shape[0]], ("n", 2)),
+    "a row that is an array": (lambda x: tp.pad(x, [np.int64([1, 2]), (x.shape[0], 0)]), (None, None)),
+    "a level": (lambda x: tp.onehot([0, 2], 3, on=x.shape[0]), (2, 3)),
+    "levels of a type": (lambda x: tp.onehot([0], 3, on=x.shape[0], off=-x.shape[0], dtype="int32"), (1, 3)),
+    "the other level": (lambda x: tp.onehot([0], 3, off=x.shape[0]), (1, 3)),
 }
 
 
@@ -275,9 +283,26 @@ def test_a_shape_that_a_run_gives_has_a_rank_if_its_size_is_fixed():
     assert graph.run(inputs)[0].tolist() == [1, 3, 2, 2]
 
 
-def test_a_length_is_not_wrapped_into_a_narrow_type():
-    with pytest.raises(TypeError, match="uint8 may not hold"):
-        tp.trace(lambda x: x < x.shape[0], x=("uint8", ["n"]))
+def test_a_value_of_unknown_rank_may_have_any():
+    def function(x, some):
+        return tp.reduce_max(tp.pad(tp.reshape(x, some), [[0, 0]] * 4), 3)
+
+    inputs = {"x": random_array(*ROWS, 2), "some": [1, 2, 3, 2]}
+    graph = tp.trace(function, x=ROWS, some=("int64", ["rank"]))
+    assert_same_bits(graph.run(inputs), function(**inputs))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16"])
+def test_a_length_is_not_wrapped_into_a_narrow_type(dtype):
+    with pytest.raises(TypeError, match=f"{dtype} may not hold"):
+        tp.trace(lambda x: x < x.shape[0], x=(dtype, ["n"]))
+
+
+def test_a_length_beyond_int32_fails_the_run():
+    graph = tp.trace(lambda x: x < x.shape[0] * 2**30, x=("int32", ["n"]))
+    assert graph.run({"x": [5]})[0].tolist() == [True]
+    with pytest.raises(ValueError, match="2147483648, which int32 cannot hold"):
+        graph.run({"x": [5, 5]})
 
 
 def test_calls_that_only_some_lengths_allow():
