@@ -45,7 +45,8 @@ def neighbours(trial: Trial) -> set[Trial]:
 
 def _hints(shapes: Sequence[Shape], settings: Iterable[Sequence[int]]) -> list[int]:
     """The lengths that the call suggests, from the largest, which exceeds all that it names."""
-    hints = {0, 1, 2, *map(len, shapes), *(n for shape in shapes for n in shape if isinstance(n, int))}
+    # A box has four coordinates.
+    hints = {0, 1, 2, 4, *map(len, shapes), *(n for shape in shapes for n in shape if isinstance(n, int))}
     reach = 0
     for setting in settings:
         numbers = [abs(number) for number in setting if abs(number) < _MAX_HINT]
