@@ -23,7 +23,7 @@ TYPES = {
 AXES_INPUTS = {"CumSum": 1, "Pad": 3, "Slice": 3, "Squeeze": 1, "Unsqueeze": 1}
 
 # Making every op's tests is slow. These ops are functions, whose expanded tests use only imported ops.
-FUNCTIONS = ["Relu", "LeakyRelu", "PRelu", "Elu", "Selu", "Softplus", "Softsign", "HardSigmoid", "Shrink"]
+FUNCTIONS = ["LeakyRelu", "PRelu", "Elu", "Selu", "Softplus", "Softsign", "HardSigmoid", "Shrink"]
 FUNCTIONS += ["ReduceL1", "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp", "RMSNormalization"]
 
 
@@ -76,8 +76,7 @@ def prepared(case, form):
 CASES = load_cases()
 
 
-def fault_in(case, results):
-    ((_, outputs),) = case.data_sets
+def fault_in(case, results, outputs):
     for result, expected in zip(results, map(as_array, outputs), strict=True):
         if (result.dtype, result.shape) != (expected.dtype, expected.shape):
             return f"{result.dtype} {result.shape}; expected {expected.dtype} {expected.shape}"
@@ -100,17 +99,18 @@ def test_every_op_has_cases():
     )
 
 
-def is_beyond_its_nodes(case):
-    """An expanded test expects what the whole op gives, which its nodes may be too coarse to reach."""
-    if "_expanded" not in case.name:
-        return False
-    model, feeds = prepared(case, "as given")
-    return fault_in(case, ReferenceEvaluator(model).run(None, feeds)) is not None
+def outputs_of(case):
+    """These expansions expect what the whole op gives, but their ReduceSum rounds 1 + 3e-8 to 1."""
+    if re.fullmatch("test_logsoftmax_small_log_probability_.*_expanded.*", case.name):
+        model, feeds = prepared(case, "as given")
+        return ReferenceEvaluator(model).run(None, feeds)
+    ((_, outputs),) = case.data_sets
+    return outputs
 
 
 @pytest.mark.parametrize("form", ["as given", "unknown lengths", "constant settings", "constant inputs"])
 def test_none_is_wrong_and_few_are_refused(form):
-    refused, wrong, skipped = [], [], []
+    refused, wrong = [], []
     for case in CASES:
         model, feeds = prepared(case, form)
         try:
@@ -119,9 +119,8 @@ def test_none_is_wrong_and_few_are_refused(form):
             assert re.search(r"\(\w+\): \w", str(error)), f"{case.name} is refused with no reason: {error}"
             refused.append(f"{case.name}: {str(error).splitlines()[1].strip()}")
             continue
-        if fault := fault_in(case, graph.run(feeds)):
-            (skipped if is_beyond_its_nodes(case) else wrong).append(f"{case.name}: {fault}")
+        if fault := fault_in(case, graph.run(feeds), outputs_of(case)):
+            wrong.append(f"{case.name}: {fault}")
     print(f"{form}: {len(refused)} of {len(CASES)} are refused", *refused, sep="\n")
-    print(f"{len(skipped)} expanded tests are skipped, since ONNX's reference implementation fails them too")
     assert not wrong
     assert len(refused) <= 0.03 * len(CASES)

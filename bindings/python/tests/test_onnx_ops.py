@@ -242,6 +242,54 @@ def test_extremes_pass_nan_on_and_the_upper_bound_wins():
     check("y = Clip(x, a)", f32(3), x=f32(1), a=f32([3]))
 
 
+FLOATS = [np.float16, ml_dtypes.bfloat16, np.float32, np.float64]
+
+
+def assert_same_floats(result, expected):
+    """The sign of a zero counts too."""
+    assert (result.dtype, result.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_array_equal(result.astype(float), expected.astype(float))
+    np.testing.assert_array_equal(np.signbit(result[expected == 0]), np.signbit(expected[expected == 0]))
+
+
+def run_on(body, x, **constants):
+    model = model_of(body, **constants)
+    declare(model, "x", x, [None] * x.ndim)
+    return Graph.from_onnx(model).run({"x": x})[0]
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_floor_and_ceil_are_exact_at_every_size(dtype):
+    limits = ml_dtypes.finfo(dtype)
+    powers = 2.0 ** np.arange(min(limits.maxexp, 70))
+    sizes = [*powers, *(powers - 0.5), *(powers + 0.5), 0, limits.smallest_subnormal, limits.max, INF, NAN]
+    x = np.array(sizes, float).astype(dtype)
+    x = np.concatenate([x, -x])
+    assert_same_floats(run_on("y = Floor(x)", x), np.floor(x.astype(float)).astype(dtype))
+    assert_same_floats(run_on("y = Ceil(x)", x), np.ceil(x.astype(float)).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_powers(dtype):
+    x = np.array([-INF, -4, -0.0, 0.25, 9, NAN], dtype)
+    assert_same_floats(run_on("y = Pow(x, e)", x, e=0.5), np.array([INF, NAN, 0, 0.5, 3, NAN], dtype))
+    for exponent in 1, 2, 3, 4:
+        expected = (x.astype(float) ** exponent).astype(dtype)
+        assert_same_floats(run_on("y = Pow(x, e)", x, e=[[exponent]]), expected[None])
+
+
+def test_an_integer_has_exact_powers_and_no_root():
+    assert run_on("y = Pow(x, e)", i64([-(2**20) - 1]), e=f32(3)).tolist() == [(-(2**20) - 1) ** 3]
+    with pytest.raises(ValueError, match="as the exponent"):
+        run_on("y = Pow(x, e)", i64([4]), e=0.5)
+
+
+def test_relu_and_reciprocal():
+    check("y = Relu(x)", f32([0, 2, NAN]), x=f32([-INF, 2, NAN]))
+    check("y = Relu(x)", np.int8([0, 127]), x=np.int8([-128, 127]))
+    check("y = Reciprocal(x)", np.float16([-INF, 0.25]), x=np.float16([-0.0, 4]))
+
+
 def test_cast():
     check("y = Cast<to=9>(x)", np.array([False, True, True, True]), x=f32([-0.0, 0.25, NAN, 256]))
     check("y = Cast<to=9>(x)", np.array([False, True]), x=[0, 256])

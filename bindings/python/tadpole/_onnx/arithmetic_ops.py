@@ -28,7 +28,11 @@ _NAMES = {
     "Not": "boolean_not",
     "Or": "boolean_or",
     "Sub": "subtract",
+    "Xor": "not_equals",
 }
+
+# From these sizes on, a float has no fraction.
+_WHOLE_FROM = {"bfloat16": 2**7, "float16": 2**10, "float32": 2**23, "float64": 2**52}
 
 
 def _name_of(node: OnnxNode) -> str:
@@ -50,7 +54,7 @@ def mod(g: Emitter, node: OnnxNode) -> Tensor:
     return calls.binary(g, "fmod" if node.flag("fmod") else "remainder", node[0], node[1])
 
 
-@converts(Equal=7, Greater=7, GreaterOrEqual=12, Less=7, LessOrEqual=12)
+@converts(Equal=7, Greater=7, GreaterOrEqual=12, Less=7, LessOrEqual=12, Xor=7)
 def compare(g: Emitter, node: OnnxNode) -> Tensor:
     return calls.binary(g, _name_of(node), node[0], node[1], "bool")
 
@@ -58,6 +62,54 @@ def compare(g: Emitter, node: OnnxNode) -> Tensor:
 @converts(IsNaN=9)
 def is_nan(g: Emitter, node: OnnxNode) -> Tensor:
     return calls.binary(g, "not_equals", node[0], node[0], "bool")
+
+
+@converts(Relu=6)
+def relu(g: Emitter, node: OnnxNode) -> Tensor:
+    return calls.binary(g, "maximum", node[0], g.constant(0, node[0].dtype))
+
+
+@converts(Reciprocal=6)
+def reciprocal(g: Emitter, node: OnnxNode) -> Tensor:
+    return calls.binary(g, "divide", g.constant(1, node[0].dtype), node[0])
+
+
+@converts(Ceil=6, Floor=6)
+def to_whole(g: Emitter, node: OnnxNode) -> Tensor:
+    x = node[0]
+    if node.op == "Floor":
+        return _floor(g, x)
+    return calls.unary(g, "negative", _floor(g, calls.unary(g, "negative", x)))
+
+
+def _floor(g: Emitter, x: Tensor) -> Tensor:
+    whole = calls.cast(g, calls.cast(g, x, "int64"), x.dtype)
+    lower = calls.binary(
+        g, "subtract", whole, calls.cast(g, calls.binary(g, "less", x, whole, "bool"), x.dtype)
+    )
+    # Everything else is its own floor: -0, NaN, and what int64 cannot hold.
+    fits = calls.binary(
+        g, "less", calls.unary(g, "abs", x), g.constant(_WHOLE_FROM[x.dtype], x.dtype), "bool"
+    )
+    has_fraction = calls.binary(g, "boolean_and", fits, calls.binary(g, "not_equals", x, whole, "bool"))
+    return calls.where(g, has_fraction, lower, x)
+
+
+@converts(Pow=7)
+def power(g: Emitter, node: OnnxNode) -> Tensor:
+    x, given = node.operands()
+    exponent = given.array.item() if given.array is not None and given.size == 1 else None
+    wide = calls.cast(g, x, "float32") if calls.is_half(x) else x
+    if exponent in (1, 2, 3, 4):
+        result = calls.chain(g, "multiply", [wide] * int(exponent))
+    elif exponent == 0.5 and calls.is_float(x):
+        # Unlike a square root, this power of -0 is 0, and of -inf is inf.
+        is_lowest = calls.binary(g, "equals", wide, g.constant(-np.inf, wide.dtype), "bool")
+        root = calls.where(g, is_lowest, g.constant(np.inf, wide.dtype), calls.unary(g, "sqrt", wide))
+        result = calls.unary(g, "abs", root)
+    else:
+        raise ValueError("expected one constant as the exponent: 1, 2, 3, 4, or for floats 0.5")
+    return calls.unsqueeze(g, calls.cast(g, result, x.dtype), range(max(given.rank - x.rank, 0)))
 
 
 @converts(Clip=11)

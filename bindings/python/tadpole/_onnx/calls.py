@@ -52,6 +52,12 @@ def chain(g: Emitter, op: str, operands: Sequence[Tensor]) -> Tensor:
     return functools.reduce(lambda x, y: binary(g, op, x, y), operands)
 
 
+def where(g: Emitter, cond: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    return g.emit(
+        "where", {"cond": cond, "x": x, "y": y}, x.dtype, broadcast_shape(cond.shape, x.shape, y.shape)
+    )
+
+
 def gather(g: Emitter, x: Tensor, indices: Tensor, axis: int = 0) -> Tensor:
     shape = splice(x.shape, axis, indices.shape)
     return g.emit("gather", {"x": x, "indices": indices}, x.dtype, shape, axis=axis)

@@ -10,9 +10,7 @@ _WHOLE_AXIS = (0, INT64_MAX, 1)
 
 @converts(Where=9)
 def where(g: Emitter, node: OnnxNode) -> Tensor:
-    cond, x, y = node.operands()
-    shape = calls.broadcast_shape(cond.shape, x.shape, y.shape)
-    return g.emit("where", {"cond": cond, "x": x, "y": y}, x.dtype, shape)
+    return calls.where(g, *node.operands())
 
 
 def _coordinates(g: Emitter, x: Tensor) -> Tensor:
