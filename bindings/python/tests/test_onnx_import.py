@@ -12,6 +12,7 @@ import tadpole
 from onnx_models import model_of
 from tadpole import Graph, GraphInput
 from tadpole._onnx import checks
+from tadpole._onnx.command import import_onnx
 
 X = np.arange(-3, 3, dtype=np.float32).reshape(2, 3)
 
@@ -161,7 +162,9 @@ def test_external_data_comes_only_from_the_models_folder(tmp_path):
     for location in "w", "../w", str(outside), "link", "short":
         model.graph.initializer[0].external_data[0].value = location
         path.write_bytes(model.SerializeToString())
-        assert reasons(path)[0].startswith("value 'w': ")
+        (reason,) = reasons(path)
+        assert reason.startswith("value 'w': ")
+        assert reason.endswith("folder/w', which is missing") == (location == "w")
 
 
 def test_one_error_lists_every_refused_node():
@@ -176,6 +179,7 @@ def test_one_error_lists_every_refused_node():
         [h] p = Pad<mode="mirror">(x, pads)
         [i] q = Reshape(x, shape)
         [j] z = Gemm<alpha=0.5>(square, square)
+        [k] o = Pow(x, x)
         [unneeded] n = Erf(x)
     """
     inputs = "float[n, 3] x, int64[1] axes, int64[rank] shape, int32[2, 2] square"
@@ -190,8 +194,9 @@ def test_one_error_lists_every_refused_node():
         r"'h' \(Pad\): mode is 'mirror'",
         r"'i' \(Reshape\): only a run tells how many values the shape has",
         r"'j' \(Gemm\): alpha is 0.5",
+        r"'k' \(Pow\): expected one constant as the exponent",
     ]
-    model = model_of(body, inputs, "v w m p q z", pads=[1, 1, 1, 1])
+    model = model_of(body, inputs, "v w m p q z o", pads=[1, 1, 1, 1])
     model.opset_import.add(domain="com.example", version=1)
     for reason, pattern in zip(reasons(model), expected, strict=True):
         assert re.match("node " + pattern, reason)
@@ -296,6 +301,17 @@ def test_the_command_writes_a_file_that_runs_without_python(tmp_path):
     )
     assert stored.read_bytes() == before
     assert command(model).returncode == 2
+
+
+@pytest.mark.parametrize("target", ["model", "link", "other.onnx", "model.onnx.data", "graph.json"])
+def test_the_command_spares_the_model_and_files_of_other_formats(tmp_path, capsys, target):
+    contents = model_of("y = Neg(x)", "float x").SerializeToString()
+    (tmp_path / "link").symlink_to("model")
+    for name in "model", target:
+        (tmp_path / name).write_bytes(contents)
+    assert import_onnx([str(tmp_path / "model"), "-o", str(tmp_path / target)]) == 1
+    assert f"{target}': -o " in capsys.readouterr().err
+    assert (tmp_path / target).read_bytes() == contents
 
 
 def test_onnx_is_needed_only_to_import():

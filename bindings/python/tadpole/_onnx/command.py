@@ -3,8 +3,11 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from tadpole.graph import Graph
+
+_OTHER_FORMATS = (".json", ".npy", ".npz", ".safetensors", ".onnx", ".onnx.data", ".onnx_data")
 
 
 def import_onnx(arguments: Sequence[str]) -> int:
@@ -27,8 +30,17 @@ def import_onnx(arguments: Sequence[str]) -> int:
         )
     options = parser.parse_args(arguments)
     try:
+        _check_output(options.file, options.model)
         Graph.from_onnx(options.model, options.inputs, options.outputs).save(options.file)
     except (ValueError, TypeError, IndexError, OSError, ImportError, MemoryError) as error:
         print(f"tadpole: {error}", file=sys.stderr)
         return 1
     return 0
+
+
+def _check_output(file: str, model: str) -> None:
+    """A slip in -o must not cost the model or its weights."""
+    if file.endswith(_OTHER_FORMATS):
+        raise ValueError(f"{file!r}: -o writes only .tpg files here, not what that name says")
+    if Path(file).exists() and Path(file).samefile(model):
+        raise ValueError(f"{file!r}: -o names the model itself")

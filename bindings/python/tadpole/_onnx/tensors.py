@@ -1,6 +1,7 @@
 """Reads ONNX's types, tensors and attributes."""
 
 import math
+import os
 from pathlib import Path
 from typing import Any
 
@@ -59,12 +60,21 @@ def array_of(tensor: onnx.TensorProto | onnx.SparseTensorProto, folder: Path | N
     if isinstance(tensor, onnx.SparseTensorProto):
         return _dense(array_of(tensor.values, folder), array_of(tensor.indices, folder), list(tensor.dims))
     dtype_of(tensor.data_type)
-    if folder is None and onnx.external_data_helper.uses_external_data(tensor):
+    if onnx.external_data_helper.uses_external_data(tensor):
+        _require_data_file(tensor, folder)
+    array: Array = onnx.numpy_helper.to_array(tensor, str(folder))
+    return array
+
+
+def _require_data_file(tensor: onnx.TensorProto, folder: Path | None) -> None:
+    if folder is None:
         raise ValueError(
             "its data is in another file; pass the model's path, or load the model with its data"
         )
-    array: Array = onnx.numpy_helper.to_array(tensor, str(folder))
-    return array
+    # Of a missing file, onnx says only that it is not a regular one.
+    path = folder / onnx.external_data_helper.ExternalDataInfo(tensor).location
+    if not os.path.lexists(path):
+        raise ValueError(f"its data belongs in {str(path)!r}, which is missing")
 
 
 def _dense(values: Array, indices: Array, shape: list[int]) -> Array:
