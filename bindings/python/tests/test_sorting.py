@@ -61,6 +61,19 @@ def test_a_long_row_equals_numpys(kind, threads):
     assert_sorts(ROWS[kind](np.random.default_rng(0)))
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize("length", [65, 129, 1000])
+def test_a_few_near_ties_are_found_among_repeats(dtype, length):
+    """Each row has one element that only its lowest bit puts after its repeats."""
+    random = np.random.default_rng(0)
+    limits = np.iinfo(dtype)
+    levels = random.integers(limits.min, limits.max, 20, dtype) & ~1
+    x = np.tile(np.sort(random.choice(levels, length)), (length, 1)) + np.eye(length, dtype=dtype)
+    assert np.array_equal(tadpole.argsort(x), np.argsort(x, kind="stable"))
+    x[:, ::7] |= 1
+    assert np.array_equal(tadpole.argsort(x, descending=True), np.argsort(~x, kind="stable"))
+
+
 def test_a_row_can_be_cut_for_the_most_threads():
     tadpole.set_thread_limit(1024)
     x = np.random.default_rng(0).permutation(1_200_000).astype(np.int32)

@@ -72,14 +72,31 @@ struct TieBreaker {
 
   [[gnu::noinline]] void settle_runs(Tickets tickets, Team team) const {
     if (team.size() > 1) return share_runs(tickets, team);
-    if (!steps.has_ties(reinterpret_cast<std::byte*>(tickets.data()), std::ssize(tickets), layout)) return;
-    for (size_t next = 1; next < tickets.size(); ++next) {
-      const Ticket run = distance(tickets[next - 1]);
-      if (distance(tickets[next]) != run) continue;
-      const size_t begin = next - 1;
-      while (next < tickets.size() && distance(tickets[next]) == run) ++next;
-      settle_run(tickets.subspan(begin, next - begin), Team());
+    for (size_t end = first_descent(tickets); end < tickets.size(); end = first_descent(tickets)) {
+      const Ticket run = distance(tickets[end]);
+      size_t begin = end;
+      while (begin > 0 && distance(tickets[begin - 1]) == run) --begin;
+      while (end < tickets.size() && distance(tickets[end]) == run) ++end;
+      settle_run(tickets.subspan(begin, end - begin), Team());
+      tickets = tickets.subspan(end);
     }
+  }
+
+  /// The first ticket whose key is below that of the one before it, or else the size. Repeated keys make many
+  /// runs that need nothing, so no branch depends on where a run ends.
+  size_t first_descent(Tickets tickets) const {
+    constexpr size_t kBlock = 64;
+    for (size_t first = 1; first < tickets.size(); first += kBlock) {
+      const size_t end = std::min(first + kBlock, tickets.size());
+      const Tickets block = tickets.subspan(first - 1, end - first + 1);
+      if (!steps.has_ties(reinterpret_cast<std::byte*>(block.data()), std::ssize(block), layout)) continue;
+      for (size_t n = first; n < end; ++n) {
+        // Without a tie, both sides read the first key, which is in the cache.
+        const Ticket tie = -static_cast<Ticket>(distance(tickets[n - 1]) == distance(tickets[n]));
+        if (key_of(tickets[n] & tie) < key_of(tickets[n - 1] & tie)) return n;
+      }
+    }
+    return tickets.size();
   }
 
   /// Cuts between runs. The team takes on a long run together, and deals out the rest.
