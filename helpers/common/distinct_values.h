@@ -11,7 +11,7 @@ class DistinctValues {
 
   virtual int64_t count() const = 0;
 
-  /// The outputs may have any strides, and `inverse` has the array's shape.
+  /// The outputs are contiguous, and `inverse` has the array's shape.
   virtual void write(const NDArray& values, const NDArray& first, const NDArray& inverse,
                      const NDArray& counts) const = 0;
 };
