@@ -10,11 +10,11 @@
 namespace tadpole::cuda {
 namespace {
 
-constexpr int kBlockThreads = 256;
+constexpr int kDistinctThreads = 256;
 
 /// Writes 1 for the last of each run of equal values, and 0 for the rest and for one place past the end.
 struct MarkLastOfRuns {
-  static constexpr int kThreads = kBlockThreads;
+  static constexpr int kThreads = kDistinctThreads;
 
   __device__ void operator()() const {
     for_each_item(size + 1, [&](int64_t place) {
@@ -36,7 +36,7 @@ struct MarkLastOfRuns {
 };
 
 struct WriteRuns {
-  static constexpr int kThreads = kBlockThreads;
+  static constexpr int kThreads = kDistinctThreads;
 
   __device__ void operator()() const {
     for_each_item(size, [&](int64_t place) {
