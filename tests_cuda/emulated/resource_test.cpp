@@ -80,7 +80,8 @@ TEST_P(Resources, ACallWaitsOnlyForChecksAndShapesAndNeverInDeferredMode) {
       if (waits > most) throw Mismatch("the call waited " + std::to_string(waits) + " times");
       placed.check_and_reset(outputs);
     };
-    const bool checks_values = GetParam().name == "index" || GetParam().name == "sampling";
+    const bool checks_values = GetParam().name == "index" || GetParam().name == "sampling" ||
+                               test.op == "divide" || test.op == "remainder" || test.op == "fmod";
     wait_at_most(checks_values || has_dynamic_shape(test) ? 1 : 0, nullptr);
     if (!has_dynamic_shape(test)) wait_at_most(0, deferred.get());
   });

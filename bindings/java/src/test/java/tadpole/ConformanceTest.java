@@ -21,6 +21,13 @@ class ConformanceTest extends Scoped {
     return OpCase.all().stream().filter(call -> call.error() == null).toList();
   }
 
+  /** With 1 for one of its bounds, such a range would take gigabytes. */
+  private static boolean isFarRange(OpCase call) {
+    return call.op().name().equals("arange")
+        && call.inputs().values().stream().anyMatch(
+            bound -> Math.abs(Ops.cast((Tensor) bound, DType.FLOAT64).toDoubleArray()[0]) > 1000);
+  }
+
   @Test
   void callsByNameGiveTheRightValues() {
     Set<String> ops = new TreeSet<>();
@@ -69,7 +76,7 @@ class ConformanceTest extends Scoped {
       try (Scope scope = Scope.open()) {
         for (Method method : byOp.get(JavaText.camelCase(call.op().name()))) {
           TypedCall typed = TypedCall.of(method, call, withEnums);
-          if (typed == null) continue;
+          if (typed == null || (!typed.isWhole() && isFarRange(call))) continue;
           List<Tensor> expected;
           try {
             expected = typed.isWhole() ? call.expected() : typed.runByName();

@@ -25,7 +25,7 @@ class ErrorTest extends Scoped {
     assertError(Code.INDEX_OUT_OF_RANGE,
                 "gather: indices[1] is -9223372036854775808; expected -2 to 1 for an axis of length 2",
                 () -> Ops.gather(floats(1, 2), longs(0, Long.MIN_VALUE)));
-    assertError(Code.UNKNOWN_OP, "unknown op 'topk'; the nearest names are 'top_k', 'take', 'add'",
+    assertError(Code.UNKNOWN_OP, "unknown op 'topk'; the nearest names are 'top_k', 'exp', 'log'",
                 () -> Op.find("topk"));
     assertError(Code.UNKNOWN_OP, "no op has the hash 18446744073709551615", () -> Op.find(-1));
     assertError(Code.OUT_OF_MEMORY, "out of memory: cannot allocate 576460752303423488 x 1 bytes",
