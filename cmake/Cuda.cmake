@@ -35,11 +35,11 @@ set(nvcc_options
   -lineinfo # lets compute-sanitizer and profilers name source lines
   --fmad=false # the same bits as on the CPU
   -Xcompiler=-Wall,-Wextra,-Wshadow,-Werror=switch,-ffp-contract=off,-fno-strict-aliasing,-fvisibility=hidden
+  -Xcompiler=-Wno-subobject-linkage # as in tadpole_compile_folders_as_one
   -Xfatbin=-compress-all)
 target_compile_options(tadpole_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 
 # Local memory is as slow as global memory. How CUB's kernels use it is not ours to choose.
 list(FILTER cuda_sources INCLUDE REGEX "\\.cu$")
 list(FILTER cuda_sources EXCLUDE REGEX "/primitives\\.cu$")
-set_source_files_properties(${cuda_sources} PROPERTIES
-  COMPILE_OPTIONS "-Xptxas=--warn-on-spills,--warn-on-local-memory-usage")
+tadpole_compile_folders_with(tadpole_cuda -Xptxas=--warn-on-spills,--warn-on-local-memory-usage ${cuda_sources})

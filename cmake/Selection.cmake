@@ -56,6 +56,5 @@ function(tadpole_shrink_cold_code)
   set(cold ${ARGN})
   list(FILTER cold INCLUDE REGEX
     "/((graph|graph/format|graph/plan|graph/run|io)/[^/]+|framework/(definition|load_ops|named_inputs|number|registry)|c/(describe|errors|graph_builder|io)|array/spelling|rules/mask_operand)\\.cpp$")
-  set_source_files_properties(${cold} PROPERTIES
-    COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os> SKIP_PRECOMPILE_HEADERS ON)
+  tadpole_compile_folders_with(tadpole_objects $<$<NOT:$<CONFIG:Debug>>:-Os> ${cold})
 endfunction()

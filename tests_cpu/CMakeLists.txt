@@ -67,6 +67,10 @@ tadpole_compile_as_one(tadpole_tests
 tadpole_compile_as_one(tadpole_tests
   fuzz_replay_test.cpp graphs/graph_execution_test.cpp graphs/graph_fusion_test.cpp
   graphs/graph_json_test.cpp graphs/graph_lengths_test.cpp graphs/graph_plan_test.cpp)
+tadpole_compile_as_one(tadpole_tests elementwise_test.cpp matmul_test.cpp nearest_test.cpp reduce_test.cpp typed_ops_test.cpp)
+tadpole_compile_as_one(tadpole_tests c_api_test.cpp c_exchange_test.cpp c_graph_test.cpp c_io_test.cpp)
+tadpole_compile_as_one(tadpole_tests
+  additions_test.cpp cpu_quota_test.cpp declaration_test.cpp registry_test.cpp released_signatures_test.cpp)
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)
