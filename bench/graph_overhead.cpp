@@ -52,7 +52,8 @@ double median_seconds(int rounds, Work work) {
 void time_nodes(const Link& link) {
   const Graph graph = Graph::from_json(chain_json(link, kTimedNodes));
   const std::vector inputs{NDArray::from<float>({8}, {1, 2, 3, 4, 5, 6, 7, 8})};
-  if (graph.run(inputs).front().to_vector<float>() != link.expected || graph.describe().find(join_text("steps: ", kTimedNodes, ",")) == std::string::npos) {
+  if (graph.run(inputs).front().to_vector<float>() != link.expected ||
+      graph.describe().find(join_text("steps: ", kTimedNodes, ",")) == std::string::npos) {
     tadpole::fail(tadpole::ErrorCode::kInternal, link.op, ": the chain gave a wrong result or skipped nodes");
   }
   const double seconds = median_seconds(1001, [&] { return graph.run(inputs); });
