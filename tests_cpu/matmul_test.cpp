@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "conformance/random.h"
+#include "process_support.h"
 #include "runtime/simd_target.h"
 #include "tadpole/op.h"
 
@@ -220,6 +221,7 @@ TEST_F(Matmul, TwoHundredCallersGetTheirOwnResults) {
 }
 
 TEST_F(Matmul, AChildForkedDuringProductsCanMultiply) {
+  if (support::kIsSanitized) GTEST_SKIP() << "a sanitizer's malloc may be locked in the child";
   const NDArray square = random_floats({120, 120}, 4);
   const Floats expected = product_of(square, square);
   const std::vector<NDArray> inputs{square, square};
