@@ -56,7 +56,7 @@ function(tadpole_add_tests target)
 endfunction()
 
 find_package(ZLIB REQUIRED)
-tadpole_add_tests(tadpole_tests *.cpp *.c graphs/*.cpp malformed/*.cpp)
+tadpole_add_tests(tadpole_tests *.cpp *.c graphs/*.cpp malformed/*.cpp ops/*.cpp)
 target_link_libraries(tadpole_tests PRIVATE
   tadpole_objects tadpole_no_cuda tadpole_conformance tadpole_fuzz_targets tadpole_random_graphs ZLIB::ZLIB)
 tadpole_compile_as_one(tadpole_tests
@@ -67,7 +67,8 @@ tadpole_compile_as_one(tadpole_tests
 tadpole_compile_as_one(tadpole_tests
   fuzz_replay_test.cpp graphs/graph_execution_test.cpp graphs/graph_fusion_test.cpp
   graphs/graph_json_test.cpp graphs/graph_lengths_test.cpp graphs/graph_plan_test.cpp)
-tadpole_compile_as_one(tadpole_tests elementwise_test.cpp matmul_test.cpp nearest_test.cpp reduce_test.cpp typed_ops_test.cpp)
+file(GLOB op_tests ops/*.cpp)
+tadpole_compile_as_one(tadpole_tests ${op_tests})
 tadpole_compile_as_one(tadpole_tests c_api_test.cpp c_exchange_test.cpp c_graph_test.cpp c_io_test.cpp)
 tadpole_compile_as_one(tadpole_tests
   additions_test.cpp cpu_quota_test.cpp declaration_test.cpp registry_test.cpp released_signatures_test.cpp)

@@ -173,7 +173,7 @@ TADPOLE_PER_ELEMENT T floored(T rest, T y) {
 
 template <typename T>
 TADPOLE_PER_ELEMENT bool is_nan(T x) {
-  if constexpr (std::is_floating_point_v<T>) return x != x;
+  if constexpr (std::is_floating_point_v<T>) return x != x;  // NOLINT(misc-redundant-expression)
   return false;
 }
 

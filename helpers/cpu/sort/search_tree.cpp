@@ -1,10 +1,10 @@
-#include "helpers/cpu/order/search_tree.h"
+#include "helpers/cpu/sort/search_tree.h"
 
 #include "helpers/cpu/simd/dispatch.h"
 #include "helpers/cpu/simd/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "helpers/cpu/order/search_tree.cpp"
+#define HWY_TARGET_INCLUDE "helpers/cpu/sort/search_tree.cpp"
 #include <hwy/foreach_target.h>
 
 #include "helpers/cpu/simd/vectors-inl.h"

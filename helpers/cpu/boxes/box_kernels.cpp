@@ -1,11 +1,11 @@
-#include "helpers/cpu/order/box_kernels.h"
+#include "helpers/cpu/boxes/box_kernels.h"
 
 #include "helpers/cpu/order/keys.h"
 #include "helpers/cpu/simd/dispatch.h"
 #include "helpers/cpu/simd/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "helpers/cpu/order/box_kernels.cpp"
+#define HWY_TARGET_INCLUDE "helpers/cpu/boxes/box_kernels.cpp"
 #include <hwy/foreach_target.h>
 
 #include "helpers/cpu/simd/vectors-inl.h"

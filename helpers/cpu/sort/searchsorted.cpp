@@ -6,8 +6,8 @@
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/range_reader.h"
 #include "helpers/cpu/order/keys.h"
-#include "helpers/cpu/order/search_tree.h"
 #include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/sort/search_tree.h"
 #include "runtime/allocation.h"
 #include "runtime/parallel.h"
 

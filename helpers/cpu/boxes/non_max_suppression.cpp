@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "helpers/cpu/boxes/box_kernels.h"
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/range_reader.h"
 #include "helpers/cpu/mask/bits.h"
-#include "helpers/cpu/order/box_kernels.h"
 #include "helpers/cpu/order/candidate_sort.h"
 #include "helpers/cpu/order/keys.h"
 #include "helpers/cpu/simd/dispatch.h"
