@@ -6,26 +6,27 @@ import gc
 from . import report
 from .contender import BenchError, Party
 from .measure import measure
-from .options import SEED, chosen_workloads, exit_on_failure, file_to_write, parse_with_common_options
+from .options import SEED, chosen_workloads, exit_on_failure, parse_with_common_options
 from .own import PlainCopy, Tadpole
-from .workloads import WORKLOADS
+from .workloads import FAMILIES, WORKLOADS
 from .workloads.data import HostSource
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="bench/run.sh", description="Time Tadpole beside NumPy, PyTorch and ONNX Runtime."
+        prog="bench/run.sh", description="Time Tadpole beside NumPy, PyTorch, ONNX Runtime and XLA."
     )
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--quick", action="store_true", help="time only Tadpole and the copy")
-    add("--chart", type=file_to_write, metavar="FILE", help="also draw the ratios, as .svg or .png")
+    parser.add_argument("--quick", action="store_true", help="time only Tadpole and the copy")
     return parse_with_common_options(parser)
 
 
 def load_peers(threads: int) -> list[Party]:
-    from .peers import all_peers  # here, so that --quick starts at once
+    # They are imported here, so that --quick starts at once.
+    from .eager import NumPy, PyTorch
+    from .onnx_runtime import OnnxRuntime
+    from .xla import Xla
 
-    return all_peers(threads)
+    return [NumPy(), PyTorch(threads), OnnxRuntime(threads), Xla(threads)]
 
 
 def run(options: argparse.Namespace) -> None:
@@ -52,11 +53,9 @@ def run(options: argparse.Namespace) -> None:
     print("", *report.summary(rows, peer_names), sep="\n")
 
     if options.json:
-        report.write_json(options.json, setup, rows)
-    if options.chart:
-        from .chart import draw  # here, because it is slow to import
-
-        draw(options.chart, rows, peer_names, f"{setup['CPU']}, {options.threads} threads.")
+        family_of = {name: family for family, names in FAMILIES.items() for name in names}
+        records = [report.record(row, family_of[row.workload], peer_names) for row in rows]
+        report.write_json(options.json, "ops", setup, report.group_means(rows, peer_names), records)
 
 
 if __name__ == "__main__":

@@ -37,6 +37,19 @@ class Graph:
 
 
 @dataclass(frozen=True)
+class Program:
+    """One way to do the work in XLA. `run` takes the module `jax` and then the inputs, and is compiled whole.
+
+    XLA needs fixed shapes, so a program is told beforehand any length that the data would decide.
+    """
+
+    name: str
+    run: Callable[..., Any]
+    arrange: Callable[[list[Array]], list[Array]] = list
+    inputs: Mapping[str, Array] | None = None  # other views of the case's inputs, where XLA needs them
+
+
+@dataclass(frozen=True)
 class Case:
     inputs: Mapping[str, Array]
     tadpole: Callable[..., Any]  # takes the inputs, and gives an array or a tuple of them
@@ -44,6 +57,7 @@ class Case:
     numpy: Sequence[Spelling] = ()
     torch: Sequence[Spelling] = ()
     onnx: Sequence[Graph] = ()
+    xla: Sequence[Program] = ()
     # By a peer's name, what builds its index or its own arrays, which is not timed, and gives its spellings.
     prepared: Mapping[str, Callable[[], Calls]] = field(default_factory=dict)
     bytes_read: int | None = None  # where the work needs less than every input

@@ -4,7 +4,7 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from .contender import BenchError
@@ -68,10 +68,10 @@ def exit_on_failure(main: Callable[[], None]) -> None:
         sys.exit(f"bench: {failure}")
 
 
-def chosen_workloads(only: re.Pattern[str]) -> list[str]:
+def chosen_workloads(only: re.Pattern[str], extra: Collection[str] = ()) -> list[str]:
     in_groups = {name for group, names in GROUPS.items() if only.fullmatch(group) for name in names}
-    chosen = [name for name in WORKLOADS if name in in_groups or only.search(name)]
+    chosen = [name for name in (*WORKLOADS, *extra) if name in in_groups or only.search(name)]
     if not chosen:
-        names = ", ".join([*WORKLOADS, *GROUPS])
+        names = ", ".join([*WORKLOADS, *extra, *GROUPS])
         raise BenchError(f"no workload matches '{only.pattern}'; there are {names}")
     return chosen

@@ -3,7 +3,6 @@
 import argparse
 import gc
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from statistics import geometric_mean
 
 import graph_examples
@@ -11,18 +10,19 @@ import numpy as np
 from graph_examples import Example
 
 from .. import report
-from ..case import Case, Graph
-from ..contender import Contender, Party
+from ..case import Case, Graph, Program
+from ..contender import Party
 from ..measure import measure
+from ..onnx_runtime import OnnxRuntime
 from ..options import SEED, add_threads_option, exit_on_failure
 from ..own import Tadpole
-from ..peers import OnnxRuntime
+from ..xla import Xla
 from . import onnx_forms, xla_forms
 
 ROUNDS = 9
 EXPERTS = 16
 
-XlaForms = Callable[[Example], list[Contender]]
+XlaForms = Callable[[Example], list[Program]]
 
 
 def examples() -> Iterator[tuple[Example, Sequence[Graph], XlaForms]]:
@@ -35,7 +35,7 @@ def examples() -> Iterator[tuple[Example, Sequence[Graph], XlaForms]]:
     yield routing, onnx_forms.expert_routing(EXPERTS), xla_forms.expert_routing
 
 
-def graph_case(example: Example, onnx: Sequence[Graph]) -> Case:
+def graph_case(example: Example, onnx: Sequence[Graph], xla: Sequence[Program]) -> Case:
     graph = example.load()
     return Case(
         inputs=example.inputs,
@@ -43,6 +43,7 @@ def graph_case(example: Example, onnx: Sequence[Graph]) -> Case:
         expected=example.outputs,
         accepts=example.accepts,
         onnx=onnx,
+        xla=xla,
     )
 
 
@@ -51,9 +52,10 @@ def main() -> None:
     add_threads_option(parser)
     threads = parser.parse_args().threads
 
-    own, peers = Tadpole(threads), [OnnxRuntime.name, xla_forms.Xla.name]
+    parties: list[Party] = [Tadpole(threads), OnnxRuntime(threads), Xla(threads, has_64_bits=False)]
+    peers = [OnnxRuntime.name, Xla.name]
     setup = {"CPU": report.cpu_name(), "Threads": threads, "Rounds": ROUNDS}
-    versions = {party.name: party.version for party in (own, OnnxRuntime, xla_forms.Xla)}
+    versions = {party.name: party.version for party in parties}
     print(report.setup_line(setup | versions), end="\n\n")
     print("| Graph | Tadpole, ms | ONNX Runtime, ms | XLA, ms | Best peer / Tadpole | Fastest forms |")
     print("| --- | ---: | ---: | ---: | ---: | --- |")
@@ -61,8 +63,7 @@ def main() -> None:
     gc.disable()  # a collection must not land in someone's turn
     rows = []
     for example, onnx, xla in examples():
-        parties: list[Party] = [own, OnnxRuntime(threads), xla_forms.Xla(partial(xla, example))]
-        row = report.Row(example.path.stem, measure(graph_case(example, onnx), parties, ROUNDS))
+        row = report.Row(example.path.stem, measure(graph_case(example, onnx, xla(example)), parties, ROUNDS))
         times = [f"{row.timings[party.name].ms:.3g}" for party in parties]
         forms = "; ".join(row.timings[peer].spelling for peer in peers)
         print(report.table_line([row.workload, *times, f"{row.speedup(peers):.2f}", forms]), flush=True)

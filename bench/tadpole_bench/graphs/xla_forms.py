@@ -1,7 +1,6 @@
 """The examples' work in JAX. XLA needs fixed shapes, so it is told beforehand what the data would decide."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,35 +9,17 @@ import jax.numpy as jnp
 import numpy as np
 from graph_examples import IOU_THRESHOLD, Example
 
-from ..case import Array, Case
-from ..contender import Contender, as_list
+from ..case import Array, Program
 
 
-@dataclass
-class Xla:
-    """It uses every core that the process may, whatever --threads says."""
-
-    forms: Callable[[], list[Contender]]
-    name = "XLA"
-    version = f"JAX {jax.__version__}"
-
-    def contenders(self, case: Case) -> list[Contender]:
-        return self.forms()
-
-
-def compiled(name: str, function: Callable[..., Any], example: Example) -> Contender:
+def form(name: str, function: Callable[..., Any], example: Example) -> Program:
     """A result may end in padding, and have int32 for int64."""
-    inputs = [jax.device_put(x, jax.devices("cpu")[0]) for x in example.inputs.values()]
-    run = jax.jit(function)
 
-    def call() -> Any:
-        return jax.block_until_ready(run(*inputs))
-
-    def outputs() -> list[Array]:
-        pairs = zip(as_list(call()), example.outputs, strict=True)
+    def trimmed(outputs: list[Array]) -> list[Array]:
+        pairs = zip(outputs, example.outputs, strict=True)
         return [np.asarray(found, expected.dtype)[: len(expected)] for found, expected in pairs]
 
-    return Contender(name, call, outputs)
+    return Program(name, lambda _, *inputs: function(*inputs), trimmed)
 
 
 def detect(room: int, logits: Any, pred_boxes: Any, sizes: Any, threshold: Any) -> Any:
@@ -65,13 +46,13 @@ def detect(room: int, logits: Any, pred_boxes: Any, sizes: Any, threshold: Any) 
     return order // room, jnp.concatenate([low, high], -1).reshape(-1, 4)[order], best, labels.ravel()[order]
 
 
-def detection(example: Example) -> list[Contender]:
+def detection(example: Example) -> list[Program]:
     scores = jax.nn.softmax(example.inputs["logits"])[..., :-1].max(-1)
     room = int((scores > example.inputs["threshold"]).sum(1).max())
-    return [compiled("a matrix of overlaps", partial(detect, room), example)]
+    return [form("a matrix of overlaps", partial(detect, room), example)]
 
 
-def logit_filter(example: Example) -> list[Contender]:
+def logit_filter(example: Example) -> list[Program]:
     def by_where(logits: Any) -> Any:
         # A slice of the result would keep XLA from using its own top-k.
         cutoff = jax.lax.top_k(logits, 50)[0].min(1, keepdims=True)
@@ -81,7 +62,7 @@ def logit_filter(example: Example) -> list[Contender]:
         best, tokens = jax.lax.top_k(logits, 50)
         return jnp.full_like(logits, -jnp.inf).at[jnp.arange(len(logits))[:, None], tokens].set(best)
 
-    return [compiled("where", by_where, example), compiled("scatter into -inf", by_scatter, example)]
+    return [form("where", by_where, example), form("scatter into -inf", by_scatter, example)]
 
 
 def route(capacity: int, is_batched: bool, tokens: Any, router: Any, weights: Any) -> Any:
@@ -99,10 +80,10 @@ def route(capacity: int, is_batched: bool, tokens: Any, router: Any, weights: An
     return tokens + sum(gates[:, n, None] * answers[chosen[:, n], places[:, n]] for n in range(2))
 
 
-def expert_routing(example: Example) -> list[Contender]:
+def expert_routing(example: Example) -> list[Program]:
     chosen = np.argsort(-example.inputs["tokens"] @ example.inputs["router"].T, kind="stable")[:, :2]
     capacity = int(np.bincount(chosen.ravel()).max())
     return [
-        compiled("padded queues", partial(route, capacity, True), example),
-        compiled("a product for each expert", partial(route, capacity, False), example),
+        form("padded queues", partial(route, capacity, True), example),
+        form("a product for each expert", partial(route, capacity, False), example),
     ]

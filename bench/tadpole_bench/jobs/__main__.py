@@ -2,8 +2,7 @@
 
 import argparse
 import gc
-from collections.abc import Sequence
-from statistics import geometric_mean
+from collections.abc import Mapping, Sequence
 
 from .. import report
 from ..contender import BenchError, Party
@@ -52,7 +51,7 @@ def table_header(parties: Sequence[str], peers: Sequence[str]) -> str:
 def table_row(row: report.Row, parties: Sequence[str], peers: Sequence[str]) -> str:
     timings = row.timings
     cells = [row.workload, *(f"{timings[name].ms:.3g}" if name in timings else "" for name in parties)]
-    cells.append(f"{timings[Tadpole.name].ms / timings[parties[-1]].ms:.2f}")
+    cells.append(f"{row.over(parties[-1]):.2f}")
     if peers:
         best = row.best_peer(peers)
         spellings = f"{best} {timings[best].spelling}"
@@ -62,14 +61,14 @@ def table_row(row: report.Row, parties: Sequence[str], peers: Sequence[str]) -> 
     return report.table_line(cells)
 
 
-def mean_and_lowest(rows: Sequence[report.Row], peers: Sequence[str]) -> str:
-    ratios = [row.speedup(peers) for row in rows]
-    return f"{geometric_mean(ratios):.2f} (lowest {min(ratios):.2f})"
+def mean_and_lowest(means: Mapping[str, float]) -> str:
+    return f"{means['speedup']:.2f} (lowest {means['lowest_speedup']:.2f})"
 
 
 def run_family(
     title: str, family: Family, chosen: Sequence[str], options: argparse.Namespace
-) -> list[report.Row]:
+) -> tuple[list[report.Row], dict[str, object]]:
+    """The rows, and the means if the whole family ran beside its peers."""
     peers = [] if options.quick else family.peers
     rivals = [*(find_peer(name, options.threads) for name in peers), Peer(REWORKED)] if peers else []
     parties: list[Party] = [Tadpole(options.threads), *rivals, family.yardstick(options.threads)]
@@ -87,12 +86,14 @@ def run_family(
             raise BenchError(f"{name}: {error}") from error
         print(table_row(rows[-1], names, peers), flush=True)
         gc.collect()
-    if peers and len(rows) == len(family.jobs):
-        plain, reworked = mean_and_lowest(rows, peers), mean_and_lowest(rows, [*peers, REWORKED])
-        print(
-            f"\nGeometric mean, {title}: {plain} over the best peer, and {reworked} with the reworked ones."
-        )
-    return rows
+    if not peers or len(rows) < len(family.jobs):
+        return rows, {}
+    plain, reworked = (report.means(rows, among, names[-1]) for among in (peers, [*peers, REWORKED]))
+    print(
+        f"\nGeometric mean, {title}: {mean_and_lowest(plain)} over the best peer,",
+        f"and {mean_and_lowest(reworked)} with the reworked ones.",
+    )
+    return rows, {title: {**plain, "with_reworked": reworked}}
 
 
 def main() -> None:
@@ -102,14 +103,18 @@ def main() -> None:
     print(report.setup_line(setup))
 
     gc.disable()  # a collection must not land in someone's turn
-    rows = []
+    rows, records = [], []
+    summary: dict[str, object] = {}
     for title, family in FAMILIES.items():
         whole = not options.names or title in options.names
         if chosen := [name for name in family.jobs if whole or name in options.names]:
-            rows += run_family(title, family, chosen, options)
+            found, means = run_family(title, family, chosen, options)
+            rows += found
+            records += [report.record(row, title, [] if options.quick else family.peers) for row in found]
+            summary |= means
     print("", *report.caveats(rows), sep="\n")
     if options.json:
-        report.write_json(options.json, setup, rows)
+        report.write_json(options.json, "jobs", setup, summary, records)
 
 
 if __name__ == "__main__":

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow
 import tadpole
 from pyarrow import compute
 
-from ..case import Array, Calls, Case
+from ..case import Array, Calls, Case, Program
 from ..options import SEED
 from ..own import PlainCopy
 from .family import Family
@@ -73,12 +74,26 @@ def filtering(threads: int, dtype: str, share: float) -> Case:
 
 
 def choosing(threads: int) -> Case:
+    def unpack_then_where(jax: Any, bits: Any, x: Any, y: Any) -> Any:
+        return jax.numpy.where(jax.numpy.unpackbits(bits, bitorder="little"), x, y)
+
+    def where_by_words(jax: Any, words: Any, x: Any, y: Any) -> Any:
+        chosen = words[:, None] & (1 << np.arange(32, dtype=np.uint32))
+        return jax.numpy.where(chosen, x.reshape(-1, 32), y.reshape(-1, 32)).ravel()
+
     rng = np.random.default_rng(SEED)
     (x, y), mask = rng.standard_normal((2, LENGTH), np.float32), rng.random(LENGTH) < 0.5
+    bits = np.packbits(mask, bitorder="little")
     return Case(
-        inputs={"mask": np.packbits(mask, bitorder="little"), "x": x, "y": y},
+        inputs={"mask": bits, "x": x, "y": y},
         tadpole=lambda bits, x, y: tadpole.where(bits, x, y, packed=True),
         expected=[np.where(mask, x, y)],
+        xla=[
+            Program("unpackbits, where", unpack_then_where),
+            Program(
+                "where in rows of 32", where_by_words, inputs={"mask": bits.view(np.uint32), "x": x, "y": y}
+            ),
+        ],
         prepared=column_peers(threads, x, mask, y),
     )
 
@@ -89,6 +104,6 @@ BITS = Family(
         "bits_filter_sparse": partial(filtering, dtype="int64", share=0.01),
         "bits_where": choosing,
     },
-    ["Polars", "PyArrow"],
+    ["Polars", "PyArrow", "XLA"],
     PlainCopy,
 )

@@ -8,15 +8,15 @@ import numpy as np
 import tadpole
 import torch
 
-from ..case import Array, Calls, Case, Graph
+from ..case import Array, Calls, Case, Graph, Program
 from ..options import SEED
 from ..own import PlainCopy
+from ..suppression import suppression
 from .family import Family
 from .peers import REWORKED, in_pool, split
 
 LENGTH = 2**21
 EDGES = 65_536
-BOXES, CLASSES, SHARE_ABOVE, MAX_OUTPUT, IOU_THRESHOLD = 8_400, 80, 0.007, 100, 0.5
 
 
 def series(x: Array) -> Any:
@@ -105,6 +105,9 @@ def counting(threads: int) -> Case:
 
 
 def bisecting(threads: int) -> Case:
+    def xla_search(method: str) -> Program:
+        return Program(f"searchsorted by {method}", lambda _, edges, x: edges.searchsorted(x, method=method))
+
     rng = np.random.default_rng(SEED)
     edges, x = np.sort(rng.standard_normal(EDGES, np.float32)), rng.standard_normal(LENGTH, np.float32)
     expected = edges.searchsorted(x)
@@ -112,7 +115,8 @@ def bisecting(threads: int) -> Case:
         inputs={"sorted": edges, "values": x},
         tadpole=lambda edges, x: tadpole.searchsorted(edges, x),
         expected=[expected],
-        accepts_from_peer=lambda found: np.array_equal(found[0], expected),  # Polars gives uint32
+        accepts_from_peer=lambda found: np.array_equal(found[0], expected),  # Polars and XLA give 32 bits
+        xla=[xla_search("scan"), xla_search("scan_unrolled")],
         prepared={
             "NumPy": lambda: {"searchsorted": partial(edges.searchsorted, x)},
             "PyTorch": lambda: {
@@ -124,48 +128,6 @@ def bisecting(threads: int) -> Case:
     )
 
 
-def numpy_suppression(boxes: Array, scores: Array, threshold: Array) -> Array:
-    """For one image, whose boxes have their lower corners first."""
-    selected = []
-    for label, row in enumerate(scores):
-        left = np.flatnonzero(row > threshold)
-        left = left[np.argsort(-row[left], kind="stable")]
-        low, high = boxes[left, :2], boxes[left, 2:]
-        shared = (np.minimum(high[:, None], high) - np.maximum(low[:, None], low)).clip(0).prod(-1)
-        areas = (high - low).prod(-1)
-        overlaps = shared / (areas[:, None] + areas - shared) > IOU_THRESHOLD
-        dropped = np.zeros(len(left), bool)
-        for rank in range(len(left)):
-            if not dropped[rank]:
-                dropped[rank + 1 :] |= overlaps[rank, rank + 1 :]
-        selected += [(0, label, box) for box in left[~dropped][:MAX_OUTPUT]]
-    return np.array(selected)
-
-
-def suppressing(threads: int) -> Case:
-    rng = np.random.default_rng(SEED)
-    corners, sizes = (
-        500 * rng.random((1, BOXES, 2), np.float32),
-        20 + 180 * rng.random((1, BOXES, 2), np.float32),
-    )
-    boxes, scores = (
-        np.concatenate([corners, corners + sizes], -1),
-        rng.random((1, CLASSES, BOXES), np.float32),
-    )
-    threshold = np.array([1 - SHARE_ABOVE], np.float32)
-    nodes = f"""most = Constant<value_ints = [{MAX_OUTPUT}]>()
-        iou = Constant<value_floats = [{IOU_THRESHOLD}]>()
-        out0 = NonMaxSuppression(boxes, scores, most, iou, threshold)"""
-    by_matrix = partial(numpy_suppression, boxes[0], scores[0], threshold)
-    return Case(
-        inputs={"boxes": boxes, "scores": scores, "threshold": threshold},
-        tadpole=lambda b, s, least: tadpole.non_max_suppression(b, s, MAX_OUTPUT, IOU_THRESHOLD, least),
-        expected=[by_matrix()],
-        onnx=[Graph("NonMaxSuppression", nodes)],
-        prepared={"NumPy": lambda: {"a matrix of overlaps for each class": by_matrix}},
-    )
-
-
 ORDER = Family(
     {
         "order_sort": sorting,
@@ -173,8 +135,8 @@ ORDER = Family(
         "order_argsort_rows": partial(arg_sorting, shape=[LENGTH // 128, 128]),
         "order_unique": counting,
         "order_searchsorted": bisecting,
-        "order_nms": suppressing,
+        "order_nms": lambda _: suppression(count=8_400, classes=80, share_above=0.007),
     },
-    ["NumPy", "PyTorch", "Polars", "ONNX Runtime"],
+    ["NumPy", "PyTorch", "Polars", "ONNX Runtime", "XLA"],
     PlainCopy,
 )

@@ -16,7 +16,8 @@ import torch
 
 from ..case import Array, Calls, Case
 from ..contender import Contender, Party, as_list
-from ..peers import OnnxRuntime
+from ..onnx_runtime import OnnxRuntime
+from ..xla import Xla
 from . import llama_cpp
 
 # What a user can build around a peer: a pool of threads that each take a part, or a wider copy of the data.
@@ -41,6 +42,8 @@ class Peer:
 def find_peer(name: str, threads: int) -> Party:
     if name == OnnxRuntime.name:
         return OnnxRuntime(threads)
+    if name == Xla.name:
+        return Xla(threads)
     return Peer(name, llama_cpp.BUILD if name == "llama.cpp" else version(DISTRIBUTIONS.get(name, name)))
 
 

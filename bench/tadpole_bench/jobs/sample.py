@@ -8,7 +8,7 @@ import numpy as np
 import tadpole
 import torch
 
-from ..case import Array, Calls, Case
+from ..case import Array, Calls, Case, Program
 from ..options import SEED
 from ..own import PlainRead
 from . import llama_cpp
@@ -80,6 +80,15 @@ def torch_calls(logits: Array, uniform: Array, top_k: int) -> Calls:
     return {"topk": best_first} if top_k else {"softmax, topk with a growing k": softmax_first}
 
 
+def xla_top_k(top_k: int, jax: Any, logits: Any, uniform: Any) -> Any:
+    values, tokens = jax.lax.top_k(logits, top_k)
+    running = jax.nn.softmax(values / TEMPERATURE).cumsum(1)
+    last = (running < TOP_P).sum(1, keepdims=True)
+    drawn = uniform[:, None] * jax.numpy.take_along_axis(running, last, 1)
+    places = (running < drawn).sum(1, keepdims=True)
+    return jax.numpy.take_along_axis(tokens, places, 1)[:, 0], last[:, 0] + 1
+
+
 def llama_calls(logits: Array, top_k: int) -> Calls:
     sampler = llama_cpp.Sampler(logits.shape[1], TEMPERATURE, top_k, TOP_P)
     return {"sampler chain": partial(sampler.sample, logits)}
@@ -123,6 +132,7 @@ def sampling(threads: int, rows: int, top_k: int) -> Case:
         tadpole=lambda x, u: tadpole.sample(x, u, temperature=TEMPERATURE, top_k=top_k, top_p=TOP_P).tokens,
         expected=[expected],
         accepts_from_peer=from_the_nucleus,
+        xla=[Program("top_k", partial(xla_top_k, top_k))] if top_k else [],
         prepared={
             "llama.cpp": partial(llama_calls, logits, top_k),
             "PyTorch": partial(torch_calls, logits, uniform, top_k),
@@ -142,6 +152,6 @@ SAMPLE = Family(
         "sample_top_k": partial(sampling, rows=32, top_k=50),
         "sample_top_p": partial(sampling, rows=32, top_k=0),
     },
-    ["llama.cpp", "PyTorch", "NumPy"],
+    ["llama.cpp", "PyTorch", "NumPy", "XLA"],
     PlainRead,
 )

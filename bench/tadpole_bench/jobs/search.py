@@ -21,10 +21,11 @@ from .search_peers import (
     numpy_calls,
     reworked_calls,
     torch_calls,
+    xla_programs,
 )
 
 DIMENSIONS, CODE_BYTES = 384, 128
-PEERS = ["NumPy", "PyTorch", "Faiss", "NumKong"]
+PEERS = ["NumPy", "PyTorch", "Faiss", "XLA", "NumKong"]
 
 
 def random_search(dtype: str, queries: int, items: int, allowed: float | None) -> Search:
@@ -84,6 +85,7 @@ def searching(
         expected=[best, indices],
         accepts_from_peer=equal_but_for_ties,
         bytes_read=None if search.mask is None else int(search.mask.sum()) * search.items[0].nbytes,
+        xla=xla_programs(search),
         prepared={
             "NumPy": partial(numpy_calls, search),
             "PyTorch": partial(torch_calls, search),
@@ -109,5 +111,5 @@ SEARCH = Family(
 
 batch = partial(searching, dtype="float32", queries=64, items=200_000, op=matmul_top_k)
 MATMUL = Family(
-    {"matmul_top_k": batch, "matmul_top_k_filtered": partial(batch, allowed=0.1)}, PEERS[:3], PlainRead
+    {"matmul_top_k": batch, "matmul_top_k_filtered": partial(batch, allowed=0.1)}, PEERS[:-1], PlainRead
 )

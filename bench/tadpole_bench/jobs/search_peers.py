@@ -10,7 +10,7 @@ import numkong
 import numpy as np
 import torch
 
-from ..case import Array, Calls
+from ..case import Array, Calls, Program
 from .peers import in_pool, split
 
 K = 10
@@ -145,6 +145,40 @@ def numkong_calls(search: Search) -> Calls:
         metric = {"metric": "hamming", "dtype": "uint1"} if search.hamming else {"metric": "dot"}
         calls["cdist"] = lambda: search.best(numkong.cdist(queries, items, **metric))
     return calls
+
+
+def xla_programs(search: Search) -> list[Program]:
+    wide = "int32" if search.items.dtype == np.int8 else "float32"
+
+    def by_product(jax: Any, queries: Any, items: Any) -> Any:
+        scores = jax.numpy.matmul(queries, items.T, preferred_element_type=wide)
+        return jax.lax.top_k(scores.astype("float32"), K)
+
+    def by_sum(jax: Any, queries: Any, items: Any) -> Any:
+        scores = (queries.astype(wide) * items.astype(wide)).sum(1, wide)
+        return jax.lax.top_k(scores.astype("float32")[None], K)
+
+    def by_bit_count(jax: Any, queries: Any, items: Any) -> Any:
+        distances = jax.lax.population_count(queries ^ items).sum(1).astype("float32")
+        scores, indices = jax.lax.top_k(-distances[None], K)
+        return -scores, indices
+
+    def among_allowed(find: Program, mask: Array) -> Program:
+        def run(jax: Any, queries: Any, items: Any, bools: Any) -> Any:
+            (allowed,) = bools.nonzero(size=int(mask.sum()))
+            scores, places = find.run(jax, queries, items.at[allowed].get(mode="promise_in_bounds"))
+            return scores, allowed[places]
+
+        return Program(f"nonzero, take, {find.name}", run, inputs={**operands, "mask": mask})
+
+    operands = {"queries": search.queries, "items": search.items}
+    if search.hamming:
+        words = {name: x.view(np.uint64) for name, x in operands.items()}
+        return [Program("population_count, top_k", by_bit_count, inputs=words)]
+    programs = [Program("matmul, top_k", by_product)]
+    if len(search.queries) == 1:
+        programs.append(Program("multiply, sum, top_k", by_sum))
+    return programs if search.mask is None else [among_allowed(each, search.mask) for each in programs]
 
 
 def reworked_calls(search: Search, threads: int) -> Calls:

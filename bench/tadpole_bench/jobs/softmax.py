@@ -6,7 +6,7 @@ import numpy as np
 import tadpole
 import torch
 
-from ..case import Array, Case, Graph
+from ..case import Array, Case, Graph, Program
 from ..own import PlainCopy
 from .family import Family
 from .logits import real_logits
@@ -34,6 +34,7 @@ def normalizing(threads: int) -> Case:
         accepts=lambda found: np.allclose(found[0], exact, rtol=TOLERANCE, atol=1e-37),
         accepts_from_peer=lambda found: np.allclose(found[0], exact, rtol=PEER_TOLERANCE, atol=1e-37),
         onnx=[Graph("Softmax", "out0 = Softmax(logits)")],
+        xla=[Program("softmax", lambda jax, x: jax.nn.softmax(x))],
         prepared={
             "NumPy": lambda: {"exp, sum": partial(numpy_softmax, logits)},
             "PyTorch": lambda: {"softmax": partial(torch.from_numpy(logits).softmax, 1)},
@@ -44,4 +45,4 @@ def normalizing(threads: int) -> Case:
     )
 
 
-SOFTMAX = Family({"sample_softmax": normalizing}, ["NumPy", "PyTorch", "ONNX Runtime"], PlainCopy)
+SOFTMAX = Family({"sample_softmax": normalizing}, ["NumPy", "PyTorch", "ONNX Runtime", "XLA"], PlainCopy)

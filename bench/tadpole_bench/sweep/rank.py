@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import tadpole
 
-from ..case import Array, Case
-from .setting import TYPES, USUAL, Family, Setting, case, values, vary
+from ..case import Case
+from .setting import ORDERS, TIES, TYPES, USUAL, Family, Setting, case, ordered, values, vary
 
-ORDERS = ("ascending", "descending", "equal")
 RANKED = [
     *USUAL,
     *vary(width=(2**14, 2**20)),
@@ -20,16 +19,9 @@ WITH_K = [
     *RANKED,
     *vary(width=(64, 1024, 2**17), k=(1, 2, 32, 64, 512, 1024)),
     *vary(width=[2**17], k=(2**14, 2**17)),
+    *vary(width=(64, 256, 2**17), dtype=("float32", "float64"), order=TIES),
+    *vary(width=[2**17], k=[2048], order=(*ORDERS, *TIES)),
 ]
-
-
-def ordered(setting: Setting, axis: int) -> Array:
-    x = values(setting)
-    if setting.order == "equal":
-        x[...] = 1
-    elif setting.order != "random":
-        x.sort(axis)
-    return np.flip(x, axis).copy() if setting.order == "descending" else x
 
 
 def top_k(setting: Setting, axis: int) -> Case:
@@ -79,7 +71,7 @@ def hardmax(setting: Setting) -> Case:
 
 FAMILIES = {
     "top_k_1": Family(partial(top_k, axis=1), WITH_K),
-    "top_k_0": Family(partial(top_k, axis=0), [*RANKED, *vary(k=(1, 64, 1024))]),
+    "top_k_0": Family(partial(top_k, axis=0), [*RANKED, *vary(k=(1, 64, 1024)), *vary(order=TIES)]),
     "argmax_1": Family(partial(argmax, axis=1), RANKED),
     "argmax_0": Family(partial(argmax, axis=0), RANKED),
     "hardmax": Family(hardmax, USUAL),

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from itertools import product
-from typing import Any
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
 from ..case import Array, Case, Graph, Spelling
 
 POOL_SIZE = 2**22 + 1  # longer operands repeat it
+TOLERANCES = {"float16": 2e-3, "float32": 1e-4, "float64": 1e-10}
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Setting:
     def shape(self) -> tuple[int, int]:
         width = min(self.width, self.size)
         return self.size // width, width
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype in TOLERANCES
+
+    def grown(self, factor: int) -> Self:
+        return replace(self, size=factor * self.size)
 
     def label(self) -> str:
         changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
@@ -49,12 +57,28 @@ USUAL = [
     *vary(width=(3, 256), layout=("transposed", "strided")),
 ]
 MASKED = [*USUAL, *vary(density=(0, 0.001, 0.05, 0.95, 1))]
+MODEST = [setting for setting in USUAL if setting.size <= 10**7]  # where the peers or the check are slow
+ORDERS = ("ascending", "descending", "equal")
+TIES = ("mostly_zero", "mostly_lowest", "few_values")
+
+
+class AnySetting(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    def grown(self, factor: int) -> Self: ...
+
+    def label(self) -> str: ...
+
+
+S = TypeVar("S", bound=AnySetting)
 
 
 @dataclass(frozen=True)
-class Family:
-    build: Callable[[Setting], Case]
-    settings: Sequence[Setting]
+class Family(Generic[S]):
+    build: Callable[[S], Case]
+    settings: Sequence[S]
+    uses_blas: bool = False  # then NumPy has threads, which spin on after a call
 
 
 @cache
@@ -87,6 +111,21 @@ def truths(setting: Setting, *shape: int) -> Array:
     return plain("int32", *shape) < setting.density * 2**31
 
 
+def ordered(setting: Setting, axis: int) -> Array:
+    x = values(setting)
+    if setting.order == "equal":
+        x[...] = 1
+    elif setting.order == "few_values":
+        x[...] = indices(4, *x.shape)
+    elif setting.order == "mostly_zero":
+        x[indices(50, *x.shape) > 0] = 0
+    elif setting.order == "mostly_lowest":
+        x[indices(10, *x.shape) > 0] = -np.inf if setting.is_float else np.iinfo(x.dtype).min
+    elif setting.order != "random":
+        x.sort(axis)
+    return np.flip(x, axis).copy() if setting.order == "descending" else x
+
+
 def indices(bound: int, *shape: int) -> Array:
     return np.random.default_rng(0).integers(0, bound, shape)
 
@@ -110,3 +149,22 @@ def case(
     expected = expected or [np.asarray(spellings(numpy)[0].run(np, *inputs.values()))]
     graphs = [Graph("#1", onnx)] if onnx else []
     return Case(inputs, tadpole, expected, spellings(numpy), spellings(torch), graphs)
+
+
+def close_case(
+    inputs: dict[str, Array], tadpole: Callable[..., Any], numpy: Callable[..., Any], torch: Runs, onnx: str
+) -> Case:
+    """Floats must be near the result in float64, relative to its largest element."""
+
+    def is_close(found: Sequence[Array]) -> bool:
+        bound = TOLERANCES[expected.dtype.name] * max(1, abs(exact).max())
+        alike = (found[0].dtype, found[0].shape) == (expected.dtype, expected.shape)
+        return alike and bool(abs(found[0] - exact).max() <= bound)
+
+    first = next(iter(inputs.values()))
+    exact = np.asarray(
+        numpy(np, *(x.astype(np.float64) if x.dtype.kind == "f" else x for x in inputs.values()))
+    )
+    expected = exact.astype(first.dtype) if first.dtype.kind == "f" else exact
+    found = case(inputs, tadpole, numpy, torch, onnx, [expected])
+    return replace(found, accepts=is_close) if expected.dtype.kind == "f" else found

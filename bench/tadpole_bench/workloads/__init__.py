@@ -7,11 +7,17 @@ from .data import Workload
 
 WORKLOADS: dict[str, Workload] = mask.WORKLOADS | move.WORKLOADS | top_k.WORKLOADS | rank.WORKLOADS
 
+FAMILIES: dict[str, Collection[str]] = {
+    "mask": mask.WORKLOADS,
+    "move": move.WORKLOADS,
+    "rank": top_k.WORKLOADS | rank.WORKLOADS,
+}
+
 GROUPS: dict[str, Collection[str]] = {
     "mask": mask.WORKLOADS,
     "move": move.WORKLOADS,
     "top_k": top_k.WORKLOADS,
-    "rank": top_k.WORKLOADS | rank.WORKLOADS,
+    "rank": FAMILIES["rank"],
     "move_and_rank": move.WORKLOADS | top_k.WORKLOADS | rank.WORKLOADS,
     "all": WORKLOADS,
 }

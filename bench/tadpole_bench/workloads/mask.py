@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import tadpole
 
-from ..case import Array, Case, Graph, Spelling
+from ..case import Array, Case, Graph, Program, Spelling
 from .data import Source, Workload, scaled
 
 WHERE = Spelling("where", lambda lib, cond, x, y: lib.where(cond, x, y))
 ONNX_WHERE = Graph("Where", "out0 = Where(cond, x, y)")
+XLA_WHERE = Program("where", lambda jax, cond, x, y: jax.numpy.where(cond, x, y))
 
 
 def xor_blend(lib: Any, cond: Any, x: Any, y: Any) -> Any:
@@ -47,6 +48,7 @@ def where_case(source: Source, cond: Array, x: Array, y: Array) -> Case:
         onnx=source.host_only(
             lambda: [ONNX_WHERE, onnx_xor_blend(cond, x, y)] if x.dtype == y.dtype else [ONNX_WHERE]
         ),
+        xla=[XLA_WHERE],
     )
 
 
@@ -71,8 +73,12 @@ def where_attention(source: Source, scale: float) -> Case:
 
 
 def where_transposed(source: Source, side: int) -> Case:
+    def transpose_then_where(jax: Any, cond: Any, x: Any, y: Any) -> Any:
+        return jax.numpy.where(cond, jax.lax.optimization_barrier(x.T), y)
+
     stored = source.normal(side, side)
     case = where_case(source, source.mask(side, side), stored.T, source.normal(side, side))
+    as_stored = {**case.inputs, "x": stored}
     return replace(
         case,
         numpy=[
@@ -86,12 +92,10 @@ def where_transposed(source: Source, side: int) -> Case:
                 "contiguous, xor blend", lambda lib, cond, x, y: xor_blend(lib, cond, x.contiguous(), y)
             ),
         ],
-        onnx=[
-            Graph(
-                "Transpose, Where",
-                "t = Transpose(x) out0 = Where(cond, t, y)",
-                inputs={**case.inputs, "x": stored},
-            )
+        onnx=[Graph("Transpose, Where", "t = Transpose(x) out0 = Where(cond, t, y)", inputs=as_stored)],
+        xla=[
+            Program("where", lambda jax, cond, x, y: jax.numpy.where(cond, x.T, y), inputs=as_stored),
+            Program("transpose, barrier, where", transpose_then_where, inputs=as_stored),
         ],
     )
 
@@ -156,7 +160,13 @@ def select_rows(source: Source, rows: int, width: int) -> Case:
                 onnx_xor_blend(cond[:, None], x, y),
             ]
         ),
+        xla=[Program("where", lambda jax, cond, x, y: jax.numpy.where(cond[:, None], x, y))],
     )
+
+
+def xla_compress(jax: Any, x: Any, keep: Any, count: int) -> Any:
+    places = jax.numpy.where(keep, keep.cumsum(dtype="int32") - 1, count)
+    return jax.numpy.zeros(count, x.dtype).at[places].set(x, mode="drop", wrap_negative_indices=False)
 
 
 def nonzero(source: Source, height: int, density: float) -> Case:
@@ -169,11 +179,16 @@ def nonzero(source: Source, height: int, density: float) -> Case:
         flat -= rows * x.shape[1]
         return rows, flat
 
+    def scatter_then_divide(jax: Any, x: Any) -> Any:
+        flat = xla_compress(jax, jax.numpy.arange(x.size, dtype="uint32"), x.ravel(), len(expected[0]))
+        return [part.astype("int64") for part in divmod(flat, x.shape[1])]
+
     x = source.mask(height, 2048, density=density)
+    expected = source.host_only(lambda: [np.argwhere(x)])
     return Case(
         inputs={"x": x},
         tadpole=tadpole.nonzero,
-        expected=source.host_only(lambda: [np.argwhere(x)]),
+        expected=expected,
         numpy=[
             Spelling("nonzero", lambda lib, x: lib.nonzero(x), stack_columns),
             Spelling(
@@ -185,16 +200,21 @@ def nonzero(source: Source, height: int, density: float) -> Case:
         ],
         torch=[Spelling("nonzero", lambda lib, x: lib.nonzero(x))],
         onnx=[Graph("NonZero", "out0 = NonZero(x)", lambda outputs: [outputs[0].T])],
+        xla=[
+            Program("nonzero", lambda _, x: x.nonzero(size=len(expected[0])), stack_columns),
+            Program("cumsum, scatter, divmod", scatter_then_divide, stack_columns),
+        ],
     )
 
 
 def boolean_mask(source: Source, size: int) -> Case:
     x, keep = source.normal(size), source.mask(size)
+    expected = source.host_only(lambda: [x[keep]])
     index = Spelling("x[mask]", lambda _, x, keep: x[keep])
     return Case(
         inputs={"x": x, "keep": keep},
         tadpole=tadpole.boolean_mask,
-        expected=source.host_only(lambda: [x[keep]]),
+        expected=expected,
         numpy=[
             index,
             Spelling("compress", lambda lib, x, keep: lib.compress(keep, x)),
@@ -211,6 +231,10 @@ def boolean_mask(source: Source, size: int) -> Case:
             Graph(
                 "NonZero, Gather", "at = NonZero(keep) out0 = Gather(x, at)", lambda outputs: [outputs[0][0]]
             ),
+        ],
+        xla=[
+            Program("x[nonzero]", lambda _, x, keep: x[keep.nonzero(size=len(expected[0]))]),
+            Program("cumsum, scatter", lambda jax, x, keep: xla_compress(jax, x, keep, len(expected[0]))),
         ],
     )
 

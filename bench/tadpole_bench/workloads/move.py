@@ -6,10 +6,11 @@ from typing import Any, Literal
 import numpy as np
 import tadpole
 
-from ..case import Array, Case, Graph, Spelling
+from ..case import Array, Case, Graph, Program, Spelling
 from .data import Source, Workload, scaled
 
 BORDER = 3
+XLA_UNCHECKED = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 
 
 def images(source: Source, scale: float) -> Array:
@@ -22,6 +23,7 @@ def gather(source: Source, shape: tuple[int, int], count: int, axis: int) -> Cas
 
     x, at = source.normal(*shape), source.integers(shape[axis], count)
     result_shape = (*shape[:axis], count, *shape[axis + 1 :])
+    before = (slice(None),) * axis
     rows_only = [Spelling("embedding", lambda lib, x, at: lib.embedding(x, at))] if axis == 0 else []
     return Case(
         inputs={"x": x, "at": at},
@@ -39,6 +41,10 @@ def gather(source: Source, shape: tuple[int, int], count: int, axis: int) -> Cas
             *rows_only,
         ],
         onnx=[Graph("Gather", f"out0 = Gather<axis = {axis}>(x, at)")],
+        xla=[
+            Program("take", lambda _, x, at: x.take(at, axis, mode="clip")),
+            Program("get, unchecked", lambda _, x, at: x.at[*before, at].get(**XLA_UNCHECKED)),
+        ],
     )
 
 
@@ -59,6 +65,14 @@ def gather_elements(source: Source, scale: float) -> Case:
         ],
         torch=[Spelling("gather", lambda _, x, at: x.gather(1, at))],
         onnx=[Graph("GatherElements", "out0 = GatherElements<axis = 1>(x, at)")],
+        xla=[
+            Program("take_along_axis", lambda jax, x, at: jax.numpy.take_along_axis(x, at, 1, mode="clip")),
+            Program(
+                "vmap of get, unchecked",
+                lambda jax, x, at: jax.vmap(lambda row, places: row.at[places].get(**XLA_UNCHECKED))(x, at),
+            ),
+            Program("flat get", lambda _, x, at: x.ravel().at[flat_positions(x, at)].get(**XLA_UNCHECKED)),
+        ],
     )
 
 
@@ -73,6 +87,12 @@ def scatter_elements(source: Source, scale: float) -> Case:
         result.ravel()[flat_positions(x, at)] = updates
         return result
 
+    def xla_set(x: Any, at: Any, updates: Any) -> Any:
+        return x.at[at].set(updates, unique_indices=True, **XLA_UNCHECKED)
+
+    def xla_flat_set(_: Any, x: Any, at: Any, updates: Any) -> Any:
+        return xla_set(x.ravel(), flat_positions(x, at), updates).reshape(x.shape)
+
     x, updates = source.normal(scaled(2048, scale), 1024), source.normal(scaled(2048, scale), 256)
     # Distinct within a row, because the peers do not say which duplicate wins.
     at = source.distinct(x.shape[1], *updates.shape)
@@ -83,6 +103,10 @@ def scatter_elements(source: Source, scale: float) -> Case:
         numpy=[Spelling("put_along_axis", copy_then_put), Spelling("flat assign", copy_then_assign)],
         torch=[Spelling("scatter", lambda _, x, at, updates: x.scatter(1, at, updates))],
         onnx=[Graph("ScatterElements", "out0 = ScatterElements<axis = 1>(x, at, updates)")],
+        xla=[
+            Program("vmap of set", lambda jax, *inputs: jax.vmap(xla_set)(*inputs)),
+            Program("flat set", xla_flat_set),
+        ],
     )
 
 
@@ -133,6 +157,7 @@ def scatter_add_rows(source: Source, scale: float) -> Case:
                 ),
             ]
         ),
+        xla=[Program("add, unchecked", lambda _, x, at, updates: x.at[at].add(updates, **XLA_UNCHECKED))],
     )
 
 
@@ -148,6 +173,19 @@ def pad_images(source: Source, scale: float, mode: Literal["constant", "reflect"
 
     x, paddings = images(source, scale), np.array([[0, 0], [0, 0], [BORDER, BORDER], [BORDER, BORDER]])
     result_shape = (*x.shape[:2], *(side + 2 * BORDER for side in x.shape[2:]))
+
+    def xla_gather(_: Any, x: Any, __: Any) -> Any:
+        rows, columns = (np.pad(np.arange(side), BORDER, "reflect") for side in x.shape[2:])
+        return x.at[..., rows, :].get(**XLA_UNCHECKED).at[..., columns].get(**XLA_UNCHECKED)
+
+    def xla_pad_then_set(jax: Any, x: Any, _: Any) -> Any:
+        result = jax.numpy.pad(x, paddings)
+        result = result.at[..., BORDER:-BORDER, :BORDER].set(x[..., BORDER:0:-1])
+        result = result.at[..., BORDER:-BORDER, -BORDER:].set(x[..., -2 : -BORDER - 2 : -1])
+        result = result.at[..., :BORDER, :].set(result[..., 2 * BORDER : BORDER : -1, :])
+        return result.at[..., -BORDER:, :].set(result[..., -BORDER - 2 : -2 * BORDER - 2 : -1, :])
+
+    reflections = [Program("gather", xla_gather), Program("pad, set", xla_pad_then_set)]
     by_hand = Spelling("empty, assign", pad_by_hand)
     return Case(
         inputs={"x": x, "paddings": paddings},
@@ -157,6 +195,10 @@ def pad_images(source: Source, scale: float, mode: Literal["constant", "reflect"
         torch=[Spelling("pad", lambda lib, x, _: lib.nn.functional.pad(x, [BORDER] * 4, mode)), by_hand],
         onnx=[
             Graph("Pad", f'out0 = Pad<mode = "{mode}">(x, pads)', inputs={"x": x, "pads": paddings.T.ravel()})
+        ],
+        xla=[
+            Program("pad", lambda jax, x, _: jax.numpy.pad(x, paddings, mode)),
+            *(reflections if mode == "reflect" else []),
         ],
     )
 
@@ -179,6 +221,7 @@ def slice_step2(source: Source, scale: float) -> Case:
                 inputs={"x": x} | {name: np.array(values) for name, values in bounds.items()},
             )
         ],
+        xla=[Program("slice", lambda jax, x: jax.lax.slice(x, begin, end, steps))],
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import tadpole
 
-from ..case import Case, Graph, Spelling
+from ..case import Case, Graph, Program, Spelling
 from .data import Source, Workload, scaled
 
 ROWS = 4096
@@ -20,6 +20,31 @@ def zeros_then_assign(lib: Any, at: Any) -> Any:
 
 def zeros_then_scatter(lib: Any, at: Any) -> Any:
     return lib.zeros(len(at), CLASSES, device=at.device).scatter_(1, at[:, None], 1.0)
+
+
+def xla_first_maximum(jax: Any, x: Any) -> Any:
+    """Two plain reductions are vectorised, and argmax's one of pairs is not."""
+    places = jax.numpy.arange(x.shape[1], dtype=x.dtype)
+    return jax.numpy.where(x == x.max(1, keepdims=True), places, x.shape[1]).min(1).astype("int64")
+
+
+XLA_ARGMAX = [
+    Program("argmax", lambda _, x: x.argmax(1)),
+    Program("top_k", lambda jax, x: jax.lax.top_k(x, 1)[1].ravel().astype("int64")),
+    Program("max, where, min", xla_first_maximum),
+]
+
+
+def xla_one_hot(jax: Any, at: Any) -> Any:
+    return jax.nn.one_hot(at.astype("int32"), CLASSES, dtype="float32")
+
+
+def xla_zeros_then_set(jax: Any, at: Any) -> Any:
+    return jax.numpy.zeros((len(at), CLASSES), "float32").at[jax.numpy.arange(len(at)), at].set(1)
+
+
+def then_one_hot(find: Program) -> Program:
+    return Program(f"{find.name}, one_hot", lambda jax, x: xla_one_hot(jax, find.run(jax, x)))
 
 
 def argmax(source: Source, scale: float) -> Case:
@@ -39,6 +64,7 @@ def argmax(source: Source, scale: float) -> Case:
                 lambda outputs: [outputs[0][:, 0]],
             ),
         ],
+        xla=XLA_ARGMAX,
     )
 
 
@@ -51,6 +77,7 @@ def hardmax(source: Source, scale: float) -> Case:
         numpy=[Spelling("argmax, zeros, assign", lambda lib, x: zeros_then_assign(lib, x.argmax(1)))],
         torch=[Spelling("max, zeros, scatter", lambda lib, x: zeros_then_scatter(lib, x.max(1).indices))],
         onnx=[Graph("Hardmax", "out0 = Hardmax(x)")],
+        xla=[then_one_hot(program) for program in XLA_ARGMAX],
     )
 
 
@@ -69,6 +96,7 @@ def onehot(source: Source, scale: float) -> Case:
                 inputs={"at": at, "depth": np.array(CLASSES), "values": np.array([0, 1], np.float32)},
             )
         ],
+        xla=[Program("one_hot", xla_one_hot), Program("zeros, set", xla_zeros_then_set)],
     )
 
 

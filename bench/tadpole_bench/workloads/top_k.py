@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tadpole
 
-from ..case import Array, Case, Graph, Spelling
+from ..case import Array, Case, Graph, Program, Spelling
 from .data import Source, Workload, scaled
 
 
@@ -51,6 +51,10 @@ def top_k(source: Source, x: Array, k: int, axis: int = 1) -> Case:
         indices = np.argsort(-x, axis, kind="stable").take(range(k), axis)
         return [np.take_along_axis(x, indices, axis), indices]
 
+    def xla_top_k(jax: Any, x: Any) -> Any:
+        values, indices = jax.lax.top_k(x.T if axis == 0 else x, k)
+        return values, indices.astype("int64")
+
     expected = source.host_only(by_stable_sort)
     constant_k = f"k = Constant<value_ints = [{k}]>()"
     numpy = numpy_spellings(k)
@@ -70,6 +74,11 @@ def top_k(source: Source, x: Array, k: int, axis: int = 1) -> Case:
         numpy=numpy,
         torch=torch,
         onnx=onnx,
+        xla=[
+            Program("transpose, top_k", xla_top_k, transpose_each)
+            if axis == 0
+            else Program("top_k", xla_top_k)
+        ],
     )
 
 

@@ -1,4 +1,4 @@
-"""ONNX Runtime, and the list of peers. Importing this module loads them all, which takes seconds."""
+"""The peer that runs a `Graph`: ONNX Runtime."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -7,8 +7,7 @@ import onnx
 import onnxruntime
 
 from .case import Array, Case, Graph
-from .contender import Contender, Party
-from .eager import NumPy, PyTorch
+from .contender import Contender
 
 ONNX_HEADER = '<ir_version: 9, opset_import: ["" : 19]>'
 
@@ -46,7 +45,3 @@ class OnnxRuntime:
         session = onnxruntime.InferenceSession(model, self._options, providers=["CPUExecutionProvider"])
         call = partial(session.run, [output.name for output in session.get_outputs()], inputs)
         return Contender(graph.name, call, lambda: graph.arrange(call()), graph.may_race)
-
-
-def all_peers(threads: int) -> list[Party]:
-    return [NumPy(), PyTorch(threads), OnnxRuntime(threads)]
