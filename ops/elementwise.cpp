@@ -40,6 +40,11 @@ struct Family {
                                                "The broadcast shape, in the type that x and y promote to. It "
                                                "is NaN if either is, and x on a tie, also of -0.0 with 0.0."};
 
+[[maybe_unused]] void declare_elementwise(OpBuilder& op,
+                                          decltype(detail::OpTraits::kernel) kernel = nullptr) {
+  detail::declare_traits(op, {.is_elementwise = true, .kernel = kernel, .axis_order = order_of_operands});
+}
+
 [[maybe_unused]] void declare_binary(OpBuilder& op, const Family& family, const char* summary) {
   const bool takes_numbers = family.accepts != kAnyMask;
   op.summary(summary).input("x", family.accepts, "The left operand.");
@@ -77,7 +82,7 @@ struct Family {
     const auto kernel = [](helpers::Inputs inputs, DataType result) {                     \
       return helpers::HELPER##_kernel(OPERATION, inputs, result);                         \
     };                                                                                    \
-    detail::declare_traits(op, {.is_elementwise = true, .kernel = kernel});               \
+    declare_elementwise(op, kernel);                                                      \
   }                                                                                       \
   DECLARE_SHAPE_FN(NAME) {                                                                \
     return binary_shape(block, FAMILY);                                                   \
@@ -92,7 +97,7 @@ struct Family {
     const auto kernel = [](helpers::Inputs /*inputs*/, DataType result) {   \
       return helpers::unary_kernel(Unary::FUNCTION, result);                \
     };                                                                      \
-    detail::declare_traits(op, {.is_elementwise = true, .kernel = kernel}); \
+    declare_elementwise(op, kernel);                                        \
   }                                                                         \
   DECLARE_SHAPE_FN(NAME) {                                                  \
     return {{INPUT_VARIABLE(0).dtype(), INPUT_VARIABLE(0).shape()}};        \
@@ -198,7 +203,7 @@ DECLARE_TYPES(boolean_not) {
       .input("x", kAnyMask, "The mask.")
       .output("out", "bool, of the shape of x.")
       .strides(Strides::kAny);
-  detail::declare_traits(op, {.is_elementwise = true});
+  declare_elementwise(op);
 }
 
 DECLARE_SHAPE_FN(boolean_not) {
@@ -219,7 +224,7 @@ DECLARE_TYPES(cast) {
               "The shape of x. Floats round to nearest even; a float becomes an integer by truncating and "
               "saturating, with NaN as 0; integers wrap.")
       .strides(Strides::kAny);
-  detail::declare_traits(op, {.is_elementwise = true});
+  declare_elementwise(op);
 }
 
 DECLARE_SHAPE_FN(cast) {

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <array>
 
+#include "array/axis_order.h"
 #include "helpers/dispatch.h"
+#include "ops/framework/traits.h"
 #include "ops/rules/choices.h"
 #include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
@@ -69,6 +72,10 @@ ExactScalar value_of(const Context& block) {
   return {T_ARG("value"), type, "value"};
 }
 
+Shape pad_order(Context& block) {
+  return axis_order_of(std::array{&INPUT_VARIABLE(0)});
+}
+
 }  // namespace
 
 DECLARE_TYPES(pad) {
@@ -85,6 +92,7 @@ DECLARE_TYPES(pad) {
       .output("out", "The type of x.")
       .strides(Strides::kAny);
   kModes.declare(op, "How the new positions are filled.");
+  detail::declare_traits(op, {.axis_order = pad_order});
 }
 
 DECLARE_SHAPE_FN(pad) {

@@ -2,6 +2,7 @@
 #include "array/shape_math.h"
 #include "array/tad.h"
 #include "helpers/dispatch.h"
+#include "ops/framework/traits.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -14,6 +15,7 @@ namespace {
       .bool_arg("keep_dims", false, "Keep each reduced axis, with length 1.")
       .output("out", result)
       .strides(Strides::kAny);
+  detail::declare_traits(op, {.suits_any_layout = true});
 }
 
 AxisSet reduced_axes(const Context& block) {

@@ -1,6 +1,8 @@
 // Ops whose result is the input seen through other strides.
 #include <algorithm>
+#include <array>
 
+#include "array/axis_order.h"
 #include "array/shape_math.h"
 #include "array/slicing.h"
 #include "helpers/dispatch.h"
@@ -48,6 +50,12 @@ class Bounds {
   return as_shape(Bounds<1>(block, {"shape"}, "shape")[0], "shape");
 }
 
+template <View (*ViewOf)(Context&)>
+Shape order_of_view(Context& block) {
+  const NDArray view = ViewOf(block).value();
+  return axis_order_of(std::array{&view});
+}
+
 }  // namespace
 
 /// The shape function and body of an op whose NAME_view never fails to give a view.
@@ -91,7 +99,7 @@ DECLARE_TYPES(permute) {
       .arg(ParameterKind::kInt, "axes", Presence::kList, "Each axis of x once; none reverses them.")
       .output("out", "Its axis n is axis `axes[n]` of x.")
       .strides(Strides::kAny);
-  detail::declare_traits(op, {.view = permute_view});
+  detail::declare_traits(op, {.view = permute_view, .suits_any_layout = true});
 }
 
 VIEW_OP_IMPL(permute)
@@ -114,7 +122,7 @@ DECLARE_TYPES(slice) {
       .arg(ParameterKind::kInt, "size", Presence::kList, "The length on each axis; -1 runs to the end.")
       .output("out", "The window.")
       .strides(Strides::kAny);
-  detail::declare_traits(op, {.view = slice_view});
+  detail::declare_traits(op, {.view = slice_view, .axis_order = order_of_view<slice_view>});
 }
 
 VIEW_OP_IMPL(slice)
@@ -149,7 +157,9 @@ DECLARE_TYPES(strided_slice) {
            "The step of each entry, not 0; negative goes backwards.")
       .output("out", "The slice.")
       .strides(Strides::kAny);
-  detail::declare_traits(op, {.view = strided_slice_view, .clamps_lengths = true});
+  detail::declare_traits(
+      op,
+      {.view = strided_slice_view, .clamps_lengths = true, .axis_order = order_of_view<strided_slice_view>});
 }
 
 VIEW_OP_IMPL(strided_slice)

@@ -11,6 +11,16 @@
 namespace tadpole::ops {
 
 #if NOT_EXCLUDED(OP_where)
+/// Finding arguments by name slows a small call, so a plain one reads these two by position.
+static bool takes_bits(const Context& block) {
+  return (B_ARG(0) || INT_ARG(0) != 0) && is_packed(block);
+}
+
+/// A packed mask is read in C order.
+static Shape where_order(Context& block) {
+  return takes_bits(block) ? Shape() : order_of_operands(block);
+}
+
 DECLARE_TYPES(where) {
   op.summary("Takes each element from x where cond is true, and from y elsewhere.")
       .input("cond", kAnyMask,
@@ -23,12 +33,8 @@ DECLARE_TYPES(where) {
       .strides(Strides::kAny)
       .in_place_on_any_input();
   declare_packing(op);
-  detail::declare_traits(op, {.is_elementwise = true, .kernel = helpers::where_kernel});
-}
-
-/// Finding arguments by name slows a small call, so a plain one reads these two by position.
-static bool takes_bits(const Context& block) {
-  return (B_ARG(0) || INT_ARG(0) != 0) && is_packed(block);
+  detail::declare_traits(
+      op, {.is_elementwise = true, .kernel = helpers::where_kernel, .axis_order = where_order});
 }
 
 /// The values alone decide the length of the last axis.

@@ -142,8 +142,9 @@ TEST(CustomOp, TakesAllFourKindsOfArgument) {
   const int64_t shift = 1;
   const double scale = 3;
   const uint8_t negate = 2;
-  tp_call call{sizeof(tp_call), inputs.data(), 1, &shift, 1, &scale, 1, &negate, 1, &output.dtype, 1, nullptr,
-               nullptr,         nullptr,       0, nullptr};
+  tp_call call{
+      sizeof(tp_call), inputs.data(), 1,       &shift, 1,       &scale, 1, &negate, 1, &output.dtype, 1,
+      nullptr,         nullptr,       nullptr, 0,      nullptr, 0};
   EXPECT_TRUE(succeeds(tp_op_run_into(op_named("test_affine"), &call, &output, 1)));
   EXPECT_EQ(y, -5);
 

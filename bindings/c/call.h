@@ -39,6 +39,15 @@ inline const char* const* input_names_of(const tp_call* call) {
   return call->struct_size >= offsetof(tp_call, input_names) + sizeof(void*) ? call->input_names : nullptr;
 }
 
+/// A flag of a later release is refused, since its meaning would be lost.
+inline bool keeps_layout(const tp_call* call) {
+  const uint64_t flags = call->struct_size >= offsetof(tp_call, flags) + sizeof(uint64_t) ? call->flags : 0;
+  if ((flags & ~uint64_t{TP_CALL_KEEP_LAYOUT}) != 0) {
+    fail(ErrorCode::kInvalidArgument, "flags is ", flags, "; expected 0 or TP_CALL_KEEP_LAYOUT");
+  }
+  return flags != 0;
+}
+
 inline bool has_listed_arguments(const tp_call* call) {
   return call->num_iargs != 0 || call->num_targs != 0 || call->num_bargs != 0 || call->num_dargs != 0;
 }

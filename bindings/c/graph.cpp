@@ -169,6 +169,10 @@ tp_error* tp_graph_run(const tp_graph* graph, const tp_call* call, tp_result** r
     if (input_names_of(call) != nullptr) {
       fail(ErrorCode::kInvalidArgument, "the call has input_names, but a graph takes its inputs in order");
     }
+    if (keeps_layout(call)) {
+      fail(ErrorCode::kInvalidArgument,
+           "the call has TP_CALL_KEEP_LAYOUT, but a graph's outputs are in C order");
+    }
     const auto [stream, deferred] = stream_of(call);
     const StreamScope scope(stream, deferred);
     // A run that has ended keeps its scratch for the next, so the call must not fail after it.

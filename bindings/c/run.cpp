@@ -110,6 +110,7 @@ tp_error* execute(const tp_op* op, const tp_call* call, Finish finish,
       }
       const detail::StreamChoice stream = stream_of(call);
       checked.stream = &stream;
+      checked.keeps_layout = keeps_layout(call);
       checked.assumed_count = assumed;
       Execution execution(definition, checked);
       finish(definition, execution);

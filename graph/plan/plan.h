@@ -54,6 +54,7 @@ struct Step {
   std::vector<size_t> outputs{};
   std::string label{};  ///< It names the op.
   Placement placement = Placement::kNew;
+  bool keeps_layout = false;        ///< On the CPU its result need not be in C order.
   std::vector<size_t> last_uses{};  ///< Nothing needs these values after the step.
 };
 
@@ -91,7 +92,7 @@ bool takes_packed_mask(const Step& step);
 /// Marks the fused values, and brings the steps of each group together.
 void fuse_elementwise(Plan& plan);
 
-/// Chooses each step's placement and each value's buffer.
+/// Chooses each step's placement and layout, and each value's buffer.
 void plan_memory(Plan& plan);
 
 /// Names a node for an error, as in "node 'scores' (line 4)".

@@ -24,6 +24,20 @@ void choose_views(Plan& plan) {
   }
 }
 
+/// A result keeps its inputs' layout if no reader needs C order or is faster for it. Otherwise a transposed
+/// input is put in C order at the first step, and so only once. Products and in-place scatters rely on that.
+void choose_layouts(Plan& plan) {
+  std::vector<bool> needs_c_order(plan.values.size());
+  for (const size_t output : plan.outputs) needs_c_order[output] = true;
+  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
+    const detail::OpTraits& traits = step->op->traits;
+    step->keeps_layout =
+        traits.axis_order != nullptr && !needs_c_order[step->outputs[0]] && !takes_packed_mask(*step);
+    if (step->keeps_layout || traits.suits_any_layout || traits.reads_only_shape) continue;
+    for (const size_t input : step->inputs) needs_c_order[input] = true;
+  }
+}
+
 /// Finds, for each value, the last step that reads it or a view of it. A group reads until its end.
 std::vector<size_t> find_last_uses(const Plan& plan) {
   std::vector<size_t> last_use(plan.values.size());
@@ -115,6 +129,7 @@ void assign_buffers(Plan& plan) {
 
 void plan_memory(Plan& plan) {
   choose_views(plan);
+  choose_layouts(plan);
   const std::vector<size_t> last_use = find_last_uses(plan);
   choose_in_place(plan, last_use);
   for (const Step& step : plan.steps) {

@@ -3,7 +3,9 @@
 #include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 
+#include "array/axis_order.h"
 #include "runtime/allocation.h"
 #include "runtime/tile_scope.h"
 
@@ -122,9 +124,12 @@ class TiledPass::Worker {
 
 std::unique_ptr<TiledPass> TiledPass::plan(const Plan& plan, std::span<const Step> steps, ArrayOf array_of) {
   Shape shape;
+  detail::InlineVector<const NDArray*, kMaxSources> inputs;
   for (const Step& step : steps) {
     for (const size_t input : step.inputs) {
-      if (!plan.values[input].is_fused && !broadcast_with(shape, array_of(input).shape())) return nullptr;
+      if (plan.values[input].is_fused) continue;
+      inputs.push_back(&array_of(input));
+      if (!broadcast_with(shape, inputs.back()->shape())) return nullptr;
     }
   }
   const int64_t size = checked_element_count(shape, 1);
@@ -133,7 +138,10 @@ std::unique_ptr<TiledPass> TiledPass::plan(const Plan& plan, std::span<const Ste
   auto pass = std::make_unique<TiledPass>();
   pass->size_ = size;
   pass->add_members(steps, array_of);
-  pass->merge_axes(shape);
+  Shape order = axis_order_of(inputs);
+  if (!steps.back().keeps_layout) std::iota(order.begin(), order.end(), 0);
+  pass->members_.back().result = with_axis_order(pass->result(), order);
+  pass->merge_axes(shape, order);
   if (!pass->choose_tile()) return nullptr;
   pass->place_sources();
   return pass;
@@ -191,13 +199,13 @@ size_t TiledPass::add_source(const NDArray& array) {
   return index;
 }
 
-void TiledPass::merge_axes(const Shape& shape) {
-  for (int axis = 0; axis < shape.rank(); ++axis) {
+void TiledPass::merge_axes(const Shape& shape, const Shape& order) {
+  for (const int64_t axis : order) {
     if (shape[axis] == 1) continue;
     bool merges = !shape_.empty();
     for (Source& source : sources_) {
       const NDArray& array = *source.array;
-      const int own = axis - shape.rank() + array.rank();
+      const int64_t own = axis - shape.rank() + array.rank();
       const int64_t stride = own >= 0 && array.shape()[own] != 1 ? array.strides()[own] : 0;
       merges = merges && source.strides.back() == stride * shape[axis];
       source.strides.push_back(stride);

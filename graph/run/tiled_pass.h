@@ -22,13 +22,13 @@ class TiledPass {
   /// Makes the ops' checks. Returns null if op by op is no slower. The arrays must stay at their addresses.
   static std::unique_ptr<TiledPass> plan(const Plan& plan, std::span<const Step> steps, ArrayOf array_of);
 
-  /// The last step's result, without data.
+  /// The last step's result, without data. The pass follows the order of its axes in memory.
   const NDArray& result() const { return members_.back().result; }
 
-  /// `out` is like result(), in C order, and overlaps no input.
+  /// `out` is laid out like result(), and overlaps no input.
   void write(const NDArray& out, Caches& caches) const;
 
-  /// Hands the result to `consume` without storing it.
+  /// Hands a result in C order to `consume` without storing it.
   void feed(FunctionRef<void(const ComputedMask&)> consume, Caches& caches) const;
 
  private:
@@ -57,9 +57,9 @@ class TiledPass {
 
   void add_members(std::span<const Step> steps, ArrayOf array_of);
   size_t add_source(const NDArray& array);
-  void merge_axes(const Shape& shape);
+  void merge_axes(const Shape& shape, const Shape& order);
 
-  /// Returns false if tiles in C order would cut across the memory of a source.
+  /// Returns false if the tiles would cut across the memory of a source.
   bool choose_tile();
   void place_sources();
 
@@ -68,7 +68,7 @@ class TiledPass {
 
   std::vector<Member> members_;
   std::vector<Source> sources_;
-  Shape shape_;  ///< The result's, with those axes merged that every source steps through evenly.
+  Shape shape_;  ///< The result's axes as they lie, merged where every source steps through them evenly.
   int64_t size_ = 0;
   int64_t tile_ = 0;
   int tile_axis_ = 0;  ///< A tile has one position of each axis before this one.

@@ -193,6 +193,7 @@ void Workspace::run_checked(const Step& step, StepState& state, const ComputedMa
   detail::Call call = step.arguments.call(inputs);
   call.values_read = &read_for_shape;
   call.computed_mask = mask;
+  call.keeps_layout = step.keeps_layout;
   detail::Execution execution(*step.op, call);
   // A program's own op may want copies of its inputs, read them unannounced, or keep what it allocates.
   state.is_settled = step.op->signature.built_in && step.op->strides != Strides::kNone && mask == nullptr;

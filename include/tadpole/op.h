@@ -76,6 +76,11 @@ class TADPOLE_API Op {
   /// The results are new arrays in C order.
   std::vector<NDArray> run(const std::vector<NDArray>& inputs, const Arguments& arguments = {}) const;
 
+  /// The same, but an element-wise op, pad or a slice lays its result's axes out in the order of its inputs'.
+  /// That is faster if they are transposed.
+  std::vector<NDArray> run_keeping_layout(const std::vector<NDArray>& inputs, const Arguments& arguments = {},
+                                          const NamedInputs& named = {}) const;
+
   /// Outputs have the results' types and shapes, and any strides. They may overlap inputs.
   void run_into(const std::vector<NDArray>& inputs, const std::vector<NDArray>& outputs,
                 const Arguments& arguments = {}) const;
@@ -83,7 +88,7 @@ class TADPOLE_API Op {
   /// The results as placeholders. An input may be a placeholder too, unless a shape depends on its values.
   std::vector<NDArray> infer(const std::vector<NDArray>& inputs, const Arguments& arguments = {}) const;
 
-  // The same three, with further inputs by name.
+  // The same as run, run_into and infer above, with further inputs by name.
   std::vector<NDArray> run(const std::vector<NDArray>& inputs, const Arguments& arguments,
                            const NamedInputs& named) const;
   void run_into(const std::vector<NDArray>& inputs, const std::vector<NDArray>& outputs,

@@ -140,6 +140,13 @@ typedef struct tp_argument {
   size_t list_length;
 } tp_argument;
 
+/* Flags of a tp_call. */
+enum {
+  /* An element-wise op, pad or a slice lays the axes of a new output out in the order of its inputs'. That is
+   * faster if they are transposed. Other ops still give C order. */
+  TP_CALL_KEEP_LAYOUT = 1
+};
+
 /* Null strides mean C order. Arguments left off the end of a list take their defaults. */
 typedef struct tp_call {
   size_t struct_size; /* sizeof(tp_call): fields are only ever appended */
@@ -161,10 +168,13 @@ typedef struct tp_call {
   /* Null, or a name for each of an op's inputs. The first ones may be null, and go by position. An optional
    * input that is left out is skipped, and the name of a list may repeat. */
   const char* const* input_names;
+
+  uint64_t flags; /* 0, or TP_CALL_KEEP_LAYOUT */
 } tp_call;
 
-/* Owns its tensors, which never alias an input and, unless loaded from a file, are in C order. On a GPU they
- * are freed in the order of the stream that made them, which must outlive the result. */
+/* Owns its tensors, which never alias an input. They are in C order, unless loaded from a file or made with
+ * TP_CALL_KEEP_LAYOUT. On a GPU they are freed in the order of the stream that made them, which must outlive
+ * the result. */
 typedef struct tp_result tp_result;
 
 TADPOLE_API size_t tp_result_count(const tp_result* result);
@@ -177,9 +187,9 @@ TADPOLE_API tp_error* tp_op_run(const tp_op* op, const tp_call* call, tp_result*
 TADPOLE_API tp_error* tp_op_run_into(const tp_op* op, const tp_call* call, const DLTensor* outputs,
                                      size_t num_outputs);
 
-/* Called on the calling thread, once for each output, when its shape is known. `output` describes it in C
- * order: set `data` (and, if you wish, `byte_offset` and the strides) and return 0, or return anything else
- * to fail the call. The shape and strides arrays are valid only during the callback. */
+/* Called on the calling thread, once for each output, when its shape is known. `output` describes it as
+ * tp_op_run would lay it out: set `data` (and, if you wish, `byte_offset` and the strides) and return 0, or
+ * return anything else to fail the call. The shape and strides arrays are valid only during the callback. */
 typedef int32_t (*tp_allocator)(void* context, size_t index, DLTensor* output);
 
 TADPOLE_API tp_error* tp_op_run_with_allocator(const tp_op* op, const tp_call* call, tp_allocator allocator,

@@ -96,6 +96,7 @@ struct Call {
   std::span<const uint8_t> bools{};
   std::span<const DataType> types{};
   const StreamChoice* stream = nullptr;  ///< Null keeps that of the thread's StreamScope.
+  bool keeps_layout = false;             ///< New outputs take the op's axis_order, if it has one.
 
   /// If given, values_read_bit(n) is set in it when the op asks for the values of input n.
   uint32_t* values_read = nullptr;

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "array/axis_order.h"
 #include "array/overlap.h"
 #include "array/type_error.h"
 #include "helpers/dispatch.h"
@@ -105,6 +106,15 @@ Execution::Execution(const OpDefinition& op, const Call& call) : op_(op), contex
     outputs_.push_result([&] { return NDArray::placeholder(output.dtype, output.shape, device_); });
     require_built(output.dtype);
   }
+  if (call.keeps_layout && op.traits.axis_order != nullptr) keep_layout();
+}
+
+void Execution::keep_layout() {
+  for (const NDArray* input : context_.inputs_) {
+    if (input == nullptr || input->is_contiguous()) continue;
+    outputs_[0] = with_axis_order(outputs_[0], op_.traits.axis_order(context_));
+    return;
+  }
 }
 
 void Execution::require_choices(const Call& call) const {
@@ -196,7 +206,8 @@ void Execution::require_values() const {
 const OutputArrays& Execution::run() {
   require_values();
   for (NDArray& output : outputs_) {
-    output = NDArray::empty(output.dtype(), output.shape(), device_);
+    const auto allocate = [&] { return NDArray::empty(output.dtype(), output.shape(), device_); };
+    output = output.is_contiguous() ? allocate() : allocate().view(output.shape(), output.strides());
     context_.outputs_.push_back(&output);
   }
   context_.owns_outputs_ = true;

@@ -38,7 +38,7 @@ class Execution {
   /// Checks the call and finds the outputs' shapes. Inputs may be placeholders if nothing is then run.
   Execution(const OpDefinition& op, const Call& call);
 
-  /// The outputs, without data.
+  /// The outputs, without data. They are dense, and in C order unless the call keeps its inputs' layout.
   const OutputArrays& placeholders() const { return outputs_; }
 
   /// Throws if an input is a placeholder.
@@ -54,8 +54,8 @@ class Execution {
 
   void run_into(std::span<const NDArray* const> outputs);
 
-  /// Without checks, for outputs in C order that the caller made to measure and discards if the call fails.
-  /// They overlap nothing, except that output 0 of an in-place op may be input 0.
+  /// Without checks, for outputs like the placeholders, which the caller discards if the call fails. They
+  /// overlap nothing, except that output 0 of an in-place op may be input 0.
   void run_into_own(std::span<const NDArray* const> outputs);
 
   /// The same without the shape function, for a call on the CPU like one that has passed it.
@@ -78,6 +78,7 @@ class Execution {
   void enter_gpu(const Call& call);
   void accept_input(size_t index, const NDArray& input);
   NDArray download_parameter(size_t index, const NDArray& input) const;
+  void keep_layout();
   void check_output(std::span<const NDArray* const> outputs, size_t index) const;
   bool writes_through_copy(size_t index, const NDArray& output);
   void replace_input(size_t index, NDArray replacement);

@@ -35,15 +35,18 @@ std::vector<NDArray> to_vector(const detail::OutputArrays& arrays) {
 
 template <typename Finish>
 auto execute(const detail::OpDefinition& op, const std::vector<NDArray>& inputs, const Arguments& arguments,
-             const NamedInputs& named, Finish finish) {
+             const NamedInputs& named, Finish finish, bool keeps_layout = false) {
   return detail::naming_op(op, [&] {
     const std::vector<const NDArray*> addresses = addresses_of(op, inputs, named);
     const detail::ArgumentLists lists(op, arguments, std::span(addresses));
-    const detail::Call call = lists.call(addresses);
+    detail::Call call = lists.call(addresses);
+    call.keeps_layout = keeps_layout;
     detail::Execution execution(op, call);
     return finish(execution);
   });
 }
+
+constexpr auto kRunIntoNew = [](detail::Execution& execution) { return to_vector(execution.run()); };
 
 }  // namespace
 
@@ -71,8 +74,12 @@ const std::vector<Parameter>& Op::parameters(ParameterKind kind) const {
 
 std::vector<NDArray> Op::run(const std::vector<NDArray>& inputs, const Arguments& arguments,
                              const NamedInputs& named) const {
-  return execute(*definition_, inputs, arguments, named,
-                 [](auto& execution) { return to_vector(execution.run()); });
+  return execute(*definition_, inputs, arguments, named, kRunIntoNew);
+}
+
+std::vector<NDArray> Op::run_keeping_layout(const std::vector<NDArray>& inputs, const Arguments& arguments,
+                                            const NamedInputs& named) const {
+  return execute(*definition_, inputs, arguments, named, kRunIntoNew, /*keeps_layout=*/true);
 }
 
 void Op::run_into(const std::vector<NDArray>& inputs, const std::vector<NDArray>& outputs,

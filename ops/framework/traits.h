@@ -1,5 +1,5 @@
-// What the graph planner must know of a built-in op besides its declaration. A program's own op has no
-// traits, and the planner assumes nothing of it.
+// What the call path and the graph planner must know of a built-in op besides its declaration. A program's
+// own op has no traits, and they assume nothing of it.
 #pragma once
 
 #include <optional>
@@ -37,6 +37,13 @@ struct OpTraits {
   /// Such an op may also name a kernel that does all that its body does for these types, which saves a tile
   /// the call of the body. See helpers/tile_kernels.h.
   kernels::RowsKernel (*kernel)(std::span<const NDArray* const> inputs, DataType result) = nullptr;
+
+  /// The order of its one result's axes in memory, for a call that keeps its inputs' layout. See
+  /// array/axis_order.h.
+  Shape (*axis_order)(Context&) = nullptr;
+
+  /// It gains nothing from an input in C order, so a graph need not transpose one for it.
+  bool suits_any_layout = false;
 
   /// Its result follows from the shape of input 0 alone, whose elements it never reads.
   bool reads_only_shape = false;

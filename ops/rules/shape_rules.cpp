@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "array/axis_order.h"
 #include "array/shape_math.h"
 #include "helpers/common/mixed_signs.h"
 #include "ops/framework/execution.h"
@@ -32,6 +33,12 @@ OutputShape common_shape(const NDArray& x, const NDArray& y) {
 Shape compared_shape(const NDArray& x, const NDArray& y) {
   if (lack_common_type(x.dtype(), y.dtype())) return broadcast_shape({{"x", x}, {"y", y}});
   return common_shape(x, y).shape;
+}
+
+Shape order_of_operands(Context& block) {
+  detail::InlineVector<const NDArray*, detail::kMaxInputs> operands;
+  while (operands.size() < block.num_inputs()) operands.push_back(&block.input(operands.size()));
+  return axis_order_of(operands);
 }
 
 int64_t counted_length(const Context& block, FunctionRef<int64_t()> count) {

@@ -22,6 +22,9 @@ OutputShape common_shape(const NDArray& x, const NDArray& y);
 /// The shape of a comparison, whose operands need no common type if both are integers.
 Shape compared_shape(const NDArray& x, const NDArray& y);
 
+/// The trait axis_order of an element-wise op.
+Shape order_of_operands(Context& block);
+
 /// A length that depends on the values of the op's mask, or else of its last input. As a graph loads there
 /// are none, and the planner supplies a number instead, so that it can infer the shapes that follow.
 int64_t counted_length(const Context& block, FunctionRef<int64_t()> count);

@@ -120,7 +120,8 @@ tp_call PlacedCase::call_with(const std::vector<DLTensor>& inputs) const {
           nullptr,
           nullptr,
           0,
-          has_names ? input_names_.data() : nullptr};
+          has_names ? input_names_.data() : nullptr,
+          0};
 }
 
 }  // namespace conformance

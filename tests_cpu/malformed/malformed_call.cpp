@@ -252,7 +252,7 @@ void MalformedCall::break_lists() {
   if (fault == 2) call.inputs = nullptr;
   if (fault == 3) call.struct_size = random_.below(offsetof(tp_call, deferred));
   if (fault == 4) {
-    call = {sizeof(tp_call), call.inputs, call.num_inputs, {}, 0, {}, 0, {}, 0, {}, 0, {}, {}, {}, 0, {}};
+    call = {sizeof(tp_call), call.inputs, call.num_inputs, {}, 0, {}, 0, {}, 0, {}, 0, {}, {}, {}, 0, {}, 0};
     ++*random_.pick(
         {&call.num_iargs, &call.num_targs, &call.num_bargs, &call.num_dargs, &call.num_arguments});
   }

@@ -83,10 +83,11 @@ jlongArray describe_op(JNIEnv* env, jclass native, jlong handle) {
   });
 }
 
-jlongArray run_op(JNIEnv* env, jclass native, jlong op, jlongArray words, jint size) {
+jlongArray run_op(JNIEnv* env, jclass native, jlong op, jlongArray words, jint size, jboolean keeps_layout) {
   return guarded(env, native, [&] {
     Request request(env, words, size);
-    const tp_call call = request.call();
+    tp_call call = request.call();
+    if (keeps_layout != JNI_FALSE) call.flags = TP_CALL_KEEP_LAYOUT;
     tp_result* result = nullptr;
     check(tp_op_run(pointer_of<const tp_op>(op), &call, &result));
     return hand_over(env, result);
@@ -107,7 +108,7 @@ void run_op_into(JNIEnv* env, jclass native, jlong op, jlongArray words, jint si
 Methods op_methods() {
   return {method("findOp", "([JI)J", find_op),        method("numberType", "(JJ)J", number_type),
           method("loadOps", "([JI)V", load_ops),      method("opAt", "(I)J", op_at),
-          method("describeOp", "(J)[J", describe_op), method("runOp", "(J[JI)[J", run_op),
+          method("describeOp", "(J)[J", describe_op), method("runOp", "(J[JIZ)[J", run_op),
           method("runOpInto", "(J[JI)V", run_op_into)};
 }
 

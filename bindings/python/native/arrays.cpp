@@ -201,6 +201,8 @@ void Exchange::note_kind(nb::handle array, const ExchangeApi* api, DLDevice devi
   if (api == nullptr && !is_gpu(device) && framework("importer_for")(array).is_none()) return;
   kind_ = nb::borrow(array);
   api_ = api;
+  kind_is_torch_ =
+      api != nullptr ? direct_access_to(array).is_torch : nb::cast<bool>(framework("is_torch")(array));
   if (!is_gpu(device)) return;
   device_ = {kDLCUDA, device.device_id};
   stream_ = stream;

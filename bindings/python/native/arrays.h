@@ -56,6 +56,10 @@ class Exchange {
   /// Whether the tensors taken so far make a large call.
   bool is_large() const { return elements_ >= kLargeCall || on_gpu(); }
 
+  /// Whether the results will be arrays of NumPy or PyTorch. Other libraries may copy or refuse any order but
+  /// C's.
+  bool gives_any_layout() const { return !kind_.is_valid() || kind_is_torch_; }
+
   /// Calls `work`, which returns the tp_error* of one C function, and raises that error.
   template <typename Work>
   void run(bool releases_gil, Work work) {
@@ -94,6 +98,7 @@ class Exchange {
 
   nb::object kind_;                   ///< The array whose kind the results take, or null for NumPy's.
   const ExchangeApi* api_ = nullptr;  ///< Of that kind, if it was taken directly.
+  bool kind_is_torch_ = false;
   DLDevice device_ = {kDLCPU, 0};
   void* stream_ = nullptr;
   bool must_wait_ = false;  ///< A framework on another stream could reuse an operand's memory too early.

@@ -192,12 +192,13 @@ bool Call::has_only_defaults() const {
   });
 }
 
-nb::object Call::run(nb::handle out) {
+nb::object Call::run(nb::handle out, bool keeps_layout) {
   const Arguments lists =
       has_only_defaults() ? Arguments(exchange_.arena()) : Arguments(op_, values_, exchange_.arena());
   take_arrays(false);
   if (!out.is_none()) return run_into(out, lists);
-  const tp_call call = describe(lists);
+  tp_call call = describe(lists);
+  if (keeps_layout && exchange_.gives_any_layout()) call.flags = TP_CALL_KEEP_LAYOUT;
   Result result;
   exchange_.run(exchange_.is_large() || has_large_result(call), [&] {
     tp_result* made = nullptr;

@@ -25,7 +25,7 @@ class Call {
   nb::tuple by_name() const;
 
   /// One array, or a tuple for several outputs. `out` may be None.
-  nb::object run(nb::handle out);
+  nb::object run(nb::handle out, bool keeps_layout);
 
   std::vector<Spec> infer(std::optional<int64_t> count);
 

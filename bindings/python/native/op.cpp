@@ -22,7 +22,8 @@ const tp_op* find_op(const char* name) {
 
 class Op {
  public:
-  Op(const char* name, nb::handle type) : op_(find_op(name)), result_type_(nb::borrow(type)) {
+  Op(const char* name, nb::handle type, bool keeps_layout)
+      : op_(find_op(name)), result_type_(nb::borrow(type)), keeps_layout_(keeps_layout) {
     if (!type.is_none() && !(type.is_type() && PyType_IsSubtype(result_class(), &PyTuple_Type) != 0))
       fail(PyExc_TypeError, "result_type is " + quoted(type) + "; expected a subclass of tuple");
   }
@@ -37,7 +38,7 @@ class Op {
       if (!out.is_none()) fail(PyExc_TypeError, name() + std::string(": a traced call cannot take out"));
       return tracer.attr("__tadpole_call__")(self, *call.by_name());
     }
-    nb::object result = call.run(out);
+    nb::object result = call.run(out, keeps_layout_);
     if (op_.outputs.size() == 1 || result_type_.is_none()) return result;
     return owned(PyTuple_Type.tp_new(result_class(), nb::make_tuple(result).ptr(), nullptr));
   }
@@ -69,6 +70,7 @@ class Op {
 
   Declaration op_;
   nb::object result_type_;
+  bool keeps_layout_;
 };
 
 /// A plain method of CPython's, since nanobind's dispatch and a tuple of the values slow a small call.
@@ -116,7 +118,8 @@ void bind_op(nb::module_& module) {
   static PyMethodDef methods[] = {{"run", _PyCFunction_CAST(call_op), METH_FASTCALL, nullptr}, {}};
   static const PyType_Slot kSlots[] = {{Py_tp_methods, methods}, {0, nullptr}};
   nb::class_<Op>(module, "Op", nb::type_slots(kSlots), nb::is_final())
-      .def(nb::init<const char*, nb::handle>(), nb::arg("name"), nb::arg("result_type") = nb::none())
+      .def(nb::init<const char*, nb::handle, bool>(), nb::arg("name"), nb::arg("result_type") = nb::none(),
+           nb::arg("keeps_layout") = true)
       .def_prop_ro("name", &Op::name)
       .def_prop_ro("result_type", &Op::result_type)
       .def("bind", &Op::bind)

@@ -70,7 +70,9 @@ class Op:
     None leaves one out. `bind` and `infer` take them with or without `out`.
     """
 
-    def __init__(self, name: str, result_type: type[tuple[Any, ...]] | None = None) -> None: ...
+    def __init__(
+        self, name: str, result_type: type[tuple[Any, ...]] | None = None, keeps_layout: bool = True
+    ) -> None: ...
     @property
     def name(self) -> str: ...
     @property

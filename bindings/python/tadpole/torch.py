@@ -36,7 +36,8 @@ def register_ops() -> None:
 
 
 def _register(signature: Signature, inputs: "dict[str, _core.Parameter]") -> None:
-    op = _core.Op(signature.op)
+    # Results must have the strides of the fake ones, even if the compiler gives an input another layout.
+    op = _core.Op(signature.op, keeps_layout=False)
     names = [parameter.name for parameter in signature.parameters]
     slots = [names.index(name) if name else len(names) for name in signature.slots]
     declared = {each.name: inputs[each.input.name] for each in signature.parameters if each.input}

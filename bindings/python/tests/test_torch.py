@@ -124,6 +124,7 @@ def test_every_op_compiles_whole_with_symbolic_lengths(op, cases):
         (ops.reshape.plain_shape, (sample(3, 4), [-1])),
         (ops.permute.default, (sample(3, 4), [1, 0])),
         (ops.top_k.plain_k, (sample(3, 4).T, 2)),
+        (ops.exp.default, (sample(3, 4).T,)),
         (ops.nonzero.default, (sample(3, 4) > 0,)),
     ],
     ids=str,

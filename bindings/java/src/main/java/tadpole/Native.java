@@ -44,7 +44,7 @@ final class Native {
   static native void loadOps(long[] words, int size);
   static native long opAt(int index);
   static native long[] describeOp(long op);
-  static native long[] runOp(long op, long[] words, int size);
+  static native long[] runOp(long op, long[] words, int size, boolean keepsLayout);
   static native void runOpInto(long op, long[] words, int size);
 
   static native long loadGraph(long[] words, int size);

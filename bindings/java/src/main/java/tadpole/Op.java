@@ -77,12 +77,24 @@ public final class Op {
     return run(Arrays.asList(inputs), Map.of());
   }
 
-  /** New tensors for the outputs. */
+  /** New tensors for the outputs, in C order. */
   public List<Tensor> run(List<Tensor> inputs, Map<String, ?> arguments) {
-    if (hasBitSet(arguments)) return withBits(inputs, arguments, named -> run(inputs, named));
+    return run(inputs, arguments, false);
+  }
+
+  /**
+   * As {@link #run(List, Map)}, but an element-wise op, pad or a slice lays its result's axes out in the
+   * order of its inputs'. That is faster if they are transposed.
+   */
+  public List<Tensor> runKeepingLayout(List<Tensor> inputs, Map<String, ?> arguments) {
+    return run(inputs, arguments, true);
+  }
+
+  private List<Tensor> run(List<Tensor> inputs, Map<String, ?> arguments, boolean keepsLayout) {
+    if (hasBitSet(arguments)) return withBits(inputs, arguments, named -> run(inputs, named, keepsLayout));
     try (Request request = new Request()) {
-      return List.of(call(
-          request.inputs(inputs).noLists().arguments(this::declaration, arguments).namedInputs(arguments)));
+      request.inputs(inputs).noLists().arguments(this::declaration, arguments).namedInputs(arguments);
+      return List.of(call(request, keepsLayout));
     }
   }
 
@@ -126,7 +138,12 @@ public final class Op {
   }
 
   Tensor[] call(Request request) {
-    return Reply.tensors(SafetyNet.allocating(() -> Native.runOp(handle(), request.words, request.size)));
+    return call(request, false);
+  }
+
+  private Tensor[] call(Request request, boolean keepsLayout) {
+    return Reply.tensors(
+        SafetyNet.allocating(() -> Native.runOp(handle(), request.words, request.size, keepsLayout)));
   }
 
   void callInto(Request request) {
