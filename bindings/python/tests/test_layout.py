@@ -74,5 +74,5 @@ def test_a_graphs_outputs_are_in_c_order():
         return tadpole.add(tadpole.abs(x), tadpole.negative(COLUMNS[::-1]))
 
     assert_laid_out_alike(
-        tadpole.trace(program, x=("float32", [6, 8]))(x=COLUMNS), program(COLUMNS).copy("C")
+        tadpole.trace(program, x=("float32", [6, 8])).run({"x": COLUMNS})[0], program(COLUMNS).copy("C")
     )
