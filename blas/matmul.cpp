@@ -5,6 +5,7 @@
 #include "array/shape_math.h"
 #include "array/slicing.h"
 #include "array/tad.h"
+#include "blas/small_products.h"
 #include "blas/tile_multiplier.h"
 #include "helpers/cpu/helpers.h"
 #include "runtime/allocation.h"
@@ -156,7 +157,7 @@ bool multiply_in_depth_pieces(const NDArray& a, const NDArray& b, const NDArray&
 void tadpole::cpu::batched_matmul(const NDArray& a, const NDArray& b, const NDArray& out,
                                   bool /*allow_tf32*/) {
   using namespace blas;  // NOLINT(google-build-using-namespace)
-  if (multiply_in_depth_pieces(a, transposed(b), out)) return;
+  if (multiply_small(a, b, out) || multiply_in_depth_pieces(a, transposed(b), out)) return;
   const Plane plane = matrix_plane(out);
   if (plane.row_step != 0 && std::abs(plane.row_step) < std::abs(plane.col_step)) {
     return multiply_in_tiles(transposed(b), a, transposed(out));

@@ -1,7 +1,6 @@
 #include "blas/tile_multiplier.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "helpers/cpu/loop/gather_rows.h"
@@ -26,42 +25,6 @@ int64_t depth_step_for(DataType accumulator, const TileMultiplier::Factor& a,
   if (is_in_place(a) && is_in_place(b)) return even_step(kStepInPlace);
   return even_step(std::max(kMinStep, kElementsPerStep / std::max(a.tile_rows, b.tile_rows)));
 }
-
-/// For products that take less time than gemm takes to choose its blocks.
-template <typename T>
-void multiply_tiny(const BlasProduct& product) {
-  const int64_t a_row_step = product.a.by_columns ? 1 : product.a.pitch;
-  const int64_t a_step = product.a.by_columns ? product.a.pitch : 1;
-  const int64_t b_row_step = product.b.by_columns ? 1 : product.b.pitch;
-  const int64_t b_step = product.b.by_columns ? product.b.pitch : 1;
-  for (int64_t row = 0; row < product.rows; ++row) {
-    const T* a = reinterpret_cast<const T*>(product.a.data) + row * a_row_step;
-    T* out = reinterpret_cast<T*>(product.out.data) + row * product.out.pitch;
-    int64_t col = 0;
-    // Where b's columns lie side by side, a few sums at a time become vectors.
-    const auto sum_columns = [&]<size_t Count>(std::array<T, Count> zeros) {
-      for (; b_row_step == 1 && col + int64_t{Count} <= product.cols; col += Count) {
-        std::array<T, Count> sums = zeros;
-        if (product.adds_to_out) std::copy_n(out + col, Count, sums.begin());
-        const T* b = reinterpret_cast<const T*>(product.b.data) + col;
-        for (int64_t i = 0; i < product.depth; ++i) {
-          for (size_t n = 0; n < Count; ++n) sums[n] += a[i * a_step] * (b + i * b_step)[n];
-        }
-        std::copy_n(sums.begin(), Count, out + col);
-      }
-    };
-    sum_columns(std::array<T, 8>{});
-    sum_columns(std::array<T, 4>{});
-    for (; col < product.cols; ++col) {
-      const T* b = reinterpret_cast<const T*>(product.b.data) + col * b_row_step;
-      T sum = product.adds_to_out ? out[col] : 0;
-      for (int64_t i = 0; i < product.depth; ++i) sum += a[i * a_step] * b[i * b_step];
-      out[col] = sum;
-    }
-  }
-}
-
-constexpr int64_t kMaxTinyProducts = 512;
 
 /// The distance between contiguous lines that do not overlap.
 std::optional<int64_t> pitch_of(int64_t lines, int64_t line_stride, int64_t length, int64_t stride) {
@@ -170,13 +133,7 @@ void TileMultiplier::operator()(const TileRows& a, const TileRows& b, BlasMatrix
                               .b = b_.read(b, first, depth, scratch + a_.scratch_bytes()),
                               .out = out,
                               .adds_to_out = first > 0};
-    if (rows * cols * depth > kMaxTinyProducts) {
-      gemm_.multiply(product, scratch + a_.scratch_bytes() + b_.scratch_bytes());
-    } else if (accumulator_ == DataType::kFloat64) {
-      multiply_tiny<double>(product);
-    } else {
-      multiply_tiny<float>(product);
-    }
+    gemm_.multiply(product, scratch + a_.scratch_bytes() + b_.scratch_bytes());
   }
 }
 

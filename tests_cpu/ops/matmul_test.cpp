@@ -69,6 +69,8 @@ TEST_F(Matmul, InexactSumsHaveTheSameBitsAtAnyThreadCount) {
   for (int64_t i = 0; i < mask.size(); ++i) mask.data<uint8_t>()[i] = i % 3;
   const auto results = [&] {
     return std::tuple(product_of(queries, items.permute({1, 0})), best_of({queries, items}, 7),
+                      product_of(queries.reshape({-1, 1, 60}), queries.reshape({-1, 60, 1})),
+                      product_of(queries.reshape({-1, 5, 6}), queries.reshape({-1, 6, 5})),
                       best_of({queries.slice(0, 0, 30), items, mask}, 7));
   };
   set_thread_limit(1);

@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 
-/// Bit n says whether key n of `Count` is at least the floor. keys_at(n) gives a vector of them.
+/// Bit n says whether key n of `Count` is not below the floor. keys_at(n) gives a vector of them.
 template <int64_t Count, class D, typename KeysAt>
 HWY_INLINE uint64_t reaching_bits(D d, hn::Vec<D> floors, const KeysAt& keys_at) {
   uint64_t below = 0;
@@ -21,7 +21,9 @@ HWY_INLINE uint64_t reaching_bits(D d, hn::Vec<D> floors, const KeysAt& keys_at)
   if constexpr (sizeof(hn::TFromD<D>) == 4 && Count == 64) {
 #pragma GCC unroll 2
     for (int64_t i = 0; i < Count; i += 32) {
-      const auto mask = [&](int64_t n) HWY_ATTR { return hn::Lt(keys_at(i + n), floors).raw; };
+      const auto mask = [&](int64_t n) HWY_ATTR {
+        return hn::BitCast(hn::RebindToSigned<D>(), hn::VecFromMask(d, hn::Lt(keys_at(i + n), floors))).raw;
+      };
       const __m256i bytes =
           _mm256_packs_epi16(_mm256_packs_epi32(mask(0), mask(8)), _mm256_packs_epi32(mask(16), mask(24)));
       const __m256i in_order = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
@@ -35,19 +37,15 @@ HWY_INLINE uint64_t reaching_bits(D d, hn::Vec<D> floors, const KeysAt& keys_at)
   return ~below & (~uint64_t{0} >> (64 - Count));
 }
 
-/// Appends keys[n], as index `base` + n, for each bit n. keys[last] must be readable.
-template <typename Key>
-HWY_INLINE void append_bits(Candidates& list, uint64_t bits, const Key* keys, int64_t last, int64_t base) {
-  int64_t at = list.count;
+/// Appends the index `base` + n for each bit n, and leaves the keys to the caller.
+HWY_INLINE void append_indices(Candidates& list, uint64_t bits, int64_t base) {
+  int64_t* to = list.indices + list.count;
   list.count += count_ones(bits);
-  // Three at a time, found or not: the loop's length is then easy to predict.
+  // Four at a time, found or not: the loop's length is then easy to predict.
   do {
-#pragma GCC unroll 3
-    for (int step = 0; step < 3; ++step, ++at, bits &= bits - 1) {
-      const int64_t position = lowest_one(bits | uint64_t{1} << last);
-      list.keys[at] = keys[position];  // NOLINT(bugprone-signed-char-misuse)
-      list.indices[at] = base + position;
-    }
+#pragma GCC unroll 4
+    for (int step = 0; step < 4; ++step, bits &= bits - 1)
+      *to++ = base + lowest_one(bits | uint64_t{1} << 63);
   } while (bits != 0);
 }
 

@@ -30,8 +30,10 @@ int64_t collect(const std::byte* keys, int64_t begin, int64_t end, int64_t floor
       for (int64_t i = 0; i < count; i += kLanes<Key>) bits |= bits_of(d, hn::Lt(keys_at(i), floors)) << i;
       bits = ~bits & ((uint64_t{1} << count) - 1);
     }
-    append_bits(list, bits, word, count - 1, base + begin);
+    append_indices(list, bits, base + begin);
   }
+  for (int64_t n = shared_list.count; n < list.count; ++n)
+    list.keys[n] = as<Key>(keys)[list.indices[n] - base];  // NOLINT(bugprone-signed-char-misuse)
   shared_list.count = list.count;
   return std::min(begin, end);
 }
@@ -74,33 +76,55 @@ HWY_INLINE int64_t count_above(const Key* keys, int64_t count, int64_t value) {
                               hn::CountTrue(d, hn::And(valid, hn::Gt(hn::LoadU(d, keys + i), values))));
 }
 
-/// Bisects the range of the keys, so no order of the input is slower than another.
+/// Moves each bound inwards to the nearest key. Some key must lie between them.
+template <typename Key>
+HWY_INLINE void tighten(const Key* keys, int64_t count, int64_t& low, int64_t& high) {
+  const hn::ScalableTag<Key> d;
+  const auto old_lows = hn::Set(d, static_cast<Key>(low));
+  const auto old_highs = hn::Set(d, static_cast<Key>(high));
+  auto lows = old_highs;
+  auto highs = old_lows;
+  const auto take = [&](hn::Vec<decltype(d)> next) HWY_ATTR {
+    lows = hn::IfThenElse(hn::Lt(next, old_lows), lows, hn::Min(lows, next));
+    highs = hn::IfThenElse(hn::Gt(next, old_highs), highs, hn::Max(highs, next));
+  };
+  int64_t i = 0;
+  for (; i + kLanes<Key> < count; i += kLanes<Key>) take(hn::LoadU(d, keys + i));
+  take(hn::IfThenElse(hn::FirstN(d, static_cast<size_t>(count - i)), hn::LoadU(d, keys + i),
+                      hn::Set(d, keys[0])));
+  low = smallest_lane(d, lows);
+  high = largest_lane(d, highs);
+}
+
+/// Bisects the range of the keys, so no order of the input is slower than another. Where steps rule out no
+/// key, as around a tie, the bounds skip the gap.
 template <typename Key>
 int64_t threshold(const std::byte* bytes, int64_t count, int64_t k, int64_t slack, int64_t floor) {
-  const hn::ScalableTag<Key> d;
+  constexpr int64_t kMaxIdleSteps = 2;
   const Key* keys = as<Key>(bytes);
-  const int64_t tail = (count - 1) / kLanes<Key> * kLanes<Key>;
-  auto lows = hn::IfThenElse(hn::FirstN(d, static_cast<size_t>(count - tail)), hn::LoadU(d, keys + tail),
-                             hn::Set(d, keys[0]));
-  auto highs = lows;
-  for (int64_t i = 0; i < tail; i += kLanes<Key>) {
-    lows = hn::Min(lows, hn::LoadU(d, keys + i));
-    highs = hn::Max(highs, hn::LoadU(d, keys + i));
-  }
-  int64_t low = smallest_lane(d, lows);
-  int64_t high = largest_lane(d, highs);
+  int64_t low = hwy::LimitsMin<Key>();
+  int64_t high = hwy::LimitsMax<Key>();
+  tighten(keys, count, low, high);
   int64_t reaching = count;
   if (floor > low) {
     low = floor;
     reaching = count_above(keys, count, floor - 1);
   }
-  while (low < high && reaching > k + slack) {
+  int64_t beyond = 0;
+  for (int64_t idle_steps = 0; low < high && reaching > k + slack;) {
     const int64_t middle = (low >> 1) + (high >> 1) + (low & high & 1);
     const int64_t above = count_above(keys, count, middle);
+    idle_steps =
+        (idle_steps + 1) * (static_cast<int64_t>(above == reaching) | static_cast<int64_t>(above == beyond));
     const int64_t enough = -static_cast<int64_t>(above >= k);  // a mask, as a branch would be a coin toss
     low ^= (low ^ (middle + 1)) & enough;
     reaching ^= (reaching ^ above) & enough;
     high ^= (high ^ middle) & ~enough;
+    beyond ^= (beyond ^ above) & ~enough;
+    if (idle_steps == kMaxIdleSteps) {
+      tighten(keys, count, low, high);
+      idle_steps = 0;
+    }
   }
   return low;
 }

@@ -127,37 +127,71 @@ void block_maxima(std::byte* maxima, const std::byte* elements, int64_t blocks, 
   }
 }
 
-template <typename Key, bool IsFloat>
-int64_t collect(const std::byte* elements, const std::byte* maxima, const KeyRule& rule, int64_t begin,
-                int64_t end, int64_t floor, int64_t base, Candidates& shared_list, int64_t limit) {
+template <typename Key>
+constexpr int64_t kWordKeys = std::min<int64_t>(kVectorsPerBlock* kLanes<Key>, 64);
+
+/// Appends the indices that bits_at(position) marks, in the blocks whose maxima reach the floor.
+template <typename Key, typename BitsAt>
+HWY_INLINE int64_t collect_indices(const Key* maxima, int64_t begin, int64_t end, int64_t floor, int64_t base,
+                                   Candidates& list, int64_t limit, const BitsAt& bits_at) {
   const hn::ScalableTag<Key> d;
   constexpr int64_t kBlock = kVectorsPerBlock * kLanes<Key>;
-  constexpr int64_t kWord = std::min<int64_t>(kBlock, 64);
-  const auto key_of = key_function<IsFloat>(d, rule);
   const auto floors = hn::Set(d, static_cast<Key>(floor));
-  Candidates list = shared_list;
   for (int64_t first = begin / kBlock; first < end / kBlock; first += 64) {
     uint64_t reaching = 0;
     for (int64_t block = std::min(first + 64, end / kBlock) - 1; block >= first; --block) {
-      const auto below = hn::Lt(hn::LoadU(d, as<Key>(maxima) + block * kLanes<Key>), floors);
+      const auto below = hn::Lt(hn::LoadU(d, maxima + block * kLanes<Key>), floors);
       reaching = 2 * reaching + (hn::AllTrue(d, below) ? 0 : 1);
     }
     for (; reaching != 0; reaching &= reaching - 1) {
       const int64_t start = (first + lowest_one(reaching)) * kBlock;
-      for (int64_t at = std::max(begin, start); at < start + kBlock; at += kWord) {
-        HWY_ALIGN Key keys[kWord];
-        const uint64_t bits = reaching_bits<kWord>(d, floors, [&](int64_t i) HWY_ATTR {
-          const auto made = key_of(hn::LoadU(d, as<Key>(elements) + at + i));
-          hn::Store(made, d, keys + i);
-          return made;
-        });
-        append_bits(list, bits, keys, kWord - 1, base + at);
-        shared_list.count = list.count;
-        if (list.count >= limit) return at + kWord;
+      for (int64_t at = std::max(begin, start); at < start + kBlock; at += kWordKeys<Key>) {
+        append_indices(list, bits_at(at), base + at);
+        if (list.count >= limit) return at + kWordKeys<Key>;
       }
     }
   }
   return end;
+}
+
+template <typename Key, bool IsFloat>
+int64_t collect(const std::byte* elements, const std::byte* maxima, const KeyRule& shared_rule, int64_t begin,
+                int64_t end, int64_t floor, int64_t base, Candidates& shared_list, int64_t limit) {
+  const hn::ScalableTag<Key> d;
+  const KeyRule rule = shared_rule;
+  const Key* in = as<Key>(elements);
+  Candidates list = shared_list;
+  const auto collect_by = [&](const auto& bits_at) HWY_ATTR {
+    const int64_t done = collect_indices(as<Key>(maxima), begin, end, floor, base, list, limit, bits_at);
+    for (int64_t n = shared_list.count; n < list.count; ++n)
+      list.keys[n] = rule.key_of(static_cast<std::make_unsigned_t<Key>>(in[list.indices[n] - base]));
+    shared_list.count = list.count;
+    return done;
+  };
+  if constexpr (IsFloat && sizeof(Key) >= 4) {
+    // One comparison of floats stands in for the keys: the largest are not below a bound, and the smallest
+    // are.
+    const bool descends = rule.flip == 0;
+    if (floats_are_plain() && descends == (rule.nan_key > 0) && floor > -rule.infinity &&
+        floor <= rule.infinity) {
+      const hn::Rebind<hwy::FloatFromSize<sizeof(Key)>, decltype(d)> df;
+      const int64_t bound = descends ? floor : 1 - floor;
+      const auto bounds =
+          hn::BitCast(df, hn::Set(d, static_cast<Key>(bound < 0 ? -bound | ~rule.highest : bound)));
+      const uint64_t inverted = descends ? 0 : ~uint64_t{0} >> (64 - kWordKeys<Key>);
+      return collect_by([&](int64_t at) HWY_ATTR {
+        return inverted ^ reaching_bits<kWordKeys<Key>>(df, bounds, [&](int64_t i) HWY_ATTR {
+                 return hn::BitCast(df, hn::LoadU(d, in + at + i));
+               });
+      });
+    }
+  }
+  const auto key_of = key_function<IsFloat>(d, rule);
+  const auto floors = hn::Set(d, static_cast<Key>(floor));
+  return collect_by([&](int64_t at) HWY_ATTR {
+    return reaching_bits<kWordKeys<Key>>(
+        d, floors, [&](int64_t i) HWY_ATTR { return key_of(hn::LoadU(d, in + at + i)); });
+  });
 }
 
 template <typename Key>

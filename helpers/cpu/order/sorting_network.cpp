@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "helpers/cpu/order/shortlist.h"
+#include "array/shape_math.h"
 #include "helpers/cpu/simd/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -10,6 +10,7 @@
 #include <hwy/foreach_target.h>
 
 #include "helpers/cpu/order/extremes-inl.h"
+#include "helpers/cpu/sort/bitonic_network-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
@@ -19,20 +20,10 @@ namespace {
 constexpr int64_t kRun = 8;
 
 template <class V>
-HWY_INLINE void order(V& low, V& high) {
-  const V smaller = hn::Min(low, high);
-  high = hn::Max(low, high);
-  low = smaller;
-}
-
-/// Batcher's odd-even merge sort.
-template <class V>
 HWY_INLINE void sort_run(V* run) {
-  constexpr int kPairs[19][2] = {{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {1, 3}, {4, 6},
-                                 {5, 7}, {1, 2}, {5, 6}, {0, 4}, {1, 5}, {2, 6}, {3, 7},
-                                 {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}};
+  static constexpr BatcherNetwork<kRun> kNetwork;
 #pragma GCC unroll 19
-  for (const auto& pair : kPairs) order(run[pair[0]], run[pair[1]]);
+  for (int n = 0; n < kNetwork.size; ++n) order_vectors(run[kNetwork.pairs[n][0]], run[kNetwork.pairs[n][1]]);
 }
 
 /// For a run that rises and then falls, or the reverse.
@@ -42,10 +33,32 @@ HWY_INLINE void sort_bitonic_run(V* run) {
   for (int gap = kRun / 2; gap > 0; gap /= 2) {
 #pragma GCC unroll 8
     for (int i = 0; i < kRun; ++i) {
-      if ((i & gap) == 0) order(run[i], run[i + gap]);
+      if ((i & gap) == 0) order_vectors(run[i], run[i + gap]);
     }
   }
 }
+
+/// Spreads the fetching of some ranges over a number of steps.
+class Fetcher {
+ public:
+  Fetcher(const Upcoming& ranges, int64_t steps) : shares_(ranges) {
+    for (ByteRange& share : shares_)
+      share.bytes = share.bytes == 0 ? 0 : ceil_div(share.bytes, 64 * steps) * 64;
+  }
+
+  HWY_INLINE void step() {
+#pragma GCC unroll 3
+    for (ByteRange& share : shares_) {
+      const uintptr_t end = share.address + static_cast<uintptr_t>(share.bytes);
+      for (uintptr_t line = share.address; line != end; line += 64)
+        __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+      share.address = end;
+    }
+  }
+
+ private:
+  Upcoming shares_;
+};
 
 /// A ticket is a key's distance from its row's best, with the position in its low bits: the least ticket
 /// wins, and a network needs only Min and Max. If both do not fit, the distance loses its lowest bits.
@@ -60,22 +73,23 @@ class Tickets {
     const Tag d;
     auto worst = best_;
     auto used_bits = best_;
-#pragma GCC unroll 4
-    for (int64_t n = 1; n < length; ++n) {
-      const auto key = hn::LoadU(d, keys + n * pitch);
-      best_ = hn::Max(best_, key);
-      worst = hn::Min(worst, key);
-      used_bits = hn::Or(used_bits, key);
+#pragma GCC unroll 2
+    for (int64_t n = length % 2; n < length; n += 2) {
+      auto low = hn::LoadU(d, keys + n * pitch);
+      auto high = hn::LoadU(d, keys + (n + 1) * pitch);
+      used_bits = hn::Or3(used_bits, low, high);
+      order_vectors(low, high);
+      best_ = hn::Max(best_, high);
+      worst = hn::Min(worst, low);
     }
     const auto half_ranges =
         hn::ShiftRight<1>(hn::BitCast(hn::RebindToUnsigned<Tag>(), hn::Sub(best_, worst)));
     const int spare_bits =
         std::countl_zero(static_cast<Bits>(largest_lane(d, hn::BitCast(d, half_ranges)))) - 1;
-    const auto position_bits = static_cast<int>(std::bit_width(static_cast<Bits>(length - 1)));
-    lift_ = std::min(spare_bits, position_bits);
-    position_mask_ = hn::Set(d, (Entry{1} << position_bits) - 1);
-    const auto lost_bits = hn::And(used_bits, hn::ShiftRightSame(position_mask_, lift_));
-    is_exact_ = hn::AllTrue(d, hn::Eq(lost_bits, hn::Zero(d)));
+    position_bits_ = static_cast<int>(std::bit_width(static_cast<Bits>(length - 1)));
+    lift_ = std::min(spare_bits, position_bits_);
+    position_mask_ = hn::Set(d, (Entry{1} << position_bits_) - 1);
+    is_exact_ = hn::AllTrue(d, hn::Eq(lost_bits(used_bits), hn::Zero(d)));
   }
 
   /// The top bit is set, so that signed order is the order of the unsigned distances.
@@ -86,6 +100,17 @@ class Tickets {
   /// `stamp` is first_stamp() plus the position.
   HWY_INLINE Vector of(Vector key, Vector stamp) const {
     return hn::Xor(hn::AndNot(position_mask_, hn::ShiftLeftSame(hn::Sub(best_, key), lift_)), stamp);
+  }
+
+  /// A ticket that orders exactly the keys which are too close to the ticket `edge`. Better keys come before
+  /// those, and worse ones after.
+  HWY_INLINE Vector near(Vector edge, Vector key, Vector stamp) const {
+    const Tag d;
+    const auto ticket = of(key, stamp);
+    const auto rank = hn::Add(lost_bits(hn::Sub(best_, key)), hn::Set(d, 1));
+    const auto fine = hn::IfThenElseZero(too_close(ticket, edge), hn::ShiftLeftSame(rank, position_bits_));
+    return hn::IfThenElse(hn::Gt(ticket, hn::Or(edge, position_mask_)), hn::Set(d, hwy::LimitsMax<Entry>()),
+                          hn::Xor(fine, stamp));
   }
 
   HWY_INLINE Vector position(Vector ticket) const {
@@ -102,29 +127,49 @@ class Tickets {
   }
 
  private:
+  HWY_INLINE Vector lost_bits(Vector distance) const {
+    return hn::And(distance, hn::ShiftRightSame(position_mask_, lift_));
+  }
+
   Vector best_;
   Vector position_mask_;
+  int position_bits_;
   int lift_;
   bool is_exact_;
 };
 
-/// Leaves the least tickets in order in `runs` runs of `best_tickets`, and the next one after them. Each run
+/// One vector's share of the tables.
+template <typename Entry>
+struct LaneRows {
+  Entry* positions;
+  int64_t k;
+  const Entry* keys;
+  int64_t length;
+  int64_t pitch;
+};
+
+/// Leaves the least tickets in order in whole runs of `best_tickets`, and the next one after them. Each run
 /// of newcomers is sorted, and merged into one run of `best_tickets` after another.
-template <typename Entry, class V>
-HWY_INLINE void keep_least_tickets(V* best_tickets, int64_t runs, const Tickets<Entry>& tickets,
-                                   const Entry* keys, int64_t length, int64_t pitch) {
+template <typename Entry, class V, typename TicketOf>
+HWY_INLINE void keep_least_tickets(V* best_tickets, const LaneRows<Entry>& rows, const TicketOf& ticket_of,
+                                   Fetcher& fetcher) {
+  const Entry* keys = rows.keys;
+  const int64_t length = rows.length;
+  const int64_t pitch = rows.pitch;
+  const int64_t runs = ceil_div(rows.k, kRun);
   const hn::ScalableTag<Entry> d;
   const auto nothing = hn::Set(d, hwy::LimitsMax<Entry>());
-  auto stamp = tickets.first_stamp();
+  auto stamp = Tickets<Entry>::first_stamp();
   best_tickets[runs * kRun] = nothing;
   for (int64_t first = 0; first < length; first += kRun) {
     V run[kRun];
     const auto take = [&](int64_t count) HWY_ATTR {
 #pragma GCC unroll 8
       for (int64_t i = 0; i < kRun; ++i, stamp = hn::Add(stamp, hn::Set(d, 1)))
-        run[i] = i < count ? tickets.of(hn::LoadU(d, keys + (first + i) * pitch), stamp) : nothing;
+        run[i] = i < count ? ticket_of(hn::LoadU(d, keys + (first + i) * pitch), stamp) : nothing;
     };
     first + kRun <= length ? take(kRun) : take(length - first);
+    fetcher.step();
     sort_run(run);
     for (int64_t place = 0;; place += kRun) {
       V* held = best_tickets + place;
@@ -137,7 +182,7 @@ HWY_INLINE void keep_least_tickets(V* best_tickets, int64_t runs, const Tickets<
 #pragma GCC unroll 8
       for (int64_t i = 0; i < kRun; ++i) {
         kept[i] = held[kRun - 1 - i];
-        order(kept[i], run[i]);
+        order_vectors(kept[i], run[i]);
       }
       sort_bitonic_run(kept);
 #pragma GCC unroll 8
@@ -153,23 +198,86 @@ HWY_INLINE void keep_least_tickets(V* best_tickets, int64_t runs, const Tickets<
   }
 }
 
-/// Orders one row's winners by their whole keys. With `rescan`, a loser may deserve a place too.
+/// Writes k vectors with the winners' whole keys, in the given lanes only.
 template <typename Entry>
-HWY_NOINLINE void settle_row(Entry* positions, int64_t k, const Entry* keys, int64_t length, int64_t pitch,
-                             bool rescan) {
-  Shortlist list(k);
-  for (int64_t place = 0; place < k; ++place)
-    list.offer({keys[positions[place * pitch] * pitch], positions[place * pitch]});
-  // Tickets that were too close went by position, so such a loser comes after the last winner.
-  const int64_t last_winner = positions[(k - 1) * pitch];
-  for (int64_t n = last_winner + 1; rescan && n < length; ++n) {
-    if (keys[n * pitch] <= list[k - 1].key) continue;
-    bool has_won = false;
-    for (int64_t place = 0; place < k; ++place) has_won |= positions[place * pitch] == n;
-    if (!has_won) list.offer({keys[n * pitch], n});
+HWY_INLINE void look_up_winners(Entry* winner_keys, const LaneRows<Entry> rows, uint64_t lanes) {
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int64_t lane = lowest_one(lanes);
+    const Entry* keys = rows.keys + lane;
+#pragma GCC unroll 4
+    for (int64_t place = 0; place < rows.k; ++place)
+      winner_keys[place * kLanes<Entry> + lane] =
+          keys[rows.positions[place * rows.pitch + lane] * rows.pitch];
   }
-  for (int64_t place = 0; place < k; ++place)
-    positions[place * pitch] = static_cast<Entry>(list[place].position);
+}
+
+/// The lanes where a loser has a larger key than some winner. An equal key has lost rightly, by its position.
+template <typename Entry>
+HWY_INLINE uint64_t lanes_with_wrong_loser(const Entry* winner_keys, const LaneRows<Entry> rows) {
+  const hn::ScalableTag<Entry> d;
+  auto least = hn::Set(d, hwy::LimitsMax<Entry>());
+  for (int64_t place = 0; place < rows.k; ++place)
+    least = hn::Min(least, hn::Load(d, winner_keys + place * kLanes<Entry>));
+  const auto count_larger = [&](const Entry* keys, int64_t count, int64_t pitch) HWY_ATTR {
+    auto tally = hn::Zero(d);
+#pragma GCC unroll 4
+    for (int64_t n = 0; n < count; ++n)
+      tally = hn::Sub(tally, hn::VecFromMask(d, hn::Gt(hn::LoadU(d, keys + n * pitch), least)));
+    return tally;
+  };
+  return bits_of(d, hn::Gt(count_larger(rows.keys, rows.length, rows.pitch),
+                           count_larger(winner_keys, rows.k, kLanes<Entry>)));
+}
+
+/// An insertion sort in every lane, which is stable, and quick if few winners are out of place.
+template <typename Entry>
+HWY_INLINE void sort_winners(Entry* winner_keys, const LaneRows<Entry> rows) {
+  const hn::ScalableTag<Entry> d;
+  for (int64_t place = 1; place < rows.k; ++place) {
+    auto key = hn::Load(d, winner_keys + place * kLanes<Entry>);
+    auto position = hn::LoadU(d, rows.positions + place * rows.pitch);
+    int64_t at = place;
+    for (; at > 0; --at) {
+      const auto key_above = hn::Load(d, winner_keys + (at - 1) * kLanes<Entry>);
+      const auto rises = hn::Gt(key, key_above);
+      if (hn::AllFalse(d, rises)) break;
+      const auto position_above = hn::LoadU(d, rows.positions + (at - 1) * rows.pitch);
+      hn::Store(hn::Min(key, key_above), d, winner_keys + at * kLanes<Entry>);
+      hn::StoreU(hn::IfThenElse(rises, position_above, position), d, rows.positions + at * rows.pitch);
+      key = hn::Max(key, key_above);
+      position = hn::IfThenElse(rises, position, position_above);
+    }
+    hn::Store(key, d, winner_keys + at * kLanes<Entry>);
+    hn::StoreU(position, d, rows.positions + at * rows.pitch);
+  }
+}
+
+/// Puts right what the tickets' lost bits decided wrongly in some lanes. Tickets that are too close mostly
+/// stand for equal keys, and then this only checks.
+template <typename Entry, class V>
+HWY_NOINLINE void settle_lanes(const LaneRows<Entry> rows, uint64_t lanes, const Tickets<Entry>& tickets,
+                               const V* best_tickets) {
+  const hn::ScalableTag<Entry> d;
+  HWY_ALIGN Entry winner_keys[kMaxPlaces * kLanes<Entry>];
+  for (int64_t place = 0; place < rows.k; ++place)
+    hn::Store(hn::Zero(d), d, winner_keys + place * kLanes<Entry>);
+  look_up_winners(winner_keys, rows, lanes);
+  const V edge = best_tickets[rows.k - 1];
+  const uint64_t contested = bits_of(d, tickets.too_close(edge, best_tickets[rows.k]));
+  const uint64_t wrong = contested == 0 ? 0 : contested & lanes_with_wrong_loser(winner_keys, rows);
+  if (wrong != 0) {
+    V second_round[kMaxPlaces + 1];
+    Fetcher idle({}, 1);
+    keep_least_tickets(
+        second_round, rows, [&](V key, V stamp) HWY_ATTR { return tickets.near(edge, key, stamp); }, idle);
+    for (int64_t place = 0; place < rows.k; ++place) {
+      const V first = best_tickets[place];
+      hn::StoreU(tickets.position(hn::IfThenElse(tickets.too_close(first, edge), second_round[place], first)),
+                 d, rows.positions + place * rows.pitch);
+    }
+    look_up_winners(winner_keys, rows, lanes);
+  }
+  sort_winners(winner_keys, rows);
 }
 
 template <typename Entry>
@@ -188,10 +296,12 @@ HWY_INLINE void find_first_best(Entry* positions, const Entry* keys, int64_t len
 }
 
 template <typename Entry>
-void top_k(std::byte* position_table, int64_t k, const std::byte* key_table, int64_t length,
-           TableShape shape) {
+void top_k(std::byte* position_table, int64_t k, const std::byte* key_table, int64_t length, TableShape shape,
+           const Upcoming& upcoming) {
   const hn::ScalableTag<Entry> d;
-  hn::Vec<decltype(d)> best_tickets[kMaxPlaces + 1];
+  using Vector = hn::Vec<decltype(d)>;
+  Vector best_tickets[kMaxPlaces + 1];
+  Fetcher fetcher(upcoming, ceil_div(shape.rows, kLanes<Entry>) * ceil_div(length, kRun));
   for (int64_t next_row = 0; next_row < shape.rows; next_row += kLanes<Entry>) {
     const int64_t row = std::min(next_row, shape.rows - kLanes<Entry>);
     const Entry* keys = as<Entry>(key_table) + row;
@@ -201,18 +311,17 @@ void top_k(std::byte* position_table, int64_t k, const std::byte* key_table, int
       continue;
     }
     const Tickets<Entry> tickets(keys, length, shape.pitch);
-    keep_least_tickets(best_tickets, (k + kRun - 1) / kRun, tickets, keys, length, shape.pitch);
+    const LaneRows<Entry> rows{positions, k, keys, length, shape.pitch};
+    keep_least_tickets(
+        best_tickets, rows, [tickets](Vector key, Vector stamp) HWY_ATTR { return tickets.of(key, stamp); },
+        fetcher);
     auto in_doubt = hn::FirstN(d, 0);
     for (int64_t place = 0; place < k; ++place) {
       hn::StoreU(tickets.position(best_tickets[place]), d, positions + place * shape.pitch);
       in_doubt = hn::Or(in_doubt, tickets.too_close(best_tickets[place], best_tickets[place + 1]));
     }
-    if (tickets.is_exact()) continue;
-    const uint64_t rescans = bits_of(d, tickets.too_close(best_tickets[k - 1], best_tickets[k]));
-    for (uint64_t lanes = bits_of(d, in_doubt); lanes != 0; lanes &= lanes - 1) {
-      const int64_t lane = lowest_one(lanes);
-      settle_row(positions + lane, k, keys + lane, length, shape.pitch, (rescans >> lane & 1) != 0);
-    }
+    if (!tickets.is_exact() && !hn::AllFalse(d, in_doubt))
+      settle_lanes(rows, bits_of(d, in_doubt), tickets, best_tickets);
   }
 }
 
@@ -225,7 +334,7 @@ void sort_positions(std::byte* position_table, int64_t k, TableShape shape) {
       auto rising = hn::LoadU(d, positions + place * shape.pitch);
       for (int64_t at = place * shape.pitch; at > 0; at -= shape.pitch) {
         auto above = hn::LoadU(d, positions + at - shape.pitch);
-        order(rising, above);
+        order_vectors(rising, above);
         hn::StoreU(above, d, positions + at);
       }
       hn::StoreU(rising, d, positions);

@@ -1,12 +1,16 @@
 // Finds the k best of many short rows at once, one row in each vector lane.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
 namespace tadpole::kernels {
 
 inline constexpr int64_t kMaxPlaces = 128;
+
+/// The longest table for a k over 1. A ticket must have room for twice the bits of a position.
+inline constexpr int64_t kMaxTableLength = 1024;
 
 /// The width of a table's entries, which are signed: keys or positions.
 constexpr int64_t entry_width(int64_t key_width) {
@@ -19,9 +23,18 @@ struct TableShape {
   int64_t pitch;
 };
 
+struct ByteRange {
+  uintptr_t address;  ///< It need not be valid.
+  int64_t bytes;
+};
+
+/// What the caller will soon read or write. A network leaves memory idle, so it fetches these meanwhile.
+using Upcoming = std::array<ByteRange, 3>;
+
 struct SortingNetworkKernels {
   /// From `length` lines of keys, k lines of positions: best first, and of equal keys the earlier first.
-  void (*top_k)(std::byte* positions, int64_t k, const std::byte* keys, int64_t length, TableShape shape);
+  void (*top_k)(std::byte* positions, int64_t k, const std::byte* keys, int64_t length, TableShape shape,
+                const Upcoming& upcoming);
 
   /// Puts each row's k positions in increasing order.
   void (*sort_positions)(std::byte* positions, int64_t k, TableShape shape);

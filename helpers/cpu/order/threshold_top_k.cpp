@@ -1,6 +1,8 @@
 #include "helpers/cpu/order/threshold_top_k.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "helpers/cpu/order/candidate_sort.h"
 #include "runtime/allocation.h"
@@ -17,6 +19,11 @@ constexpr int64_t kMinSegment = int64_t{1} << 18;
 
 // With this many groups for each of the k, a floor admits about 15% more than k elements.
 constexpr int64_t kGroupsPerWinner = 4;
+
+/// How many keys more than k may reach a floor.
+int64_t slack_for(int64_t k) {
+  return std::min(k / 8, 16 + k / 64) + 1;
+}
 
 int64_t padded(int64_t bytes) {
   return round_up(bytes + kKeyPaddingBytes, kCacheLineBytes);
@@ -52,6 +59,7 @@ ThresholdPlan::ThresholdPlan(DataType type, SortOrder order, int64_t wanted, int
   const int64_t max_keys = std::max(std::min(segment, sparse_length), segment / kernels::kVectorsPerBlock);
   key_bytes = padded(k == 1 ? 0 : max_keys * rule.width);
   folded_length = round_up(std::min(kGroupsPerWinner * k, max_keys), maker.lanes);
+  sampled_length = std::min(2 * (ceil_div(k, block) + 1), segment / block) * block;
 }
 
 int64_t ThresholdPlan::state_bytes() const {
@@ -60,7 +68,7 @@ int64_t ThresholdPlan::state_bytes() const {
 
 int64_t ThresholdPlan::work_bytes() const {
   const int64_t for_sorting = 2 * column_bytes(max_sorted);
-  return std::max(key_bytes + padded(folded_length * rule.width), for_sorting);
+  return std::max(key_bytes + padded(std::max(folded_length, sampled_length) * rule.width), for_sorting);
 }
 
 ThresholdTopK::ThresholdTopK(const ThresholdPlan& plan, std::byte* state, std::byte* work)
@@ -109,17 +117,49 @@ void ThresholdTopK::add_blocks(const std::byte* elements, int64_t blocks, int64_
   plan.maker.block_maxima(work_, elements, blocks, plan.rule);
   raise_floor(work_, blocks * plan.maker.lanes);
   const int64_t count = blocks * plan.block;
+  bool has_sampled = false;
   for (int64_t done = 0; done < count && !settled_;) {
-    done =
-        plan.maker.collect(elements, work_, plan.rule, done, count, floor_, first_index, list_, plan.limit);
-    if (list_.count >= plan.limit) keep_best();
+    const int64_t tried = floor_;
+    done = plan.maker.collect(elements, work_, plan.rule, done, count, tried, first_index, list_, plan.limit);
+    if (list_.count < plan.limit) break;
+    keep_best();
+    // If ties filled the list, the floor was as high as it could be.
+    if (settled_ || floor_ - 1 == tried || std::exchange(has_sampled, true)) continue;
+    const int64_t next = ceil_div(done, plan.block);
+    raise_floor_by_best_blocks(elements + next * plan.block * plan.rule.width,
+                               work_ + next * plan.maker.lanes * plan.rule.width, blocks - next);
   }
+}
+
+/// The k-th largest of any elements is a floor, and the blocks with the largest maxima promise a high one.
+void ThresholdTopK::raise_floor_by_best_blocks(const std::byte* elements, const std::byte* maxima,
+                                               int64_t blocks) {
+  const ThresholdPlan& plan = *plan_;
+  const int64_t lanes = plan.maker.lanes;
+  const int64_t groups = blocks * lanes;
+  const int64_t wanted = (ceil_div(plan.k, plan.block) + 1) * lanes;
+  if (groups < wanted) return;
+  const int64_t bar = plan.search.threshold(maxima, groups, wanted, lanes, floor_);
+  std::byte* sample = work_ + plan.key_bytes;
+  int64_t sampled = 0;
+  for (int64_t block = 0; block < blocks && sampled < plan.sampled_length; ++block) {
+    std::array<int64_t, 1 + kernels::kCollectOvershoot> keys;
+    std::array<int64_t, 1 + kernels::kCollectOvershoot> indices;
+    Candidates reaching{keys.data(), indices.data(), 0};
+    plan.search.collect(maxima, block * lanes, groups, bar, 0, reaching, 1);
+    if (reaching.count == 0) break;
+    block = indices[0] / lanes;
+    plan.maker.make(sample + sampled * plan.rule.width, elements + block * plan.block * plan.rule.width,
+                    plan.block, plan.rule, 0);
+    sampled += plan.block;
+  }
+  if (sampled >= plan.k) floor_ = plan.search.threshold(sample, sampled, plan.k, slack_for(plan.k), floor_);
 }
 
 /// Each key stands for a different element that is still to be collected.
 void ThresholdTopK::raise_floor(const std::byte* keys, int64_t count) {
   const ThresholdPlan& plan = *plan_;
-  const int64_t slack = std::min(plan.k / 8, 16 + plan.k / 64) + 1;
+  const int64_t slack = slack_for(plan.k);
   if (count <= plan.k + slack) return;
   if (count >= 2 * plan.folded_length) {
     std::byte* folded = work_ + plan.key_bytes;

@@ -30,11 +30,12 @@ struct ThresholdPlan {
   int64_t max_sorted = 0;
   int64_t key_bytes = 0;
   int64_t folded_length = 0;
+  int64_t sampled_length = 0;  ///< The most elements that the best blocks give for a floor.
 };
 
 /// Each segment of a row is read once for the maxima of small groups. The k-th largest of those is a floor
-/// under the k-th largest element, and only groups that reach it are read again for candidates. The floor
-/// comes from the whole segment, so sorted input is no harder than random input.
+/// under the k-th largest element, and only groups that reach it are read again for candidates. Where the
+/// best elements lie together, as in sorted input, that floor is low, and the best blocks give a higher one.
 class ThresholdTopK {
  public:
   /// Both blocks of scratch start on a cache line; their sizes are multiples of one.
@@ -51,6 +52,7 @@ class ThresholdTopK {
   void add_to_single_best(const std::byte* elements, int64_t count, int64_t first_index);
   void add_blocks(const std::byte* elements, int64_t blocks, int64_t first_index);
   void raise_floor(const std::byte* keys, int64_t count);
+  void raise_floor_by_best_blocks(const std::byte* elements, const std::byte* maxima, int64_t blocks);
   void raise_floor_above(int64_t key);
   void collect(const std::byte* keys, int64_t count, int64_t first_index);
   void keep_best();

@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "array/shape_math.h"
 #include "helpers/cpu/simd/dispatch.h"
@@ -18,6 +19,9 @@ using kernels::TicketLayout;
 
 /// Up to here, 32-bit tickets leave so few keys tied that they are faster even if they are not exact.
 constexpr int kMaxNarrowPositionBits = 10;
+
+/// Up to here, all the keys of a row stay in the cache.
+constexpr int kMaxCachedPositionBits = 15;
 
 int significant_bits(uint64_t value) {
   return static_cast<int>(std::bit_width(value));
@@ -70,16 +74,25 @@ template <typename Key, typename Ticket>
 struct TieBreaker {
   using Tickets = std::span<Ticket>;
 
-  [[gnu::noinline]] void settle_runs(Tickets tickets, Team team) const {
-    if (team.size() > 1) return share_runs(tickets, team);
+  /// Gives up, and returns false, rather than settle runs of more than `budget` tickets in all.
+  [[gnu::noinline]] bool settle_runs(Tickets tickets, int64_t budget = INT64_MAX) const {
+    constexpr int64_t kCostOfRun = 4;
     for (size_t end = first_descent(tickets); end < tickets.size(); end = first_descent(tickets)) {
       const Ticket run = distance(tickets[end]);
       size_t begin = end;
       while (begin > 0 && distance(tickets[begin - 1]) == run) --begin;
       while (end < tickets.size() && distance(tickets[end]) == run) ++end;
+      budget -= static_cast<int64_t>(end - begin) + kCostOfRun;
+      if (budget < 0) return false;
       settle_run(tickets.subspan(begin, end - begin), Team());
       tickets = tickets.subspan(end);
     }
+    return true;
+  }
+
+  void settle_all_runs(Tickets tickets, Team team) const {
+    if (team.size() > 1) return share_runs(tickets, team);
+    settle_runs(tickets);
   }
 
   /// The first ticket whose key is below that of the one before it, or else the size. Repeated keys make many
@@ -90,6 +103,15 @@ struct TieBreaker {
       const size_t end = std::min(first + kBlock, tickets.size());
       const Tickets block = tickets.subspan(first - 1, end - first + 1);
       if (!steps.has_ties(reinterpret_cast<std::byte*>(block.data()), std::ssize(block), layout)) continue;
+      if (layout.position_bits <= kMaxCachedPositionBits) {
+        Key last = key_of(block[0]);
+#pragma GCC unroll 4
+        for (size_t n = first; n < end; ++n) {
+          const Key key = key_of(tickets[n]);
+          if (key < std::exchange(last, key)) return n;
+        }
+        continue;
+      }
       for (size_t n = first; n < end; ++n) {
         // Without a tie, both sides read the first key, which is in the cache.
         const Ticket tie = -static_cast<Ticket>(distance(tickets[n - 1]) == distance(tickets[n]));
@@ -111,7 +133,7 @@ struct TieBreaker {
       tasks[task_count++] = {tickets.begin(), run_team.size() > 1 ? run.begin() : run.end()};
       tickets = {run.end(), tickets.end()};
     }
-    team.for_each_task(task_count, [&](int64_t task) { settle_runs(tasks[task], Team()); });
+    team.for_each_task(task_count, [&](int64_t task) { settle_runs(tasks[task]); });
   }
 
   [[gnu::noinline]] void settle_run(Tickets run, Team team) const {
@@ -140,11 +162,15 @@ struct TieBreaker {
     });
     sort_integers(quicksort, reinterpret_cast<std::byte*>(run.data()), std::ssize(run), kAnyTicket<Ticket>,
                   team);
-    if (!finer.layout.is_exact) finer.settle_runs(run, team);
+    if (!finer.layout.is_exact) finer.settle_all_runs(run, team);
   }
 
-  Ticket distance(Ticket ticket) const { return ticket >> layout.position_bits; }
-  Key key_of(Ticket ticket) const { return keys[layout.position(ticket)]; }
+  Ticket distance(Ticket ticket) const {
+    return ticket >> layout.position_bits;
+  }
+  Key key_of(Ticket ticket) const {
+    return keys[layout.position(ticket)];
+  }
 
   const Key* keys;
   TicketLayout layout;
@@ -221,29 +247,37 @@ void RowSorter::argsort(const std::byte* row, int64_t* positions, std::byte* key
   const int position_bits = significant_bits(static_cast<uint64_t>(length_ - 1));
   const TicketLayout narrow = ticket_layout(buckets, position_bits, 32);
   const bool is_wide = position_bits > (narrow.is_exact ? 30 : kMaxNarrowPositionBits);
-  const TicketLayout layout = is_wide ? ticket_layout(buckets, position_bits, 64) : narrow;
-  const kernels::Quicksort& quicksort = quicksorts_[is_wide ? 1 : 0];
-  const kernels::TicketKernels& steps = tickets_[is_wide ? 1 : 0];
-  if (is_wide) tickets = reinterpret_cast<std::byte*>(positions);
+  with_keys([&](const auto* typed_keys) {
+    if (!is_wide && sort_tickets(typed_keys, as<int32_t>(tickets), narrow, positions)) return;
+    sort_tickets(typed_keys, positions, ticket_layout(buckets, position_bits, 64), positions);
+  });
+}
 
+template <typename Key, typename Ticket>
+bool RowSorter::sort_tickets(const Key* keys, Ticket* tickets, const TicketLayout& layout,
+                             int64_t* positions) const {
+  const kernels::Quicksort& quicksort = quicksorts_[sizeof(Ticket) / 8];
+  const kernels::TicketKernels& steps = tickets_[sizeof(Ticket) / 8];
+  auto* bytes = reinterpret_cast<std::byte*>(tickets);
   team_.for_each_share(length_, [&](int64_t begin, int64_t end, int64_t /*member*/) {
-    steps.make(tickets, keys, begin, end, layout);
+    steps.make(bytes, reinterpret_cast<const std::byte*>(keys), begin, end, layout);
   });
-  const kernels::KeyBounds bounds = is_wide ? kAnyTicket<int64_t> : kAnyTicket<int32_t>;
   const auto take_positions = [&](int64_t begin, int64_t end, int64_t /*member*/ = 0) {
-    steps.take_positions(positions + begin, tickets + begin * quicksort.width, end - begin, layout);
+    steps.take_positions(positions + begin, bytes + begin * quicksort.width, end - begin, layout);
   };
-  if (layout.is_exact) return sort_integers(quicksort, tickets, length_, bounds, team_, take_positions);
-
-  sort_integers(quicksort, tickets, length_, bounds, team_);
-  with_keys([&]<typename Key>(const Key* typed_keys) {
-    const auto settle = [&]<typename Ticket>(Ticket* first) {
-      const TieBreaker<Key, Ticket> ties{typed_keys, layout, quicksort, steps};
-      ties.settle_runs({first, first + length_}, team_);
-    };
-    is_wide ? settle(positions) : settle(as<int32_t>(tickets));
-  });
+  if (layout.is_exact) {
+    sort_integers(quicksort, bytes, length_, kAnyTicket<Ticket>, team_, take_positions);
+    return true;
+  }
+  sort_integers(quicksort, bytes, length_, kAnyTicket<Ticket>, team_);
+  const TieBreaker<Key, Ticket> ties{keys, layout, quicksort, steps};
+  if constexpr (sizeof(Ticket) == 8) {
+    ties.settle_all_runs({tickets, tickets + length_}, team_);
+  } else if (!ties.settle_runs({tickets, tickets + length_}, length_ / 4)) {
+    return false;
+  }
   team_.for_each_share(length_, take_positions);
+  return true;
 }
 
 }  // namespace tadpole::cpu

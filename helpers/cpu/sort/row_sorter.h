@@ -24,6 +24,11 @@ class RowSorter {
  private:
   kernels::KeySummary encode(const std::byte* row, std::byte* keys) const;
 
+  /// Returns false if 32-bit tickets leave so many keys out of order that wide ones would be faster.
+  template <typename Key, typename Ticket>
+  bool sort_tickets(const Key* keys, Ticket* tickets, const kernels::TicketLayout& layout,
+                    int64_t* positions) const;
+
   /// Gives the values with this key the bits that they have in the row, in the row's order.
   template <typename Bits>
   void restore_ties(const Bits* row, Bits* values, int64_t key) const;

@@ -108,12 +108,30 @@ Case matmul_tiled(Random& random, int64_t index) {
   return matmul_case(random, a, b);
 }
 
+/// Batches of dots, of vectors with matrices and of small matrices, then tall matrices times small ones.
+Case matmul_small_batches(Random& random, int64_t index) {
+  const auto side = [&] {
+    return random.pick<int64_t>({1, random.between(2, 4), random.between(2, 9), random.between(8, 20)});
+  };
+  const int64_t rows = index % 6 == 5 ? random.between(63, 200) : index % 6 == 0 ? 1 : side();
+  const int64_t cols = index % 6 == 0 ? 1 : side();
+  const int64_t depth = rows * cols < 5 ? random.between(1, 140) : side();
+  const int64_t count = random.between(1, std::clamp<int64_t>(12000 / (rows * cols * depth), 2, 100));
+  const Dims batch = random.pick<Dims>({{count}, {count}, {count, 2}, {2, count}});
+  Dims a = random.one_in(3) ? random_broadcast_source(random, batch) : batch;
+  Dims b = random.one_in(3) ? random_broadcast_source(random, batch) : batch;
+  a.insert(a.end(), {rows, depth});
+  b.insert(b.end(), {depth, cols});
+  return matmul_case(random, a, b);
+}
+
 Case matmul_threaded(Random& random, int64_t index) {
   const std::vector<std::pair<Dims, Dims>> shapes{
       {{270, 60}, {60, 300}},       {{20, 1, 20, 40}, {3, 40, 30}},
       {{4000, 4, 4}, {4000, 4, 4}}, {{70}, {70, 3000}},
       {{500, 600}, {600}},          {{601}, {601, 500}},
-      {{1, 3, 50001}, {50001, 2}}};
+      {{1, 3, 50001}, {50001, 2}},  {{1500, 1, 64}, {1500, 64, 1}},
+      {{30001, 3}, {3, 3}}};
   const auto& [a, b] = shapes[index % shapes.size()];
   return matmul_case(random, a, b);
 }
@@ -185,7 +203,8 @@ std::vector<Suite> suites() {
   return {
       {"matmul", 500, Scale::kSmall, matmul_any},
       {"matmul_tiled", 48, Scale::kSmall, matmul_tiled},
-      {"matmul_threaded", 14, Scale::kThreaded, matmul_threaded},
+      {"matmul_small_batches", 300, Scale::kSmall, matmul_small_batches},
+      {"matmul_threaded", 18, Scale::kThreaded, matmul_threaded},
       {"matmul_top_k", 450, Scale::kSmall, search_any},
       {"matmul_top_k_threaded", 12, Scale::kThreaded, search_threaded},
       refusal_suite("matmul_errors", refusals()),

@@ -223,6 +223,28 @@ Case top_k_large_k(Random& random, int64_t index) {
   return top_k_case(random, {{length}, 0, pattern_at(index)}, k);
 }
 
+/// Rows that get a lane each, whose keys are too close for tickets to order, in and around the last place.
+Case top_k_close_keys(Random& random, int64_t index) {
+  constexpr std::array kPatterns{Pattern::kClustered, Pattern::kClustered, Pattern::kFewValued,
+                                 Pattern::kSpikes};
+  const int64_t length = index % 20 == 0 ? random.between(500, 1024) : random.between(3, 130);
+  const int64_t k = random.between(2, std::min<int64_t>(length, random.pick({8, 20, 128})));
+  const int64_t count = random.between(16, 35);
+  const bool along_rows = random.one_in(2);
+  return top_k_case(random,
+                    {along_rows ? Dims{count, length} : Dims{length, count}, along_rows ? 1 : 0,
+                     kPatterns.at(index % 4), random.pick({kFloat32, kFloat64, kInt32, kInt64})},
+                    k);
+}
+
+/// The best elements of a long row lie together, so that the maxima of groups give a low floor.
+Case top_k_best_together(Random& random, int64_t index) {
+  constexpr std::array kPatterns{Pattern::kAscending, Pattern::kDescending, Pattern::kSawtooth};
+  const int64_t k = random.between(17, 300);
+  const int64_t length = std::max<int64_t>(40 * k, 8192) + random.below(4000);
+  return top_k_case(random, {{length}, 0, kPatterns.at(index % 3), type_at(index)}, k);
+}
+
 Case top_k_one_huge_row(Random& random, int64_t index) {
   const int64_t length = random.between(270000, 330000) * (index % 4 == 2 ? 4 : 1);
   return top_k_of_few(random, {{length}, 0, pattern_at(index)});
@@ -365,6 +387,8 @@ std::vector<Suite> suites() {
       suite_of("top_k_outer_axis", 100, Scale::kSmall, outer_lines, top_k_of_few),
       suite_of("top_k_many_rows", 2 * kPairs, Scale::kSmall, many_lines, top_k_of_few),
       {"top_k_large_k", 8 * kPatternCount, Scale::kSmall, top_k_large_k},
+      {"top_k_close_keys", 160, Scale::kSmall, top_k_close_keys},
+      {"top_k_best_together", 6 * kTypeCount, Scale::kSmall, top_k_best_together},
       suite_of("top_k_threaded", 18, Scale::kThreaded, threaded_lines, top_k_of_few),
       {"top_k_threaded_one_row", kPatternCount, Scale::kThreaded, top_k_one_huge_row},
       {"top_k_threaded_large_k", 4, Scale::kThreaded, top_k_threaded_large_k},

@@ -84,6 +84,8 @@ class LineMaker {
       case Pattern::kSpikes:
         return is_rare() || ((i == 0 || i == length_ - 1) && random_.one_in(2)) ? score()
                                                                                 : ladder_.bits(base_);
+      case Pattern::kClustered:
+        return is_rare() ? score() : ladder_.bits(base_ ^ random_.below(period_));
       default:
         return score();
     }

@@ -22,9 +22,10 @@ enum class Pattern : uint8_t {
   kNeighbours,  ///< Alike but for their last bits.
   kSawtooth,    ///< Misleads a sample taken at even steps.
   kSpikes,      ///< Constant but for a few elements, often the first or the last.
+  kClustered,   ///< Neighbours and a few far values, so that no one scale tells them all apart.
 };
 
-inline constexpr int64_t kPatternCount = 13;
+inline constexpr int64_t kPatternCount = 14;
 
 /// Each line along `axis` follows the pattern.
 Tensor patterned_values(Random& random, Type type, const Dims& shape, int64_t axis, Pattern pattern);

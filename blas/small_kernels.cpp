@@ -1,0 +1,125 @@
+#include "blas/small_kernels.h"
+
+#include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/simd/prefetch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "blas/small_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "helpers/cpu/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tadpole::blas::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using kernels::as;
+using kernels::HWY_NAMESPACE::kLanes;
+
+constexpr uintptr_t kBytesAhead = 2048;
+
+HWY_INLINE void fetch_after(const void* address) {
+  kernels::prefetch(reinterpret_cast<uintptr_t>(address) + kBytesAhead);
+}
+
+/// Covers each result with patches of Rows by Width. The last ones overlap, and give the same sums again.
+template <typename T, int64_t Width, int64_t Rows>
+void multiply_by_rows(MatrixStack out, MatrixStack a, MatrixStack b, ProductShape shape, int64_t count) {
+  const hn::CappedTag<T, Width> d;
+  for (int64_t n = 0; n < count; ++n) {
+    for (int64_t next_row = 0; next_row < shape.rows; next_row += Rows) {
+      const int64_t row = std::min(next_row, shape.rows - Rows);
+      for (int64_t next_col = 0; next_col < shape.cols; next_col += Width) {
+        const int64_t col_offset = std::min(next_col, shape.cols - Width) * int64_t{sizeof(T)};
+        hn::Vec<decltype(d)> sums[Rows];
+#pragma GCC unroll 4
+        for (auto& sum : sums) sum = hn::Zero(d);
+        const std::byte* weights = a.first.at(row, 0) + n * a.step;
+        const std::byte* lines = b.first.data + n * b.step + col_offset;
+        for (int64_t i = 0; i < shape.depth; ++i) {
+          const T* from = as<T>(lines + i * b.first.row_step);
+          if constexpr (Width * sizeof(T) >= 16) fetch_after(from);
+          const auto line = hn::LoadU(d, from);
+#pragma GCC unroll 4
+          for (int64_t r = 0; r < Rows; ++r) {
+            const T weight = *as<T>(weights + i * a.first.col_step + r * a.first.row_step);
+            sums[r] = hn::MulAdd(hn::Set(d, weight), line, sums[r]);
+          }
+        }
+#pragma GCC unroll 4
+        for (int64_t r = 0; r < Rows; ++r) {
+          T* to = as<T>(out.first.at(row + r, 0) + n * out.step + col_offset);
+          if (Width * sizeof(T) >= 32 || r == 0) {
+            fetch_after(weights + r * a.first.row_step);
+            fetch_after(to);
+          }
+          hn::StoreU(sums[r], d, to);
+        }
+      }
+    }
+  }
+}
+
+template <typename T, int64_t Width>
+void multiply_by_dots(MatrixStack out, MatrixStack a, MatrixStack b, ProductShape shape, int64_t count) {
+  const hn::CappedTag<T, Width> d;
+  const int64_t last = shape.depth - Width;
+  // The last vector may overlap the one before, whose lanes then count as zeros.
+  const auto seen = hn::FirstN(d, static_cast<size_t>(-shape.depth & (Width - 1)));
+  for (int64_t n = 0; n < count; ++n) {
+    for (int64_t col = 0; col < shape.cols; ++col) {
+      const T* down = as<T>(b.first.at(col, 0) + n * b.step);
+      const auto end_of_down = hn::IfThenZeroElse(seen, hn::LoadU(d, down + last));
+      fetch_after(down + last);
+      for (int64_t row = 0; row < shape.rows; ++row) {
+        const T* along = as<T>(a.first.at(row, 0) + n * a.step);
+        auto sum = hn::Zero(d);
+        for (int64_t i = 0; i < last; i += Width) {
+          fetch_after(along + i);
+          fetch_after(down + i);
+          sum = hn::MulAdd(hn::LoadU(d, along + i), hn::LoadU(d, down + i), sum);
+        }
+        fetch_after(along + last);
+        sum = hn::MulAdd(hn::IfThenZeroElse(seen, hn::LoadU(d, along + last)), end_of_down, sum);
+        *as<T>(out.first.at(row, col) + n * out.step) = hn::GetLane(hn::SumOfLanes(d, sum));
+      }
+    }
+  }
+}
+
+/// Vectors are the widest that fit in a row.
+template <typename T, int64_t Width = kLanes<T>>
+SmallKernel kernel_of_width(SmallMethod method, ProductShape shape) {
+  if constexpr (Width > 1) {
+    if ((method == SmallMethod::kDots ? shape.depth : shape.cols) < Width)
+      return kernel_of_width<T, Width / 2>(method, shape);
+  }
+  if (method == SmallMethod::kDots) return multiply_by_dots<T, Width>;
+  if (shape.rows == 1) return multiply_by_rows<T, Width, 1>;
+  if (shape.rows == 2) return multiply_by_rows<T, Width, 2>;
+  return shape.rows == 3 ? multiply_by_rows<T, Width, 3> : multiply_by_rows<T, Width, 4>;
+}
+
+SmallKernel pick_small_kernel(DataType type, SmallMethod method, ProductShape shape) {
+  if constexpr (is_built(DataType::kFloat64)) {
+    if (type == DataType::kFloat64) return kernel_of_width<double>(method, shape);
+  }
+  return kernel_of_width<float>(method, shape);
+}
+
+}  // namespace
+}  // namespace tadpole::blas::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tadpole::blas {
+
+HWY_EXPORT(pick_small_kernel);
+
+SmallKernel small_kernel(DataType type, SmallMethod method, ProductShape shape) {
+  return TADPOLE_DISPATCH(pick_small_kernel)(type, method, shape);
+}
+
+}  // namespace tadpole::blas
+#endif
