@@ -7,6 +7,7 @@
 # With `python`, it times the Python package beside numpy.where, torch.where and the C API.
 # With `java`, it times the JVM binding beside the C API and plain Java loops.
 # A first word of --avx2, before those, holds Tadpole, NumPy and PyTorch to AVX2; the other peers are not held.
+# A first word of --default-malloc, with or without that one, leaves every allocator as users have it.
 # TADPOLE_BENCH_VENV moves the environment; TADPOLE_BENCH_BUILD_DIR moves the build.
 set -euo pipefail
 
@@ -31,11 +32,15 @@ export MIMALLOC_PURGE_DELAY=-1 # the same for PyTorch builds that bring their ow
 export _RJEM_MALLOC_CONF=dirty_decay_ms:-1,muzzy_decay_ms:-1,thp:always ARROW_DEFAULT_MEMORY_POOL=system # Polars and PyArrow
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE OMP_NUM_THREADS MKL_NUM_THREADS
 
-if [[ ${1:-} == --avx2 ]]; then
+while [[ ${1:-} =~ ^--(avx2|default-malloc)$ ]]; do
+  if [[ $1 == --avx2 ]]; then
+    export TADPOLE_SIMD=avx2 ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_ENABLE_INSTRUCTIONS=AVX2
+    export NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" # as NumPy 2.4 names them
+  else
+    unset GLIBC_TUNABLES MIMALLOC_PURGE_DELAY _RJEM_MALLOC_CONF ARROW_DEFAULT_MEMORY_POOL
+  fi
   shift
-  export TADPOLE_SIMD=avx2 ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 MKL_ENABLE_INSTRUCTIONS=AVX2
-  export NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" # as NumPy 2.4 names them
-fi
+done
 
 if [[ ${1:-} == java ]]; then
   cmake -S "$root" -B "$build_dir" -DTADPOLE_JAVA=ON >&2
