@@ -1,32 +1,20 @@
 #include "runtime/allocation.h"
 
-#include <sys/mman.h>
-
 #include <new>
 
 #include "runtime/block_cache.h"
 #include "runtime/counted_heap.h"
+#include "runtime/large_blocks.h"
 #include "runtime/poison.h"
 #include "tadpole/error.h"
 
 namespace tadpole {
 namespace {
 
-constexpr uintptr_t kHugePageBytes = uintptr_t{2} << 20;
-
 // Large blocks from malloc tend to start at nearly one place in their pages. A loop that reads one and writes
 // another then has its loads mistaken for the stores just made, and can take ten times as long.
 constexpr int64_t kSkewBytes = 17 * kCacheLineBytes;
 constexpr int64_t kMinSkewedBytes = int64_t{128} << 10;
-
-// Faulting in 4 KB pages costs several times what a kernel then spends writing them.
-void prefer_huge_pages([[maybe_unused]] std::byte* data, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  if (bytes < 2 * kHugePageBytes) return;
-  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kHugePageBytes;
-  madvise(data + skipped, (bytes - skipped) / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
-#endif
-}
 
 /// Takes a shared_ptr's control block from a cache.
 template <typename T>

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "runtime/large_blocks.h"
 #include "tadpole/runtime.h"
 
 namespace tadpole {
@@ -13,16 +14,25 @@ struct alignas(64) {
   std::atomic<size_t> bytes{0};
 } in_use;
 
+void* take_block(size_t bytes) {
+  return bytes < kMinLargeBytes ? std::malloc(bytes) : take_large_block(bytes);
+}
+
 }  // namespace
 
 void* counted_malloc(size_t bytes) noexcept {
-  void* block = std::malloc(bytes);
+  void* block = take_block(bytes);
+  if (block == nullptr && free_kept_blocks()) block = take_block(bytes);
   if (block != nullptr) in_use.bytes.fetch_add(bytes, std::memory_order_relaxed);
   return block;
 }
 
 void counted_free(void* block, size_t bytes) noexcept {
-  std::free(block);
+  if (bytes < kMinLargeBytes) {
+    std::free(block);
+  } else {
+    give_back_large_block(block);
+  }
   in_use.bytes.fetch_sub(bytes, std::memory_order_relaxed);
 }
 

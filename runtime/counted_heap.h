@@ -1,4 +1,4 @@
-// malloc and free, counted for allocated_bytes().
+// malloc and free, counted for allocated_bytes(). Large blocks are reused, and do not count while they wait.
 #pragma once
 
 #include <cstddef>

@@ -3,6 +3,7 @@
 #include "bindings/c/errors.h"
 #include "bindings/c/tensors.h"
 #include "runtime/device.h"
+#include "runtime/large_blocks.h"
 
 using namespace tadpole;         // NOLINT(google-build-using-namespace)
 using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
@@ -25,6 +26,10 @@ tp_error* tp_set_thread_limit(int32_t threads) {
 
 size_t tp_allocated_bytes() {
   return allocated_bytes();
+}
+
+void tp_release_cached_memory() {
+  free_kept_blocks();
 }
 
 size_t tp_device_count() {

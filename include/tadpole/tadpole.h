@@ -58,6 +58,9 @@ TADPOLE_API tp_error* tp_set_thread_limit(int32_t threads);
  * GPU memory do not count. */
 TADPOLE_API size_t tp_allocated_bytes(void);
 
+/* Frees the large blocks that the library keeps for reuse, which are at most 256 MiB in all. */
+TADPOLE_API void tp_release_cached_memory(void);
+
 /* The devices that ops can run on; the CPU is the first. */
 TADPOLE_API size_t tp_device_count(void);
 TADPOLE_API tp_error* tp_device_at(size_t index, DLDevice* device);

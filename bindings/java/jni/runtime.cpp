@@ -39,6 +39,7 @@ jlong total(JNIEnv* /*env*/, jclass /*native*/) {
 
 /// Each of malloc's arenas would otherwise keep the most that its threads ever forgot.
 void trim_heap(JNIEnv* /*env*/, jclass /*native*/) {
+  tp_release_cached_memory();
   malloc_trim(0);
 }
 

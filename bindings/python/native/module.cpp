@@ -43,6 +43,8 @@ NB_MODULE(_core, module) {
   module.def("set_thread_limit", set_thread_limit, nb::arg("threads"),
              "Sets the most threads that one call uses. 0 restores the default.");
   module.def("allocated_bytes", tp_allocated_bytes, "The host memory that results and scratch space hold.");
+  module.def("release_cached_memory", tp_release_cached_memory,
+             "Frees the large blocks that are kept for reuse, which are at most 256 MiB in all.");
   module.def("load_ops", load_ops, nb::arg("path"));
   module.def(
       "dtype_name",

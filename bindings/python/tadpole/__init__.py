@@ -9,7 +9,7 @@ array([2, 3])
 """
 
 from tadpole import _core, _ops
-from tadpole._core import allocated_bytes, set_thread_limit, simd_target, thread_limit
+from tadpole._core import allocated_bytes, release_cached_memory, set_thread_limit, simd_target, thread_limit
 from tadpole._ops import *  # noqa: F403
 from tadpole._user_ops import load_ops
 from tadpole.graph import Graph, GraphInput
@@ -17,6 +17,13 @@ from tadpole.tracing import Traced, TracedLength, trace
 
 __version__ = _core.version()
 
-__all__ = ["allocated_bytes", "load_ops", "set_thread_limit", "simd_target", "thread_limit"]
+__all__ = [
+    "allocated_bytes",
+    "load_ops",
+    "release_cached_memory",
+    "set_thread_limit",
+    "simd_target",
+    "thread_limit",
+]
 __all__ += ["Graph", "GraphInput", "Traced", "TracedLength", "trace"]
 __all__ += _ops.__all__

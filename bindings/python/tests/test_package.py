@@ -61,6 +61,25 @@ def test_a_library_of_ops_gets_functions_by_the_same_rule(user_ops_library):
     assert result.returncode == 0, result.stderr
 
 
+def test_a_large_result_reuses_memory_until_that_is_released():
+    # In a new process, where malloc has no free stretch of this size to lend.
+    script = """
+import mmap, pathlib, numpy, tadpole
+
+def mapped_bytes():
+    return int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
+
+tadpole.set_thread_limit(1)
+tadpole.onehot(numpy.array([0]), depth=9 << 20)
+kept = mapped_bytes()
+print(numpy.flatnonzero(tadpole.onehot(numpy.array([5_000_000]), depth=9 << 20)))
+tadpole.release_cached_memory()
+print(kept - mapped_bytes() >= 32 << 20)
+"""
+    result = python("-c", script)
+    assert result.stdout == "[5000000]\nTrue\n", result.stderr
+
+
 def test_a_missing_library_is_an_os_error(tmp_path):
     with pytest.raises(OSError, match=r"absent\.so"):
         tadpole.load_ops(tmp_path / "absent.so")

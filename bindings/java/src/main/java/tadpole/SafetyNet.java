@@ -74,7 +74,10 @@ final class SafetyNet {
       long live = used.getAsLong();
       long room = SystemRoom.UNLIMITED;
       if (budget == MAPPINGS) room = SystemRoom.mappings();
-      if (budget == HOST && !collected) room = SystemRoom.bytes();
+      if (budget == HOST && !collected) {
+        Native.trimHeap(); // Blocks that are kept for reuse would count as used.
+        room = SystemRoom.bytes();
+      }
       budget.reopen(before - live, live, room);
       if (room > 0) return;
       String cause = budget == MAPPINGS

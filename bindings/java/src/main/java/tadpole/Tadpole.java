@@ -50,4 +50,12 @@ public final class Tadpole {
   public static long nativeBytes() {
     return SafetyNet.hostBytes() + Native.deviceBytes() + Native.mappedBytes();
   }
+
+  /**
+   * Frees the large blocks that the library keeps for reuse, which are at most 256 MiB in all, and has malloc
+   * return its own free memory to the system.
+   */
+  public static void releaseCachedMemory() {
+    Native.trimHeap();
+  }
 }

@@ -11,6 +11,19 @@ import org.junit.jupiter.api.Test;
 
 class ScopeTest {
   @Test
+  void aLargeTensorStopsCountingThoughItsMemoryIsKept() {
+    Tadpole.releaseCachedMemory();
+    Tensor first = Tensor.zeros(DType.INT8, 32 << 20);
+    long address = first.address();
+    long held = Tadpole.nativeBytes();
+    first.close();
+    assertTrue(Tadpole.nativeBytes() <= held - (32 << 20));
+    try (Tensor second = Tensor.zeros(DType.INT8, 32 << 20)) {
+      assertEquals(address, second.address());
+    }
+  }
+
+  @Test
   void closesResultsViewsAndWrappers() {
     Scope scope = Scope.open();
     Tensor x = Tensor.zeros(DType.FLOAT32, 1 << 20);
