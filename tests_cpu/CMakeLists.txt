@@ -72,6 +72,7 @@ tadpole_compile_as_one(tadpole_tests ${op_tests})
 tadpole_compile_as_one(tadpole_tests c_api_test.cpp c_exchange_test.cpp c_graph_test.cpp c_io_test.cpp)
 tadpole_compile_as_one(tadpole_tests
   additions_test.cpp cpu_quota_test.cpp declaration_test.cpp registry_test.cpp released_signatures_test.cpp)
+tadpole_compile_as_one(tadpole_tests large_blocks_test.cpp streaming_test.cpp)
 
 # A program of its own, because it replaces malloc.
 tadpole_add_tests(tadpole_heap_tests heap/*.cpp)

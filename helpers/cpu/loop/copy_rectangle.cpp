@@ -30,7 +30,11 @@ void copy_elements(Plane to, Plane from, int64_t rows, int64_t cols) {
 }
 
 void copy_rows(Plane to, Plane from, int64_t rows, int64_t bytes, bool stream) {
-  with_row_copy(bytes, stream, [=](auto copy) HWY_ATTR {
+  if (stream && bytes >= kMinStreamedRow) {
+    for (int64_t row = 0; row < rows; ++row) stream_bytes(to.at(row, 0), from.at(row, 0), bytes);
+    return;
+  }
+  with_row_copy(bytes, false, [=](auto copy) HWY_ATTR {
     for (int64_t row = 0; row < rows; ++row) copy(to.at(row, 0), from.at(row, 0));
   });
 }
@@ -55,8 +59,8 @@ void fill_rows(Plane to, Plane from, int64_t rows, int64_t cols, bool stream) {
   }
   for (; row < rows; ++row) {
     const T value = *as<T>(from.at(row, 0));
-    write_row(as<T>(to.at(row, 0)), cols, stream,
-              [=](auto d, int64_t) HWY_ATTR { return hn::Set(d, value); });
+    write_row</*Batched=*/false>(as<T>(to.at(row, 0)), cols, stream,
+                                 [=](auto d, int64_t) HWY_ATTR { return hn::Set(d, value); });
   }
 }
 

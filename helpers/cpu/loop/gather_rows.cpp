@@ -9,10 +9,14 @@
 #include <hwy/foreach_target.h>
 
 #include "helpers/cpu/simd/assemble-inl.h"
+#include "helpers/cpu/simd/stream-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 namespace {
+
+/// The hardware foresees the lines of a longer row by itself.
+constexpr int64_t kMaxFetchedRow = 16384;
 
 HWY_INLINE const std::byte* address(uintptr_t base, int64_t offset) {
   return reinterpret_cast<const std::byte*>(
@@ -95,11 +99,21 @@ HWY_NOINLINE void pack_words(const RowGather job, const RowPrefetcher next_repea
   }
 }
 
+void stream_long_rows(const RowGather& job) {
+  for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
+    const uintptr_t from = job.from + static_cast<uintptr_t>(repeat * job.from_repeat_step);
+    for (int64_t row = 0; row < std::ssize(job.offsets); ++row) {
+      stream_bytes(job.to + repeat * job.to_repeat_step + row * job.to_step,
+                   address(from, job.offsets.data()[row]), job.row_bytes);
+    }
+  }
+}
+
 void copy_listed_rows(const RowGather& shared_job) {
   constexpr int64_t kBurst = RowPrefetcher::kBurst;
   const RowGather job = shared_job;  // the stores cannot change a copy
 #if TADPOLE_HAS_VECTORS
-  if (job.row_bytes >= kMinStreamedRow && job.row_bytes <= 16384) return copy_long_rows(job);
+  if (job.row_bytes >= kMinStreamedRow && job.row_bytes <= kMaxFetchedRow) return copy_long_rows(job);
 #endif
   const int64_t* offsets = job.offsets.data();
   const int64_t count = std::ssize(job.offsets);
@@ -117,7 +131,7 @@ void copy_listed_rows(const RowGather& shared_job) {
     if (job.row_bytes == 4) return pack_words<uint32_t>(job, next_repeat);
     if (job.row_bytes == 8) return pack_words<uint64_t>(job, next_repeat);
   }
-  with_row_copy(job.row_bytes, job.stream, [&, job](auto copy) HWY_ATTR {
+  with_row_copy(job.row_bytes, false, [&, job](auto copy) HWY_ATTR {
     for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
       std::byte* to = job.to + repeat * job.to_repeat_step;
       const uintptr_t from = job.from + static_cast<uintptr_t>(repeat * job.from_repeat_step);
@@ -139,10 +153,8 @@ void stream_short_rows(const RowGather& job) {
   for (size_t first = 0; first < job.offsets.size(); first += batch) {
     const auto offsets = job.offsets.subspan(first, std::min(batch, job.offsets.size() - first));
     copy_listed_rows({packed, job.row_bytes, job.from, offsets, job.row_bytes});
-    const auto* bytes = as<uint8_t>(packed);
-    write_vectors(as<uint8_t>(job.to + static_cast<int64_t>(first) * job.to_step),
-                  std::ssize(offsets) * job.row_bytes, true,
-                  [=](auto d, int64_t i) HWY_ATTR { return hn::LoadU(d, bytes + i); });
+    stream_bytes(job.to + static_cast<int64_t>(first) * job.to_step, packed,
+                 std::ssize(offsets) * job.row_bytes);
   }
 }
 
@@ -168,6 +180,7 @@ void gather_rows_here(const RowGather& job) {
   }
   const bool packed_output = job.to_step == job.row_bytes && job.repeats == 1;
   if (job.stream && packed_output && job.row_bytes < kMinStreamedRow) return stream_short_rows(job);
+  if (job.stream && job.row_bytes > kMaxFetchedRow) return stream_long_rows(job);
   copy_listed_rows(job);
 }
 

@@ -34,9 +34,12 @@ void RectangleCopier::convert(Plane to, Plane from, int64_t rows, int64_t cols, 
   const int64_t block_cols = std::min(cols, kBlockElements / (transposed ? std::min(rows, kBlockSide) : 1));
   const int64_t block_rows = long_rows ? 1 : kBlockElements / block_cols;
   for (int64_t row = 0; row < rows; row += block_rows) {
-    for (int64_t col = 0; col < cols; col += block_cols) {
+    for (int64_t col = 0, width = 0; col < cols; col += width) {
       const int64_t height = std::min(block_rows, rows - row);
-      const int64_t width = std::min(block_cols, cols - col);
+      width = std::min(block_cols, cols - col);
+      // Blocks meet between cache lines, because only whole lines are streamed.
+      if (stream && long_rows && col + width < cols)
+        width -= static_cast<int64_t>(reinterpret_cast<uintptr_t>(to.at(row, col)) % 64) / to_width_;
       const bool reads_in_place = is_packed(from, height, width, from_width_);
       const bool writes_in_place = !stream && is_packed(to, height, width, to_width_);
       if (!reads_in_place) {

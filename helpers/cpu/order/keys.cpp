@@ -283,7 +283,7 @@ void mark_ties(const Run& run, const Rows& rows) {
   RowReader<Key> marks(run, rows, 2);
   const RunInput mark = marks[0];
   for_each_row_pair<Key>(run, rows, [&](std::byte* out, RunInput x, RunInput y) HWY_ATTR {
-    write_vectors(as<Key>(out), run.count, run.stream, [x, y, mark, kRule](auto d, int64_t i) HWY_ATTR {
+    write_row(as<Key>(out), run.count, run.stream, [x, y, mark, kRule](auto d, int64_t i) HWY_ATTR {
       const auto key_of = key_function<is_float(Type)>(d, kRule);
       const auto tied = hn::Eq(key_of(hn::LoadU(d, x.at<Key>(i))), key_of(hn::LoadU(d, y.at<Key>(i))));
       return hn::IfThenElseZero(tied, hn::LoadU(d, mark.at<Key>(i)));

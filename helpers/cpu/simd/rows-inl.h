@@ -7,7 +7,7 @@
 #endif
 
 #include "helpers/cpu/simd/rows_kernel.h"
-#include "helpers/cpu/simd/vectors-inl.h"
+#include "helpers/cpu/simd/stream-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
@@ -41,20 +41,23 @@ class RowReader {
   int64_t step_;
 };
 
-/// As write_vectors, but each end takes one whole vector. Those are made first, since the output may be an
-/// input.
-template <typename T, typename Make>
+/// Stores make(d, i) at out + i over [0, count). With `stream`, a long row bypasses the cache. Otherwise each
+/// end takes one whole vector. Those are made first, since the output may be an input. A `make` that loads
+/// nothing gains nothing from batches.
+template <bool Batched = kHasWideVectors, typename T, typename Make>
 HWY_INLINE void write_row(T* out, int64_t count, bool stream, const Make& make) {
   const hn::ScalableTag<T> d;
+  const auto store = [&](auto part, int64_t i) HWY_ATTR { hn::StoreU(make(part, i), part, out + i); };
+  if (count < kLanes<T>) return for_each_partial_vector(d, 0, count, store);
   const bool is_long = count >= 16 * kLanes<T>;
-  if (count < kLanes<T> || (stream && is_long)) return write_vectors(out, count, stream, make);
+  if (TADPOLE_HAS_VECTORS && stream && is_long) return stream_vectors<Batched>(out, count, make);
   const int64_t last = count - kLanes<T>;
   const auto head = make(d, 0);
   const auto tail = make(d, last);
   int64_t i = kLanes<T>;
   if (is_long) i -= static_cast<int64_t>(reinterpret_cast<uintptr_t>(out) / sizeof(T) % kLanes<T>);
 #pragma GCC unroll 2
-  for (; i < last; i += kLanes<T>) hn::StoreU(make(d, i), d, out + i);
+  for (; i < last; i += kLanes<T>) store(d, i);
   hn::StoreU(head, d, out);
   hn::StoreU(tail, d, out + last);
 }

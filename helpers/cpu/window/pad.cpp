@@ -6,7 +6,9 @@
 
 #include "array/loop_plan.h"
 #include "helpers/cpu/helpers.h"
+#include "helpers/cpu/loop/streaming.h"
 #include "helpers/cpu/window/box_copy.h"
+#include "runtime/allocation.h"
 #include "runtime/parallel.h"
 
 namespace tadpole::cpu {
@@ -17,6 +19,9 @@ constexpr int64_t kTileBytes = 64 << 10;
 // Memory idles while borders are written. Those of long rows touch few lines, so they can wait longer.
 constexpr int64_t kLongRowBytes = 512;
 constexpr int64_t kLongRowTileBytes = 256 << 10;
+
+// A tile that is streamed is put together in a buffer first.
+constexpr int64_t kStreamedTileBytes = 32 << 10;
 
 /// Output positions that come from evenly spaced positions of x, or from the constant.
 struct Piece {
@@ -56,7 +61,8 @@ struct PadAxis {
 /// A tile spans part of one axis, the split axis, and the whole of those inside it.
 class Padder {
  public:
-  Padder(const NDArray& x, const Shape& before, Padding padding, const NDArray& value, const NDArray& out)
+  Padder(const NDArray& x, const Shape& before, Padding padding, const NDArray& value, const NDArray& out,
+         bool x_is_elsewhere)
       : x_(x.bytes()),
         value_(value.bytes()),
         out_(out.bytes()),
@@ -70,22 +76,35 @@ class Padder {
                        x.shape()[axis] > 1 ? x.strides()[axis] * width_ : 0});
     }
     std::ranges::sort(axes_, std::greater(), [](const PadAxis& axis) { return std::abs(axis.out_step); });
+    stream_ = x_is_elsewhere && has_no_gaps() && should_stream(traffic_);
     choose_tile();
   }
 
   void run() const {
     int64_t tiles = tiles_along_split_;
     for (size_t axis = 0; axis < split_; ++axis) tiles *= axes_[axis].padded;
-    parallel_for(split_work(tiles, traffic_), [&](int64_t begin, int64_t end, int /*worker*/) {
-      for (int64_t tile = begin; tile < end; ++tile) run_tile(tile);
+    const WorkSplit split = split_work(tiles, traffic_);
+    WorkerScratch scratch(split.workers, stream_ ? kStreamedTileBytes : 0);
+    parallel_for(split, [&](int64_t begin, int64_t end, int worker) {
+      for (int64_t tile = begin; tile < end; ++tile) run_tile(tile, scratch.block(worker));
+      finish_streaming(stream_);
     });
   }
 
  private:
+  bool has_no_gaps() const {
+    int64_t step = width_;
+    for (size_t axis = axes_.size(); axis-- > 0; step *= axes_[axis].padded) {
+      if (axes_[axis].out_step != step) return false;
+    }
+    return true;
+  }
+
   void choose_tile() {
     const bool long_rows = axes_.back().length * width_ >= kLongRowBytes;
-    const int64_t tile_bytes =
-        long_rows ? std::clamp(traffic_ / 64, kTileBytes, kLongRowTileBytes) : kTileBytes;
+    const int64_t tile_bytes = stream_     ? kStreamedTileBytes
+                               : long_rows ? std::clamp(traffic_ / 64, kTileBytes, kLongRowTileBytes)
+                                           : kTileBytes;
     int64_t inner_bytes = width_;
     for (split_ = axes_.size() - 1; split_ > 0 && inner_bytes * axes_[split_].padded <= tile_bytes;
          --split_) {
@@ -96,7 +115,7 @@ class Padder {
     tiles_along_split_ = ceil_div(length, tile_length_);
   }
 
-  void run_tile(int64_t tile) const {
+  void run_tile(int64_t tile, std::byte* buffer) const {
     const PadAxis& split = axes_[split_];
     const int64_t first = tile % tiles_along_split_ * tile_length_;
     const int64_t count = std::min(tile_length_, split.padded - first);
@@ -112,6 +131,12 @@ class Padder {
       is_constant = is_constant || piece.is_constant;
     }
 
+    if (stream_) {
+      if (!is_constant) write_tile(buffer, x, first, count);
+      const kernels::Plane from =
+          is_constant ? kernels::Plane{value_, 0, 0} : kernels::Plane{buffer, 0, width_};
+      return copy_({out, 0, width_}, from, 1, count * split.out_step / width_, true);
+    }
     if (!is_constant) return write_tile(out, x, first, count);
     Box box{{count, split.out_step, 0}};
     for (const PadAxis& axis : inner_axes()) box.push_back({axis.padded, axis.out_step, 0});
@@ -182,6 +207,7 @@ class Padder {
   kernels::CopyRectangle copy_;
   int64_t traffic_;
   detail::InlineVector<PadAxis, kMaxRank> axes_;
+  bool stream_ = false;
   size_t split_ = 0;
   int64_t tile_length_ = 0;
   int64_t tiles_along_split_ = 0;
@@ -199,10 +225,10 @@ void pad(const NDArray& x, const Shape& before, Padding padding, const NDArray& 
     if (LoopPlan({&middle, &x}, LoopOrder::kFastest).is_transposed()) {
       // Transposing needs taller tiles, so x goes in first and the borders follow in a second pass.
       copy(x, middle);
-      return Padder(middle, before, padding, value, out).run();
+      return Padder(middle, before, padding, value, out, false).run();
     }
   }
-  Padder(x, before, padding, value, out).run();
+  Padder(x, before, padding, value, out, true).run();
 }
 
 }  // namespace tadpole::cpu
