@@ -1,5 +1,6 @@
 #include "array/shape_math.h"
 #include "helpers/dispatch.h"
+#include "ops/framework/traits.h"
 #include "tadpole/op_boilerplate.h"
 
 namespace tadpole::ops {
@@ -13,6 +14,7 @@ namespace {
       .bool_arg("last_tie", false, "Of equal elements the last wins, not the first.")
       .output("out", "The indices, as int64.")
       .strides(Strides::kAny);
+  detail::declare_traits(op, {.suits_any_layout = [](auto axis) { return !axis.empty(); }});
 }
 
 std::optional<int> searched_axis(const Context& block) {

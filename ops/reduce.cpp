@@ -15,7 +15,12 @@ namespace {
       .bool_arg("keep_dims", false, "Keep each reduced axis, with length 1.")
       .output("out", result)
       .strides(Strides::kAny);
-  detail::declare_traits(op, {.suits_any_layout = true});
+}
+
+/// A sum along several axes must take its terms in C order.
+template <Reduction Kind>
+bool reduces_any_layout(std::span<const int64_t> axes) {
+  return !is_arithmetic(Kind) || axes.size() == 1;
 }
 
 AxisSet reduced_axes(const Context& block) {
@@ -70,15 +75,16 @@ DataType reduced_type(DataType type, Reduction reduction) {
 
 }  // namespace
 
-#define REDUCTION_OP(NAME, REDUCTION, SUMMARY, RESULT) \
-  DECLARE_TYPES(NAME) {                                \
-    declare_reduction(op.summary(SUMMARY), RESULT);    \
-  }                                                    \
-  DECLARE_SHAPE_FN(NAME) {                             \
-    return reduced_shape(block, Reduction::REDUCTION); \
-  }                                                    \
-  CUSTOM_OP_IMPL(NAME, 1, 1, false, 0, 0) {            \
-    run_reduction(block, Reduction::REDUCTION);        \
+#define REDUCTION_OP(NAME, REDUCTION, SUMMARY, RESULT)                                          \
+  DECLARE_TYPES(NAME) {                                                                         \
+    declare_reduction(op.summary(SUMMARY), RESULT);                                             \
+    detail::declare_traits(op, {.suits_any_layout = reduces_any_layout<Reduction::REDUCTION>}); \
+  }                                                                                             \
+  DECLARE_SHAPE_FN(NAME) {                                                                      \
+    return reduced_shape(block, Reduction::REDUCTION);                                          \
+  }                                                                                             \
+  CUSTOM_OP_IMPL(NAME, 1, 1, false, 0, 0) {                                                     \
+    run_reduction(block, Reduction::REDUCTION);                                                 \
   }
 
 #if NOT_EXCLUDED(OP_reduce_sum)

@@ -2,6 +2,7 @@
 #include "array/shape_math.h"
 #include "helpers/dispatch.h"
 #include "helpers/masked_top_k.h"
+#include "ops/framework/traits.h"
 #include "ops/rules/mask_operand.h"
 #include "ops/rules/parameter_inputs.h"
 #include "tadpole/op_boilerplate.h"
@@ -29,6 +30,7 @@ DECLARE_TYPES(top_k) {
               "-1, which a gather without `fill` takes for the last item.")
       .strides(Strides::kAny);
   declare_packing(op);
+  detail::declare_traits(op, {.suits_any_layout = [](auto /*ints*/) { return true; }});
 }
 
 DECLARE_SHAPE_FN(top_k) {

@@ -99,7 +99,7 @@ DECLARE_TYPES(permute) {
       .arg(ParameterKind::kInt, "axes", Presence::kList, "Each axis of x once; none reverses them.")
       .output("out", "Its axis n is axis `axes[n]` of x.")
       .strides(Strides::kAny);
-  detail::declare_traits(op, {.view = permute_view, .suits_any_layout = true});
+  detail::declare_traits(op, {.view = permute_view, .suits_any_layout = [](auto /*axes*/) { return true; }});
 }
 
 VIEW_OP_IMPL(permute)

@@ -33,7 +33,8 @@ void choose_layouts(Plan& plan) {
     const detail::OpTraits& traits = step->op->traits;
     step->keeps_layout =
         traits.axis_order != nullptr && !needs_c_order[step->outputs[0]] && !takes_packed_mask(*step);
-    if (step->keeps_layout || traits.suits_any_layout || traits.reads_only_shape) continue;
+    if (step->keeps_layout || traits.reads_only_shape) continue;
+    if (traits.suits_any_layout != nullptr && traits.suits_any_layout(step->arguments.ints)) continue;
     for (const size_t input : step->inputs) needs_c_order[input] = true;
   }
 }

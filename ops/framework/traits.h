@@ -42,8 +42,8 @@ struct OpTraits {
   /// array/axis_order.h.
   Shape (*axis_order)(Context&) = nullptr;
 
-  /// It gains nothing from an input in C order, so a graph need not transpose one for it.
-  bool suits_any_layout = false;
+  /// Whether, with these integer arguments, it gains too little from C order to repay a transposition.
+  bool (*suits_any_layout)(std::span<const int64_t> ints) = nullptr;
 
   /// Its result follows from the shape of input 0 alone, whose elements it never reads.
   bool reads_only_shape = false;

@@ -220,6 +220,24 @@ TEST(KeptLayoutInGraphs, FollowsTheInputsFromRunToRun) {
   });
 }
 
+TEST(KeptLayoutInGraphs, ChangesNoRankingOrExtreme) {
+  for_each_layout([](bool is_fused, const Arrays& inputs, const NDArray& y) {
+    const Graph graph = graph_with_y(is_fused)
+                            .node("top_k", {"y"}, {"best", "places"}, {{"k", 3}})
+                            .node("argmin", {"y"}, {"least"}, {{"axis", 1}})
+                            .node("reduce_max", {"y"}, {"most"})
+                            .output("best")
+                            .output("places")
+                            .output("least")
+                            .output("most")
+                            .build();
+    const auto [best, places] = top_k(y, 3);
+    const Arrays expected{best, places, find_op("argmin").run({y}, {{"axis", 1}})[0],
+                          find_op("reduce_max").run({y})[0]};
+    EXPECT_EQ(random_graphs::fault_in_run(graph, {inputs, expected}), "");
+  });
+}
+
 TEST(KeptLayoutInGraphs, YieldsToAReaderThatNeedsCOrder) {
   for_each_layout([](bool is_fused, const Arrays& inputs, const NDArray& y) {
     const NDArray at = NDArray::from<int64_t>({1}, {1});

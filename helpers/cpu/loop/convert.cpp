@@ -24,6 +24,13 @@ void convert_plain(std::byte* to, const std::byte* from, int64_t count) {
   transform<To, From>(to, from, count, [](From value) HWY_ATTR { return static_cast<To>(value); });
 }
 
+/// The same for a pair that has no vector instruction, where the loop itself would be a third of the time.
+template <typename To, typename From>
+void convert_one_by_one(std::byte* to, const std::byte* from, int64_t count) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) as<To>(to)[i] = static_cast<To>(as<From>(from)[i]);
+}
+
 template <typename To, typename From>
 void convert_saturating(std::byte* to, const std::byte* from, int64_t count) {
   using Limits = std::numeric_limits<To>;
@@ -78,11 +85,13 @@ bool are_small(const std::byte* from, int64_t count) {
 template <typename To, typename From, int Digits, ConvertStep General>
 void convert_small_first(std::byte* to, const std::byte* from, int64_t count) {
   constexpr int64_t kBlock = 256;
+  constexpr bool kSigned = std::is_signed_v<To> && std::is_signed_v<From>;
   for (int64_t done = 0; done < count; done += kBlock) {
     const int64_t length = std::min(kBlock, count - done);
     std::byte* const out = to + done * int64_t{sizeof(To)};
     const std::byte* const in = from + done * int64_t{sizeof(From)};
-    if (!are_small < From, Digits, std::is_signed_v<To> && std::is_signed_v < From >> (in, length)) {
+    // Where large values are the rule, the first one saves a pass over the block.
+    if (!are_small<From, Digits, kSigned>(in, 1) || !are_small<From, Digits, kSigned>(in, length)) {
       General(out, in, length);
       continue;
     }
@@ -138,7 +147,7 @@ ConvertStep direct_step() {
     return convert_small_first<To, From, 31, convert_saturating<To, From>>;
   } else if constexpr (kLacksLongConversions && std::is_floating_point_v<To> && std::is_integral_v<From> &&
                        sizeof(From) == 8) {
-    return convert_small_first<To, From, 31, convert_plain<To, From>>;
+    return convert_small_first<To, From, 31, convert_one_by_one<To, From>>;
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     return convert_saturating<To, From>;
   } else if constexpr (std::is_integral_v<To>) {

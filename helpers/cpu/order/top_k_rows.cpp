@@ -10,10 +10,13 @@
 namespace tadpole::cpu {
 namespace {
 
-/// Sorting a winner, or placing an element in a sorting network, takes far longer than reading it.
+/// Sorting a winner, or placing an element in a sorting network, takes far longer than reading it. A lone
+/// winner is not sorted, but a stretch of its row is read again.
 int64_t traffic_of(const TopKPass& pass) {
-  const int64_t rows = pass.x.size() / pass.x.shape()[pass.axis];
-  const int64_t sorting = saturating_product(rows * pass.k, pass.k == 1 ? 32 : 256);
+  const int64_t length = pass.x.shape()[pass.axis];
+  const int64_t per_winner =
+      pass.k == 1 ? 2 * std::clamp<int64_t>(length * pass.x.item_size(), 16, 512) : 256;
+  const int64_t sorting = saturating_product(pass.x.size() / length * pass.k, per_winner);
   return std::min(pass.x.size() * pass.x.item_size(), INT64_MAX / 2) + sorting / 2;
 }
 
