@@ -72,7 +72,7 @@ CALLS = {
     "a list": lambda x: tp.add(x, [0.1, 0.2, 0.3, 4, 5, 6]),
     "a list of indices": lambda x: tp.gather(x, [[5, -1]], axis=1, fill=0.1),
     "an array": lambda x: tp.matmul(x, WEIGHTS),
-    "a strided array": lambda x: tp.matmul(x, WEIGHTS.T[::-1], transpose_b=1),
+    "a strided array": lambda x: tp.concat([x, WEIGHTS.T[::-1]]),
     "a list of inputs": lambda x: tp.concat([x, tp.cast(x, np.float64), x], axis=1),
     "a choice": lambda x: tp.pad(x, [[0, 0], [2, 1]], mode="reflect"),
     "a float argument": lambda x: tp.pad(x, [[1, 0], [0, 2]], value=7),
