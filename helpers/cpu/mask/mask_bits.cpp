@@ -17,6 +17,9 @@ namespace {
 
 constexpr int64_t kMinChunk = 4096;
 
+/// Full batches end at a multiple of this many hits, so that the next one's output starts a cache line.
+constexpr int64_t kBatchGrain = 16;
+
 }  // namespace
 
 MaskBits::MaskBits(int64_t size)
@@ -87,20 +90,24 @@ int64_t MaskBits::position_of(int64_t hit) const {
 
 void MaskBits::for_each_batch(int64_t begin, int64_t end, BatchVisitor visit) const {
   if (begin >= end) return;
-  const int64_t start = position_of(begin);
-  int64_t word = start / 64;
-  // Listing takes whole words, so the first may bring hits from before `begin`.
-  int64_t surplus = std::popcount(words()[word] & ((uint64_t{1} << start % 64) - 1));
+  int64_t start = position_of(begin);
   alignas(kCacheLineBytes) int32_t distances[kBatchHits + kernels::kListSlack];
   while (begin < end) {
+    const int64_t word = start / 64;
+    // Listing takes whole words, so the first may bring hits from before `begin`.
+    const int64_t surplus = std::popcount(words()[word] & ((uint64_t{1} << start % 64) - 1));
     const int64_t window = std::min(kernels::kUnravelWindow / 64, ceil_div(size_, 64) - word);
     const int64_t wanted = std::min(kBatchHits - 63, end - begin + surplus);
     const kernels::ListedBits listed = kernels::list_set_bits(distances, wanted, words() + word, window);
-    const int64_t used = std::min(listed.positions - surplus, end - begin);
+    int64_t used = std::min(listed.positions - surplus, end - begin);
+    start = 64 * (word + listed.words);
+    if (const int64_t spare = (begin + used) % kBatchGrain;
+        spare != 0 && listed.positions >= wanted && begin + used < end) {
+      used -= spare;
+      start = 64 * word + distances[surplus + used];
+    }
     if (used > 0) visit(begin, 64 * word, std::span(distances + surplus, static_cast<size_t>(used)));
     begin += used;
-    word += listed.words;
-    surplus = 0;
   }
 }
 

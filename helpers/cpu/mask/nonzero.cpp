@@ -1,5 +1,6 @@
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/rectangle_copier.h"
+#include "helpers/cpu/loop/streaming.h"
 #include "helpers/cpu/mask/mask_bits.h"
 #include "helpers/cpu/mask/unravel.h"
 #include "runtime/parallel.h"
@@ -17,12 +18,13 @@ void nonzero(const MaskBits& bits, const Shape& shape, int64_t fill, const NDArr
   const kernels::CopyRectangle copy_rectangle = kernels::copy_rectangle_kernel(kWidth);
 
   const int64_t traffic = 2 * rows * shape.rank() * kWidth + bits.size() / 4;
+  const bool stream = should_stream(traffic);
   parallel_for(split_work(rows, traffic), [&](int64_t begin, int64_t end, int /*worker*/) {
     alignas(kCacheLineBytes) int64_t columns[kColumnElements];
     const Plane from{reinterpret_cast<std::byte*>(columns), kWidth, pitch * kWidth};
     bits.for_each_batch(begin, end, [&](int64_t first, int64_t base, std::span<int32_t> distances) {
-      if (packed &&
-          kernels::unravel_to_rows(reinterpret_cast<int64_t*>(to.at(first, 0)), distances, base, shape))
+      if (packed && kernels::unravel_to_rows(reinterpret_cast<int64_t*>(to.at(first, 0)), distances, base,
+                                             shape, stream))
         return;
       for (int64_t done = 0; done < std::ssize(distances); done += pitch) {
         const int64_t count = std::min(pitch, std::ssize(distances) - done);
@@ -32,6 +34,7 @@ void nonzero(const MaskBits& bits, const Shape& shape, int64_t fill, const NDArr
         copy_rectangle(to.from(first + done, 0), from, count, shape.rank(), false);
       }
     });
+    finish_streaming(stream);
   });
   if (rows < out.shape()[0])
     copy(NDArray::wrap(&fill, DataType::kInt64, {}), out.slice(0, rows, out.shape()[0] - rows));

@@ -47,6 +47,7 @@ void unravel_here(int64_t* columns, int64_t pitch, std::span<int32_t> distances,
 
 #if TADPOLE_HAS_VECTORS && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 /// For a vector of positions or more, in rows of `length` elements, which is below 2^31.
+template <bool Streams>
 void write_pairs(int64_t* out, std::span<const int32_t> distances, int64_t base, int64_t length) {
   const hn::ScalableTag<int32_t> d;
   const hn::RebindToFloat<decltype(d)> floats;
@@ -73,12 +74,17 @@ void write_pairs(int64_t* out, std::span<const int32_t> distances, int64_t base,
     const auto col = hn::Add(hn::Sub(distance, hn::Mul(row, hn::Set(d, static_cast<int32_t>(length)))),
                              hn::Set(d, static_cast<int32_t>(start)));
     int64_t* to = out + 2 * first;
-    for (uintptr_t line = 0; line < 16 * kStep; line += 64)
+    for (uintptr_t line = 0; !Streams && line < 16 * kStep; line += 64)
       prefetch(reinterpret_cast<uintptr_t>(to) + kBytesAhead + line);
     for (const auto pairs : {hn::InterleaveLower(d, row, col), hn::InterleaveUpper(d, row, col)}) {
       for (const auto pair :
            {hn::InterleaveLower(d, pairs, hn::Zero(d)), hn::InterleaveUpper(d, pairs, hn::Zero(d))}) {
-        hn::StoreU(hn::Add(hn::BitCast(wide, pair), first_row), wide, to);
+        const auto coordinates = hn::Add(hn::BitCast(wide, pair), first_row);
+        if constexpr (Streams) {
+          hn::Stream(coordinates, wide, to);
+        } else {
+          hn::StoreU(coordinates, wide, to);
+        }
         to += kStep / 2;
       }
     }
@@ -90,10 +96,20 @@ void write_pairs(int64_t* out, std::span<const int32_t> distances, int64_t base,
 #endif
 
 bool unravel_to_rows_here(int64_t* rows, std::span<const int32_t> distances, int64_t base,
-                          std::span<const int64_t> shape) {
+                          std::span<const int64_t> shape, [[maybe_unused]] bool stream) {
 #if TADPOLE_HAS_VECTORS && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-  if (shape.size() == 2 && shape[1] <= INT32_MAX && std::ssize(distances) >= kLanes<int32_t>) {
-    write_pairs(rows, distances, base, shape[1]);
+  const int64_t count = std::ssize(distances);
+  stream = stream && reinterpret_cast<uintptr_t>(rows) % 64 == 0 && count * std::ssize(shape) % 8 == 0;
+  if (shape.size() == 2 && shape[1] <= INT32_MAX && count >= kLanes<int32_t>) {
+    (stream ? write_pairs<true> : write_pairs<false>)(rows, distances, base, shape[1]);
+    return true;
+  }
+  if (shape.size() == 1 && stream) {
+    const hn::ScalableTag<int64_t> d;
+    for (int64_t n = 0; n < count; n += kLanes<int64_t>) {
+      const auto distance = hn::LoadU(hn::Rebind<int32_t, decltype(d)>(), distances.data() + n);
+      hn::Stream(hn::Add(hn::PromoteTo(d, distance), hn::Set(d, base)), d, rows + n);
+    }
     return true;
   }
 #endif
@@ -119,8 +135,8 @@ void unravel(int64_t* columns, int64_t pitch, std::span<int32_t> distances, int6
 }
 
 bool unravel_to_rows(int64_t* rows, std::span<const int32_t> distances, int64_t base,
-                     std::span<const int64_t> shape) {
-  return TADPOLE_DISPATCH(unravel_to_rows_here)(rows, distances, base, shape);
+                     std::span<const int64_t> shape, bool stream) {
+  return TADPOLE_DISPATCH(unravel_to_rows_here)(rows, distances, base, shape, stream);
 }
 
 }  // namespace tadpole::kernels

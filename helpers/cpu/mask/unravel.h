@@ -14,8 +14,8 @@ void unravel(int64_t* columns, int64_t pitch, std::span<int32_t> distances, int6
              std::span<const int64_t> shape);
 
 /// The same for a shape of rank 1 or 2, straight into packed rows of coordinates. Returns false, having done
-/// nothing, for a shape that it does not take.
+/// nothing, for a shape that it does not take. With `stream`, whole cache lines may bypass the cache.
 bool unravel_to_rows(int64_t* rows, std::span<const int32_t> distances, int64_t base,
-                     std::span<const int64_t> shape);
+                     std::span<const int64_t> shape, bool stream);
 
 }  // namespace tadpole::kernels

@@ -21,9 +21,12 @@ void add_to(std::byte* sums, const std::byte* terms, int64_t count) {
 void scan(const NDArray& x, int axis, const NDArray& out) {
   const DataType narrow = is_float(out.dtype()) ? DataType::kFloat32 : DataType::kInt64;
   const DataType type = out.item_size() < 4 ? narrow : out.dtype();
-  const LinePlan plan(
-      x, axis_range(axis, axis + 1), out,
-      {.type = type, .min_piece = kernels::kScanGroup, .max_piece = kScanRun, .grain = kScanRun});
+  const LinePlan plan(x, axis_range(axis, axis + 1), out,
+                      {.type = type,
+                       .min_piece = kernels::kScanGroup,
+                       .max_piece = kScanRun,
+                       .grain = kScanRun,
+                       .takes_narrow_rows = true});
   const kernels::ScanLines scan_lines = kernels::scan_kernel(type);
   const auto add = is_float(type) ? add_to<double> : add_to<uint64_t>;
   const int64_t runs = ceil_div(plan.length(), kScanRun);

@@ -79,14 +79,19 @@ using ScanLines = void (*)(const LineBlock& from, const LineBlock& to, const std
 /// For types of 4 or 8 bytes.
 ScanLines scan_kernel(DataType type);
 
-/// Rows of the input that will be needed soon. They need not exist.
+/// Rows that will be needed soon. They need not exist.
 struct Upcoming {
-  uintptr_t at(int64_t row, int64_t byte) const {
-    return address + static_cast<uintptr_t>(row * step + byte);
-  }
+  struct Rows {
+    uintptr_t at(int64_t row, int64_t byte) const {
+      return address + static_cast<uintptr_t>(row * step + byte);
+    }
 
-  uintptr_t address;
-  int64_t step;
+    uintptr_t address;
+    int64_t step;
+  };
+
+  Rows input;
+  Rows output;
 };
 
 /// The steps of a softmax. Two blocks are disjoint or the same, and the arrays have an element for each line.

@@ -17,6 +17,7 @@ constexpr int64_t kTransposedBlockBytes = 256 << 10;
 constexpr int64_t kMinAlongBytes = 128;
 
 /// Of a row that lies across the lines.
+constexpr int64_t kMinNarrowBytes = 16;
 constexpr int64_t kMinAcrossBytes = 64;
 constexpr int64_t kSharedAcrossBytes = 1 << 10;
 constexpr int64_t kPageBytes = 4 << 10;
@@ -59,7 +60,7 @@ LinePlan::LinePlan(const NDArray& x, AxisSet axes, const NDArray& out, const Rul
       writer_(rules.result_type, out.dtype()),
       width_(size_of(rules.type)),
       result_width_(size_of(rules.result_type)),
-      traffic_(saturating_product(x.size(), width_ * (out.size() == x.size() ? 2 : 1))) {
+      traffic_(saturating_product(x.size(), 2 * width_)) {
   for (const LoopAxis& axis : positions_.axes()) length_ *= axis.length;
   choose_blocks(rules);
   choose_threads(rules);
@@ -86,10 +87,13 @@ void LinePlan::choose_blocks(const Rules& rules) {
   int64_t finest = INT64_MAX;
   for (const LoopAxis& axis : positions_.axes()) finest = std::min(finest, distance_of(axis.stride[kX]));
   const bool is_interleaved = distance_of(lines_.cols().stride[kX]) < finest;
-  const bool is_wide = is_interleaved && cols >= kMinAcrossBytes / width_;
+  const bool is_wide = is_interleaved && (cols >= kMinAcrossBytes / width_ ||
+                                          (rules.takes_narrow_rows && cols >= kMinNarrowBytes / item_size_));
   const bool is_short = length_ < kMinAlongBytes / width_ && rows * cols >= 8;
-  const bool is_transposed = finest < distance_of(positions_.cols().stride[kX]);
   across_ = is_wide || is_short;
+  const bool writes_across =
+      !across_ && distance_of(lines_.cols().stride[kOut]) < std::abs(positions_.cols().stride[kOut]);
+  const bool is_transposed = writes_across || finest < distance_of(positions_.cols().stride[kX]);
 
   const int64_t elements = (is_wide         ? kWideBlockBytes
                             : is_transposed ? kTransposedBlockBytes
@@ -111,7 +115,7 @@ void LinePlan::choose_blocks(const Rules& rules) {
     if (tiles > 1) lines = round_up(ceil_div(cols, tiles), kMinAcrossBytes / width_);
   }
   tile_ = {1, std::min(cols, lines)};
-  if (tile_.cols * piece_ < kMinOwnBlock || (across_ && cols < kMinAcrossBytes / width_))
+  if (tile_.cols * piece_ < kMinOwnBlock || (across_ && !is_wide && cols < kMinAcrossBytes / width_))
     tile_.rows = std::min(rows, lines / tile_.cols);
   // Rows that lie apart by a power of two would compete for a few sets of the cache.
   if (across_ && !is_wide && max_lines() * width_ % 512 == 0) row_padding_ = kCacheLineBytes;
@@ -213,14 +217,18 @@ void LinePlan::write_results(const Tile& tile, std::byte* results) const {
           tile.rows, tile.cols);
 }
 
-kernels::Upcoming LinePlan::upcoming(const Tile& tile, int64_t piece) const {
+kernels::Upcoming LinePlan::upcoming(const Tile& tile, int64_t piece, bool output) const {
   constexpr int64_t kRowsAhead = 4;
-  const int64_t position_step = positions_.cols().stride[kX];
   const LineBlock block = buffered(tile, piece, nullptr);
-  const int64_t step = is_compact_ ? block.cols() * item_size_ : position_step;
-  const int64_t ahead =
-      tile.offset[kX] + piece * piece_ * position_step + (is_compact_ ? block.rows() : kRowsAhead) * step;
-  return {reinterpret_cast<uintptr_t>(data_[kX]) + static_cast<uintptr_t>(ahead), step};
+  const auto rows_of = [&](size_t operand, int64_t item_size) -> kernels::Upcoming::Rows {
+    const int64_t position_step = positions_.cols().stride[operand];
+    const int64_t step = is_compact_ ? block.cols() * item_size : position_step;
+    const int64_t ahead = tile.offset[operand] + piece * piece_ * position_step +
+                          (is_compact_ ? block.rows() : kRowsAhead) * step;
+    return {reinterpret_cast<uintptr_t>(data_[operand]) + static_cast<uintptr_t>(ahead), step};
+  };
+  const kernels::Upcoming::Rows input = rows_of(kX, item_size_);
+  return {input, output && writes_in_place() ? rows_of(kOut, width_) : input};
 }
 
 }  // namespace tadpole::cpu

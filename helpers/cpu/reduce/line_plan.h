@@ -19,7 +19,8 @@ class LinePlan {
     DataType type;  ///< Of the blocks.
     int64_t min_piece;
     int64_t max_piece;
-    int64_t grain = 1;  ///< Threads divide a line only at multiples of this, and of the piece.
+    int64_t grain = 1;               ///< Threads divide a line only at multiples of this, and of the piece.
+    bool takes_narrow_rows = false;  ///< Whether the kernel is quick across fewer lines than fill a vector.
     LoopOrder order = LoopOrder::kLogical;  ///< Of a line's elements.
     DataType result_type = type;            ///< Of what is written.
   };
@@ -63,8 +64,9 @@ class LinePlan {
   /// Writes one element for each line.
   void write_results(const Tile& tile, std::byte* results) const;
 
-  /// What to fetch while working on a piece of lines along one axis.
-  kernels::Upcoming upcoming(const Tile& tile, int64_t piece) const;
+  /// What to fetch while working on a piece of lines along one axis. With `output`, that includes the output
+  /// if it is written in place.
+  kernels::Upcoming upcoming(const Tile& tile, int64_t piece, bool output = false) const;
 
  private:
   /// The operands of the two loop plans.
@@ -89,7 +91,7 @@ class LinePlan {
   int64_t width_;
   int64_t result_width_;
   int64_t length_ = 1;
-  int64_t traffic_;
+  int64_t traffic_;  ///< A copy's, since even a reduction takes about as long while x is in the cache.
   int64_t piece_ = 0;
   int64_t pieces_ = 0;
   TileShape tile_{};

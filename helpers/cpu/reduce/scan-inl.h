@@ -72,16 +72,23 @@ HWY_INLINE void scan_across(const LineBlock from, const LineBlock to, const Scan
                             ScanSum<T>* carries) {
   constexpr int64_t kWidth = sizeof(T);
   constexpr int64_t kStep = kLanesOf<ScanTag<T>>;
+  // The hardware takes short rows that are read side by side for one stream, which it cannot follow.
+  const bool fetches = from.step == from.lines * kWidth && from.step < 4096;
   for (int64_t first = 0; first < from.length; first += kScanGroup) {
     const auto step = [&](auto d, int64_t i) HWY_ATTR {
+      const auto ahead = kLineLookahead + static_cast<uintptr_t>(kScanGroup * (from.step + i * kWidth));
+      for (uintptr_t byte = 0; fetches && byte < kScanGroup * kWidth * kLanesOf<decltype(d)>; byte += 64) {
+        prefetch(reinterpret_cast<uintptr_t>(from.row<T>(first)) + ahead + byte);
+        prefetch(reinterpret_cast<uintptr_t>(to.row<T>(first)) + ahead + byte);
+      }
       const auto sums = scan_positions(d, from.row<T>(first) + i, from.step / kWidth, to.row<T>(first) + i,
                                        to.step / kWidth, from.length - first, hn::LoadU(d, bases + i),
                                        hn::LoadU(d, carries + i));
       hn::StoreU(sums, d, carries + i);
     };
     int64_t i = 0;
-    for (; kStep > 1 && i + kStep <= from.lines; i += kStep) step(ScanTag<T>(), i);
-    for (; i < from.lines; ++i) step(hn::CappedTag<ScanSum<T>, 1>(), i);
+    for (; i + kStep <= from.lines; i += kStep) step(ScanTag<T>(), i);
+    for_each_partial_vector(ScanTag<T>(), i, from.lines, step);
   }
 }
 

@@ -97,7 +97,8 @@ void exponentiate(const LineBlock& from, const LineBlock& to, const std::byte* p
   map_block<Real>(from, to, peaks, peaks,
                   [=](auto d, auto values, auto peak, auto /*same*/, int64_t row, int64_t col) HWY_ATTR {
                     // Only this step has time to wait for memory.
-                    prefetch(upcoming.at(row, col * int64_t{sizeof(Real)}));
+                    prefetch(upcoming.input.at(row, col * int64_t{sizeof(Real)}));
+                    prefetch(upcoming.output.at(row, col * int64_t{sizeof(Real)}));
 
                     return exp_of_gaps(
                         d, hn::Sub(values, hn::Max(peak, hn::Set(d, std::numeric_limits<Real>::lowest()))));

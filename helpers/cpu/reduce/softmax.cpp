@@ -8,6 +8,7 @@ namespace tadpole::cpu {
 namespace {
 
 constexpr int64_t kSoftmaxPiece = 2048;
+constexpr int64_t kCachedTileBytes = 256 << 10;
 
 /// A sum whose logarithm is below this is so near 1 that it has lost the digits of its small terms.
 constexpr double kSmallLogarithm = 0x1p-7;
@@ -56,11 +57,13 @@ class Softmax {
                           keeps_pieces_ ? sums + table_bytes_ + piece * buffer_bytes_ : buffer_of(helper));
     };
 
+    // Logarithms are written by a pass too short to hide its misses, so their place is fetched in this one.
+    const bool fetches_output = logarithm_ && plan_.length() <= kCachedTileBytes / pitch;
     plan_.for_each_part(pieces_, worker, [&](int64_t piece, int helper) {
       const LineBlock from = plan_.read(tile, piece, buffer_of(helper));
       const LineBlock to = exponentials(piece, helper);
       find_peaks_(from, peaks + piece * pitch, scratch_.block(helper));
-      kernels_.exponentiate(from, to, peaks + piece * pitch, plan_.upcoming(tile, piece));
+      kernels_.exponentiate(from, to, peaks + piece * pitch, plan_.upcoming(tile, piece, fetches_output));
       find_sums_(to, sums + piece * pitch, scratch_.block(helper));
     });
 
@@ -97,9 +100,9 @@ class Softmax {
   void combine_pieces(std::byte* peaks, std::byte* sums, int64_t lines, std::byte* scratch) const {
     const int64_t whole = pieces_ * lines * width_;
     const LineBlock weights = table_of(peaks, lines);
-    const kernels::Upcoming nearby{reinterpret_cast<uintptr_t>(sums), weights.step};
+    const kernels::Upcoming::Rows nearby{reinterpret_cast<uintptr_t>(sums), weights.step};
     find_peaks_(weights, peaks + whole, scratch);
-    kernels_.exponentiate(weights, weights, peaks + whole, nearby);
+    kernels_.exponentiate(weights, weights, peaks + whole, {nearby, nearby});
     kernels_.scale({sums, pieces_ * lines, 1, 0, true}, peaks);
     find_sums_(table_of(sums, lines), sums + whole, scratch);
   }

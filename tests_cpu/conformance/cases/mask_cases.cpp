@@ -298,7 +298,7 @@ Case nonzero_long_rows(Random& random, int64_t index) {
   return nonzero_case(random, {{2, length}, kBool, Order::kC, Density::kSparse});
 }
 
-/// Over 40 MB of traffic each, which takes the path that bypasses the caches.
+/// Over 32 MB of traffic each, which takes the path that bypasses the caches.
 Case streaming(Random& random, int64_t index) {
   const auto dense = [](Dims shape, Type type) {
     return Spec{std::move(shape), type, Order::kC, Density::kHalf};
@@ -320,6 +320,10 @@ Case streaming(Random& random, int64_t index) {
     case 4:
       return where_case(random, dense({2300003}, kBool), dense({2300003}, kFloat16),
                         dense({2300003}, kFloat64));
+    case 5:
+      return nonzero_case(random, dense({1301, 1709}, kBool));
+    case 6:
+      return nonzero_case(random, dense({4400003}, kBool));
     default:
       return select_case(random, dense({7001}, kBool), dense({7001, 385}, kInt64), dense({7001, 385}, kInt64),
                          0);
@@ -342,7 +346,7 @@ std::vector<Suite> suites() {
       {"mask_threaded_matrices", kMatrixForms * 4, Scale::kThreaded, threaded_matrices},
       {"mask_threaded_high_rank", 12, Scale::kThreaded, threaded_high_rank},
       {"nonzero_long_rows", 3, Scale::kStreaming, nonzero_long_rows},
-      {"mask_streaming", 6, Scale::kStreaming, streaming},
+      {"mask_streaming", 8, Scale::kStreaming, streaming},
   };
 }
 

@@ -74,9 +74,13 @@ template <typename Combiner, typename T>
 }
 
 struct CopyAside {
+  static constexpr uintptr_t kBytesAhead = 2048;
+
   [[gnu::always_inline]] void operator()(int64_t /*col*/) {
     const std::byte* end = copy.from + copy.burst_bytes;
     do {
+      prefetch(reinterpret_cast<uintptr_t>(copy.from) + kBytesAhead);
+      prefetch(reinterpret_cast<uintptr_t>(copy.to) + kBytesAhead);
       std::memcpy(copy.to, copy.from, 64);
       copy.to += 64;
       copy.from += 64;
