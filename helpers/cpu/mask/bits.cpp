@@ -114,6 +114,39 @@ HWY_NOINLINE uint64_t list_group(uint32_t*& next, const uint32_t* enough, const 
   return occupied;
 }
 
+#if TADPOLE_HAS_AVX512
+/// The same for a group of 64 words. It first collects the quarters of words that have any bit, each with its
+/// position in the upper half of a lane, so that one instruction lists each.
+HWY_NOINLINE uint64_t list_by_quarters(uint32_t*& next, const uint32_t* enough, const uint64_t* words,
+                                       uint32_t base, uint64_t occupied) {
+  const CompressTag<uint32_t> d;
+  HWY_ALIGN uint32_t quarters[256];
+  int64_t count = 0;
+  auto places = hn::ShiftLeft<20>(hn::Iota(d, 0));
+  for (int64_t first = 0; first < 256; first += 16) {
+    const auto bits = load_widened(d, reinterpret_cast<const uint16_t*>(words) + first);
+    const uint64_t kept = bits_of(d, hn::Ne(bits, hn::Zero(d)));
+    hn::StoreU(compress_lanes(d, hn::Or(bits, places), kept), d, quarters + count);
+    count += count_ones(kept);
+    places = hn::Add(places, hn::Set(d, 16 << 20));
+  }
+
+  const auto lanes = hn::Iota(d, base);
+  uint32_t* out = next;
+  const auto list = [&](uint32_t quarter) HWY_ATTR {
+    const auto positions = hn::Add(lanes, hn::ShiftRight<16>(hn::Set(d, quarter)));
+    hn::StoreU(compress_lanes(d, positions, quarter & 0xFFFF), d, out);
+    out += count_ones(quarter & 0xFFFF);
+  };
+  const auto word_of = [&](int64_t n) { return quarters[n] >> 22; };
+  int64_t done = 0;
+  while (done < count && out < enough) list(quarters[done++]);
+  while (done < count && word_of(done) == word_of(done - 1)) list(quarters[done++]);
+  next = out;
+  return done == count ? 0 : occupied & ~uint64_t{0} << word_of(done);
+}
+#endif
+
 ListedBits list_set_bits_here(int32_t* positions, int64_t wanted, const uint64_t* words, int64_t word_count) {
   auto* const start = reinterpret_cast<uint32_t*>(positions);
   uint32_t* out = start;
@@ -125,9 +158,12 @@ ListedBits list_set_bits_here(int32_t* positions, int64_t wanted, const uint64_t
     const int64_t visits = pack_bits<uint64_t>(&occupied, reinterpret_cast<const std::byte*>(words + index),
                                                group, ~uint64_t{0});
     // The share of empty words tells how many bits the others are likely to have.
-    const auto list = visits <= 40                          ? list_group<3>
-                      : visits <= 60 && !TADPOLE_HAS_AVX512 ? list_group<6>
-                                                            : list_group<0>;
+    auto list = visits <= 40                          ? list_group<3>
+                : visits <= 60 && !TADPOLE_HAS_AVX512 ? list_group<6>
+                                                      : list_group<0>;
+#if TADPOLE_HAS_AVX512
+    if (group == 64 && visits > 12 && visits <= 56) list = list_by_quarters;
+#endif
     occupied = list(out, start + wanted, words + index, static_cast<uint32_t>(64 * index), occupied);
     index += occupied != 0 ? lowest_one(occupied) : group;
   }
