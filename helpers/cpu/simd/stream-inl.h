@@ -9,6 +9,8 @@
 #include "helpers/cpu/simd/interleaving.h"
 #include "helpers/cpu/simd/vectors-inl.h"
 
+#include <atomic>
+
 HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 
@@ -42,6 +44,8 @@ HWY_INLINE void stream_lines(T* out, int64_t count, const Make& make, const Writ
   const auto store = [=](auto value, int64_t at) HWY_ATTR {
 #if TADPOLE_HAS_VECTORS
     hn::Stream(value, d, out + at);
+    // A line leaves the core only when it is whole, so the compiler must keep the stores in order.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
 #else
     hn::Store(value, d, out + at);
 #endif
