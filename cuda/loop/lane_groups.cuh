@@ -30,12 +30,12 @@ class LaneGroups {
     }
   }
 
-  /// Joins the lanes' values pairwise. All get the result, if join(a, b) is join(b, a).
-  template <typename T, typename Join>
-  __device__ __forceinline__ T fold(T value, const Join& join) const {
+  /// Combines the lanes' values pairwise. All get the result, if combine(a, b) is combine(b, a).
+  template <typename T, typename Combine>
+  __device__ __forceinline__ T fold(T value, const Combine& combine) const {
 #pragma unroll 1
     for (int distance = 1; distance < lanes_; distance *= 2) {
-      value = join(value, __shfl_xor_sync(kAllLanes, value, distance));
+      value = combine(value, __shfl_xor_sync(kAllLanes, value, distance));
     }
     return value;
   }

@@ -10,9 +10,9 @@ namespace {
 
 /// Adds, or chooses the lesser or the greater. The order of the two does not matter.
 template <typename Running>
-class Join {
+class Reducer {
  public:
-  Join(Reduction reduction, DataType type)
+  Reducer(Reduction reduction, DataType type)
       : adds_(is_arithmetic(reduction)),
         is_min_(reduction == Reduction::kMin),
         neutral_(adds_ ? Running{0} : worst(type)) {}
@@ -51,18 +51,18 @@ struct FoldPieces {
 
   __device__ void operator()() const {
     pieces.for_each([&](const LanePiece& piece) {
-      Running result = join.neutral();
+      Running result = combine.neutral();
       pieces.for_each_run(piece, [&](int64_t position, int count) {
-        result = join(result, fold_pairwise(x.read(position, count, join.neutral()), join));
+        result = combine(result, fold_pairwise(x.read(position, count, combine.neutral()), combine));
       });
-      result = pieces.groups().fold(result, join);
+      result = pieces.groups().fold(result, combine);
       if constexpr (!std::is_integral_v<Running>) result /= divisor;
       if (piece.leads) out.set(piece.number, result);
     });
   }
 
   RowPieces pieces;
-  Join<Running> join;
+  Reducer<Running> combine;
   Running divisor;
   Terms<Running> x;
   Terms<Running> out;
@@ -99,23 +99,23 @@ struct ScanPieces {
 
 /// What each piece comes to, as new_partials() holds it.
 template <typename Running>
-NDArray fold_pieces(const RowPieces& pieces, const Join<Running>& join, const NDArray& x) {
+NDArray fold_pieces(const RowPieces& pieces, const Reducer<Running>& combine, const NDArray& x) {
   NDArray partials = pieces.new_partials(dtype_of<Running>(), x.device());
   pieces.run(
-      FoldPieces<Running>{pieces, join, 1, Terms<Running>(x), Terms<Running>(partials.permute({1, 0}))});
+      FoldPieces<Running>{pieces, combine, 1, Terms<Running>(x), Terms<Running>(partials.permute({1, 0}))});
   return partials;
 }
 
 template <typename Running>
 void fold_rows(Reduction reduction, NDArray x, int row_axis, const NDArray& out) {
-  const Join<Running> join(reduction, x.dtype());
+  const Reducer<Running> combine(reduction, x.dtype());
   RowPieces pieces(x, row_axis);
   const auto divisor = static_cast<Running>(reduction == Reduction::kMean ? pieces.length() : 1);
   while (!pieces.are_whole_rows()) {
-    x = fold_pieces(pieces, join, x);
+    x = fold_pieces(pieces, combine, x);
     pieces = RowPieces(x, 1);
   }
-  pieces.run(FoldPieces<Running>{pieces, join, divisor, Terms<Running>(x), Terms<Running>(out)});
+  pieces.run(FoldPieces<Running>{pieces, combine, divisor, Terms<Running>(x), Terms<Running>(out)});
 }
 
 template <typename Running>
@@ -123,7 +123,7 @@ void scan_rows(const NDArray& x, bool exclusive, const NDArray& out) {
   const RowPieces pieces(x, x.rank() - 1);
   ScanPieces<Running> scan{pieces, exclusive, nullptr, Terms<Running>(x), Terms<Running>(out)};
   if (pieces.are_whole_rows()) return pieces.run(scan);
-  const NDArray sums = fold_pieces(pieces, Join<Running>(Reduction::kAdd, x.dtype()), x);
+  const NDArray sums = fold_pieces(pieces, Reducer<Running>(Reduction::kAdd, x.dtype()), x);
   scan_rows<Running>(sums, false, sums);
   scan.piece_sums = sums.data<Running>();
   pieces.run(scan);

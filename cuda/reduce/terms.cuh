@@ -12,11 +12,11 @@ inline constexpr int kRunLength = 8;
 template <typename Running>
 using Run = Packet<Running, kRunLength>;
 
-template <typename Running, typename Join>
-__device__ __forceinline__ Running fold_pairwise(const Run<Running>& run, const Join& join) {
+template <typename Running, typename Combine>
+__device__ __forceinline__ Running fold_pairwise(const Run<Running>& run, const Combine& combine) {
   static_assert(kRunLength == 8);
-  return join(join(join(run[0], run[1]), join(run[2], run[3])),
-              join(join(run[4], run[5]), join(run[6], run[7])));
+  return combine(combine(combine(run[0], run[1]), combine(run[2], run[3])),
+                 combine(combine(run[4], run[5]), combine(run[6], run[7])));
 }
 
 constexpr DataType running_type(DataType type) {

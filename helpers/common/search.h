@@ -24,12 +24,6 @@ constexpr bool is_distance(Metric metric) {
   return metric == Metric::kL2 || metric == Metric::kHamming;
 }
 
-/// The score that goes with an index of -1.
-constexpr float missing_score(Metric metric) {
-  return is_distance(metric) ? std::numeric_limits<float>::infinity()
-                             : -std::numeric_limits<float>::infinity();
-}
-
 /// The score for dot, l2 and hamming. An integer sum is rounded once.
 template <typename Sum>
 constexpr float plain_score(Sum sum) {

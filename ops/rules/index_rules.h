@@ -12,7 +12,7 @@ int indexed_axis(const Context& block);
 /// The shape of the slices that indices picks along that axis.
 Shape slices_shape(const Context& block);
 
-/// Checks that indices has the rank of x, and is no longer off that axis.
+/// Checks that indices has the rank of x, and is at most as long as x on every other axis.
 void require_element_indices(const Context& block);
 
 /// The shape of the slices that the tuples along the last axis of indices pick.

@@ -9,7 +9,7 @@
 namespace conformance {
 namespace {
 
-constexpr size_t kMostFailures = 8;
+constexpr size_t kMaxFailures = 8;
 
 int64_t from_environment(const char* name, int64_t fallback) {
   const char* text = std::getenv(name);
@@ -46,7 +46,7 @@ std::vector<std::string> try_each(const std::string& name, int64_t case_count, i
 
   std::vector<std::string> failures;
   for (int64_t seed = first_seed; seed < first_seed + rounds; ++seed) {
-    for (int64_t index = shard.remainder; index < case_count && failures.size() < kMostFailures;
+    for (int64_t index = shard.remainder; index < case_count && failures.size() < kMaxFailures;
          index += shard.count) {
       if (only_case >= 0 && index != only_case) continue;
       if (only_case < 0 && index != shard.remainder && !Random(seed + index).one_in(one_in)) continue;

@@ -128,7 +128,7 @@ Plane batch_plane(const NDArray& array, int64_t batch) {
   return {array.bytes() + batch * step(0), step(1), step(2)};
 }
 
-/// One worker's lists, and the work of a row.
+/// Suppresses the boxes of one batch and class at a time, in lists that belong to one worker.
 class RowSuppressor {
  public:
   static int64_t scratch_bytes(int64_t candidates, int64_t max_output) {
