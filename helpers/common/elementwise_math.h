@@ -1,6 +1,5 @@
 // The element-wise functions, written for one element. The CPU's loops vectorise this code and a GPU's
-// threads run it, so both give the same bits: each operation is rounded on its own. The exceptions are exp,
-// log and sigmoid of a double, which come from the platform's maths library.
+// threads run it, so both give the same bits: each operation is rounded on its own.
 #pragma once
 
 #include <bit>
@@ -23,15 +22,20 @@ namespace tadpole::math {
 // The two parts of ln 2. The first has so few bits that its product with an exponent is exact.
 inline constexpr float kLn2High = 0x0.B172p0F;
 inline constexpr float kLn2Low = 1.4286068e-6F;
+inline constexpr double kWideLn2High = 0x1.62E42FEEp-1;
+inline constexpr double kWideLn2Low = 0x1.A39EF35793C76p-33;
 
 /// Holds x between a negative and a positive bound, and takes NaN to one of them. The compiler would turn
 /// comparisons of floats, or std::min, into branches, and those into many masks.
-TADPOLE_PER_ELEMENT float clamped(float x, float lowest, float highest) {
-  const auto bits = std::bit_cast<int32_t>(x);
-  const auto top = std::bit_cast<int32_t>(highest);
-  const auto below_top = static_cast<uint32_t>(bits < top ? bits : top);
-  const auto bottom = std::bit_cast<uint32_t>(lowest);
-  return std::bit_cast<float>(below_top < bottom ? below_top : bottom);
+template <typename Real>
+TADPOLE_PER_ELEMENT Real clamped(Real x, Real lowest, Real highest) {
+  using Signed = std::conditional_t<sizeof(Real) == 4, int32_t, int64_t>;
+  using Unsigned = std::make_unsigned_t<Signed>;
+  const auto bits = std::bit_cast<Signed>(x);
+  const auto top = std::bit_cast<Signed>(highest);
+  const auto below_top = static_cast<Unsigned>(bits < top ? bits : top);
+  const auto bottom = std::bit_cast<Unsigned>(lowest);
+  return std::bit_cast<Real>(below_top < bottom ? below_top : bottom);
 }
 
 /// e^x as fraction * 2^n, for |x| up to 176.
@@ -62,13 +66,29 @@ TADPOLE_PER_ELEMENT float power_of_two(uint32_t exponent) {
 TADPOLE_PER_ELEMENT float exponential(float x) {
   // 2^n takes two factors, since a float cannot hold it at either end of the range. At the lower bound both
   // are 0, which spares -inf the processor's slow path for underflow.
-  const auto [fraction, exponent] = SplitExponential(clamped(x, -176, 89), 2 * 127);
+  const auto [fraction, exponent] = SplitExponential(clamped(x, -176.0F, 89.0F), 2 * 127);
   const float result = fraction * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
   return x != x ? x : result;
 }
 
+/// The same steps, with the Taylor series up to the 13th power.
 TADPOLE_PER_ELEMENT double exponential(double x) {
-  return std::exp(x);
+  constexpr double kRounder = 0x1.8p52 + 2 * 1023;
+  const double bounded = clamped(x, -1418.2, 710.0);
+  const double shifted = bounded * 1.4426950408889634 + kRounder;
+  const double n = shifted - kRounder;
+  const double r = bounded - n * kWideLn2High - n * kWideLn2Low;
+  const double square = r * r;
+  const double fourth = square * square;
+  const double low = (1.0 / 2 + r * (1.0 / 6)) + square * (1.0 / 24 + r * (1.0 / 120));
+  const double middle = (1.0 / 720 + r * (1.0 / 5040)) + square * (1.0 / 40320 + r * (1.0 / 362880));
+  const double high =
+      (1.0 / 3628800 + r * (1.0 / 39916800)) + square * (1.0 / 479001600 + r * (1.0 / 6227020800));
+  const double fraction = 1 + (r + square * (low + fourth * (middle + fourth * high)));
+  const auto exponent = std::bit_cast<uint64_t>(shifted);
+  const double result = fraction * std::bit_cast<double>(exponent / 2 << 52) *
+                        std::bit_cast<double>((exponent - exponent / 2) << 52);
+  return x != x ? x : result;
 }
 
 TADPOLE_PER_ELEMENT float logarithm(float x) {
@@ -89,8 +109,28 @@ TADPOLE_PER_ELEMENT float logarithm(float x) {
   return x > 0 ? if_positive : unless_positive;
 }
 
+/// The same steps, without the signed shift and the conversion of 64 bits that AVX2 lacks.
 TADPOLE_PER_ELEMENT double logarithm(double x) {
-  return std::log(x);
+  using Limits = std::numeric_limits<double>;
+  constexpr uint64_t kOne = 0x3FF0'0000'0000'0000;
+  const bool is_tiny = x < Limits::min();
+  const auto bits = std::bit_cast<uint64_t>(is_tiny ? x * 0x1p52 : x);
+  const uint64_t exponent = (bits + (kOne - 0x3FE6'A09E'667F'3BCD)) >> 52;
+  const double f = std::bit_cast<double>(bits + kOne - (exponent << 52)) - 1;
+  const double s = f / (f + 2);
+  const double z = s * s;
+  const double square = z * z;
+  const double odd =
+      2.0 / 3 + square * (2.0 / 7 + square * (2.0 / 11 + square * (2.0 / 15 + square * (2.0 / 19))));
+  const double even =
+      2.0 / 5 + square * (2.0 / 9 + square * (2.0 / 13 + square * (2.0 / 17 + square * (2.0 / 21))));
+  const double series = z * odd + square * even;
+  const double n = std::bit_cast<double>(std::bit_cast<uint64_t>(0x1p52) | exponent) -
+                   (is_tiny ? 0x1p52 + 1023 + 52 : 0x1p52 + 1023);
+  const double result = n * kWideLn2High + (f - (s * (f - series) - n * kWideLn2Low));
+  const double unless_positive = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
+  const double if_positive = x == Limits::infinity() ? x : result;
+  return x > 0 ? if_positive : unless_positive;
 }
 
 TADPOLE_PER_ELEMENT float sigmoid(float x) {
@@ -106,7 +146,7 @@ TADPOLE_PER_ELEMENT float sigmoid(float x) {
 }
 
 TADPOLE_PER_ELEMENT double sigmoid(double x) {
-  const double small = std::exp(-std::abs(x));
+  const double small = exponential(-std::abs(x));
   return (x < 0 ? small : 1) / (1 + small);
 }
 

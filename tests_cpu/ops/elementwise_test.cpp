@@ -19,59 +19,77 @@ using tadpole::Unary;
 struct Approximation {
   const char* op;
   Unary function;
-  double (*exact)(double);
+  long double (*exact)(long double);
 };
 
 constexpr Approximation kApproximations[] = {
-    {"exp", Unary::kExp, [](double x) { return std::exp(x); }},
-    {"log", Unary::kLog, [](double x) { return std::log(x); }},
-    {"sigmoid", Unary::kSigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }}};
+    {"exp", Unary::kExp, [](long double x) { return std::exp(x); }},
+    {"log", Unary::kLog, [](long double x) { return std::log(x); }},
+    {"sigmoid", Unary::kSigmoid, [](long double x) { return 1 / (1 + std::exp(-x)); }}};
 
-/// Floats of every exponent and both signs.
-std::vector<float> spread_floats() {
-  std::vector<float> values{0.0F,      -0.0F,     1.0F,      HUGE_VALF, -HUGE_VALF,
-                            88.72283F, 88.72284F, -103.972F, -104.0F};
-  for (uint64_t bits = 1; bits <= UINT32_MAX; bits += 65521)
-    values.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+template <typename Real>
+using BitsOf = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
+
+/// Numbers of every exponent and both signs, and more of those whose exp is finite and not 0.
+template <typename Real>
+std::vector<Real> spread_values() {
+  std::vector<Real> values{0.0F,      -0.0F,   1.0F,    HUGE_VALF, -HUGE_VALF, 88.72283F, 88.72284F,
+                           -103.972F, -104.0F, 709.78F, 709.79F,   -745.13F,   -745.14F};
+  constexpr auto kStep = std::numeric_limits<BitsOf<Real>>::max() / 65521;
+  for (BitsOf<Real> i = 0; i < 65521; ++i) values.push_back(std::bit_cast<Real>(1 + i * kStep));
+  for (int i = -7500; i < 7500; ++i) values.push_back(static_cast<Real>(i) / Real{9.9F});
   return values;
+}
+
+template <typename Real>
+void expect_within_four_units() {
+  using Limits = std::numeric_limits<Real>;
+  for (const auto& [op, function, exact] : kApproximations) {
+    for (const Real x : spread_values<Real>()) {
+      const Real result = tadpole::math::evaluate(function, x);
+      const long double wanted = exact(x);
+      if (std::isnan(wanted)) {
+        ASSERT_TRUE(std::isnan(result)) << op << " of " << x;
+      } else if (wanted == 0 || std::abs(wanted) > Limits::max()) {
+        ASSERT_EQ(std::abs(result), wanted == 0 ? 0 : Limits::infinity()) << op << " of " << x;
+        ASSERT_EQ(std::signbit(result), std::signbit(wanted)) << op << " of " << x;
+      } else {
+        const int exponent = std::max(std::ilogb(wanted) + 1, Limits::min_exponent) - Limits::digits;
+        ASSERT_LE(std::abs(result - wanted), std::ldexp(4.0L, exponent)) << op << " of " << x;
+      }
+    }
+  }
+}
+
+template <typename Real>
+void expect_the_bits_of_the_definition() {
+  const std::vector<Real> values = spread_values<Real>();
+  const NDArray x = NDArray::from<Real>({std::ssize(values)}, values);
+  for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
+    setting.apply();
+    for (const auto& [op, function, exact] : kApproximations) {
+      const std::vector<Real> results = tadpole::find_op(op).run({x}).at(0).to_vector<Real>();
+      for (size_t i = 0; i < values.size(); ++i) {
+        const Real wanted = tadpole::math::evaluate(function, values[i]);
+        ASSERT_TRUE(std::isnan(wanted)
+                        ? std::isnan(results[i])
+                        : std::bit_cast<BitsOf<Real>>(results[i]) == std::bit_cast<BitsOf<Real>>(wanted))
+            << op << " of " << values[i] << ", " << setting.name;
+      }
+    }
+  }
 }
 
 class ElementwiseFunctions : public support::UnderEverySetting {};
 
 TEST_F(ElementwiseFunctions, AreWithinFourUnitsInTheLastPlace) {
-  for (const auto& [op, function, exact] : kApproximations) {
-    for (const float x : spread_floats()) {
-      const float result = tadpole::math::evaluate(function, x);
-      const double wanted = exact(x);
-      if (std::isnan(wanted)) {
-        ASSERT_TRUE(std::isnan(result)) << op << " of " << x;
-      } else if (wanted == 0 || std::abs(wanted) >= 0x1p128) {
-        ASSERT_EQ(result, wanted == 0 ? 0 : std::copysign(HUGE_VAL, wanted)) << op << " of " << x;
-        ASSERT_EQ(std::signbit(result), std::signbit(wanted)) << op << " of " << x;
-      } else {
-        ASSERT_NEAR(result, wanted, std::ldexp(4, std::max(std::ilogb(wanted), -126) - 23))
-            << op << " of " << x;
-      }
-    }
-  }
+  expect_within_four_units<float>();
+  expect_within_four_units<double>();
 }
 
 TEST_F(ElementwiseFunctions, GiveTheBitsOfTheirDefinitionOnEveryTarget) {
-  const std::vector<float> values = spread_floats();
-  const NDArray x = NDArray::from<float>({std::ssize(values)}, values);
-  for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
-    setting.apply();
-    for (const auto& [op, function, exact] : kApproximations) {
-      const std::vector<float> results = tadpole::find_op(op).run({x}).at(0).to_vector<float>();
-      for (size_t i = 0; i < values.size(); ++i) {
-        const float wanted = tadpole::math::evaluate(function, values[i]);
-        ASSERT_TRUE(std::isnan(wanted)
-                        ? std::isnan(results[i])
-                        : std::bit_cast<uint32_t>(results[i]) == std::bit_cast<uint32_t>(wanted))
-            << op << " of " << values[i] << ", " << setting.name;
-      }
-    }
-  }
+  expect_the_bits_of_the_definition<float>();
+  expect_the_bits_of_the_definition<double>();
 }
 
 TEST_F(ElementwiseFunctions, DoNotTrapOnAZeroThatComesAfterTheCheck) {

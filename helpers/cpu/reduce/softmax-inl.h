@@ -86,8 +86,8 @@ HWY_INLINE hn::Vec<D> exp_of_gaps(D d, hn::Vec<D> gaps) {
     return hn::Mul(polynomial(d, hn::Sub(powers, whole), kExp2Terms), scale);
   } else {
     // The logarithm of 2 comes in two parts, so that the first product is exact.
-    const auto rest = hn::Sub(hn::Sub(bounded, hn::Mul(whole, hn::Set(d, 0x1.62E42FEEp-1))),
-                              hn::Mul(whole, hn::Set(d, 0x1.A39EF35793C76p-33)));
+    const auto rest = hn::Sub(hn::Sub(bounded, hn::Mul(whole, hn::Set(d, math::kWideLn2High))),
+                              hn::Mul(whole, hn::Set(d, math::kWideLn2Low)));
     return hn::Mul(polynomial(d, rest, kTaylorTerms), scale);
   }
 }
@@ -128,14 +128,7 @@ void invert_sums(std::byte* sums, int64_t count) {
 /// If a sum is 0 or NaN, its line is NaN whatever this gives.
 template <typename Real>
 void take_logarithms(std::byte* sums, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) {
-    const Real sum = as<Real>(sums)[i];
-    if constexpr (std::is_same_v<Real, float>) {
-      as<Real>(sums)[i] = math::logarithm(sum);
-    } else {
-      as<Real>(sums)[i] = sum > 0 ? portable_log(sum) : sum;
-    }
-  }
+  for (int64_t i = 0; i < count; ++i) as<Real>(sums)[i] = math::logarithm(as<Real>(sums)[i]);
 }
 
 }  // namespace tadpole::kernels::HWY_NAMESPACE
