@@ -36,6 +36,10 @@ void counted_free(void* block, size_t bytes) noexcept {
   in_use.bytes.fetch_sub(bytes, std::memory_order_relaxed);
 }
 
+void release_cached_memory() {
+  free_kept_blocks();
+}
+
 size_t allocated_bytes() {
   return in_use.bytes.load(std::memory_order_relaxed);
 }

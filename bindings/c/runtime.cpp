@@ -3,7 +3,6 @@
 #include "bindings/c/errors.h"
 #include "bindings/c/tensors.h"
 #include "runtime/device.h"
-#include "runtime/large_blocks.h"
 
 using namespace tadpole;         // NOLINT(google-build-using-namespace)
 using namespace tadpole::c_api;  // NOLINT(google-build-using-namespace)
@@ -29,7 +28,7 @@ size_t tp_allocated_bytes() {
 }
 
 void tp_release_cached_memory() {
-  free_kept_blocks();
+  release_cached_memory();
 }
 
 size_t tp_device_count() {

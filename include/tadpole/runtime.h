@@ -43,4 +43,7 @@ TADPOLE_API void set_thread_limit(int threads);
 /// GPU memory do not count.
 TADPOLE_API size_t allocated_bytes();
 
+/// Frees the large blocks that the library keeps for reuse, which are at most 256 MiB in all.
+TADPOLE_API void release_cached_memory();
+
 }  // namespace tadpole

@@ -34,7 +34,7 @@ void copy_rows(Plane to, Plane from, int64_t rows, int64_t bytes, bool stream) {
     for (int64_t row = 0; row < rows; ++row) stream_bytes(to.at(row, 0), from.at(row, 0), bytes);
     return;
   }
-  with_row_copy(bytes, false, [=](auto copy) HWY_ATTR {
+  with_row_copy(bytes, [=](auto copy) HWY_ATTR {
     for (int64_t row = 0; row < rows; ++row) copy(to.at(row, 0), from.at(row, 0));
   });
 }

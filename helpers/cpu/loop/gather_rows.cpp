@@ -131,7 +131,7 @@ void copy_listed_rows(const RowGather& shared_job) {
     if (job.row_bytes == 4) return pack_words<uint32_t>(job, next_repeat);
     if (job.row_bytes == 8) return pack_words<uint64_t>(job, next_repeat);
   }
-  with_row_copy(job.row_bytes, false, [&, job](auto copy) HWY_ATTR {
+  with_row_copy(job.row_bytes, [&, job](auto copy) HWY_ATTR {
     for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
       std::byte* to = job.to + repeat * job.to_repeat_step;
       const uintptr_t from = job.from + static_cast<uintptr_t>(repeat * job.from_repeat_step);

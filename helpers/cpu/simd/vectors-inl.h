@@ -95,23 +95,6 @@ HWY_INLINE void for_each_vector(int64_t count, const Step& step) {
   if (i < count) for_each_partial_vector(d, i, count, step);
 }
 
-/// Stores make(d, i) at out + i over [0, count). With `stream`, the stores bypass the cache.
-template <typename T, typename Make>
-HWY_INLINE void write_vectors(T* out, int64_t count, bool stream, const Make& make) {
-  const hn::ScalableTag<T> d;
-  const auto store = [&](auto part, int64_t i) HWY_ATTR { hn::StoreU(make(part, i), part, out + i); };
-  int64_t i = 0;
-  if (count >= 16 * kLanes<T>) {
-    i = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(out) / sizeof(T) % kLanes<T>);
-    if (i != 0) for_each_partial_vector(d, 0, i, store);
-    if (stream && TADPOLE_HAS_VECTORS) {
-      for (; i + kLanes<T> <= count; i += kLanes<T>) hn::Stream(make(d, i), d, out + i);
-    }
-  }
-  for (; i + kLanes<T> <= count; i += kLanes<T>) store(d, i);
-  if (i < count) for_each_partial_vector(d, i, count, store);
-}
-
 /// Copies Size to 2 * Size bytes with two moves.
 template <size_t Size>
 HWY_INLINE void copy_ends(std::byte* to, const std::byte* from, int64_t bytes) {
@@ -124,7 +107,7 @@ HWY_INLINE void copy_ends(std::byte* to, const std::byte* from, int64_t bytes) {
 }
 
 /// memcpy for more than 64 bytes, inlined. The two ranges are disjoint or equal.
-HWY_INLINE void copy_long(std::byte* to, const std::byte* from, int64_t bytes, [[maybe_unused]] bool stream) {
+HWY_INLINE void copy_long(std::byte* to, const std::byte* from, int64_t bytes) {
 #if TADPOLE_HAS_VECTORS
   const hn::ScalableTag<uint8_t> d;
   constexpr int64_t kStep = kLanes<uint8_t>;
@@ -132,9 +115,6 @@ HWY_INLINE void copy_long(std::byte* to, const std::byte* from, int64_t bytes, [
   const auto* in = as<uint8_t>(from);
   auto i = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(out) % kStep);
   if (i != 0) hn::StoreU(hn::LoadU(d, in), d, out);
-  if (stream) {
-    for (; i + kStep <= bytes; i += kStep) hn::Stream(hn::LoadU(d, in + i), d, out + i);
-  }
   for (; i + 2 * kStep <= bytes; i += 2 * kStep) {
     const auto first = hn::LoadU(d, in + i);
     const auto second = hn::LoadU(d, in + i + kStep);
@@ -154,15 +134,14 @@ inline constexpr int64_t kMinStreamedRow = 1024;
 /// Calls loop(copy), where copy(to, from) moves `bytes` bytes in the way that suits that length. The choice
 /// is made once, outside the caller's loop.
 template <typename Loop>
-HWY_INLINE void with_row_copy(int64_t bytes, bool stream, const Loop& loop) {
+HWY_INLINE void with_row_copy(int64_t bytes, const Loop& loop) {
   const auto sized = [&]<size_t Size>(std::integral_constant<size_t, Size>) HWY_ATTR {
     if (bytes == Size)
       return loop([](std::byte* to, const std::byte* from) HWY_ATTR { copy_ends<Size>(to, from, Size); });
     loop([bytes](std::byte* to, const std::byte* from) HWY_ATTR { copy_ends<Size>(to, from, bytes); });
   };
   if (bytes > 64) {
-    const bool streamed = stream && bytes >= kMinStreamedRow;
-    return loop([=](std::byte* to, const std::byte* from) HWY_ATTR { copy_long(to, from, bytes, streamed); });
+    return loop([=](std::byte* to, const std::byte* from) HWY_ATTR { copy_long(to, from, bytes); });
   }
   if (bytes >= 32) return sized(std::integral_constant<size_t, 32>());
   if (bytes >= 16) return sized(std::integral_constant<size_t, 16>());

@@ -37,7 +37,7 @@ HWY_INLINE void for_each_row(const RowScatter job, const Visit& visit) {
 }
 
 [[gnu::noinline]] void assign_contiguous(const RowScatter& job) {
-  with_row_copy(job.cols * job.to_col_step, false, [&](auto copy) HWY_ATTR { for_each_row(job, copy); });
+  with_row_copy(job.cols * job.to_col_step, [&](auto copy) HWY_ATTR { for_each_row(job, copy); });
 }
 
 template <typename Combiner>
