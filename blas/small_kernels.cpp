@@ -23,15 +23,21 @@ HWY_INLINE void fetch_after(const void* address) {
   kernels::prefetch(reinterpret_cast<uintptr_t>(address) + kBytesAhead);
 }
 
+/// Whether a vector may be wider than a row. Other targets' masked moves may touch the lanes that they skip.
+template <int64_t Width>
+constexpr bool kIsMasked = TADPOLE_HAS_AVX512&& Width > 2;
+
 /// Covers each result with patches of Rows by Width. The last ones overlap, and give the same sums again.
 template <typename T, int64_t Width, int64_t Rows>
 void multiply_by_rows(MatrixStack out, MatrixStack a, MatrixStack b, ProductShape shape, int64_t count) {
   const hn::CappedTag<T, Width> d;
+  const int64_t width = kIsMasked<Width> ? std::min(Width, shape.cols) : Width;
+  [[maybe_unused]] const auto lanes = hn::FirstN(d, static_cast<size_t>(width));
   for (int64_t n = 0; n < count; ++n) {
     for (int64_t next_row = 0; next_row < shape.rows; next_row += Rows) {
       const int64_t row = std::min(next_row, shape.rows - Rows);
       for (int64_t next_col = 0; next_col < shape.cols; next_col += Width) {
-        const int64_t col_offset = std::min(next_col, shape.cols - Width) * int64_t{sizeof(T)};
+        const int64_t col_offset = std::min(next_col, shape.cols - width) * int64_t{sizeof(T)};
         hn::Vec<decltype(d)> sums[Rows];
 #pragma GCC unroll 4
         for (auto& sum : sums) sum = hn::Zero(d);
@@ -40,7 +46,7 @@ void multiply_by_rows(MatrixStack out, MatrixStack a, MatrixStack b, ProductShap
         for (int64_t i = 0; i < shape.depth; ++i) {
           const T* from = as<T>(lines + i * b.first.row_step);
           if constexpr (Width * sizeof(T) >= 16) fetch_after(from);
-          const auto line = hn::LoadU(d, from);
+          const auto line = kIsMasked<Width> ? hn::MaskedLoad(lanes, d, from) : hn::LoadU(d, from);
 #pragma GCC unroll 4
           for (int64_t r = 0; r < Rows; ++r) {
             const T weight = *as<T>(weights + i * a.first.col_step + r * a.first.row_step);
@@ -54,7 +60,7 @@ void multiply_by_rows(MatrixStack out, MatrixStack a, MatrixStack b, ProductShap
             fetch_after(weights + r * a.first.row_step);
             fetch_after(to);
           }
-          hn::StoreU(sums[r], d, to);
+          kIsMasked<Width> ? hn::BlendedStore(sums[r], lanes, d, to) : hn::StoreU(sums[r], d, to);
         }
       }
     }
@@ -88,12 +94,14 @@ void multiply_by_dots(MatrixStack out, MatrixStack a, MatrixStack b, ProductShap
   }
 }
 
-/// Vectors are the widest that fit in a row.
+/// Vectors are the widest that fit in a row, or with masks the narrowest that hold one.
 template <typename T, int64_t Width = kLanes<T>>
 SmallKernel kernel_of_width(SmallMethod method, ProductShape shape) {
   if constexpr (Width > 1) {
-    if ((method == SmallMethod::kDots ? shape.depth : shape.cols) < Width)
-      return kernel_of_width<T, Width / 2>(method, shape);
+    const bool is_too_wide = method == SmallMethod::kDots
+                                 ? shape.depth < Width
+                                 : shape.cols <= (kIsMasked<Width> ? Width / 2 : Width - 1);
+    if (is_too_wide) return kernel_of_width<T, Width / 2>(method, shape);
   }
   if (method == SmallMethod::kDots) return multiply_by_dots<T, Width>;
   if (shape.rows == 1) return multiply_by_rows<T, Width, 1>;

@@ -16,7 +16,9 @@ namespace {
 constexpr int64_t kMaxSmallRows = 64;
 constexpr int64_t kMaxSmallCols = 32;
 constexpr int64_t kMaxSmallProducts = 16 << 10;
-constexpr int64_t kMaxSideOfTall = 16;
+constexpr int64_t kMaxDepthOfTall = 16;
+constexpr int64_t kMinRowBytesOfTall = 32;
+constexpr int64_t kMaxRowBytesOfTall = 64;
 
 /// The matrices of one call of the inner loop stay in the first-level cache.
 constexpr int64_t kStackBytes = 24 << 10;
@@ -193,9 +195,10 @@ bool multiply_small(const NDArray& a, const NDArray& b, const NDArray& out) {
     multiply_with_the_grain(a, b, out);
     return true;
   }
-  if (std::max(cols, depth) > kMaxSideOfTall || out.rank() == kMaxRank || runs_down_columns(a) ||
-      runs_down_columns(out))
+  const int64_t row_bytes = cols * size_of(accumulator_of(out.dtype()));
+  if (row_bytes < kMinRowBytesOfTall || row_bytes > kMaxRowBytesOfTall || depth > kMaxDepthOfTall)
     return false;
+  if (out.rank() == kMaxRank || runs_down_columns(a) || runs_down_columns(out)) return false;
   const int64_t bands = rows / kMaxSmallRows;
   const int64_t rest = rows % kMaxSmallRows;
   multiply_stacks(in_bands(a, bands, kMaxSmallRows, kMaxSmallRows), in_bands(b, bands, depth, 0),

@@ -31,6 +31,11 @@ HWY_INLINE uint64_t reaching_bits(D d, hn::Vec<D> floors, const KeysAt& keys_at)
     }
     return ~below;
   }
+#elif TADPOLE_HAS_AVX512
+  if constexpr (sizeof(hn::TFromD<D>) == 4 && Count == 64) {
+    const auto mask = [&](int64_t n) HWY_ATTR { return hn::Lt(keys_at(n), floors).raw; };
+    return ~_mm512_kunpackd(_mm512_kunpackw(mask(48), mask(32)), _mm512_kunpackw(mask(16), mask(0)));
+  }
 #endif
 #pragma GCC unroll 16
   for (int64_t i = 0; i < Count; i += kLanesOf<D>) below |= bits_of(d, hn::Lt(keys_at(i), floors)) << i;
@@ -44,8 +49,11 @@ HWY_INLINE void append_indices(Candidates& list, uint64_t bits, int64_t base) {
   // Four at a time, found or not: the loop's length is then easy to predict.
   do {
 #pragma GCC unroll 4
-    for (int step = 0; step < 4; ++step, bits &= bits - 1)
-      *to++ = base + lowest_one(bits | uint64_t{1} << 63);
+    for (int step = 0; step < 4; ++step, bits &= bits - 1) {
+      int64_t index = base + lowest_one(bits | uint64_t{1} << 63);
+      asm("" : "+r"(index));  // Otherwise GCC packs the four into a vector, which takes twice as long.
+      *to++ = index;
+    }
   } while (bits != 0);
 }
 

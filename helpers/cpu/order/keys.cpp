@@ -136,6 +136,7 @@ HWY_INLINE int64_t collect_indices(const Key* maxima, int64_t begin, int64_t end
                                    Candidates& list, int64_t limit, const BitsAt& bits_at) {
   const hn::ScalableTag<Key> d;
   constexpr int64_t kBlock = kVectorsPerBlock * kLanes<Key>;
+  constexpr int64_t kWords = kBlock / kWordKeys<Key>;
   const auto floors = hn::Set(d, static_cast<Key>(floor));
   for (int64_t first = begin / kBlock; first < end / kBlock; first += 64) {
     uint64_t reaching = 0;
@@ -143,15 +144,47 @@ HWY_INLINE int64_t collect_indices(const Key* maxima, int64_t begin, int64_t end
       const auto below = hn::Lt(hn::LoadU(d, maxima + block * kLanes<Key>), floors);
       reaching = 2 * reaching + (hn::AllTrue(d, below) ? 0 : 1);
     }
-    for (; reaching != 0; reaching &= reaching - 1) {
-      const int64_t start = (first + lowest_one(reaching)) * kBlock;
-      for (int64_t at = std::max(begin, start); at < start + kBlock; at += kWordKeys<Key>) {
-        append_indices(list, bits_at(at), base + at);
-        if (list.count >= limit) return at + kWordKeys<Key>;
+    while (reaching != 0) {
+      // Some words are marked before any is appended, so that a mispredicted append holds up no loads.
+      constexpr int64_t kWordsAtOnce = 32;
+      uint64_t words[kWordsAtOnce];
+      int64_t starts[kWordsAtOnce];
+      int64_t count = 0;
+      for (; reaching != 0 && count + kWords <= kWordsAtOnce; reaching &= reaching - 1) {
+        const int64_t start = (first + lowest_one(reaching)) * kBlock;
+#pragma GCC unroll 4
+        for (int64_t n = 0; n < kWords; ++n) {
+          starts[count] = start + n * kWordKeys<Key>;
+          words[count] = bits_at(start + n * kWordKeys<Key>);
+          count += words[count] != 0 ? 1 : 0;
+        }
+      }
+      for (int64_t n = 0; n < count; ++n) {
+        if (starts[n] < begin) continue;
+        append_indices(list, words[n], base + starts[n]);
+        if (list.count >= limit) return starts[n] + kWordKeys<Key>;
       }
     }
   }
   return end;
+}
+
+/// Gives the candidates from `first` on their keys. A rule holds for elements widened with their sign, too.
+template <bool IsFloat, typename Key>
+HWY_INLINE void fill_keys(const Candidates list, int64_t first, const Key* in, int64_t base,
+                          const KeyRule& rule) {
+  if constexpr (sizeof(Key) == 1) {
+    for (int64_t n = first; n < list.count; ++n)
+      list.keys[n] = rule.key_of(
+          static_cast<uint8_t>(in[list.indices[n] - base]));  // NOLINT(bugprone-signed-char-misuse)
+  } else {
+    const hn::ScalableTag<int64_t> d;
+    const auto key_of = key_function<IsFloat>(d, rule);
+#pragma GCC unroll 4
+    for (int64_t n = first; n < list.count; ++n) list.keys[n] = in[list.indices[n] - base];
+    for (int64_t n = first; n < list.count; n += kLanes<int64_t>)
+      hn::StoreU(key_of(hn::LoadU(d, list.keys + n)), d, list.keys + n);
+  }
 }
 
 template <typename Key, bool IsFloat>
@@ -163,8 +196,7 @@ int64_t collect(const std::byte* elements, const std::byte* maxima, const KeyRul
   Candidates list = shared_list;
   const auto collect_by = [&](const auto& bits_at) HWY_ATTR {
     const int64_t done = collect_indices(as<Key>(maxima), begin, end, floor, base, list, limit, bits_at);
-    for (int64_t n = shared_list.count; n < list.count; ++n)
-      list.keys[n] = rule.key_of(static_cast<std::make_unsigned_t<Key>>(in[list.indices[n] - base]));
+    fill_keys<IsFloat>(list, shared_list.count, in, base, rule);
     shared_list.count = list.count;
     return done;
   };

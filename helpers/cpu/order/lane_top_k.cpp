@@ -23,15 +23,6 @@ int64_t group_length_for(int64_t k, int64_t length, bool is_across) {
   return length <= kMaxGroups ? 1 : round_up(ceil_div(length, std::min(16 * k, kMaxGroups)), 4);
 }
 
-/// The memory of as many rows as the batch has, `batches` further on, if they follow each other closely.
-kernels::ByteRange range_of(const RowBatch& batch, TopKOperand operand, int64_t length, int64_t batches) {
-  const Plane plane = batch.planes[operand];
-  const bool is_dense =
-      plane.row_step == length * plane.col_step && plane.col_step > 0 && plane.col_step <= 8;
-  const int64_t bytes = is_dense ? batch.rows * plane.row_step : 0;
-  return {reinterpret_cast<uintptr_t>(plane.data) + static_cast<uintptr_t>(batches * bytes), bytes};
-}
-
 }  // namespace
 
 // The limits are where the two cost the same, as measured. ThresholdTopK costs mostly by the row.
@@ -163,15 +154,12 @@ void LaneTopK::run(const RowBatch& batch, std::byte* scratch) const {
   std::byte* keys = scratch + k * line_bytes_;
   if (group_length_ == 1) {
     make_keys(batch, keys, keys + table_bytes);
-    // Making the keys has already fetched the next batch.
-    networks_.top_k(winners, k, keys, batch.length, shape,
-                    {range_of(batch, kX, batch.length, 2), range_of(batch, kValues, k, 0),
-                     range_of(batch, kIndices, k, 0)});
+    networks_.top_k(winners, k, keys, batch.length, shape);
   } else {
     const Leaders tables{keys, k == 1 ? winners : keys + table_bytes, keys + 2 * table_bytes};
     find_leaders(batch, tables, keys + 3 * table_bytes);
     if (k > 1) {
-      networks_.top_k(winners, k, keys, ceil_div(batch.length, group_length_), shape, {});
+      networks_.top_k(winners, k, keys, ceil_div(batch.length, group_length_), shape);
       kernels::pick_by_width(rule_.width,
                              [&]<typename Bits>(Bits) { open_groups<Bits>(batch, tables, winners); });
     }

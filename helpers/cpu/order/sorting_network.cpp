@@ -38,28 +38,6 @@ HWY_INLINE void sort_bitonic_run(V* run) {
   }
 }
 
-/// Spreads the fetching of some ranges over a number of steps.
-class Fetcher {
- public:
-  Fetcher(const Upcoming& ranges, int64_t steps) : shares_(ranges) {
-    for (ByteRange& share : shares_)
-      share.bytes = share.bytes == 0 ? 0 : ceil_div(share.bytes, 64 * steps) * 64;
-  }
-
-  HWY_INLINE void step() {
-#pragma GCC unroll 3
-    for (ByteRange& share : shares_) {
-      const uintptr_t end = share.address + static_cast<uintptr_t>(share.bytes);
-      for (uintptr_t line = share.address; line != end; line += 64)
-        __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-      share.address = end;
-    }
-  }
-
- private:
-  Upcoming shares_;
-};
-
 /// A ticket is a key's distance from its row's best, with the position in its low bits: the least ticket
 /// wins, and a network needs only Min and Max. If both do not fit, the distance loses its lowest bits.
 template <typename Entry>
@@ -150,13 +128,12 @@ struct LaneRows {
 
 /// Leaves the least tickets in order in whole runs of `best_tickets`, and the next one after them. Each run
 /// of newcomers is sorted, and merged into one run of `best_tickets` after another.
-template <typename Entry, class V, typename TicketOf>
-HWY_INLINE void keep_least_tickets(V* best_tickets, const LaneRows<Entry>& rows, const TicketOf& ticket_of,
-                                   Fetcher& fetcher) {
+template <bool IsOneRun, typename Entry, class V, typename TicketOf>
+HWY_INLINE void keep_least_tickets(V* best_tickets, const LaneRows<Entry>& rows, const TicketOf& ticket_of) {
   const Entry* keys = rows.keys;
   const int64_t length = rows.length;
   const int64_t pitch = rows.pitch;
-  const int64_t runs = ceil_div(rows.k, kRun);
+  const int64_t runs = IsOneRun ? 1 : ceil_div(rows.k, kRun);
   const hn::ScalableTag<Entry> d;
   const auto nothing = hn::Set(d, hwy::LimitsMax<Entry>());
   auto stamp = Tickets<Entry>::first_stamp();
@@ -169,7 +146,6 @@ HWY_INLINE void keep_least_tickets(V* best_tickets, const LaneRows<Entry>& rows,
         run[i] = i < count ? ticket_of(hn::LoadU(d, keys + (first + i) * pitch), stamp) : nothing;
     };
     first + kRun <= length ? take(kRun) : take(length - first);
-    fetcher.step();
     sort_run(run);
     for (int64_t place = 0;; place += kRun) {
       V* held = best_tickets + place;
@@ -267,9 +243,8 @@ HWY_NOINLINE void settle_lanes(const LaneRows<Entry> rows, uint64_t lanes, const
   const uint64_t wrong = contested == 0 ? 0 : contested & lanes_with_wrong_loser(winner_keys, rows);
   if (wrong != 0) {
     V second_round[kMaxPlaces + 1];
-    Fetcher idle({}, 1);
-    keep_least_tickets(
-        second_round, rows, [&](V key, V stamp) HWY_ATTR { return tickets.near(edge, key, stamp); }, idle);
+    keep_least_tickets<false>(second_round, rows,
+                              [&](V key, V stamp) HWY_ATTR { return tickets.near(edge, key, stamp); });
     for (int64_t place = 0; place < rows.k; ++place) {
       const V first = best_tickets[place];
       hn::StoreU(tickets.position(hn::IfThenElse(tickets.too_close(first, edge), second_round[place], first)),
@@ -296,12 +271,11 @@ HWY_INLINE void find_first_best(Entry* positions, const Entry* keys, int64_t len
 }
 
 template <typename Entry>
-void top_k(std::byte* position_table, int64_t k, const std::byte* key_table, int64_t length, TableShape shape,
-           const Upcoming& upcoming) {
+void top_k(std::byte* position_table, int64_t k, const std::byte* key_table, int64_t length,
+           TableShape shape) {
   const hn::ScalableTag<Entry> d;
   using Vector = hn::Vec<decltype(d)>;
   Vector best_tickets[kMaxPlaces + 1];
-  Fetcher fetcher(upcoming, ceil_div(shape.rows, kLanes<Entry>) * ceil_div(length, kRun));
   for (int64_t next_row = 0; next_row < shape.rows; next_row += kLanes<Entry>) {
     const int64_t row = std::min(next_row, shape.rows - kLanes<Entry>);
     const Entry* keys = as<Entry>(key_table) + row;
@@ -312,9 +286,16 @@ void top_k(std::byte* position_table, int64_t k, const std::byte* key_table, int
     }
     const Tickets<Entry> tickets(keys, length, shape.pitch);
     const LaneRows<Entry> rows{positions, k, keys, length, shape.pitch};
-    keep_least_tickets(
-        best_tickets, rows, [tickets](Vector key, Vector stamp) HWY_ATTR { return tickets.of(key, stamp); },
-        fetcher);
+    const auto ticket_of = [tickets](Vector key, Vector stamp) HWY_ATTR { return tickets.of(key, stamp); };
+    if (k <= kRun) {
+      // An array of its own can stay in registers.
+      Vector few[kRun + 1]{};
+      keep_least_tickets<true>(few, rows, ticket_of);
+#pragma GCC unroll 9
+      for (int64_t place = 0; place <= kRun; ++place) best_tickets[place] = few[place];
+    } else {
+      keep_least_tickets<false>(best_tickets, rows, ticket_of);
+    }
     auto in_doubt = hn::FirstN(d, 0);
     for (int64_t place = 0; place < k; ++place) {
       hn::StoreU(tickets.position(best_tickets[place]), d, positions + place * shape.pitch);

@@ -1,7 +1,6 @@
 // Finds the k best of many short rows at once, one row in each vector lane.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -23,18 +22,9 @@ struct TableShape {
   int64_t pitch;
 };
 
-struct ByteRange {
-  uintptr_t address;  ///< It need not be valid.
-  int64_t bytes;
-};
-
-/// What the caller will soon read or write. A network leaves memory idle, so it fetches these meanwhile.
-using Upcoming = std::array<ByteRange, 3>;
-
 struct SortingNetworkKernels {
   /// From `length` lines of keys, k lines of positions: best first, and of equal keys the earlier first.
-  void (*top_k)(std::byte* positions, int64_t k, const std::byte* keys, int64_t length, TableShape shape,
-                const Upcoming& upcoming);
+  void (*top_k)(std::byte* positions, int64_t k, const std::byte* keys, int64_t length, TableShape shape);
 
   /// Puts each row's k positions in increasing order.
   void (*sort_positions)(std::byte* positions, int64_t k, TableShape shape);

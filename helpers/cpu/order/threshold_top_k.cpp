@@ -54,7 +54,7 @@ ThresholdPlan::ThresholdPlan(DataType type, SortOrder order, int64_t wanted, int
   // Far more than can be allocated, and little enough that no size below overflows.
   if (k > INT64_MAX >> 12)
     fail(ErrorCode::kOutOfMemory, "out of memory: cannot keep ", k, " elements of a row");
-  limit = k + std::min(k + 64, length + 1 - k);
+  limit = k + std::min(k + 32, length + 1 - k);
   max_sorted = std::max(std::min(k + k / 3, limit), std::min(2 * k + 16, kernels::kMaxCounted));
   const int64_t max_keys = std::max(std::min(segment, sparse_length), segment / kernels::kVectorsPerBlock);
   key_bytes = padded(k == 1 ? 0 : max_keys * rule.width);

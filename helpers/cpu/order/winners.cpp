@@ -14,18 +14,27 @@ bool has_plain_rows(const TopKPass& pass, const RowBatch& batch, int64_t width) 
          batch.planes[kValues].col_step == width && batch.planes[kIndices].col_step == sizeof(int64_t);
 }
 
-template <typename T, typename Position>
-void write_plain_rows(const RowBatch batch, int64_t k, const Position* positions, int64_t row_pitch,
-                      int64_t place_pitch) {
-  for (int64_t row = 0; row < batch.rows; ++row) {
-    const T* x = kernels::as<T>(batch.planes[kX].at(row, 0));
-    T* values = kernels::as<T>(batch.planes[kValues].at(row, 0));
-    int64_t* indices = kernels::as<int64_t>(batch.planes[kIndices].at(row, 0));
-#pragma GCC unroll 4
-    for (int64_t place = 0; place < k; ++place) {
-      const int64_t position = positions[row * row_pitch + place * place_pitch];
-      values[place] = x[position];
-      indices[place] = batch.begin + position;
+/// Takes `Step` places at a time, so k must be as many. The last step may overlap the one before.
+template <int64_t Step, typename T, typename Position>
+[[gnu::noinline]] void write_plain_rows(const RowBatch& batch, int64_t k, const Position* positions,
+                                        int64_t row_pitch, int64_t place_pitch) {
+  const Plane x = batch.planes[kX];
+  const Plane values = batch.planes[kValues];
+  const Plane indices = batch.planes[kIndices];
+  const int64_t rows = batch.rows;
+  const int64_t begin = batch.begin;
+  for (int64_t next = 0; next < k; next += Step) {
+    const int64_t first = std::min(next, k - Step);
+    for (int64_t row = 0; row < rows; ++row) {
+      const T* from = kernels::as<T>(x.at(row, 0));
+      const Position* found = positions + row * row_pitch + first * place_pitch;
+#pragma GCC unroll 8
+      for (int64_t place = 0; place < Step; ++place, found += place_pitch) {
+        const int64_t position = *found;
+        kernels::as<T>(values.at(row, 0))[first + place] = from[position];
+        kernels::as<int64_t>(indices.at(row, 0))[first + place] = begin + position;
+        asm("" : "+r"(found));  // Otherwise GCC keeps a pointer for each place, and spills them.
+      }
     }
   }
 }
@@ -57,7 +66,8 @@ void write_winners(const TopKPass& pass, const RowBatch& batch, const Position* 
   const int64_t direction = pass.counts_from_end ? -1 : 1;
   const int64_t origin = pass.counts_from_end ? pass.x.shape()[pass.axis] - 1 - batch.begin : batch.begin;
   if (has_plain_rows(pass, batch, sizeof(T))) {
-    return write_plain_rows<T>(batch, pass.k, positions, row_pitch, place_pitch);
+    const auto write = pass.k >= 8 ? write_plain_rows<8, T, Position> : write_plain_rows<2, T, Position>;
+    return write(batch, pass.k, positions, row_pitch, place_pitch);
   }
   if (pass.values != nullptr) for_each_winner(batch.planes[kValues], copy_from(T(), batch.planes[kX]));
   if (pass.indices == nullptr) return;

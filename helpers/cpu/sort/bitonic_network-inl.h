@@ -19,7 +19,13 @@ namespace tadpole::kernels::HWY_NAMESPACE {
 /// Given one of a and b in each lane, the other. On 512 bits, Intel has two ports for this and one for Max.
 template <class V>
 HWY_INLINE V the_other(V one, V a, V b) {
+#if TADPOLE_HAS_AVX512 && !defined(__clang__)
+  // For the intrinsic, GCC copies an operand that it could overwrite.
+  asm("vpternlogd $0x96, %2, %1, %0" : "+v"(a.raw) : "v"(one.raw), "v"(b.raw));
+  return a;
+#else
   return hn::Xor3(one, a, b);
+#endif
 }
 
 template <class V>

@@ -131,7 +131,7 @@ Case matmul_threaded(Random& random, int64_t index) {
       {{4000, 4, 4}, {4000, 4, 4}}, {{70}, {70, 3000}},
       {{500, 600}, {600}},          {{601}, {601, 500}},
       {{1, 3, 50001}, {50001, 2}},  {{1500, 1, 64}, {1500, 64, 1}},
-      {{30001, 3}, {3, 3}}};
+      {{12001, 3}, {3, 8}}};
   const auto& [a, b] = shapes[index % shapes.size()];
   return matmul_case(random, a, b);
 }
