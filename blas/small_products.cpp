@@ -123,52 +123,81 @@ SmallMethod method_for(ProductShape shape, const NDArray& b) {
   return suits_dots && shape.depth >= 4 ? SmallMethod::kDots : SmallMethod::kRows;
 }
 
-void multiply_stacks(const NDArray& a, const NDArray& b, const NDArray& out) {
-  const ProductShape shape = product_shape(a, out);
-  const DataType accumulator = accumulator_of(out.dtype());
-  const SmallMethod method = method_for(shape, b);
-  const SmallKernel kernel = small_kernel(accumulator, method, shape);
-  const bool by_dots = method == SmallMethod::kDots;
-  const StackedOperand sums(out, accumulator, !by_dots, {accumulator, out.dtype()});
-  const StackedOperand left(a, accumulator, by_dots, {a.dtype(), accumulator});
-  const StackedOperand right(by_dots ? transposed(b) : b, accumulator, true, {b.dtype(), accumulator});
+/// One batch of small products. It writes nothing until it runs, and then allocates nothing.
+class StackedProduct {
+ public:
+  StackedProduct(const NDArray& a, const NDArray& b, const NDArray& out)
+      : shape_(product_shape(a, out)),
+        accumulator_(accumulator_of(out.dtype())),
+        method_(method_for(shape_, b)),
+        kernel_(small_kernel(accumulator_, method_, shape_)),
+        sums_(out, accumulator_, !by_dots(), {accumulator_, out.dtype()}),
+        left_(a, accumulator_, by_dots(), {a.dtype(), accumulator_}),
+        right_(by_dots() ? transposed(b) : b, accumulator_, true, {b.dtype(), accumulator_}),
+        plan_(batch_plan(out, a, b)) {
+    const int64_t bytes_each = sums_.matrix_bytes() + left_.matrix_bytes() + right_.matrix_bytes();
+    const int64_t matrices = out.size() / (shape_.rows * shape_.cols);
+    const int64_t most = std::clamp<int64_t>(kStackBytes / bytes_each, 1, matrices);
+    const int64_t tile_cols = std::min(most, plan_.cols().length);
+    tile_ = {most / tile_cols, tile_cols};
+    // Starting a product takes about as long as moving a cache line.
+    split_ = split_work(plan_.tile_count(tile_), saturating_product(matrices, bytes_each + kCacheLineBytes));
+    left_at_ = sums_.scratch_bytes(most);
+    right_at_ = left_at_ + left_.scratch_bytes(most);
+    scratch_bytes_ = right_at_ + right_.scratch_bytes(most);
+  }
 
-  const LoopPlan plan = batch_plan(out, a, b);
-  const int64_t bytes_each = sums.matrix_bytes() + left.matrix_bytes() + right.matrix_bytes();
-  const int64_t matrices = out.size() / (shape.rows * shape.cols);
-  const int64_t most = std::clamp<int64_t>(kStackBytes / bytes_each, 1, matrices);
-  const int64_t tile_cols = std::min(most, plan.cols().length);
-  const TileShape tile_shape{most / tile_cols, tile_cols};
-  const int64_t left_at = sums.scratch_bytes(most);
-  const int64_t right_at = left_at + left.scratch_bytes(most);
+  int workers() const { return split_.workers; }
+  int64_t scratch_bytes() const { return scratch_bytes_; }
 
-  const WorkSplit split =
-      split_work(plan.tile_count(tile_shape), saturating_product(matrices, bytes_each + 64));
-  WorkerScratch scratch(split.workers, right_at + right.scratch_bytes(most));
-  parallel_for(split, [&](int64_t begin, int64_t end, int worker) {
-    std::byte* block = scratch.block(worker);
-    plan.for_each_tile(tile_shape, begin, end, [&](const Tile& tile) {
-      const bool is_tall = tile.rows > tile.cols;
-      const OperandBytes& along = (is_tall ? plan.rows() : plan.cols()).stride;
-      const OperandBytes& across = (is_tall ? plan.cols() : plan.rows()).stride;
-      const int64_t count = std::max(tile.rows, tile.cols);
-      for (int64_t line = 0; line < std::min(tile.rows, tile.cols); ++line) {
-        const auto stack = [&](const StackedOperand& operand, size_t n) {
-          return operand.at(tile.offset[n] + line * across[n], along[n]);
-        };
-        kernel(sums.staged(stack(sums, 0), block), left.read(stack(left, 1), count, block + left_at),
-               right.read(stack(right, 2), count, block + right_at), shape, count);
-        sums.write(stack(sums, 0), count, block);
-      }
+  void run(WorkerScratch& scratch) const {
+    parallel_for(split_, [&](int64_t begin, int64_t end, int worker) {
+      plan_.for_each_tile(tile_, begin, end,
+                          [&](const Tile& tile) { multiply(tile, scratch.block(worker)); });
     });
-  });
-}
+  }
+
+ private:
+  bool by_dots() const { return method_ == SmallMethod::kDots; }
+
+  /// The inner loop runs along the longer side of a tile of the batch.
+  void multiply(const Tile& tile, std::byte* scratch) const {
+    const bool is_tall = tile.rows > tile.cols;
+    const OperandBytes& along = (is_tall ? plan_.rows() : plan_.cols()).stride;
+    const OperandBytes& across = (is_tall ? plan_.cols() : plan_.rows()).stride;
+    const int64_t count = std::max(tile.rows, tile.cols);
+    for (int64_t line = 0; line < std::min(tile.rows, tile.cols); ++line) {
+      const auto stack = [&](const StackedOperand& operand, size_t n) {
+        return operand.at(tile.offset[n] + line * across[n], along[n]);
+      };
+      kernel_(sums_.staged(stack(sums_, 0), scratch), left_.read(stack(left_, 1), count, scratch + left_at_),
+              right_.read(stack(right_, 2), count, scratch + right_at_), shape_, count);
+      sums_.write(stack(sums_, 0), count, scratch);
+    }
+  }
+
+  ProductShape shape_;
+  DataType accumulator_;
+  SmallMethod method_;
+  SmallKernel kernel_;
+  StackedOperand sums_;
+  StackedOperand left_;
+  StackedOperand right_;
+  LoopPlan plan_;
+  TileShape tile_{};
+  WorkSplit split_{};
+  int64_t left_at_ = 0;
+  int64_t right_at_ = 0;
+  int64_t scratch_bytes_ = 0;
+};
 
 /// Turns the product over if vectors would otherwise run against the grain.
 void multiply_with_the_grain(const NDArray& a, const NDArray& b, const NDArray& out) {
-  if (runs_down_columns(product_shape(a, out).cols == 1 ? a : out))
-    return multiply_stacks(transposed(b), transposed(a), transposed(out));
-  multiply_stacks(a, b, out);
+  const StackedProduct product = runs_down_columns(product_shape(a, out).cols == 1 ? a : out)
+                                     ? StackedProduct(transposed(b), transposed(a), transposed(out))
+                                     : StackedProduct(a, b, out);
+  WorkerScratch scratch(product.workers(), product.scratch_bytes());
+  product.run(scratch);
 }
 
 /// A new batch axis of `count` matrices with `rows` rows, each `shift` rows below the last.
@@ -185,6 +214,21 @@ NDArray in_bands(const NDArray& matrices, int64_t count, int64_t rows, int64_t s
   return matrices.view(shape, strides);
 }
 
+/// The last band has from one row to as many as the others.
+void multiply_in_bands(const NDArray& a, const NDArray& b, const NDArray& out) {
+  const auto [rows, cols, depth] = product_shape(a, out);
+  const int row_axis = out.rank() - 2;
+  const int64_t count = (rows - 1) / kMaxSmallRows;
+  const int64_t rest = rows - count * kMaxSmallRows;
+  const StackedProduct bands(in_bands(a, count, kMaxSmallRows, kMaxSmallRows), in_bands(b, count, depth, 0),
+                             in_bands(out, count, kMaxSmallRows, kMaxSmallRows));
+  const StackedProduct last(a.slice(row_axis, rows - rest, rest), b, out.slice(row_axis, rows - rest, rest));
+  WorkerScratch scratch(std::max(bands.workers(), last.workers()),
+                        std::max(bands.scratch_bytes(), last.scratch_bytes()));
+  bands.run(scratch);
+  last.run(scratch);
+}
+
 }  // namespace
 
 bool multiply_small(const NDArray& a, const NDArray& b, const NDArray& out) {
@@ -199,13 +243,7 @@ bool multiply_small(const NDArray& a, const NDArray& b, const NDArray& out) {
   if (row_bytes < kMinRowBytesOfTall || row_bytes > kMaxRowBytesOfTall || depth > kMaxDepthOfTall)
     return false;
   if (out.rank() == kMaxRank || runs_down_columns(a) || runs_down_columns(out)) return false;
-  const int64_t bands = rows / kMaxSmallRows;
-  const int64_t rest = rows % kMaxSmallRows;
-  multiply_stacks(in_bands(a, bands, kMaxSmallRows, kMaxSmallRows), in_bands(b, bands, depth, 0),
-                  in_bands(out, bands, kMaxSmallRows, kMaxSmallRows));
-  const int row_axis = out.rank() - 2;
-  if (rest > 0)
-    multiply_stacks(a.slice(row_axis, rows - rest, rest), b, out.slice(row_axis, rows - rest, rest));
+  multiply_in_bands(a, b, out);
   return true;
 }
 
