@@ -23,18 +23,26 @@ template <int64_t Step, typename T, typename Position>
   const Plane indices = batch.planes[kIndices];
   const int64_t rows = batch.rows;
   const int64_t begin = batch.begin;
-  for (int64_t next = 0; next < k; next += Step) {
+  const auto write_step = [=](int64_t row, int64_t next) {
     const int64_t first = std::min(next, k - Step);
-    for (int64_t row = 0; row < rows; ++row) {
-      const T* from = kernels::as<T>(x.at(row, 0));
-      const Position* found = positions + row * row_pitch + first * place_pitch;
+    const T* from = kernels::as<T>(x.at(row, 0));
+    const Position* found = positions + row * row_pitch + first * place_pitch;
 #pragma GCC unroll 8
-      for (int64_t place = 0; place < Step; ++place, found += place_pitch) {
-        const int64_t position = *found;
-        kernels::as<T>(values.at(row, 0))[first + place] = from[position];
-        kernels::as<int64_t>(indices.at(row, 0))[first + place] = begin + position;
-        asm("" : "+r"(found));  // Otherwise GCC keeps a pointer for each place, and spills them.
-      }
+    for (int64_t place = 0; place < Step; ++place, found += place_pitch) {
+      const int64_t position = *found;
+      kernels::as<T>(values.at(row, 0))[first + place] = from[position];
+      kernels::as<int64_t>(indices.at(row, 0))[first + place] = begin + position;
+      asm("" : "+r"(found));  // Otherwise GCC keeps a pointer for each place, and spills them.
+    }
+  };
+  // Rows of a cache line at most are still written in order if the longer loop is the inner one.
+  if (k <= 8) {
+    for (int64_t next = 0; next < k; next += Step) {
+      for (int64_t row = 0; row < rows; ++row) write_step(row, next);
+    }
+  } else {
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t next = 0; next < k; next += Step) write_step(row, next);
     }
   }
 }
