@@ -68,7 +68,7 @@ void expect_the_bits_of_the_definition() {
   for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
     setting.apply();
     for (const auto& [op, function, exact] : kApproximations) {
-      const std::vector<Real> results = tadpole::find_op(op).run({x}).at(0).to_vector<Real>();
+      const std::vector<Real> results = tadpole::find_op(op).run({x}).at(0).template to_vector<Real>();
       for (size_t i = 0; i < values.size(); ++i) {
         const Real wanted = tadpole::math::evaluate(function, values[i]);
         ASSERT_TRUE(std::isnan(wanted)
