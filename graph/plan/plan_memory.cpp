@@ -29,13 +29,14 @@ void choose_views(Plan& plan) {
 void choose_layouts(Plan& plan) {
   std::vector<bool> needs_c_order(plan.values.size());
   for (const size_t output : plan.outputs) needs_c_order[output] = true;
-  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
-    const detail::OpTraits& traits = step->op->traits;
-    step->keeps_layout =
-        traits.axis_order != nullptr && !needs_c_order[step->outputs[0]] && !takes_packed_mask(*step);
-    if (step->keeps_layout || traits.reads_only_shape) continue;
-    if (traits.suits_any_layout != nullptr && traits.suits_any_layout(step->arguments.ints)) continue;
-    for (const size_t input : step->inputs) needs_c_order[input] = true;
+  for (size_t index = plan.steps.size(); index-- > 0;) {
+    Step& step = plan.steps[index];
+    const detail::OpTraits& traits = step.op->traits;
+    step.keeps_layout =
+        traits.axis_order != nullptr && !needs_c_order[step.outputs[0]] && !takes_packed_mask(step);
+    if (step.keeps_layout || traits.reads_only_shape) continue;
+    if (traits.suits_any_layout != nullptr && traits.suits_any_layout(step.arguments.ints)) continue;
+    for (const size_t input : step.inputs) needs_c_order[input] = true;
   }
 }
 
