@@ -5,24 +5,17 @@
 #include <cstring>
 #include <span>
 
+#include "helpers/cpu/order/candidate_scratch.h"
 #include "helpers/cpu/order/candidate_sort.h"
 #include "runtime/allocation.h"
 
 namespace tadpole::blas {
 namespace {
 
+using cpu::column_bytes;
+using cpu::kGroupsPerWinner;
+using cpu::padded;
 using kernels::Candidates;
-
-// With this many groups for each of the k, a floor admits about 15% more than k items.
-constexpr int64_t kGroupsPerWinner = 4;
-
-int64_t padded(int64_t bytes) {
-  return round_up(bytes + kernels::kKeyPaddingBytes, kCacheLineBytes);
-}
-
-int64_t column_bytes(int64_t candidates) {
-  return padded((candidates + kernels::kCollectOvershoot) * 8);
-}
 
 KeyRule rule_for(DataType scores, Ranking ranking) {
   KeyRule rule(scores, ranking == Ranking::kSmallest ? SortOrder::kSmallest : SortOrder::kLargest);
@@ -57,11 +50,7 @@ int64_t BestPlan::work_bytes(int64_t tile_items) const {
 // The first floor is the key of the worst infinity, which is above those of a masked item and an unwanted
 // NaN.
 BestItems::BestItems(const BestPlan& plan, std::byte* state, std::byte* work)
-    : plan_(&plan),
-      work_(work),
-      list_{reinterpret_cast<int64_t*>(state), reinterpret_cast<int64_t*>(state + column_bytes(plan.limit)),
-            0},
-      floor_(-plan.rule.infinity) {}
+    : plan_(&plan), work_(work), list_(cpu::empty_list(state, plan.limit)), floor_(-plan.rule.infinity) {}
 
 void BestItems::add_tile(const std::byte* scores, ItemList items, const uint64_t* allowed) {
   const BestPlan& plan = *plan_;

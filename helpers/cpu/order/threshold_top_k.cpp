@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "helpers/cpu/order/candidate_scratch.h"
 #include "helpers/cpu/order/candidate_sort.h"
 #include "runtime/allocation.h"
 #include "runtime/parallel.h"
@@ -12,30 +13,13 @@ namespace tadpole::cpu {
 namespace {
 
 using kernels::Candidates;
-using kernels::kKeyPaddingBytes;
 using kernels::kPrefetchBytes;
 
 constexpr int64_t kMinSegment = int64_t{1} << 18;
 
-// With this many groups for each of the k, a floor admits about 15% more than k elements.
-constexpr int64_t kGroupsPerWinner = 4;
-
 /// How many keys more than k may reach a floor.
 int64_t slack_for(int64_t k) {
   return std::min(k / 8, 16 + k / 64) + 1;
-}
-
-int64_t padded(int64_t bytes) {
-  return round_up(bytes + kKeyPaddingBytes, kCacheLineBytes);
-}
-
-int64_t column_bytes(int64_t candidates) {
-  return padded((candidates + kernels::kCollectOvershoot) * 8);
-}
-
-Candidates empty_list(std::byte* scratch, int64_t capacity) {
-  return {reinterpret_cast<int64_t*>(scratch), reinterpret_cast<int64_t*>(scratch + column_bytes(capacity)),
-          0};
 }
 
 }  // namespace
