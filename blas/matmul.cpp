@@ -158,9 +158,6 @@ void tadpole::cpu::batched_matmul(const NDArray& a, const NDArray& b, const NDAr
                                   bool /*allow_tf32*/) {
   using namespace blas;  // NOLINT(google-build-using-namespace)
   if (multiply_small(a, b, out) || multiply_in_depth_pieces(a, transposed(b), out)) return;
-  const Plane plane = matrix_plane(out);
-  if (plane.row_step != 0 && std::abs(plane.row_step) < std::abs(plane.col_step)) {
-    return multiply_in_tiles(transposed(b), a, transposed(out));
-  }
+  if (runs_down_columns(out)) return multiply_in_tiles(transposed(b), a, transposed(out));
   multiply_in_tiles(a, transposed(b), out);
 }

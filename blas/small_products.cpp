@@ -1,6 +1,5 @@
 #include "blas/small_products.h"
 
-#include <cstdlib>
 #include <utility>
 
 #include "array/slicing.h"
@@ -110,11 +109,6 @@ LoopPlan batch_plan(const NDArray& out, const NDArray& a, const NDArray& b) {
   };
   const std::array views{heads(out), heads(a), heads(b)};
   return {{views.data(), &views[1], &views[2]}, LoopOrder::kLogical};
-}
-
-bool runs_down_columns(const NDArray& matrices) {
-  const Plane plane = matrix_plane(matrices);
-  return plane.row_step != 0 && std::abs(plane.row_step) < std::abs(plane.col_step);
 }
 
 /// An inner product ends in a sum across lanes, which a short depth does not repay.

@@ -1,6 +1,7 @@
 #include "blas/tile_multiplier.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "helpers/cpu/loop/gather_rows.h"
@@ -48,6 +49,11 @@ Plane matrix_plane(const NDArray& array) {
     return array.size() > 0 && array.shape()[axis] > 1 ? array.strides()[axis] * array.item_size() : 0;
   };
   return {array.bytes(), step(array.rank() - 2), step(array.rank() - 1)};
+}
+
+bool runs_down_columns(const NDArray& matrices) {
+  const Plane plane = matrix_plane(matrices);
+  return plane.row_step != 0 && std::abs(plane.row_step) < std::abs(plane.col_step);
 }
 
 std::optional<BlasMatrix> blas_layout(const NDArray& array, DataType type, int64_t rows, int64_t cols) {

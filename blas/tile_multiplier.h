@@ -30,6 +30,9 @@ int64_t tile_traffic(int64_t rows, int64_t cols, int64_t depth, int64_t width);
 /// The last two axes of an array.
 Plane matrix_plane(const NDArray& array);
 
+/// Whether neighbours in a column lie closer in memory than neighbours in a row.
+bool runs_down_columns(const NDArray& matrices);
+
 /// How gemm can take any rectangle of up to `rows` by `cols` of an array's last two axes where it lies, if it
 /// can. The data pointer is null.
 std::optional<BlasMatrix> blas_layout(const NDArray& array, DataType type, int64_t rows, int64_t cols);
