@@ -108,7 +108,10 @@ void penalize(const NDArray& logits, const NDArray& history, const Penalties& pe
   const FlatInput presence(penalties.presence);
   const KeyedValues sorted = sort_by_token(ids.numbers(), row_length, vocabulary, out.device());
   SamplingValues values(logits.shape());
-  values.add(Setting::kRepetition, repetition.numbers()).add_history(ids.numbers());
+  values.add(Setting::kRepetition, repetition.numbers())
+      .add(Setting::kFrequency, frequency.numbers())
+      .add(Setting::kPresence, presence.numbers())
+      .add_history(ids.numbers());
   values.guard(history.shape(), [&](const int32_t* seen_bad) {
     if (out.size() == 0) return;
     if (!same_elements(logits, out))

@@ -20,6 +20,8 @@ constexpr SettingText kSettingTexts[] = {
     {"top_p", "above 0 and at most 1"},
     {"min_p", "0 to 1"},
     {"repetition", "above 0"},
+    {"frequency", "a number"},
+    {"presence", "a number"},
 };
 
 }  // namespace

@@ -30,7 +30,7 @@ inline constexpr int64_t kMaxVocabulary = (int64_t{1} << (64 - kWeightBits)) - 1
 
 inline constexpr float kNoLogprob = std::bit_cast<float>(0x7FC0'0000U);
 
-enum class Setting : uint8_t { kUniform, kTemperature, kTopP, kMinP, kRepetition };
+enum class Setting : uint8_t { kUniform, kTemperature, kTopP, kMinP, kRepetition, kFrequency, kPresence };
 
 constexpr bool in_range(Setting setting, double value) {
   switch (setting) {
@@ -44,6 +44,9 @@ constexpr bool in_range(Setting setting, double value) {
       return value >= 0 && value <= 1;
     case Setting::kRepetition:
       return value > 0;
+    case Setting::kFrequency:
+    case Setting::kPresence:
+      return value == value;
   }
   return false;
 }

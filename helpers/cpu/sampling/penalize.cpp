@@ -103,6 +103,8 @@ void penalize(const NDArray& logits, const NDArray& history, const Penalties& pe
   const RowSetting frequency(penalties.frequency, 0);
   const RowSetting presence(penalties.presence, 0);
   repetition.check(Setting::kRepetition);
+  frequency.check(Setting::kFrequency);
+  presence.check(Setting::kPresence);
   if (history.size() == 0) return copy(logits, out);
   const Rows rows(out);
   const RangeReader reader(history, DataType::kInt64);

@@ -134,14 +134,11 @@ std::vector<Refusal> refusals() {
         {"filter_logits", {logits, second_row(name, value)}, {}, {name, "row 1"}, {}, {}, logits});
     table.push_back({"sample", {logits, uniform, setting(name, value)}, {}, {name, "row 0"}, {}, {}, tokens});
   }
-  for (const long double value : {0.0L, -2.0L, kNaN}) {
-    table.push_back({"penalize",
-                     {logits, history, second_row("repetition", value)},
-                     {},
-                     {"repetition", "row 1"},
-                     {},
-                     {},
-                     logits});
+  const std::vector<std::pair<const char*, long double>> bad_penalties{
+      {"repetition", 0}, {"repetition", -2}, {"repetition", kNaN}, {"frequency", kNaN}, {"presence", kNaN}};
+  for (const auto& [name, value] : bad_penalties) {
+    table.push_back(
+        {"penalize", {logits, history, second_row(name, value)}, {}, {name, "row 1"}, {}, {}, logits});
   }
   const auto bad_id = [&](Type type, long double id, const char* text) {
     table.push_back(
