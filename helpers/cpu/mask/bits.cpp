@@ -66,7 +66,7 @@ HWY_INLINE void list_dense_word(uint32_t* out, uint64_t word, uint32_t base) {
 #if TADPOLE_HAS_AVX512
     const auto lanes = compress_lanes(d, hn::Iota(d, 0), bits);
 #else
-    const auto lanes = load_widened(d, kSetBitTable[bits].data());
+    const auto lanes = load_widened(d, kPartitionTable[bits].data());
 #endif
     hn::StoreU(hn::Add(lanes, start), d, out);
     start = hn::Add(start, hn::Set(d, kStep));

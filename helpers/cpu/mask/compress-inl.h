@@ -6,7 +6,7 @@
 #define TADPOLE_KERNELS_COMPRESS_INL_H
 #endif
 
-#include "helpers/cpu/mask/set_bit_table.h"
+#include "helpers/cpu/simd/partition_table.h"
 #include "helpers/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -17,7 +17,7 @@ template <typename T>
 using CompressTag = hn::CappedTag<T, TADPOLE_HAS_AVX512 ? 16 : 8>;
 
 /// Always in a register: the form that compresses into memory is very slow on Zen 4. Without AVX-512 it uses
-/// kSetBitTable, because Highway 1.0.3 copies its own tables to the stack on each call.
+/// kPartitionTable, because Highway 1.0.3 copies its own tables to the stack on each call.
 template <class D>
 HWY_INLINE hn::Vec<D> compress_lanes([[maybe_unused]] D d, hn::Vec<D> values,
                                      [[maybe_unused]] uint64_t bits) {
@@ -33,7 +33,7 @@ HWY_INLINE hn::Vec<D> compress_lanes([[maybe_unused]] D d, hn::Vec<D> values,
     return hn::TruncateTo(d, compress_lanes(wide, hn::PromoteTo(wide, values), bits));
   }
 #elif TADPOLE_HAS_VECTORS
-  const auto lanes = load_widened(d, kSetBitTable[bits].data());
+  const auto lanes = load_widened(d, kPartitionTable[bits].data());
   if constexpr (sizeof(T) == 1) {
     return hn::TableLookupBytes(values, lanes);
   } else if constexpr (sizeof(T) == 2) {

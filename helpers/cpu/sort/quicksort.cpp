@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "helpers/cpu/simd/dispatch.h"
+#include "helpers/cpu/simd/partition_table.h"
 #include "helpers/cpu/simd/prefetch.h"
-#include "helpers/cpu/sort/partition_table.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "helpers/cpu/sort/quicksort.cpp"
