@@ -36,9 +36,23 @@ OPERANDS = {
     "pads": np.int64([[1, 0], [2, 1]]),
     "ones": np.int64([1, 1]),
     "k": np.int64(2),
+    "one": np.int64(1),
+    "last": np.int64(9),
+    "lengths": np.int64([2, 3]),
+    "half": np.float32(0.5),
+    "chances": np.float32([0.25, 0.75]),
+    "halves": np.float16([[1, -2, 3], [0.5, 5, -6]]),
+    "codes": np.uint8([[1, 200, 3], [0, 5, 255]]),
+    "bits": np.uint8([[0b1010], [0b0110]]),
+    "word": np.int32([0b101]),
+    "boxes": np.float32([[[0, 0, 2, 2], [0, 0, 2, 3], [5, 5, 6, 6]]]),
+    "scores": np.float32([[[0.9, 0.8, 0.7], [0.1, 0.6, 0.7]]]),
 }
 MASKS = dict.fromkeys(["begin_mask", "ellipsis_mask", "end_mask", "new_axis_mask", "shrink_axis_mask"], 0)
-# Ops, their inputs and their arguments.
+PACKED = {"packed": True, "bit_offset": 1}
+SETTINGS = ("pads", "k", "ones", "rows", "one", "last", "lengths", "half")
+OUTPUTS = {"top_k": 2, "matmul_top_k": 2, "nearest": 2, "sample": 2, "unique": 4}
+# Ops, their inputs and their arguments. A dash skips an input.
 CALLS = [
     ("add subtract multiply equals not_equals less less_equal greater greater_equal", "x y", {}),
     ("boolean_and boolean_or", "mask mask", {}),
@@ -70,6 +84,40 @@ CALLS = [
     ("slice", "x ones ones", {}),
     ("strided_slice", "x", {"begin": [0, 2], "end": [2, 0], "strides": [1, -1], **MASKS}),
     ("strided_slice", "x ones rows ones", {}),
+    ("divide fmod remainder maximum minimum", "x y", {}),
+    ("divide remainder", "places k", {}),
+    ("abs negative exp log sqrt sigmoid shape unique", "x", {}),
+    ("exp softmax sort", "halves", {}),
+    ("cast", "x", {"dtype": "bfloat16"}),
+    ("softmax log_softmax", "x", {"axis": 0}),
+    ("cumsum", "x", {"axis": 1, "exclusive": True, "reverse": False}),
+    ("reduce_sum reduce_mean reduce_min reduce_max", "x", {"axes": [1], "keep_dims": True}),
+    ("sort argsort", "x", {"axis": 0, "descending": True}),
+    ("searchsorted", "y x", {"right": True}),
+    ("arange", "one last k", {}),
+    ("concat", "x y halves", {"axis": 1}),
+    ("broadcast_to", "x", {"shape": [2, 2, 3]}),
+    ("broadcast_to reshape", "x lengths", {}),
+    ("gather gather_elements", "x places half", {"axis": 1}),
+    ("scatter_nd_update", "x points y", {"reduction": "mean", "skip_outside": True}),
+    ("pad", "x pads half", {"mode": "constant"}),
+    ("pad", "x pads", {"mode": "wrap"}),
+    ("onehot", "rows - half", {"depth": 2}),
+    ("pack_bits", "mask", {}),
+    ("unpack_bits", "bits", {"length": 5, "bit_offset": 1}),
+    ("nonzero", "bits", {"length": 5, **PACKED}),
+    ("boolean_mask", "x bits", PACKED),
+    ("where", "bits x y", PACKED),
+    ("top_k", "x - bits", {"k": 3, **PACKED}),
+    ("matmul_top_k", "x y rows k", {}),
+    ("nearest", "x y - chances rows", {"k": 1, "metric": "cosine"}),
+    ("nearest", "x halves word - - k", {"metric": "l2", **PACKED}),
+    ("nearest", "codes codes", {"k": 2, "metric": "hamming"}),
+    ("non_max_suppression", "boxes scores", {"max_output": 2, "iou_threshold": 0.5, "center_boxes": True}),
+    ("non_max_suppression", "boxes scores k half half", {}),
+    ("filter_logits", "x half k half half mask", {}),
+    ("sample", "x chances chances - half - bits", PACKED),
+    ("penalize", "x places chances half half", {}),
 ]
 EXTREMES = [0, 1, -1, -2, 33, 2**16, 2**31 - 1, 2**31, 2**32, 2**62, 2**63 - 1, -(2**63)]
 
@@ -102,7 +150,7 @@ def shard_index_seeds():
 
 
 def safetensors_seeds():
-    for (code, dtype), shape in itertools.product(TYPES.items(), SHAPES):
+    for (code, dtype), shape in itertools.product([*TYPES.items(), ("u2", "BF16")], SHAPES):
         header, data = {"__metadata__": {"format": "np"}}, b""
         for name in "ab":
             start = len(data)
@@ -115,7 +163,7 @@ def safetensors_seeds():
 def graph_of(op, names, arguments, constants):
     """The op, and a fused comparison of its result. The operands that are not constants are inputs."""
     graph = {"inputs": {}, "constants": {}}
-    for name in names:
+    for name in filter(None, names):
         value = OPERANDS[name]
         if name in constants:
             graph["constants"][name] = {"type": value.dtype.name, "value": value.tolist()}
@@ -133,7 +181,7 @@ def graph_of(op, names, arguments, constants):
         {
             "op": op,
             "inputs": ["made", *names[1:]],
-            "outputs": ["r", "i"] if "top_k" in op else ["r"],
+            "outputs": ["r", "i", "j", "l"][: OUTPUTS.get(op, 1)],
             "args": arguments,
         },
         {"op": "equals", "inputs": ["r", "r"], "outputs": ["same"]},
@@ -142,16 +190,46 @@ def graph_of(op, names, arguments, constants):
     return {**graph, "outputs": ["out"]}
 
 
+def planned_graph(rows):
+    """What a plan rewrites: views, a chain to fuse, and computed lengths. One node names its inputs."""
+    nodes = [
+        ("permute", ["x"], "turned", {"axes": [1, 0]}),
+        ("multiply", ["turned", "two"], "scaled", {}),
+        ("sigmoid", ["scaled"], "soft", {}),
+        ("less", ["soft", "turned"], "low", {}),
+        ("where", {"cond": "low", "x": "soft", "y": "scaled"}, "chosen", {}),
+        ("cast", ["chosen"], "narrow", {"dtype": "float16"}),
+        ("shape", ["x"], "lengths", {}),
+        ("slice", ["lengths"], "rows", {"begin": [0], "size": [1]}),
+        ("concat", {"inputs": ["rows", "rest"]}, "target", {}),
+        ("reshape", ["narrow", "target"], "out", {}),
+    ]
+    return {
+        "inputs": {"x": {"type": "float32", "shape": [rows, 70]}},
+        "constants": {
+            "two": {"type": "bfloat16", "value": 2},
+            "rest": {"type": "int64", "value": [-1], "shape": [1]},
+        },
+        "nodes": [{"op": op, "inputs": ins, "outputs": [out], "args": args} for op, ins, out, args in nodes],
+        "outputs": ["out", "soft"],
+    }
+
+
 def graph_seeds():
-    for ops, names, arguments in CALLS:
-        for op, constants in itertools.product(ops.split(), [(), OPERANDS, ("pads", "k", "ones", "rows")]):
-            yield json.dumps(graph_of(op, names.split(), arguments, constants)).encode()
+    for ops, inputs, arguments in CALLS:
+        names = [None if name == "-" else name for name in inputs.split()]
+        for op, constants in itertools.product(ops.split(), [(), OPERANDS, SETTINGS]):
+            yield json.dumps(graph_of(op, names, arguments, constants)).encode()
+    for rows in 50, "n":
+        yield json.dumps(planned_graph(rows)).encode()
 
 
 def dictionary():
     """Tokens for the fuzzer to splice in, in libFuzzer's syntax."""
     words = [op for ops, _, _ in CALLS for op in ops.split()] + [np.dtype(code).name for code in TYPES]
-    tokens = [word.encode() for word in [*words, "bfloat16", '"nan"', '"file"', "1e999", *map(str, EXTREMES)]]
+    words += sorted({name for _, _, arguments in CALLS for name in arguments})
+    words += ["bfloat16", "BF16", "weight_map", "../", "null", '"nan"', '"-inf"', '"file"', "1e999"]
+    tokens = [word.encode() for word in [*words, *map(str, EXTREMES)]]
     tokens += [number.to_bytes(8, "little", signed=True) for number in EXTREMES]
     return "".join('"' + "".join(f"\\x{byte:02x}" for byte in token) + '"\n' for token in tokens)
 
