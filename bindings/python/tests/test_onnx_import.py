@@ -94,6 +94,10 @@ def test_sparse_constants(indices):
     model = model_of("y = Identity(w)")
     model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, indices, [2, 3]))
     assert Graph.from_onnx(model).run({})[0].tolist() == [[0, 7, 0], [0, 0, 8]]
+    model.graph.sparse_initializer[0].dims[0] = 1
+    assert reasons(model) == ["value 'w': a sparse tensor has an index outside its shape, [1, 3]"]
+    model.graph.sparse_initializer[0].values.CopyFrom(onnx.numpy_helper.from_array(np.float32([7]), "w"))
+    assert "has values of shape [1] and int64 indices of shape [2" in reasons(model)[0]
     model.graph.sparse_initializer[0].dims[0] = 2**40
     assert "expected at most" in reasons(model)[0]
 
@@ -105,6 +109,24 @@ def test_local_functions_are_inlined():
         <domain: "mine", opset_import: ["": 18]> Twice (a) => (b) { b = Add(a, a) }
     """)
     np.testing.assert_array_equal(Graph.from_onnx(model).run({"x": X})[0], 2 * X)
+
+
+@pytest.mark.parametrize(("last", "message"), [("Neg", "more than 64 MiB"), ("mine.F0", "calls itself")])
+def test_functions_that_multiply_are_refused(last, message):
+    header = '<domain: "mine", opset_import: ["": 18, "mine": 1]>'
+    model = model_of("y = mine.F0(x)", "float x", opset=18)
+    model.opset_import.add(domain="mine", version=1)
+    for n, callee in enumerate([*(f"mine.F{n}" for n in range(1, 50)), last]):
+        text = f"{header} F{n} (a) => (c) {{ b = {callee}(a)\n c = {callee}(b) }}"
+        model.functions.append(onnx.parser.parse_function(text))
+    with pytest.raises(ValueError, match=f"functions cannot be inlined: .*{message}"):
+        Graph.from_onnx(model)
+
+
+def test_inference_does_not_follow_a_shape_that_keeps_doubling():
+    doubling = [f"t{n + 1} = Concat<axis=0>(t{n}, t{n})" for n in range(50)]
+    model = model_of("\n".join(["t0 = Shape(x)", *doubling, "y = Neg(t50)"]), "float[n] x")
+    assert Graph.from_onnx(model, ["t50"]).inputs == (GraphInput("t50", "int64", (2**50,)),)
 
 
 def test_a_cut_leaves_out_other_nodes_and_their_weights(tmp_path):
@@ -231,6 +253,22 @@ def test_a_malformed_model_is_refused(body, message):
         Graph.from_onnx(model_of(body, "float[2, 3] x", four=[4], zero=0))
 
 
+def test_a_fault_that_only_the_plan_finds_is_a_refusal_too():
+    model = model_of("t = Expand(c, shape)\n y = Gather(t, at)", c=[1], shape=[5000], at=[6000])
+    assert re.match("as a whole: .*is 6000", reasons(model)[0])
+
+
+def test_only_the_names_of_inputs_and_outputs_must_be_utf8():
+    def garbled(name):
+        model = model_of("MID = Add(IN_, ONE)\n OUT = Neg(MID)", "float IN_", "OUT", ONE=np.float32(1))
+        return onnx.ModelProto.FromString(model.SerializeToString().replace(name, b"\xff\xfe\xfd"))
+
+    assert reasons(garbled(b"IN_")) == [r"input b'\xff\xfe\xfd': its name is not UTF-8"]
+    assert reasons(garbled(b"OUT")) == [r"output b'\xff\xfe\xfd': its name is not UTF-8"]
+    assert Graph.from_onnx(garbled(b"MID")).run({"IN_": 2}) == (-3,)
+    assert "its type or its rank is unknown" in reasons(garbled(b"ONE"), inputs=["MID"])[0]
+
+
 def test_an_output_with_no_name_is_refused():
     model = model_of("y = Neg(x)", "float x")
     model.graph.output.add()
@@ -303,7 +341,7 @@ def test_the_command_writes_a_file_that_runs_without_python(tmp_path):
     assert command(model).returncode == 2
 
 
-@pytest.mark.parametrize("target", ["model", "link", "other.onnx", "model.onnx.data", "graph.json"])
+@pytest.mark.parametrize("target", ["model", "link", "weights", "w.tpg", "other.onnx", "graph.json"])
 def test_the_command_spares_the_model_and_files_of_other_formats(tmp_path, capsys, target):
     contents = model_of("y = Neg(x)", "float x").SerializeToString()
     (tmp_path / "link").symlink_to("model")
@@ -312,6 +350,14 @@ def test_the_command_spares_the_model_and_files_of_other_formats(tmp_path, capsy
     assert import_onnx([str(tmp_path / "model"), "-o", str(tmp_path / target)]) == 1
     assert f"{target}': -o " in capsys.readouterr().err
     assert (tmp_path / target).read_bytes() == contents
+
+
+def test_the_command_replaces_an_empty_file_or_a_graph_file(tmp_path):
+    (tmp_path / "out").touch()
+    for name in "ab":
+        onnx.save(model_of(f"{name} = Neg(x)", "float x", name), tmp_path / "model.onnx")
+        assert import_onnx([str(tmp_path / "model.onnx"), "-o", str(tmp_path / "out")]) == 0
+        assert Graph.load(tmp_path / "out").outputs == (name,)
 
 
 def test_onnx_is_needed_only_to_import():

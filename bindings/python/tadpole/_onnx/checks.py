@@ -6,8 +6,8 @@ import numpy as np
 import onnx
 
 from tadpole._onnx.emitter import Tensor
-from tadpole._onnx.model import domain_of
 from tadpole._onnx.node import CONVERTERS, NEWEST_VERSION
+from tadpole._onnx.tensors import domain_of
 
 
 def supported_version(node: onnx.NodeProto, opsets: Mapping[str, int]) -> int:

@@ -30,7 +30,7 @@ def import_onnx(arguments: Sequence[str]) -> int:
         )
     options = parser.parse_args(arguments)
     try:
-        _check_output(options.file, options.model)
+        _check_output(options.file)
         Graph.from_onnx(options.model, options.inputs, options.outputs).save(options.file)
     except (ValueError, TypeError, IndexError, OSError, ImportError, MemoryError) as error:
         print(f"tadpole: {error}", file=sys.stderr)
@@ -38,9 +38,12 @@ def import_onnx(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _check_output(file: str, model: str) -> None:
-    """A slip in -o must not cost the model or its weights."""
+def _check_output(file: str) -> None:
+    """A slip in -o must not cost a model or its weights, which may have any name."""
     if file.endswith(_OTHER_FORMATS):
         raise ValueError(f"{file!r}: -o writes only .tpg files here, not what that name says")
-    if Path(file).exists() and Path(file).samefile(model):
-        raise ValueError(f"{file!r}: -o names the model itself")
+    if Path(file).is_file():
+        with Path(file).open("rb") as existing:
+            start = existing.read(12)
+        if start and start[8:] != b"TPGR":
+            raise ValueError(f"{file!r}: -o would replace a file that is not a graph file")

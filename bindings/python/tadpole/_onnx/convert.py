@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tadpole._onnx import arithmetic_ops, index_ops, order_ops, shape_ops  # noqa: F401
 from tadpole._onnx.checks import check_node, supported_version
 from tadpole._onnx.emitter import Emitter, Tensor, placeholder
-from tadpole._onnx.model import ONNX_ERRORS, Model
+from tadpole._onnx.model import ONNX_ERRORS, Model, printable
 from tadpole._onnx.node import OnnxNode
 from tadpole._onnx.shape_folding import convert_node
 from tadpole._onnx.tensors import array_of, attribute_value, type_of
@@ -17,7 +17,6 @@ from tadpole.graph import Graph
 _REFUSALS = (ValueError, TypeError, IndexError, ArithmeticError, OSError, *ONNX_ERRORS)
 
 _MAX_NAME_BYTES = 1024
-_MAX_LINE = 2048
 
 
 def import_model(source: object, inputs: Iterable[str] | None, outputs: Iterable[str] | None) -> Graph:
@@ -77,6 +76,7 @@ class _Conversion:
 
         for name, declared in zip(names, types, strict=True):
             with self._noting_problems(f"input {name!r}"):
+                _require_text(name)
                 dtype, shape = type_of(declared)
                 self._tensors[name] = self._emitter.input(name, dtype, [length_of(n) for n in shape])
 
@@ -118,9 +118,16 @@ class _Conversion:
         return placeholder(dtype, [n if isinstance(n, int) else None for n in shape])
 
     def finish(self, names: Sequence[str]) -> Graph:
-        if self._problems:
-            lines = [_printable(text) for _, text in sorted(self._problems, key=lambda problem: problem[0])]
-            raise ValueError("\n  ".join(["the model cannot be imported:", *lines]))
+        for name in names:
+            with self._noting_problems(f"output {name!r}"):
+                _require_text(name)
+        if not self._problems:
+            with self._noting_problems("as a whole"):
+                return self._build(names)
+        lines = [printable(text) for _, text in sorted(self._problems, key=lambda problem: problem[0])]
+        raise ValueError("\n  ".join(["the model cannot be imported:", *lines]))
+
+    def _build(self, names: Sequence[str]) -> Graph:
         taken = {*names, *self._inputs}
         outputs = {}
         for name in names:
@@ -135,7 +142,7 @@ def _unused(stem: str, taken: set[str]) -> str:
     return name
 
 
-def _printable(line: str) -> str:
-    """ONNX's messages quote the model's text as it is."""
-    escaped = "".join(each if each.isprintable() else repr(each)[1:-1] for each in line[:_MAX_LINE])
-    return escaped + "..." * (len(line) > _MAX_LINE)
+def _require_text(name: object) -> None:
+    """Protobuf gives the bytes of a name that it cannot decode."""
+    if not isinstance(name, str):
+        raise ValueError("its name is not UTF-8")

@@ -12,10 +12,13 @@ import onnx
 import onnx.inliner
 from google.protobuf.message import DecodeError
 
-from tadpole._onnx.tensors import array_of, has_rank
+from tadpole._onnx.growth import can_follow_elements, require_small_inlining
+from tadpole._onnx.tensors import array_of, domain_of, has_rank
 
 # ONNX's inference reads the elements of only such short constants, as axes or a shape.
 _MAX_SETTING_SIZE = 64
+
+_MAX_LINE = 2048
 
 ONNX_ERRORS = (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, onnx.defs.SchemaError)
 
@@ -38,10 +41,7 @@ class Model:
             )
         if not source.HasField("graph"):
             raise ValueError("this is not an ONNX model: it has no graph")
-        try:
-            self.proto = onnx.inliner.inline_local_functions(source) if source.functions else source
-        except (RuntimeError, *ONNX_ERRORS) as error:
-            raise ValueError(f"the model's functions cannot be inlined: {str(error)!r}") from None
+        self.proto = _inlined(source) if source.functions else source
 
         graph = self.proto.graph
         self.nodes = list(graph.node)
@@ -88,7 +88,7 @@ class Model:
         node = self.nodes[index]
         op = f"{node.domain}.{node.op_type}" if domain_of(node) else node.op_type
         name = repr(node.name) if node.name else f"{index}, which makes {next(iter(node.output), '')!r}"
-        return f"node {name} ({op})"
+        return printable(f"node {name} ({op})")
 
     def type_of(self, name: str) -> onnx.TypeProto:
         """Gives what the model declares, or else what ONNX infers, which may be nothing."""
@@ -102,6 +102,8 @@ class Model:
         inputs = [each for each in whole.input if each.name not in self.initializers]
         settings = []
         for name, tensor in self.initializers.items():
+            if not isinstance(name, str):  # It is not UTF-8, so nothing can be named after it.
+                continue
             values = tensor.values if isinstance(tensor, onnx.SparseTensorProto) else tensor
             inputs.append(onnx.helper.make_tensor_value_info(name, values.data_type, tensor.dims))
             if math.prod(tensor.dims) <= _MAX_SETTING_SIZE:
@@ -113,13 +115,24 @@ class Model:
         )
         light = onnx.helper.make_model(graph, opset_imports=self.proto.opset_import)
         try:
-            return _types_in(onnx.shape_inference.infer_shapes(light, data_prop=True).graph)
-        except ONNX_ERRORS:
+            inferred = onnx.shape_inference.infer_shapes(light, data_prop=can_follow_elements(graph))
+            return _types_in(inferred.graph)
+        except (ValueError, *ONNX_ERRORS):  # The first comes of an error that quotes what is not UTF-8.
             return _types_in(graph)
 
 
-def domain_of(owner: onnx.NodeProto | onnx.OperatorSetIdProto) -> str:
-    return "" if owner.domain == "ai.onnx" else str(owner.domain)
+def printable(line: str) -> str:
+    """A message may quote the model's text as it is."""
+    escaped = "".join(each if each.isprintable() else repr(each)[1:-1] for each in line[:_MAX_LINE])
+    return escaped + "..." * (len(line) > _MAX_LINE)
+
+
+def _inlined(model: onnx.ModelProto) -> onnx.ModelProto:
+    try:
+        require_small_inlining(model)
+        return onnx.inliner.inline_local_functions(model)
+    except (ValueError, RuntimeError, *ONNX_ERRORS) as error:
+        raise ValueError(f"the model's functions cannot be inlined: {printable(str(error))}") from None
 
 
 def _types_in(graph: onnx.GraphProto) -> dict[str, onnx.TypeProto]:

@@ -1,4 +1,4 @@
-"""Reads ONNX's types, tensors and attributes."""
+"""Reads ONNX's domains, types, tensors and attributes."""
 
 import math
 import os
@@ -20,6 +20,10 @@ _DTYPES = {
 
 # A few bytes can describe a sparse tensor of any size.
 _MAX_SPARSE_SIZE = 1 << 28
+
+
+def domain_of(owner: onnx.NodeProto | onnx.FunctionProto | onnx.OperatorSetIdProto) -> str:
+    return "" if owner.domain == "ai.onnx" else str(owner.domain)
 
 
 def dtype_of(element_type: int) -> str:
@@ -59,10 +63,13 @@ def array_of(tensor: onnx.TensorProto | onnx.SparseTensorProto, folder: Path | N
         raise ValueError(f"a tensor has the shape {list(tensor.dims)}")
     if isinstance(tensor, onnx.SparseTensorProto):
         return _dense(array_of(tensor.values, folder), array_of(tensor.indices, folder), list(tensor.dims))
-    dtype_of(tensor.data_type)
+    dtype = dtype_of(tensor.data_type)
     if onnx.external_data_helper.uses_external_data(tensor):
         _require_data_file(tensor, folder)
-    array: Array = onnx.numpy_helper.to_array(tensor, str(folder))
+    try:
+        array: Array = onnx.numpy_helper.to_array(tensor, str(folder))
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"its data cannot be read as {dtype} {list(tensor.dims)}: {error}") from None
     return array
 
 
@@ -71,8 +78,14 @@ def _require_data_file(tensor: onnx.TensorProto, folder: Path | None) -> None:
         raise ValueError(
             "its data is in another file; pass the model's path, or load the model with its data"
         )
+    entries = {entry.key: entry.value for entry in tensor.external_data}
+    for key, value in entries.items():
+        if not isinstance(key, str) or not isinstance(value, str):
+            raise ValueError(f"its external data has the entry {key!r}: {value!r}, which is not UTF-8")
+        if key in ("offset", "length") and not value.isdecimal():
+            raise ValueError(f"the {key} of its external data is {value!r}; expected a number of bytes")
     # Of a missing file, onnx says only that it is not a regular one.
-    path = folder / onnx.external_data_helper.ExternalDataInfo(tensor).location
+    path = folder / entries.get("location", "")
     if not os.path.lexists(path):
         raise ValueError(f"its data belongs in {str(path)!r}, which is missing")
 
@@ -82,9 +95,18 @@ def _dense(values: Array, indices: Array, shape: list[int]) -> Array:
         raise ValueError(
             f"a sparse tensor has the shape {shape}; expected at most {_MAX_SPARSE_SIZE} elements"
         )
+    count = values.size
+    if values.ndim != 1 or indices.dtype != np.int64 or indices.shape not in [(count,), (count, len(shape))]:
+        raise ValueError(
+            f"a sparse tensor of rank {len(shape)} has values of shape {list(values.shape)} and "
+            f"{indices.dtype} indices of shape {list(indices.shape)}; "
+            "expected [n], and int64 [n] or [n, rank]"
+        )
     dense = np.zeros(shape, values.dtype)
-    coordinates = np.unravel_index(indices, shape) if indices.ndim == 1 else tuple(indices.T)
-    dense.reshape(-1)[np.ravel_multi_index(coordinates, shape)] = values
+    target, coordinates = (dense.reshape(-1), indices[:, None]) if indices.ndim == 1 else (dense, indices)
+    if ((coordinates < 0) | (coordinates >= target.shape)).any():
+        raise ValueError(f"a sparse tensor has an index outside its shape, {shape}")
+    target[tuple(coordinates.T)] = values
     return dense
 
 
