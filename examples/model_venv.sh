@@ -5,7 +5,7 @@
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/tadpole/examples-venv
 if [[ ! -d $root/build/python/tadpole ]]; then
-  echo "run.sh: the Python package is not built: run ./buildnativeoperations.sh --python first" >&2
+  echo "${0##*/}: the Python package is not built: run ./buildnativeoperations.sh --python first" >&2
   exit 1
 fi
 
