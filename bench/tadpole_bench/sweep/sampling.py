@@ -11,7 +11,7 @@ from ..case import Array, Case
 from .setting import TIES, TOLERANCES, Family, Setting, case, ordered, vary
 
 LOGITS = [
-    *vary(width=(16, 256, 2**17), k=(0, 8)),
+    *vary(width=(16, 64, 100, 256, 2**17), k=(0, 8)),
     *vary(width=[2**17], k=(1, 1024)),
     *vary(width=[2**17], size=[2**17], k=(0, 50)),
     *vary(width=[2**17], dtype=("float16", "float64"), k=(0, 50)),

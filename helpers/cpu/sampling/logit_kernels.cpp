@@ -132,26 +132,29 @@ bool has_plain_powers(const RowScale<Real>& scale) {
   return std::is_same_v<Real, float> ? scale.factor != 0 : static_cast<double>(scale.best) < 0x1p900;
 }
 
+/// The powers of a vector of logits, as floats. Those below the floor get kLowestPower, which weighs 0.
+template <class D, typename Real>
+HWY_INLINE auto powers_of(D d, const Real* logits, Real floor, const RowScale<Real>& scale) {
+  const auto values = hn::LoadU(d, logits);
+  const auto gaps = hn::Sub(values, hn::Set(d, scale.best));
+  const auto bounded = [&](auto powers) HWY_ATTR {
+    const auto lowest = hn::Set(d, kLowestPower);
+    return hn::IfThenElse(hn::Ge(values, hn::Set(d, floor)), hn::Max(powers, lowest), lowest);
+  };
+  if constexpr (std::is_same_v<Real, float>) {
+    return bounded(hn::Mul(gaps, hn::Set(d, scale.factor)));
+  } else {
+    const auto ratios = hn::Div(gaps, hn::Set(d, scale.temperature));
+    return hn::DemoteTo(hn::Rebind<float, D>(), bounded(hn::Mul(ratios, hn::Set(d, RowScale<Real>::kLog2E))));
+  }
+}
+
 template <typename Real>
 uint64_t weigh(const Real* logits, int64_t count, Real floor, const RowScale<Real>& shared_scale) {
   const hn::ScalableTag<Real> d;
   const hn::Rebind<float, decltype(d)> floats;
   using Sum = WeightSum<std::remove_const_t<decltype(floats)>>;
   const RowScale<Real> scale = shared_scale;
-  const auto powers_of = [&](const Real* at) HWY_ATTR {
-    const auto values = hn::LoadU(d, at);
-    const auto gaps = hn::Sub(values, hn::Set(d, scale.best));
-    const auto bounded = [&](auto powers) HWY_ATTR {
-      const auto lowest = hn::Set(d, kLowestPower);
-      return hn::IfThenElse(hn::Ge(values, hn::Set(d, floor)), hn::Max(powers, lowest), lowest);
-    };
-    if constexpr (std::is_same_v<Real, float>) {
-      return bounded(hn::Mul(gaps, hn::Set(d, scale.factor)));
-    } else {
-      const auto ratios = hn::Div(gaps, hn::Set(d, scale.temperature));
-      return hn::DemoteTo(floats, bounded(hn::Mul(ratios, hn::Set(d, RowScale<Real>::kLog2E))));
-    }
-  };
   uint64_t total = 0;
   if (!has_plain_powers(scale)) {
     for (int64_t i = 0; i < count; ++i) total += logits[i] >= floor ? scale.weight(logits[i]) : 0;
@@ -162,11 +165,56 @@ uint64_t weigh(const Real* logits, int64_t count, Real floor, const RowScale<Rea
     for_each_group(logits + done, std::min(Sum::kMaxCount, count - done), floor,
                    [&](const Real* group, auto... /*unused*/) HWY_ATTR {
 #pragma GCC unroll 4
-                     for (int64_t n = 0; n < kGroup<Real>; n += kLanes<Real>) sum.add(powers_of(group + n));
+                     for (int64_t n = 0; n < kGroup<Real>; n += kLanes<Real>)
+                       sum.add(powers_of(d, group + n, floor, scale));
                    });
     total += sum.total();
   }
   return total;
+}
+
+template <typename Real>
+void weigh_each(float* weights, const Real* logits, int64_t count, Real floor,
+                const RowScale<Real>& shared_scale) {
+  const RowScale<Real> scale = shared_scale;
+  if (!has_plain_powers(scale)) {
+    for (int64_t i = 0; i < count; ++i)
+      weights[i] = logits[i] >= floor ? static_cast<float>(scale.weight(logits[i])) : 0;
+    return;
+  }
+  for_each_vector<Real>(count, [&](auto d, int64_t i) HWY_ATTR {
+    const hn::Rebind<float, decltype(d)> floats;
+    const auto unrounded = unrounded_weights<false>(floats, powers_of(d, logits + i, floor, scale));
+    const auto whole = hn::Set(floats, 0x1p23F);
+    const auto rounded = hn::Sub(hn::Add(unrounded, whole), whole);
+    const auto weight = hn::IfThenElse(hn::Lt(unrounded, whole), rounded, unrounded);
+    // A dropped token must weigh 0 even if the caller's thread rounds upwards.
+    hn::StoreU(hn::IfThenZeroElse(hn::Lt(unrounded, hn::Set(floats, 0.5F)), weight), floats, weights + i);
+  });
+}
+
+/// Each lane counts the logits that beat its own, which takes no branch.
+template <typename Real>
+uint64_t best_of_few(const Real* logits, int64_t count, int64_t k) {
+  uint64_t best = 0;
+  uint64_t numbers = 0;
+  for_each_vector<Real>(count, [&](auto d, int64_t i) HWY_ATTR {
+    const hn::RebindToSigned<decltype(d)> integers;
+    using Integer = hn::TFromD<decltype(integers)>;
+    const auto own = hn::LoadU(d, logits + i);
+    const auto positions = hn::Iota(integers, static_cast<Integer>(i));
+    auto places = hn::Zero(integers);
+    for (int64_t n = 0; n < count; ++n) {
+      const auto other = hn::Set(d, logits[n]);
+      const auto is_before = hn::RebindMask(d, hn::Lt(hn::Set(integers, static_cast<Integer>(n)), positions));
+      const auto beats = hn::Or(hn::Gt(other, own), hn::And(is_before, hn::Eq(other, own)));
+      places = hn::Sub(places, hn::BitCast(integers, hn::VecFromMask(d, beats)));
+    }
+    best |= bits_of(integers, hn::Lt(places, hn::Set(integers, static_cast<Integer>(k)))) << i;
+    numbers |= bits_of(d, hn::Eq(own, own)) << i;
+  });
+  const int64_t first_nan = lowest_one(~numbers);
+  return first_nan < count ? uint64_t{1} << first_nan : best;
 }
 
 /// Appends a group's likely logits. Few groups have any, and those have few.
@@ -249,12 +297,16 @@ void divide(Real* to, const Real* from, int64_t count, Real floor, Real divisor,
   });
 }
 
+template <typename Real>
+constexpr LogitKernels<Real> kKernels{allow<Real>,       weigh<Real>,   weigh_each<Real>, estimate<Real>,
+                                      best_of_few<Real>, between<Real>, divide<Real>};
+
 LogitKernels<float> float_kernels() {
-  return {allow<float>, weigh<float>, estimate<float>, between<float>, divide<float>};
+  return kKernels<float>;
 }
 
 LogitKernels<double> double_kernels() {
-  return {allow<double>, weigh<double>, estimate<double>, between<double>, divide<double>};
+  return kKernels<double>;
 }
 
 }  // namespace

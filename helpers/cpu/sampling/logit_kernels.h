@@ -10,6 +10,9 @@ namespace tadpole::kernels {
 /// How many elements past its result `between` may write.
 inline constexpr int64_t kLogitSlack = 64;
 
+/// The most logits that `best_of_few` ranks.
+inline constexpr int64_t kFewLogits = 32;
+
 /// An estimate is within this share of the sum of the weights, and 1 for each logit. Its powers, its
 /// polynomial and its sums may each be off by a third of that.
 inline constexpr double kEstimateError = 5e-6;
@@ -32,11 +35,19 @@ struct LogitKernels {
   /// The sum of RowScale::weight over the logits that reach the floor.
   uint64_t (*weigh)(const Real* logits, int64_t count, Real floor, const RowScale<Real>& scale);
 
-  /// The same in floats, for half the work, at a temperature that is_ordinary. The logits below the floor
+  /// The terms of that sum, which a float holds exactly. A logit below the floor gets 0. `weights` may be
+  /// `logits`.
+  void (*weigh_each)(float* weights, const Real* logits, int64_t count, Real floor,
+                     const RowScale<Real>& scale);
+
+  /// The sum in floats, for half the work, at a temperature that is_ordinary. The logits below the floor
   /// must weigh 0. Its bits depend on the target. The same pass fills `likely`, whose floor is no lower, and
   /// fetches `next_row`, unless that is null, since memory would otherwise stand idle.
   double (*estimate)(const Real* logits, int64_t count, Real floor, const RowScale<Real>& scale,
                      LikelyLogits<Real>& likely, const Real* next_row);
+
+  /// A bit for each of the k best logits, with ties to the lower position, or for one NaN if there is any.
+  uint64_t (*best_of_few)(const Real* logits, int64_t count, int64_t k);
 
   /// Packs the logits in [floor, ceiling), and returns their number. `to` may be `from`.
   int64_t (*between)(Real* to, const Real* from, int64_t count, Real floor, Real ceiling);

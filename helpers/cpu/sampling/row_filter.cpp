@@ -1,6 +1,7 @@
 #include "helpers/cpu/sampling/row_filter.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -163,7 +164,8 @@ class RowFilter {
       state_bytes = std::max(state_bytes, ranking.state_bytes());
       work_bytes = std::max(work_bytes, ranking.work_bytes());
     }
-    const bool copies_row = mask_ || !is_dense_ || (has_whole_row && type_ != kRealType);
+    const bool copies_row =
+        mask_ || !is_dense_ || ((has_whole_row || length <= kernels::kFewLogits) && type_ != kRealType);
     layout_.tile = layout_.reserve(tile_rows_ > 1 ? tile_rows_ * length : 0, size_of(type_));
     layout_.words = layout_.reserve(mask_ ? ceil_div(length, 64) : 0, 8);
     layout_.tokens =
@@ -196,7 +198,7 @@ class RowFilter {
     auto* tokens = part<int32_t>(scratch, layout_.tokens);
     auto* logits = part<Real>(scratch, layout_.logits);
     const int64_t k = limit_of(row);
-    if (!mask_ && is_dense_ && k < rows_.length) {
+    if (!mask_ && is_dense_ && k < rows_.length && rows_.length > kernels::kFewLogits) {
       // Halves are ranked as they are, and only the winners are widened.
       const std::span<const int64_t> winners = rank(start, type_, rows_.length, k, scratch);
       std::ranges::transform(winners, tokens, [](int64_t token) { return static_cast<int32_t>(token); });
@@ -207,10 +209,16 @@ class RowFilter {
     if (k >= std::ssize(allowed.logits)) return allowed;
     // The winners ascend, so they can move to the front of the lists that they come from.
     size_t count = 0;
-    for (const int64_t position :
-         rank(allowed.logits.data(), kRealType, std::ssize(allowed.logits), k, scratch)) {
+    const auto keep = [&](int64_t position) {
       tokens[count] = static_cast<int32_t>(allowed.token(position));
       logits[count++] = allowed.logits[position];
+    };
+    if (const int64_t length = std::ssize(allowed.logits); length > kernels::kFewLogits) {
+      std::ranges::for_each(rank(allowed.logits.data(), kRealType, length, k, scratch), keep);
+    } else {
+      for (uint64_t best = kernels_.best_of_few(allowed.logits.data(), length, k); best != 0;
+           best &= best - 1)
+        keep(std::countr_zero(best));
     }
     return {{logits, count}, tokens};
   }

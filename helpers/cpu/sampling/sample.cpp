@@ -5,14 +5,10 @@
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/sampling/row_filter.h"
 #include "helpers/cpu/sampling/rows.h"
+#include "helpers/cpu/sampling/short_rows.h"
 
 namespace tadpole::cpu {
 namespace {
-
-struct Draw {
-  int64_t token = -1;
-  float logprob = kNoLogprob;
-};
 
 /// The search for a token cuts its range into at most so many pieces, of whole multiples of this length.
 constexpr int64_t kFanOut = 64;
@@ -35,7 +31,7 @@ Draw draw(const kernels::LogitKernels<Real>& kernels, const KeptTokens<Real>& ke
   int64_t end = std::ssize(kept.logits);
   uint64_t total = 0;
   uint64_t target = 0;
-  do {
+  while (end - begin > kFanOut) {
     const int64_t piece = round_up(ceil_div(end - begin, kFanOut), kFanOut);
     std::array<uint64_t, kFanOut> weights;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     uint64_t sum = 0;
@@ -48,14 +44,22 @@ Draw draw(const kernels::LogitKernels<Real>& kernels, const KeptTokens<Real>& ke
     for (int64_t n = 0; begin + piece < end && weights[n] <= target; ++n, begin += piece)
       target -= weights[n];
     end = std::min(begin + piece, end);
-  } while (end - begin > kFanOut);
-
-  for (; begin + 1 < end; ++begin) {
-    if (!kept.cut.keeps(begin, kept.logits[begin])) continue;
-    const uint64_t weight = kept.scale.weight(kept.logits[begin]);
-    if (weight > target) break;
-    target -= weight;
   }
+
+  std::array<float, kFanOut> weights;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  kept.cut.for_each_part(begin, end, [&](int64_t first, int64_t last, Real floor) {
+    kernels.weigh_each(&weights[first - begin], &kept.logits[first], last - first, floor, kept.scale);
+  });
+  const std::span piece(weights.begin(), end - begin);
+  const auto whole = [](float weight) { return static_cast<uint64_t>(static_cast<int64_t>(weight)); };
+  if (total == 0) {
+    for (const float weight : piece) total += whole(weight);
+    target = uniform_target(uniform, total);
+  }
+  // A branch on the target would be mispredicted in every row.
+  uint64_t running = 0;
+  for (const float weight : piece.first(piece.size() - 1))
+    begin += (running += whole(weight)) <= target ? 1 : 0;
   return {kept.token(begin), kept.scale.logprob(kept.logits[begin], total)};
 }
 
@@ -65,10 +69,13 @@ void sample_as(const NDArray& logits, const RowSetting& uniform, const SamplingS
   const kernels::LogitKernels<Real> kernels = kernels::logit_kernels<Real>();
   const OffsetGrid token_grid(tokens, axis_range(0, tokens.rank()));
   const OffsetGrid logprob_grid(logprobs, axis_range(0, logprobs.rank()));
-  filter_rows<Real>(logits, settings, [&](int64_t row, const KeptTokens<Real>& kept) {
-    const Draw drawn = draw(kernels, kept, uniform[row]);
+  const auto give = [&](int64_t row, Draw drawn) {
     *reinterpret_cast<int64_t*>(tokens.bytes() + token_grid.offset(row)) = drawn.token;
     *reinterpret_cast<float*>(logprobs.bytes() + logprob_grid.offset(row)) = drawn.logprob;
+  };
+  if (std::is_same_v<Real, float> && try_draw_from_short_rows(logits, uniform, settings, give)) return;
+  filter_rows<Real>(logits, settings, [&](int64_t row, const KeptTokens<Real>& kept) {
+    give(row, draw(kernels, kept, uniform[row]));
   });
 }
 

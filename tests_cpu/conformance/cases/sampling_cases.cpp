@@ -88,20 +88,22 @@ Tensor add_mask(Case& test, Random& random, const Dims& shape) {
   return allowed.broadcast_to(shape);
 }
 
+void add_uniform(Case& test, Random& random, const Dims& rows) {
+  const Type type = random.pick(kFloatTypes);
+  const uint64_t last = encode(type, 1) - 1;
+  Tensor uniform(type, random.one_in(8) ? one_element_shape(random) : rows);
+  for (int64_t i = 0; i < uniform.size(); ++i) {
+    const uint64_t any = std::min(encode(type, fraction(random)), last);
+    uniform.set_bits(i, random.pick<uint64_t>({0, last, encode(type, 0.5), any, any, any, any, any}));
+  }
+  test.inputs.push_back(lay_out(random, std::move(uniform)));
+}
+
 Case sampling_case(Random& random, bool draws, Tensor values) {
   const Dims shape = values.shape();
   const Dims rows(shape.begin(), shape.end() - 1);
   Case test{draws ? "sample" : "filter_logits", {lay_out(random, std::move(values))}};
-  if (draws) {
-    const Type type = random.pick(kFloatTypes);
-    const uint64_t last = encode(type, 1) - 1;
-    Tensor uniform(type, random.one_in(8) ? one_element_shape(random) : rows);
-    for (int64_t i = 0; i < uniform.size(); ++i) {
-      const uint64_t any = std::min(encode(type, fraction(random)), last);
-      uniform.set_bits(i, random.pick<uint64_t>({0, last, encode(type, 0.5), any, any, any, any, any}));
-    }
-    test.inputs.push_back(lay_out(random, std::move(uniform)));
-  }
+  if (draws) add_uniform(test, random, rows);
 
   const auto v = static_cast<long double>(shape.back());
   SamplingStages stages;
@@ -138,6 +140,22 @@ Case short_rows(Random& random, int64_t index) {
   if (random.one_in(30)) return of_shape(random, index, random.pick<Dims>({{0}, {3, 0}, {0, 5}, {2, 0, 4}}));
   return of_shape(random, index,
                   with_last_axis(few_rows(random), random.between(1, random.pick({9, 70, 300}))));
+}
+
+/// Many short rows that no stage filters are drawn side by side.
+Case unfiltered_rows(Random& random, int64_t index) {
+  const Dims rows = random.pick<Dims>({{31}, {32}, {33}, {70}, {5, 13}, {index % 16 == 2 ? 2000 : 64}});
+  const int64_t length = random.pick<int64_t>({1, 2, 16, 64, 65, random.between(3, 63)});
+  const Type type = kFloatTypes.at(index % 4);
+  const Dims shape = with_last_axis(rows, length);
+  Case test{"sample",
+            {lay_out(random, random.one_in(4) ? random_values(random, type, shape)
+                                              : random_logits(random, type, shape))}};
+  add_uniform(test, random, rows);
+  SamplingStages stages;
+  stages.temperature = add_setting(test, random, "temperature", kFloat64, {}, {1e-15L, 0.05, 0.8, 30, 1e15L});
+  test.outputs = sample_oracle(test.inputs[0].values, test.inputs[1].values, stages);
+  return test;
 }
 
 /// Long enough for floors, for several blocks of weights, and for a search in three steps.
@@ -226,6 +244,7 @@ Case penalize_threaded(Random& random, int64_t index) {
 std::vector<Suite> suites() {
   return {
       {"sampling", 480, Scale::kSmall, short_rows},
+      {"sampling_unfiltered_rows", 64, Scale::kSmall, unfiltered_rows},
       {"sampling_long_rows", 96, Scale::kSmall, long_rows},
       {"sampling_extreme_logits", 96, Scale::kSmall, extreme_logits},
       {"sampling_near_a_cut", 40, Scale::kSmall, near_a_cut},
