@@ -235,6 +235,11 @@ void RowSorter::restore_ties(const Bits* row, Bits* values, int64_t key) const {
 
 void RowSorter::argsort(const std::byte* row, int64_t* positions, std::byte* keys, std::byte* tickets) const {
   const KeyBuckets buckets = buckets_of(encode(row, keys));
+  if (buckets.bits == 0) {
+    return team_.for_each_share(length_, [&](int64_t begin, int64_t end, int64_t /*member*/) {
+      std::iota(positions + begin, positions + end, begin);
+    });
+  }
   const auto with_keys = [&](const auto& use) {
     key_width() == 4 ? use(as<int32_t>(keys)) : use(as<int64_t>(keys));
   };

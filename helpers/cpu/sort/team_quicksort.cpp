@@ -167,7 +167,14 @@ template <typename Key>
 bool are_in_order(const Key* keys, int64_t count, Team team) {
   std::atomic<bool> in_order = true;
   team.for_each_share(count - 1, [&](int64_t begin, int64_t end, int64_t /*member*/) {
-    if (!std::is_sorted(keys + begin, keys + end + 1)) in_order.store(false, std::memory_order_relaxed);
+    // A block has no branch, so that the compiler can use vectors.
+    constexpr int64_t kBlock = 128;
+    Key descents = 0;
+    for (; begin < end && descents == 0; begin += kBlock) {
+      for (int64_t n = begin; n < std::min(begin + kBlock, end); ++n)
+        descents |= keys[n + 1] < keys[n] ? -1 : 0;
+    }
+    if (descents != 0) in_order.store(false, std::memory_order_relaxed);
   });
   return in_order;
 }
@@ -177,8 +184,10 @@ bool are_in_order(const Key* keys, int64_t count, Team team) {
 void sort_integers(const kernels::Quicksort& quicksort, std::byte* keys, int64_t count, KeyBounds bounds,
                    Team team, RangeFinisher finish) {
   constexpr int64_t kMinChecked = 512;
-  if (count >= kMinChecked && (quicksort.width == 4 ? are_in_order(kernels::as<int32_t>(keys), count, team)
-                                                    : are_in_order(kernels::as<int64_t>(keys), count, team)))
+  if (bounds.low == bounds.high ||
+      (count >= kMinChecked &&
+       (quicksort.width == 4 ? are_in_order(kernels::as<int32_t>(keys), count, team)
+                             : are_in_order(kernels::as<int64_t>(keys), count, team))))
     return team.for_each_share(count,
                                [&](int64_t begin, int64_t end, int64_t /*member*/) { finish(begin, end); });
   if (team.size() > 1) return sort_in_rounds(quicksort, keys, count, bounds, team, finish);
