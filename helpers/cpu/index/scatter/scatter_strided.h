@@ -43,10 +43,7 @@ template <typename Combiner>
   const int64_t count = std::ssize(job.to_offsets);
   const bool elements_in_step = job.cols == 1 && job.from_offsets == nullptr;
   const bool runs = elements_in_step && has_long_runs(job.to_offsets);
-  // Nothing waits for a plain store.
-  const bool fetches =
-      job.exceeds_cache &&
-      !std::is_same_v<Combiner, ArithmeticCombiner<Reduction::kAssign, typename Combiner::Target>>;
+  const bool fetches = job.exceeds_cache;
   for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
     std::byte* to = job.to + repeat * job.to_repeat_step;
     const std::byte* from = job.from + repeat * job.from_repeat_step;
