@@ -28,8 +28,9 @@ const NDArray& Context::input_values(size_t index) const {
 size_t Context::position_of(ParameterKind kind, Key key) const {
   if (key.name == nullptr) return key.index;
   const std::vector<Parameter>& declared = op_.parameters(kind);
+  const std::string_view name = key.name;  // Views compare their lengths first, which rules most names out.
   for (size_t index = 0; index < declared.size(); ++index) {
-    if (declared[index].name == key.name) return index;
+    if (declared[index].name == name) return index;
   }
   fail(ErrorCode::kInternal, "the op uses ", detail::noun_for(kind), " '", key.name,
        "', which it does not declare");

@@ -167,8 +167,12 @@ tp_call Call::describe(const Arguments& arguments) {
 bool Call::has_large_result(const tp_call& call) const {
   // Inference would be much of a small call's time, so it runs only if this bound on the result is large.
   double bound = 1;
-  for (const int64_t argument : std::span(call.iargs, call.num_iargs))
-    bound *= std::max(1.0, std::abs(static_cast<double>(argument)));
+  for (const int64_t argument : std::span(call.iargs, call.num_iargs)) {
+    // No result is so long, so such a number stands for an open end.
+    constexpr double kEndless = 0x1p56;
+    const double length = std::abs(static_cast<double>(argument));
+    if (length > 1 && length < kEndless) bound *= length;
+  }
   for (size_t position = 0; position < tensors_.size(); ++position) {
     const Parameter& input = *operands_[position].input;
     const DLTensor& tensor = tensors_[position];
