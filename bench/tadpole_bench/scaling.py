@@ -82,11 +82,13 @@ def main() -> None:
             case.bytes_moved(), timings[party.name].ms, timings[copy.name].ms, peak_bytes(party, case)
         )
 
-    print(table_line(["Workload", "Bytes moved", "Tadpole's time", "The copy's time", "Peak memory"]))
-    print(table_line(["---", *["---:"] * 4]))
+    growths = ["Bytes moved", "Tadpole's time", "The copy's time", "Peak memory"]
+    print(table_line(["Workload", *growths, "Tadpole / copy, before", "After"]))
+    print(table_line(["---", *["---:"] * 6]))
     for name in chosen_workloads(options.only, USES):
-        pairs = zip(astuple(cost(name, 1)), astuple(cost(name, 10)), strict=True)
-        print(table_line([name, *(f"{large / small:.1f}x" for small, large in pairs)]), flush=True)
+        costs = cost(name, 1), cost(name, 10)
+        factors = [f"{large / small:.1f}x" for small, large in zip(*map(astuple, costs), strict=True)]
+        print(table_line([name, *factors, *(f"{each.ms / each.copy_ms:.2f}" for each in costs)]), flush=True)
 
 
 if __name__ == "__main__":
