@@ -16,6 +16,7 @@ from ..measure import TURN_SECONDS, passes_check, take_cpu_turn, wait_for_idle_w
 from ..onnx_runtime import OnnxRuntime
 from ..options import add_threads_option, exit_on_failure, pattern, positive
 from ..own import Tadpole
+from ..xla import Xla
 from .families import FAMILIES, PARTS
 
 GLANCE_SECONDS = 0.003
@@ -59,9 +60,11 @@ def peer_times(peers: Sequence[Party], case: Case, uses_blas: bool) -> Iterator[
             wait_for_idle_workers()
         try:
             for contender in peer.contenders(case):
+                if isinstance(peer, Xla):
+                    contender.call()  # the first call compiles
                 yield glance(contender), f"{peer.name} {contender.name}", contender
         except Exception:  # each library has errors of its own for a type or shape that it lacks
-            if isinstance(peer, NumPy):
+            if isinstance(peer, NumPy | Xla):
                 raise
 
 
@@ -102,7 +105,8 @@ def main() -> None:
     threadpoolctl.threadpool_limits(options.threads)
     tadpole = Tadpole(options.threads)
     # PyTorch goes last, because its threads spin on after a call.
-    peers: list[Party] = [NumPy(), OnnxRuntime(options.threads, spins_on=False), PyTorch(options.threads)]
+    threads = options.threads
+    peers: list[Party] = [NumPy(), OnnxRuntime(threads, spins_on=False), Xla(threads), PyTorch(threads)]
     gc.disable()
     every: list[Point] = []
     for family_name in filter(chosen.__contains__, FAMILIES):

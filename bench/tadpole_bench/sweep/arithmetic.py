@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 import tadpole
 
 from ..case import Case
@@ -21,7 +20,7 @@ def of_floats(settings: list[Setting]) -> list[Setting]:
 
 def function(setting: Setting, op: str) -> Case:
     def run(lib: Any, x: Any) -> Any:
-        return 1 / (1 + np.exp(-x)) if (lib, op) == (np, "sigmoid") else getattr(lib, op)(x)
+        return getattr(lib, op)(x) if hasattr(lib, op) else 1 / (1 + lib.exp(-x))  # only PyTorch has sigmoid
 
     x = values(setting)
     if op in ("log", "sqrt"):

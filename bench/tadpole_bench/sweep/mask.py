@@ -35,7 +35,7 @@ def nonzero(setting: Setting) -> Case:
 
 def nonzero_of(x: Array) -> Case:
     numpy = [lambda lib, x: lib.argwhere(x), lambda lib, x: lib.divmod(lib.flatnonzero(x), x.shape[1])]
-    return case({"x": x}, tadpole.nonzero, numpy, lambda _, x: x.nonzero(), "out0 = NonZero(x)")
+    return case({"x": x}, tadpole.nonzero, numpy, lambda _, x: x.nonzero(), "out0 = NonZero(x)", xla=())
 
 
 def boolean_mask(setting: Setting, rank: int) -> Case:
@@ -47,7 +47,7 @@ def boolean_mask(setting: Setting, rank: int) -> Case:
 
     inputs = {"x": values(setting), "mask": truths(setting, *setting.shape[:rank])}
     onnx = "out0 = Compress<axis = 0>(x, mask)" if rank == 1 else ""
-    return case(inputs, tadpole.boolean_mask, [by_index, compress], by_index, onnx)
+    return case(inputs, tadpole.boolean_mask, [by_index, compress], by_index, onnx, xla=())
 
 
 def binary(op: str, onnx_op: str, x: Array, y: Array) -> Case:

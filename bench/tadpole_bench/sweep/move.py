@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 import tadpole
+import torch
 
 from ..case import Array, Case
 from .setting import USUAL, Family, Setting, case, indices, other, values
@@ -47,7 +48,7 @@ def gather_nd(setting: Setting) -> Case:
 
 
 def copy_of(x: Any) -> Any:
-    return x.copy() if isinstance(x, np.ndarray) else x.clone()
+    return x.clone() if isinstance(x, torch.Tensor) else x.copy()
 
 
 def scatter_nd_update(setting: Setting) -> Case:
@@ -58,7 +59,14 @@ def scatter_nd_update(setting: Setting) -> Case:
 
     at = coordinates(setting)
     inputs = {"x": values(setting), "at": at, "updates": other(setting).ravel()[: len(at)]}
-    return case(inputs, tadpole.scatter_nd_update, assign, assign, "out0 = ScatterND(x, at, updates)")
+    return case(
+        inputs,
+        tadpole.scatter_nd_update,
+        assign,
+        assign,
+        "out0 = ScatterND(x, at, updates)",
+        xla=lambda _, x, at, updates: x.at[at[:, 0], at[:, 1]].set(updates),
+    )
 
 
 def rows_and_updates(setting: Setting) -> dict[str, Array]:
@@ -72,8 +80,14 @@ def scatter_upd(setting: Setting) -> Case:
         result[at] = updates
         return result
 
-    torch = [assign, lambda _, x, at, updates: x.index_copy(0, at, updates)]
-    return case(rows_and_updates(setting), tadpole.scatter_upd, assign, torch)
+    spellings = [assign, lambda _, x, at, updates: x.index_copy(0, at, updates)]
+    return case(
+        rows_and_updates(setting),
+        tadpole.scatter_upd,
+        assign,
+        spellings,
+        xla=lambda _, x, at, updates: x.at[at].set(updates),
+    )
 
 
 def scatter_add(setting: Setting) -> Case:
@@ -87,6 +101,7 @@ def scatter_add(setting: Setting) -> Case:
         tadpole.scatter_add,
         add_at,
         lambda _, x, at, updates: x.index_add(0, at, updates),
+        xla=lambda _, x, at, updates: x.at[at].add(updates),
     )
 
 
@@ -102,6 +117,7 @@ def scatter_elements(setting: Setting, axis: int) -> Case:
         put,
         lambda _, x, at, updates: x.scatter(axis, at, updates),
         f"out0 = ScatterElements<axis = {axis}>(x, at, updates)",
+        xla=lambda lib, x, at, updates: lib.put_along_axis(x, at, updates, axis, inplace=False),
     )
 
 
@@ -118,7 +134,11 @@ def onehot(setting: Setting) -> Case:
 
     inputs = {"at": indices(depth, rows)}
     return case(
-        inputs, lambda at: tadpole.onehot(at, depth=depth, dtype=setting.dtype), assign, [assign, scatter]
+        inputs,
+        lambda at: tadpole.onehot(at, depth=depth, dtype=setting.dtype),
+        assign,
+        [assign, scatter],
+        xla=lambda lib, at: (at[:, None] == lib.arange(depth)).astype(setting.dtype),
     )
 
 

@@ -1,4 +1,4 @@
-"""Ops that sort, count, bisect and suppress. A peer's sort need not be stable."""
+"""Ops that sort, count, bisect and suppress. A peer's sort need not be stable, and XLA's is left out."""
 
 from functools import partial
 from typing import Any
@@ -30,6 +30,7 @@ def sort(setting: Setting, axis: int) -> Case:
         ],
         lambda _, x: x.sort(axis),
         expected=[np.sort(x, axis, "stable")],
+        xla=(),
     )
 
 
@@ -44,6 +45,7 @@ def argsort(setting: Setting, axis: int) -> Case:
         ],
         lambda _, x: x.argsort(axis),
         expected=[x.argsort(axis, "stable")],
+        xla=(),
     )
 
 
@@ -60,6 +62,7 @@ def unique(setting: Setting) -> Case:
         lambda lib, x: lib.unique(x, return_inverse=True, return_counts=True),
         lambda _, x: x.unique(return_inverse=True, return_counts=True),
         expected=np.unique(x, return_index=True, return_inverse=True, return_counts=True),
+        xla=(),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
+import jax
 import numpy as np
 import tadpole
 
@@ -88,8 +89,18 @@ def search(shape: Product, op: Callable[..., Any]) -> Case:
     exact = queries.astype(np.float64) @ items.astype(np.float64).T
     indices = np.argsort(-exact)[:, :BEST]
     best = np.take_along_axis(exact, indices, 1)
+    sums = np.int32 if shape.dtype == "int8" else np.float32
     inputs = {"queries": queries, "items": items}
-    found = case(inputs, partial(op, k=BEST), partition, top_k, expected=[best.astype(np.float32), indices])
+    found = case(
+        inputs,
+        partial(op, k=BEST),
+        partition,
+        top_k,
+        expected=[best.astype(np.float32), indices],
+        xla=lambda lib, queries, items: jax.lax.top_k(
+            lib.matmul(queries, items.T, preferred_element_type=sums), BEST
+        ),
+    )
     return replace(found, accepts=has_the_best)
 
 

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import jax
 import numpy as np
 import tadpole
 
@@ -41,6 +42,8 @@ def top_k(setting: Setting, axis: int) -> Case:
         lambda _, x: x.topk(k, axis),
         f"k = Constant<value_ints = [{k}]>() out0, out1 = TopK<axis = {axis}>(x, k)",
         expected=[np.take_along_axis(x, best, axis), best],
+        # For other types, XLA sorts each row whole.
+        xla=(lambda _, x: jax.lax.top_k(x, k, axis=axis)) if x.dtype == np.float32 else (),
     )
 
 
@@ -66,6 +69,7 @@ def hardmax(setting: Setting) -> Case:
         put,
         lambda lib, x: lib.zeros_like(x).scatter_(1, x.max(1, keepdim=True)[1], 1),
         "out0 = Hardmax(x)",
+        xla=lambda lib, x: (x.argmax(1)[:, None] == lib.arange(x.shape[1])).astype(x.dtype),
     )
 
 

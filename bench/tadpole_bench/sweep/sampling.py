@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import jax
 import numpy as np
 import tadpole
 
@@ -36,16 +37,28 @@ def filter_logits(setting: Setting) -> Case:
 
     x, k = ordered(setting, 1), setting.k
     return case(
-        {"x": x}, lambda x: tadpole.filter_logits(x, top_k=k), by_partition, by_scatter, expected=[kept(x, k)]
+        {"x": x},
+        lambda x: tadpole.filter_logits(x, top_k=k),
+        by_partition,
+        by_scatter,
+        expected=[kept(x, k)],
+        xla=lambda lib, x: lib.where(x < jax.lax.top_k(x, k)[0].min(1, keepdims=True), -lib.inf, x),
     )
 
 
 def sample(setting: Setting) -> Case:
     def with_numpy(lib: Any, x: Any, uniform: Any) -> Any:
-        if k:
-            x = lib.take_along_axis(x, lib.argpartition(x, -k)[:, -k:], 1)
+        return draw_from(lib, lib.take_along_axis(x, lib.argpartition(x, -k)[:, -k:], 1) if k else x, uniform)
+
+    def draw_from(lib: Any, x: Any, uniform: Any) -> Any:
         sums = lib.exp(x - x.max(1, keepdims=True)).cumsum(1)
         return (sums > uniform[:, None] * sums[:, -1:]).argmax(1)
+
+    def with_xla(lib: Any, x: Any, uniform: Any) -> Any:
+        if not k:
+            return draw_from(lib, x, uniform)
+        best, tokens = jax.lax.top_k(x, k)
+        return lib.take_along_axis(tokens, draw_from(lib, best, uniform)[:, None], 1)
 
     def with_torch(lib: Any, x: Any, uniform: Any) -> Any:
         sums = (x.topk(k).values if k else x).softmax(1, lib.float32).cumsum(1)
@@ -67,6 +80,7 @@ def sample(setting: Setting) -> Case:
         with_numpy,
         with_torch,
         expected=[drawn_at(uniform)],
+        xla=with_xla,
     )
     return replace(draw, accepts=lies_between)
 

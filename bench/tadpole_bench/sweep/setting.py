@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
-from ..case import Array, Case, Graph, Spelling
+from ..case import Array, Case, Graph, Program, Spelling
 
 POOL_SIZE = 2**22 + 1  # longer operands repeat it
 TOLERANCES = {"float16": 2e-3, "float32": 1e-4, "float64": 1e-10}
@@ -140,15 +140,24 @@ def case(
     torch: Runs,
     onnx: str = "",
     expected: Sequence[Array] = (),
+    xla: Runs | None = None,
 ) -> Case:
-    """The first NumPy spelling gives the right result, unless `expected` does."""
+    """The first NumPy spelling gives the right result, unless `expected` does. It is also XLA's by default.
+
+    A spelling for XLA takes jax.numpy. XLA has no strides, so it sits out if an input is not in C order.
+    """
+
+    def program(spelling: Spelling) -> Program:
+        return Program(spelling.name, lambda jax, *arrays: spelling.run(jax.numpy, *arrays))
 
     def spellings(runs: Runs) -> list[Spelling]:
         return [Spelling(f"#{n + 1}", run) for n, run in enumerate([runs] if callable(runs) else runs)]
 
     expected = expected or [np.asarray(spellings(numpy)[0].run(np, *inputs.values()))]
     graphs = [Graph("#1", onnx)] if onnx else []
-    return Case(inputs, tadpole, expected, spellings(numpy), spellings(torch), graphs)
+    is_dense = all(x.flags.c_contiguous for x in inputs.values())
+    programs = [program(s) for s in (spellings(numpy)[:1] if xla is None else spellings(xla)) if is_dense]
+    return Case(inputs, tadpole, expected, spellings(numpy), spellings(torch), graphs, programs)
 
 
 def close_case(
