@@ -75,6 +75,69 @@ TEST_F(Sums, AddNeighboursInPairs) {
   }
 }
 
+TEST_F(Sums, OfTransposedLongRowsHaveTheBitsOfCOrder) {
+  for (const Shape& shape :
+       {Shape{1, 32, 4096}, Shape{1, 33, 4097}, Shape{2, 3, 22'017}, Shape{3, 7, 9573}}) {
+    for (const DataType type : {DataType::kFloat32, DataType::kFloat64, DataType::kBFloat16}) {
+      const NDArray x = cast(inexact_floats(shape), type);
+      const NDArray columns = x.permute({0, 2, 1}).copy().permute({0, 2, 1});
+      const auto backwards = [&](const NDArray& array) { return array.slice(1, shape[1] - 1, shape[1], -1); };
+      const NDArray sums = along_axes("reduce_sum", x, {1, 2});
+      const NDArray means = along_axes("reduce_mean", backwards(x).copy(), {1, 2});
+      for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
+        setting.apply();
+        SCOPED_TRACE(to_string(shape) + " " + setting.name);
+        EXPECT_TRUE(have_same_bytes(along_axes("reduce_sum", columns, {1, 2}), sums));
+        EXPECT_TRUE(have_same_bytes(along_axes("reduce_mean", backwards(columns), {1, 2}), means));
+      }
+    }
+  }
+}
+
+TEST_F(Sums, AddNeighboursInPairsAtEveryLength) {
+  for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
+    setting.apply();
+    for (const DataType type : {DataType::kFloat32, DataType::kFloat16, DataType::kBFloat16}) {
+      for (const int64_t length : {1, 3, 15, 16, 17, 63, 64, 65, 127, 255, 256, 257, 320, 511, 513, 1000}) {
+        const NDArray x = cast(inexact_floats({2, length}), type);
+        const std::vector<float> terms = cast(x, DataType::kFloat32).to_vector<float>();
+        const NDArray sums = NDArray::from<float>({2}, {sum_in_pairs({terms.begin(), terms.begin() + length}),
+                                                        sum_in_pairs({terms.begin() + length, terms.end()})});
+        EXPECT_TRUE(have_same_bytes(along_axes("reduce_sum", x, {1}), cast(sums, type)))
+            << length << ", " << setting.name;
+      }
+    }
+  }
+}
+
+template <typename T>
+void expect_running_sums_to_wrap() {
+  for (const int64_t cols : {3, 7, 8, 15, 16, 17, 24, 33, 64, 65, 4099}) {
+    const int64_t rows = 20'000 / cols;
+    conformance::Random random(3);
+    std::vector<T> terms(rows * cols);
+    for (T& term : terms) term = static_cast<T>(random.below(int64_t{1} << 32));
+    std::vector<T> along = terms;
+    std::vector<T> down = terms;
+    for (int64_t i = 0; i < rows * cols; ++i) {
+      if (i % cols != 0) along[i] += along[i - 1];
+      if (i >= cols) down[i] += down[i - cols];
+    }
+    const NDArray x = NDArray::from<T>({rows, cols}, terms);
+    for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
+      setting.apply();
+      EXPECT_EQ(along_axes("cumsum", x, {1}).to_vector<T>(), along) << cols << ", " << setting.name;
+      EXPECT_EQ(along_axes("cumsum", x, {0}).to_vector<T>(), down) << cols << ", " << setting.name;
+    }
+  }
+}
+
+TEST_F(Sums, OfNarrowIntegersWrapAsTheyRun) {
+  expect_running_sums_to_wrap<uint8_t>();
+  expect_running_sums_to_wrap<uint16_t>();
+  expect_running_sums_to_wrap<uint32_t>();
+}
+
 TEST_F(Sums, StayAccurateOverMillionsOfTerms) {
   // Adding these one by one in float32 is off by 3%.
   constexpr int64_t kCount = 3'000'000;

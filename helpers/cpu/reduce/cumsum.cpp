@@ -2,6 +2,7 @@
 
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/reduce/line_plan.h"
+#include "helpers/cpu/simd/dispatch.h"
 #include "runtime/scratch_array.h"
 
 namespace tadpole::cpu {
@@ -10,8 +11,6 @@ namespace {
 /// Each run of positions is scanned from 0, and added to the sum of the runs before it, which is its base.
 constexpr int64_t kScanRun = 4096;
 
-constexpr int64_t kScanSumBytes = 8;
-
 template <typename Sum>
 void add_to(std::byte* sums, const std::byte* terms, int64_t count) {
   for (int64_t i = 0; i < count; ++i)
@@ -19,19 +18,23 @@ void add_to(std::byte* sums, const std::byte* terms, int64_t count) {
 }
 
 void scan(const NDArray& x, int axis, const NDArray& out) {
-  const DataType narrow = is_float(out.dtype()) ? DataType::kFloat32 : DataType::kInt64;
-  const DataType type = out.item_size() < 4 ? narrow : out.dtype();
+  const DataType type =
+      accumulates_in_float32(out.dtype(), Reduction::kAdd) ? DataType::kFloat32 : out.dtype();
+  const int64_t sum_bytes = size_of(is_float(type) ? DataType::kFloat64 : type);
   const LinePlan plan(x, axis_range(axis, axis + 1), out,
                       {.type = type,
                        .min_piece = kernels::kScanGroup,
                        .max_piece = kScanRun,
                        .grain = kScanRun,
-                       .takes_narrow_rows = true});
+                       .takes_narrow_rows = true,
+                       .takes_short_lines = true});
   const kernels::ScanLines scan_lines = kernels::scan_kernel(type);
-  const auto add = is_float(type) ? add_to<double> : add_to<uint64_t>;
+  const auto add = is_float(type)
+                       ? add_to<double>
+                       : kernels::pick_by_width(sum_bytes, []<typename T>(T) { return add_to<T>; });
   const int64_t runs = ceil_div(plan.length(), kScanRun);
   const int64_t run_pieces = ceil_div(kScanRun, plan.piece_length());
-  const int64_t pitch = round_up(plan.max_lines() * kScanSumBytes, kCacheLineBytes);
+  const int64_t pitch = round_up(plan.max_lines() * sum_bytes, kCacheLineBytes);
   WorkerScratch all_bases(plan.tile_workers(), (plan.shares_pieces() ? runs : 1) * pitch);
   WorkerScratch scratch(plan.workers(), pitch + plan.buffer_bytes());
 
@@ -39,7 +42,7 @@ void scan(const NDArray& x, int axis, const NDArray& out) {
     const int64_t lines = tile.rows * tile.cols;
     const auto scan_run = [&](int64_t run, const std::byte* bases, std::byte* sums, int helper, bool writes) {
       std::byte* const buffer = scratch.block(helper) + pitch;
-      std::memset(sums, 0, static_cast<size_t>(lines * kScanSumBytes));
+      std::memset(sums, 0, static_cast<size_t>(lines * sum_bytes));
       for (int64_t piece = run * run_pieces; piece < std::min((run + 1) * run_pieces, plan.pieces());
            ++piece) {
         const LineBlock to = writes ? plan.target(tile, piece, buffer) : plan.buffered(tile, piece, buffer);
@@ -48,7 +51,7 @@ void scan(const NDArray& x, int axis, const NDArray& out) {
       }
     };
     std::byte* const bases = all_bases.block(worker);
-    std::memset(bases, 0, static_cast<size_t>(lines * kScanSumBytes));
+    std::memset(bases, 0, static_cast<size_t>(lines * sum_bytes));
     if (!plan.shares_pieces()) {
       for (int64_t run = 0; run < runs; ++run) {
         if (run != 0) add(bases, scratch.block(worker), lines);

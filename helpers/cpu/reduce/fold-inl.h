@@ -138,9 +138,27 @@ HWY_INLINE hn::Vec<D> add_neighbours([[maybe_unused]] D d, hn::Vec<D> low, hn::V
 #endif
 }
 
-/// Each line is first cut to a quarter, and padded with zeros to a power of two. The lines then halve
-/// together, so that none needs a sum across lanes.
-template <typename T>
+/// Halves become floats.
+template <class D, typename Term>
+HWY_INLINE hn::Vec<D> load_terms(D d, const Term* from) {
+  if constexpr (std::is_same_v<Term, hn::TFromD<D>>) {
+    return hn::LoadU(d, from);
+  } else if constexpr (std::is_same_v<Term, BFloat16>) {
+    const auto* bits = reinterpret_cast<const uint16_t*>(from);
+    return hn::BitCast(d, hn::ShiftLeft<16>(load_widened(hn::RebindToUnsigned<D>(), bits)));
+  } else if constexpr (TADPOLE_HAS_F16C) {
+    const auto* bits = reinterpret_cast<const hwy::float16_t*>(from);
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<hwy::float16_t, D>(), bits));
+  } else {
+    HWY_ALIGN hn::TFromD<D> floats[kLanesOf<D>];
+    for (int64_t i = 0; i < kLanesOf<D>; ++i) floats[i] = static_cast<float>(from[i]);
+    return hn::Load(d, floats);
+  }
+}
+
+/// Each line is first cut to a quarter, or a long one to a sixteenth, and padded with zeros to a power of
+/// two. The lines then halve together, so that none needs a sum across lanes.
+template <typename T, typename Term = T>
 HWY_INLINE void sum_along(const LineBlock block, std::byte* results, T* sums) {
   const hn::ScalableTag<T> d;
   const hn::RebindToSigned<decltype(d)> lanes;
@@ -154,36 +172,54 @@ HWY_INLINE void sum_along(const LineBlock block, std::byte* results, T* sums) {
   const auto quarter = [d](auto a, auto b, auto c, auto e) HWY_ATTR {
     return add_neighbours(d, add_neighbours(d, a, b), add_neighbours(d, c, e));
   };
-  int64_t width =
-      std::max(kStep, static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(ceil_div(block.length, 4)))));
+  const int64_t sixteens = block.length / (16 * kStep);
+  const int64_t kept = sixteens > 0 ? ceil_div(block.length, 16) : ceil_div(block.length, 4);
+  int64_t width = std::max(kStep, static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(kept))));
   for (int64_t line = 0; line < block.lines; ++line) {
-    const T* in = block.row<T>(line);
+    const Term* in = block.row<Term>(line);
     T* out = sums + line * width;
     T* const end = out + width;
-    const auto at = [&](int64_t n) HWY_ATTR { return hn::LoadU(d, in + n * kStep); };
+    const auto at = [&](int64_t n) HWY_ATTR { return load_terms(d, in + n * kStep); };
     const auto fetch_ahead = [&]() HWY_ATTR {
-      for (uintptr_t byte = 0; byte < 4 * kStep * sizeof(T); byte += 64)
+      for (uintptr_t byte = 0; byte < 4 * kStep * sizeof(Term); byte += 64)
         prefetch(reinterpret_cast<uintptr_t>(in) + kLineLookahead + byte);
     };
-    for (const T* const stop = in + whole; in != stop; in += 4 * kStep, out += kStep) {
+    const auto next_quarter = [&]() HWY_ATTR {
       fetch_ahead();
-      hn::Store(quarter(at(0), at(1), at(2), at(3)), d, out);
+      const auto folded = quarter(at(0), at(1), at(2), at(3));
+      in += 4 * kStep;
+      return folded;
+    };
+    for (int64_t n = 0; n < sixteens; ++n, out += kStep) {
+      const auto a = next_quarter();
+      const auto b = next_quarter();
+      const auto c = next_quarter();
+      hn::Store(quarter(a, b, c, next_quarter()), d, out);
     }
+    T* const rest = out;
+    for (; in != block.row<Term>(line) + whole; out += kStep) hn::Store(next_quarter(), d, out);
     if (whole != block.length) {
       fetch_ahead();
       auto last = hn::Zero(d);
       if (block.length >= kStep) {
-        last = hn::TableLookupLanes(hn::LoadU(d, block.row<T>(line) + block.length - kStep), rotation);
+        last = hn::TableLookupLanes(load_terms(d, block.row<Term>(line) + block.length - kStep), rotation);
       } else {
         hn::Store(last, d, out);
-        std::memcpy(out, in, static_cast<size_t>(lanes_left) * sizeof(T));
-        last = hn::Load(d, out);
+        std::memcpy(out, in, static_cast<size_t>(lanes_left) * sizeof(Term));
+        last = load_terms(d, reinterpret_cast<const Term*>(out));
       }
       const auto padded = [&](int64_t n) HWY_ATTR {
         return n < vectors_left ? at(n) : n == vectors_left ? hn::IfThenElseZero(is_left, last) : hn::Zero(d);
       };
       hn::Store(quarter(padded(0), padded(1), padded(2), padded(3)), d, out);
       out += kStep;
+    }
+    if (sixteens > 0 && out != rest) {
+      const auto stored = [&](int64_t n) HWY_ATTR {
+        return rest + n * kStep < out ? hn::Load(d, rest + n * kStep) : hn::Zero(d);
+      };
+      hn::Store(quarter(stored(0), stored(1), stored(2), stored(3)), d, rest);
+      out = rest + kStep;
     }
     for (; out != end; out += kStep) hn::Store(hn::Zero(d), d, out);
   }
@@ -199,6 +235,11 @@ template <typename T>
 void sum_lines(const LineBlock& block, std::byte* results, std::byte* scratch, FoldKeys keys) {
   if (block.across) return fold_across<T>(block, results, scratch, PlainRule<true>(keys));
   sum_along(block, results, as<T>(scratch));
+}
+
+template <typename Half>
+void sum_halves(const LineBlock& block, std::byte* results, std::byte* scratch, FoldKeys /*keys*/) {
+  sum_along<float, Half>(block, results, as<float>(scratch));
 }
 
 /// Highway 1.0.3 has no MaxOfLanes for bytes.

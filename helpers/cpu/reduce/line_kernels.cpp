@@ -28,8 +28,13 @@ Folder::Kernel pick_sum(DataType type) {
       }
     });
   }
-  return pick_by_type<Folder::Kernel>(type, Reals{},
-                                      []<typename T>(std::type_identity<T>) { return sum_lines<T>; });
+  return pick_by_type<Folder::Kernel>(type, FLOAT_TYPES, []<typename T>(std::type_identity<T>) {
+    if constexpr (sizeof(T) == 2) {
+      return sum_halves<T>;
+    } else {
+      return sum_lines<T>;
+    }
+  });
 }
 
 Folder::Kernel pick_extreme(int64_t width) {
@@ -49,7 +54,8 @@ DivideSums pick_divide_sums(DataType type) {
 }
 
 ScanLines pick_scan(DataType type) {
-  if (!is_float(type)) return size_of(type) == 4 ? scan_lines<uint32_t> : scan_lines<uint64_t>;
+  if (!is_float(type))
+    return pick_by_width(size_of(type), []<typename T>(T) -> ScanLines { return scan_lines<T>; });
   return pick_by_type<ScanLines>(type, Reals{},
                                  []<typename T>(std::type_identity<T>) { return scan_lines<T>; });
 }

@@ -42,7 +42,8 @@ class Folder {
  public:
   using Kernel = void (*)(const LineBlock& block, std::byte* results, std::byte* scratch, FoldKeys keys);
 
-  /// A mean gives the sum. A sum is of any type but the halves, and that of integers or bools is an int64.
+  /// A mean gives the sum. That of integers or bools is an int64. That of halves is a float32, and takes no
+  /// block that lies across.
   Folder(Reduction reduction, DataType type);
 
   /// A quicker maximum of float32 or float64, whose result is any value if the line has a NaN.
@@ -72,11 +73,11 @@ DivideSums divide_sums_kernel(DataType type);
 inline constexpr int64_t kScanGroup = 8;
 
 /// Writes base + (carry + the running sum) for each line, and adds the line's sum to its carry. Bases and
-/// carries are float64 for floats, and else uint64. The blocks are disjoint or the same.
+/// carries are float64 for floats, and else of the elements' type. The blocks are disjoint or the same.
 using ScanLines = void (*)(const LineBlock& from, const LineBlock& to, const std::byte* bases,
                            std::byte* carries);
 
-/// For types of 4 or 8 bytes.
+/// For integers, float32 or float64.
 ScanLines scan_kernel(DataType type);
 
 /// Rows that will be needed soon. They need not exist.

@@ -15,6 +15,7 @@ constexpr int64_t kTransposedBlockBytes = 256 << 10;
 
 /// Shorter lines get a vector lane each.
 constexpr int64_t kMinAlongBytes = 128;
+constexpr int64_t kMinShortLineBytes = 24;
 
 /// Of a row that lies across the lines.
 constexpr int64_t kMinNarrowBytes = 16;
@@ -89,7 +90,9 @@ void LinePlan::choose_blocks(const Rules& rules) {
   const bool is_interleaved = distance_of(lines_.cols().stride[kX]) < finest;
   const bool is_wide = is_interleaved && (cols >= kMinAcrossBytes / width_ ||
                                           (rules.takes_narrow_rows && cols >= kMinNarrowBytes / item_size_));
-  const bool is_short = length_ < kMinAlongBytes / width_ && rows * cols >= 8;
+  const bool is_dense = item_size_ == width_ && positions_.cols().stride[kX] == width_;
+  const int64_t min_along_bytes = rules.takes_short_lines && is_dense ? kMinShortLineBytes : kMinAlongBytes;
+  const bool is_short = length_ < min_along_bytes / width_ && rows * cols >= 8;
   across_ = is_wide || is_short;
   const bool writes_across =
       !across_ && distance_of(lines_.cols().stride[kOut]) < std::abs(positions_.cols().stride[kOut]);

@@ -3,7 +3,9 @@
 #include "array/element_cast.h"
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/reduce/line_plan.h"
+#include "helpers/cpu/reduce/transposed_sum.h"
 #include "runtime/allocation.h"
+#include "runtime/scratch_array.h"
 
 namespace tadpole::cpu {
 namespace {
@@ -26,9 +28,10 @@ class Reducer {
         stack_bytes_(span_ == 1
                          ? 0
                          : pitch_ * (static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(span_))) + 1)),
-        fold_bytes_(std::max(kernels::Folder::scratch_bytes(plan.max_lines(), plan.piece_length(),
-                                                            plan.is_across(), size_of(block_type)),
-                             kernels::Folder::scratch_bytes(plan.max_lines(), spans_, true, size_of(type)))),
+        fold_bytes_(
+            std::max(kernels::Folder::scratch_bytes(plan.max_lines(), plan.piece_length(), plan.is_across(),
+                                                    size_of(is_float(type) ? type : block_type)),
+                     kernels::Folder::scratch_bytes(plan.max_lines(), spans_, true, size_of(type)))),
         results_(plan.tile_workers(), spans_ * pitch_),
         scratch_(plan.workers(), fold_bytes_ + stack_bytes_ + plan.buffer_bytes()) {}
 
@@ -73,6 +76,44 @@ class Reducer {
   WorkerScratch scratch_;
 };
 
+AxisSet reduced_axes(const NDArray& out) {
+  AxisSet axes = 0;
+  for (int axis = 0; axis < out.rank(); ++axis) axes |= AxisSet{out.shape()[axis] == 1 ? 1U : 0U} << axis;
+  return axes;
+}
+
+/// The results are of `type` until they are written. Sums of floats are divided by `divisor`.
+void fold_lines(Reduction reduction, const NDArray& x, DataType type, int64_t divisor, const NDArray& out) {
+  const bool rounds = is_float(type) && is_arithmetic(reduction);
+  const auto plan_in = [&](DataType block_type) {
+    return LinePlan(x, reduced_axes(out), out,
+                    {.type = block_type,
+                     .min_piece = 8,
+                     .max_piece = 1 << 20,
+                     .order = rounds ? LoopOrder::kLogical : LoopOrder::kFastest,
+                     .result_type = type});
+  };
+  const auto fold = [&](const LinePlan& plan, DataType block_type) {
+    const kernels::DivideSums divide = rounds ? kernels::divide_sums_kernel(type) : nullptr;
+    Reducer reducer(plan, reduction, block_type, type);
+    plan.for_each_tile([&](const Tile& tile, int worker) {
+      std::byte* const results = reducer(tile, worker);
+      const int64_t lines = tile.rows * tile.cols;
+      if (rounds) divide(results, lines, divisor);
+      if (type == DataType::kBool) {
+        for (int64_t i = 0; i < lines; ++i)
+          results[i] = results[i] == std::byte{0} ? std::byte{0} : std::byte{1};
+      }
+      plan.write_results(tile, results);
+    });
+  };
+  const DataType block_type = rounds && !is_float(x.dtype()) ? type : x.dtype();
+  const LinePlan plan = plan_in(block_type);
+  // Halves are summed as they are only along lines.
+  if (rounds && block_type != type && plan.is_across()) return fold(plan_in(type), type);
+  fold(plan, block_type);
+}
+
 }  // namespace
 
 void reduce(Reduction reduction, const NDArray& x, const NDArray& out) {
@@ -82,28 +123,19 @@ void reduce(Reduction reduction, const NDArray& x, const NDArray& out) {
     // Every bit but the sign makes a NaN in any float type.
     return fill(magnitude_bits(out.dtype()), out);
   }
-  AxisSet axes = 0;
-  for (int axis = 0; axis < x.rank(); ++axis) axes |= AxisSet{out.shape()[axis] == 1 ? 1U : 0U} << axis;
+  const int64_t divisor = reduction == Reduction::kMean ? x.size() / out.size() : 1;
   const bool rounds = is_float(type) && is_arithmetic(reduction);
-  const DataType block_type = rounds ? type : x.dtype();
-  const LinePlan plan(x, axes, out,
-                      {.type = block_type,
-                       .min_piece = 8,
-                       .max_piece = 1 << 20,
-                       .order = rounds ? LoopOrder::kLogical : LoopOrder::kFastest,
-                       .result_type = type});
-  const kernels::DivideSums divide = rounds ? kernels::divide_sums_kernel(type) : nullptr;
-  Reducer reducer(plan, reduction, block_type, type);
-  plan.for_each_tile([&](const Tile& tile, int worker) {
-    std::byte* const results = reducer(tile, worker);
-    const int64_t lines = tile.rows * tile.cols;
-    if (rounds) divide(results, lines, reduction == Reduction::kMean ? plan.length() : 1);
-    if (type == DataType::kBool) {
-      for (int64_t i = 0; i < lines; ++i)
-        results[i] = results[i] == std::byte{0} ? std::byte{0} : std::byte{1};
-    }
-    plan.write_results(tile, results);
-  });
+  const int64_t groups = rounds && x.rank() < kMaxRank ? count_transposed_groups(x, reduced_axes(out)) : 0;
+  if (groups == 0) return fold_lines(reduction, x, type, divisor, out);
+
+  Shape shape = out.shape();
+  shape.push_back(groups);
+  const ScratchArray sums(type, shape, x.device());
+  sum_transposed_groups(x, reduced_axes(out), sums.array());
+  shape.back() = 1;
+  Shape strides = out.strides();
+  strides.push_back(1);
+  fold_lines(reduction, sums.array(), type, divisor, out.view(shape, strides));
 }
 
 }  // namespace tadpole::cpu

@@ -13,11 +13,11 @@ HWY_BEFORE_NAMESPACE();
 namespace tadpole::kernels::HWY_NAMESPACE {
 
 template <typename T>
-using ScanSum = std::conditional_t<std::is_floating_point_v<T>, double, uint64_t>;
+using ScanSum = std::conditional_t<std::is_floating_point_v<T>, double, T>;
 
 /// Highway's emulated vectors saturate where a float should overflow, so they take one element at a time.
-template <typename T>
-using ScanTag = hn::CappedTag<ScanSum<T>, HWY_TARGET == HWY_EMU128 ? 1 : kScanGroup>;
+template <typename T, size_t MaxLanes>
+using ScanTag = hn::CappedTag<ScanSum<T>, HWY_TARGET == HWY_EMU128 ? 1 : MaxLanes>;
 
 template <class D, typename T>
 HWY_INLINE hn::Vec<D> load_as_sums(D d, const T* from) {
@@ -36,10 +36,8 @@ HWY_INLINE void store_sums(hn::Vec<D> sums, D d, T* to) {
     hn::StoreU(sums, d, to);
   } else if constexpr (kLanesOf<D> == 1) {
     *to = static_cast<T>(hn::GetLane(sums));
-  } else if constexpr (std::is_floating_point_v<T>) {
-    hn::StoreU(hn::DemoteTo(hn::Rebind<T, D>(), sums), hn::Rebind<T, D>(), to);
   } else {
-    hn::StoreU(hn::TruncateTo(hn::Rebind<T, D>(), sums), hn::Rebind<T, D>(), to);
+    hn::StoreU(hn::DemoteTo(hn::Rebind<T, D>(), sums), hn::Rebind<T, D>(), to);
   }
 }
 
@@ -71,7 +69,8 @@ template <typename T>
 HWY_INLINE void scan_across(const LineBlock from, const LineBlock to, const ScanSum<T>* bases,
                             ScanSum<T>* carries) {
   constexpr int64_t kWidth = sizeof(T);
-  constexpr int64_t kStep = kLanesOf<ScanTag<T>>;
+  const ScanTag<T, 64> whole;
+  constexpr int64_t kStep = kLanesOf<decltype(whole)>;
   // The hardware takes short rows that are read side by side for one stream, which it cannot follow.
   const bool fetches = from.step == from.lines * kWidth && from.step < 4096;
   for (int64_t first = 0; first < from.length; first += kScanGroup) {
@@ -87,8 +86,8 @@ HWY_INLINE void scan_across(const LineBlock from, const LineBlock to, const Scan
       hn::StoreU(sums, d, carries + i);
     };
     int64_t i = 0;
-    for (; i + kStep <= from.lines; i += kStep) step(ScanTag<T>(), i);
-    for_each_partial_vector(ScanTag<T>(), i, from.lines, step);
+    for (; i + kStep <= from.lines; i += kStep) step(whole, i);
+    for_each_partial_vector(whole, i, from.lines, step);
   }
 }
 
@@ -96,9 +95,10 @@ HWY_INLINE void scan_across(const LineBlock from, const LineBlock to, const Scan
 template <typename T>
 HWY_INLINE void scan_along(const LineBlock from, const LineBlock to, const ScanSum<T>* bases,
                            ScanSum<T>* carries) {
-  const ScanTag<T> d;
-  const hn::RebindToSigned<ScanTag<T>> lanes;
-  constexpr int64_t kStep = kLanesOf<ScanTag<T>>;
+  using Tag = ScanTag<T, kScanGroup>;
+  const Tag d;
+  const hn::RebindToSigned<Tag> lanes;
+  constexpr int64_t kStep = kLanesOf<Tag>;
   constexpr int64_t kVectors = kScanGroup / kStep;
   const auto positions = hn::Iota(lanes, 0);
   const auto last_lane = hn::IndicesFromVec(d, hn::Set(lanes, kStep - 1));
@@ -111,7 +111,7 @@ HWY_INLINE void scan_along(const LineBlock from, const LineBlock to, const ScanS
     for (; i + kScanGroup <= from.length; i += kScanGroup) {
       prefetch(reinterpret_cast<uintptr_t>(in + i) + kLineLookahead);
       prefetch(reinterpret_cast<uintptr_t>(out + i) + kLineLookahead);
-      hn::Vec<ScanTag<T>> before[3] = {base, base, base};
+      hn::Vec<Tag> before[3] = {base, base, base};
       auto sums = base;
 #pragma GCC unroll 8
       for (int64_t n = 0; n < kVectors; ++n) {
@@ -135,16 +135,50 @@ HWY_INLINE void scan_along(const LineBlock from, const LineBlock to, const ScanS
       }
       carry = hn::Add(carry, hn::TableLookupLanes(sums, last_lane));
     }
+    prefetch(reinterpret_cast<uintptr_t>(in + i) + kLineLookahead);
+    prefetch(reinterpret_cast<uintptr_t>(out + i) + kLineLookahead);
     const hn::CappedTag<ScanSum<T>, 1> one;
     carries[line] = hn::GetLane(scan_positions(one, in + i, 1, out + i, 1, from.length - i,
                                                hn::Set(one, bases[line]), hn::Set(one, hn::GetLane(carry))));
   }
 }
 
+/// Integers of 1 or 2 bytes, whose lanes move only within 16 bytes. The order of their additions is free.
+template <typename T>
+HWY_INLINE void scan_narrow_along(const LineBlock from, const LineBlock to, const T* bases, T* carries) {
+  for (int64_t line = 0; line < from.lines; ++line) {
+    const T* in = from.row<T>(line);
+    T* out = to.row<T>(line);
+    auto sum = static_cast<T>(bases[line] + carries[line]);
+    int64_t i = 0;
+#if TADPOLE_HAS_VECTORS
+    const hn::Full128<T> d;
+    const auto last_lane = hn::Set(d, sizeof(T) == 1 ? 0x0F : 0x0F0E);
+    auto carry = hn::Set(d, sum);
+    for (; i + kLanesOf<decltype(d)> <= from.length; i += kLanesOf<decltype(d)>) {
+      auto sums = hn::LoadU(d, in + i);
+      if constexpr (sizeof(T) == 1) sums = hn::Add(sums, hn::ShiftLeftBytes<1>(d, sums));
+      sums = hn::Add(sums, hn::ShiftLeftBytes<2>(d, sums));
+      sums = hn::Add(sums, hn::ShiftLeftBytes<4>(d, sums));
+      sums = hn::Add(sums, hn::ShiftLeftBytes<8>(d, sums));
+      hn::StoreU(hn::Add(carry, sums), d, out + i);
+      carry = hn::Add(carry, hn::TableLookupBytes(sums, last_lane));
+    }
+    sum = hn::GetLane(carry);
+#endif
+    for (; i < from.length; ++i) out[i] = sum += in[i];
+    carries[line] = static_cast<T>(sum - bases[line]);
+  }
+}
+
 template <typename T>
 void scan_lines(const LineBlock& from, const LineBlock& to, const std::byte* bases, std::byte* carries) {
   if (from.across) return scan_across<T>(from, to, as<ScanSum<T>>(bases), as<ScanSum<T>>(carries));
-  scan_along<T>(from, to, as<ScanSum<T>>(bases), as<ScanSum<T>>(carries));
+  if constexpr (sizeof(T) < 4) {
+    scan_narrow_along<T>(from, to, as<T>(bases), as<T>(carries));
+  } else {
+    scan_along<T>(from, to, as<ScanSum<T>>(bases), as<ScanSum<T>>(carries));
+  }
 }
 
 }  // namespace tadpole::kernels::HWY_NAMESPACE

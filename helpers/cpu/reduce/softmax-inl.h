@@ -63,8 +63,8 @@ inline constexpr auto kTaylorTerms = [] {
   return terms;
 }();
 
-/// exp of gaps that are NaN or at most 0, or 0 if that is well below the normal numbers. It takes half the
-/// instructions of math::exponential: float32 has sampling's short polynomial, and is within 1e-5.
+/// exp of gaps that are NaN or at most 0, or 0 if that is well below the normal numbers. It takes fewer
+/// steps than math::exponential: float32 has sampling's short polynomial, and is within 1e-5.
 template <class D>
 HWY_INLINE hn::Vec<D> exp_of_gaps(D d, hn::Vec<D> gaps) {
   using Real = hn::TFromD<D>;
