@@ -25,12 +25,18 @@ inline constexpr float kLn2Low = 1.4286068e-6F;
 inline constexpr double kWideLn2High = 0x1.62E42FEEp-1;
 inline constexpr double kWideLn2Low = 0x1.A39EF35793C76p-33;
 
+template <typename Real>
+using BitsOf = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
+
+template <typename Real>
+inline constexpr int kFractionBits = std::numeric_limits<Real>::digits - 1;
+
 /// Holds x between a negative and a positive bound, and takes NaN to one of them. The compiler would turn
 /// comparisons of floats, or std::min, into branches, and those into many masks.
 template <typename Real>
 TADPOLE_PER_ELEMENT Real clamped(Real x, Real lowest, Real highest) {
-  using Signed = std::conditional_t<sizeof(Real) == 4, int32_t, int64_t>;
-  using Unsigned = std::make_unsigned_t<Signed>;
+  using Unsigned = BitsOf<Real>;
+  using Signed = std::make_signed_t<Unsigned>;
   const auto bits = std::bit_cast<Signed>(x);
   const auto top = std::bit_cast<Signed>(highest);
   const auto below_top = static_cast<Unsigned>(bits < top ? bits : top);
@@ -38,98 +44,114 @@ TADPOLE_PER_ELEMENT Real clamped(Real x, Real lowest, Real highest) {
   return std::bit_cast<Real>(below_top < bottom ? below_top : bottom);
 }
 
-/// e^x as fraction * 2^n, for |x| up to 176.
+/// e^x as fraction * 2^n.
+template <typename Real>
 struct SplitExponential {
-  TADPOLE_PER_ELEMENT SplitExponential(float x, float bias) {
-    // The sum rounds x / ln 2 to the integer n.
-    const float rounder = 0x1.8p23F + bias;
-    const float shifted = x * 1.442695F + rounder;
-    const float n = shifted - rounder;
-    const float r = x - n * kLn2High - n * kLn2Low;
-    // This polynomial is within 4e-9 of e^r, relative, for |r| up to ln 2 / 2. Its terms go in pairs, which
-    // shortens the chain of dependent steps.
-    const float square = r * r;
-    const float upper = (0.008368735F * r + 0.04166839F) + 0.0013814559F * square;
-    fraction = 1 + (r + square * ((0.16666521F * r + 0.49999994F) + upper * square));
-    exponent = std::bit_cast<uint32_t>(shifted);
-  }
-
-  float fraction;
-  uint32_t exponent;  ///< Its lowest 10 bits hold n + bias.
+  Real fraction;
+  BitsOf<Real> exponent;  ///< Its lowest bits hold n + bias.
 };
 
-/// 2^(exponent - 127) by the lowest 9 bits of `exponent`, and 0 if they are 0.
-TADPOLE_PER_ELEMENT float power_of_two(uint32_t exponent) {
-  return std::bit_cast<float>(exponent << 23);
+/// For |x| up to 176.
+TADPOLE_PER_ELEMENT SplitExponential<float> split_exponential(float x, float bias) {
+  // The sum rounds x / ln 2 to the integer n.
+  const float rounder = 0x1.8p23F + bias;
+  const float shifted = x * 1.442695F + rounder;
+  const float n = shifted - rounder;
+  const float r = x - n * kLn2High - n * kLn2Low;
+  // This polynomial is within 4e-9 of e^r, relative, for |r| up to ln 2 / 2. Its terms go in pairs, which
+  // shortens the chain of dependent steps.
+  const float square = r * r;
+  const float upper = (0.008368735F * r + 0.04166839F) + 0.0013814559F * square;
+  return {1 + (r + square * ((0.16666521F * r + 0.49999994F) + upper * square)),
+          std::bit_cast<uint32_t>(shifted)};
 }
 
-TADPOLE_PER_ELEMENT float exponential(float x) {
-  // 2^n takes two factors, since a float cannot hold it at either end of the range. At the lower bound both
+/// For |x| up to 1419.
+TADPOLE_PER_ELEMENT SplitExponential<double> split_exponential(double x, double bias) {
+  const double rounder = 0x1.8p52 + bias;
+  const double shifted = x * 1.4426950408889634 + rounder;
+  const double n = shifted - rounder;
+  const double r = x - n * kWideLn2High - n * kWideLn2Low;
+  // e^r is 1 + 2r / (r coth(r/2) - r). The even function r coth(r/2) needs far fewer terms than e^r, and the
+  // divider works beside the other units.
+  const double z = r * r;
+  const double square = z * z;
+  const double low = 0.1666666666666666 - 0.0027777777777563957 * z;
+  const double high = (6.613756471400626e-5 - 1.653405968872539e-6 * z) + 4.143749871385379e-8 * square;
+  return {1 + (r + r) / (2 - (r - z * (low + square * high))), std::bit_cast<uint64_t>(shifted)};
+}
+
+/// The number whose biased exponent is the lowest bits of `exponent`, and 0 if they are 0.
+template <typename Real>
+TADPOLE_PER_ELEMENT Real power_of_two(BitsOf<Real> exponent) {
+  return std::bit_cast<Real>(exponent << kFractionBits<Real>);
+}
+
+template <typename Real>
+TADPOLE_PER_ELEMENT Real exponential(Real x) {
+  // 2^n takes two factors, since Real cannot hold it at either end of the range. At the lower bound both
   // are 0, which spares -inf the processor's slow path for underflow.
-  const auto [fraction, exponent] = SplitExponential(clamped(x, -176.0F, 89.0F), 2 * 127);
-  const float result = fraction * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+  constexpr bool kIsWide = sizeof(Real) == 8;
+  const auto [fraction, exponent] = split_exponential(
+      clamped<Real>(x, kIsWide ? -1418.2 : -176, kIsWide ? 710 : 89), Real{kIsWide ? 2 * 1023 : 2 * 127});
+  const Real result =
+      fraction * power_of_two<Real>(exponent / 2) * power_of_two<Real>(exponent - exponent / 2);
   return x != x ? x : result;
 }
 
-/// The same steps, with the Taylor series up to the 13th power.
-TADPOLE_PER_ELEMENT double exponential(double x) {
-  constexpr double kRounder = 0x1.8p52 + 2 * 1023;
-  const double bounded = clamped(x, -1418.2, 710.0);
-  const double shifted = bounded * 1.4426950408889634 + kRounder;
-  const double n = shifted - kRounder;
-  const double r = bounded - n * kWideLn2High - n * kWideLn2Low;
-  const double square = r * r;
-  const double fourth = square * square;
-  const double low = (1.0 / 2 + r * (1.0 / 6)) + square * (1.0 / 24 + r * (1.0 / 120));
-  const double middle = (1.0 / 720 + r * (1.0 / 5040)) + square * (1.0 / 40320 + r * (1.0 / 362880));
-  const double high =
-      (1.0 / 3628800 + r * (1.0 / 39916800)) + square * (1.0 / 479001600 + r * (1.0 / 6227020800));
-  const double fraction = 1 + (r + square * (low + fourth * (middle + fourth * high)));
-  const auto exponent = std::bit_cast<uint64_t>(shifted);
-  const double result = fraction * std::bit_cast<double>(exponent / 2 << 52) *
-                        std::bit_cast<double>((exponent - exponent / 2) << 52);
-  return x != x ? x : result;
+/// Below this magnitude, e^x is a normal number.
+template <typename Real>
+inline constexpr Real kModerate = sizeof(Real) == 4 ? 87 : 708;
+
+/// The same bits in fewer steps, for |x| below kModerate.
+template <typename Real>
+TADPOLE_PER_ELEMENT Real moderate_exponential(Real x) {
+  const auto [fraction, exponent] = split_exponential(x, Real{0});
+  return std::bit_cast<Real>(std::bit_cast<BitsOf<Real>>(fraction) + (exponent << kFractionBits<Real>));
 }
 
-TADPOLE_PER_ELEMENT float logarithm(float x) {
-  using Limits = std::numeric_limits<float>;
-  const bool is_tiny = x < Limits::min();
-  const auto bits = std::bit_cast<uint32_t>(is_tiny ? x * 0x1p23F : x);
-  // The mantissa 1 + f lands between the square roots of 1/2 and 2, where the series of atanh is short.
+/// log(x / 2^shift), for a positive and normal x.
+TADPOLE_PER_ELEMENT float shifted_logarithm(float x, float shift) {
+  const auto bits = std::bit_cast<uint32_t>(x);
+  // The mantissa 1 + f lands between the square roots of 1/2 and 2, where a short series fits atanh.
   const int32_t power = static_cast<int32_t>(bits - 0x3F35'04F3U) >> 23;
-  const float f = std::bit_cast<float>(bits - (static_cast<uint32_t>(power) << 23)) - 1;
-  const float s = f / (f + 2);
+  const auto mantissa = std::bit_cast<float>(bits - (static_cast<uint32_t>(power) << 23));
+  const float f = mantissa - 1;
+  const float s = f / (mantissa + 1);
   const float z = s * s;
-  const float series = (((2.0F / 9 * z + 2.0F / 7) * z + 2.0F / 5) * z + 2.0F / 3) * z;
-  const auto n = static_cast<float>(is_tiny ? power - 23 : power);
+  const float series = ((0.29580045F * z + 0.39988777F) * z + 0.66666687F) * z;
+  const float n = static_cast<float>(power) - shift;
   // The first term, 2s, is taken as f - s * f, so that most of it is exact.
-  const float result = n * kLn2High + (f - (s * (f - series) - n * kLn2Low));
-  const float unless_positive = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
-  const float if_positive = x == Limits::infinity() ? x : result;
-  return x > 0 ? if_positive : unless_positive;
+  return n * kLn2High + (f - (s * (f - series) - n * kLn2Low));
 }
 
 /// The same steps, without the signed shift and the conversion of 64 bits that AVX2 lacks.
-TADPOLE_PER_ELEMENT double logarithm(double x) {
-  using Limits = std::numeric_limits<double>;
+TADPOLE_PER_ELEMENT double shifted_logarithm(double x, double shift) {
   constexpr uint64_t kOne = 0x3FF0'0000'0000'0000;
-  const bool is_tiny = x < Limits::min();
-  const auto bits = std::bit_cast<uint64_t>(is_tiny ? x * 0x1p52 : x);
-  const uint64_t exponent = (bits + (kOne - 0x3FE6'A09E'667F'3BCD)) >> 52;
-  const double f = std::bit_cast<double>(bits + kOne - (exponent << 52)) - 1;
-  const double s = f / (f + 2);
+  constexpr uint64_t kRootOfHalf = 0x3FE6'A09E'667F'3BCD;
+  const uint64_t bits = std::bit_cast<uint64_t>(x) + (kOne - kRootOfHalf);
+  const auto mantissa = std::bit_cast<double>((bits & 0xF'FFFF'FFFF'FFFF) + kRootOfHalf);
+  const double f = mantissa - 1;
+  const double s = f / (mantissa + 1);
   const double z = s * s;
   const double square = z * z;
   const double odd =
-      2.0 / 3 + square * (2.0 / 7 + square * (2.0 / 11 + square * (2.0 / 15 + square * (2.0 / 19))));
-  const double even =
-      2.0 / 5 + square * (2.0 / 9 + square * (2.0 / 13 + square * (2.0 / 17 + square * (2.0 / 21))));
-  const double series = z * odd + square * even;
-  const double n = std::bit_cast<double>(std::bit_cast<uint64_t>(0x1p52) | exponent) -
-                   (is_tiny ? 0x1p52 + 1023 + 52 : 0x1p52 + 1023);
-  const double result = n * kWideLn2High + (f - (s * (f - series) - n * kWideLn2Low));
-  const double unless_positive = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
-  const double if_positive = x == Limits::infinity() ? x : result;
+      0.666666666666667 +
+      square * (0.28571428626001427 + square * (0.18182889433757515 + square * 0.14616576421644387));
+  const double even = 0.3999999999989945 + square * (0.22222211130560726 + square * 0.15331711346672997);
+  const double n =
+      std::bit_cast<double>(std::bit_cast<uint64_t>(0x1p52) | bits >> 52) - (0x1p52 + 1023 + shift);
+  return n * kWideLn2High + (f - (s * (f - (z * odd + square * even)) - n * kWideLn2Low));
+}
+
+template <typename Real>
+TADPOLE_PER_ELEMENT Real logarithm(Real x) {
+  using Limits = std::numeric_limits<Real>;
+  constexpr Real kScale = 1 / Limits::epsilon();
+  const bool is_tiny = x < Limits::min();
+  const Real result = shifted_logarithm(is_tiny ? x * kScale : x, is_tiny ? Real{kFractionBits<Real>} : 0);
+  const Real unless_positive = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
+  const Real if_positive = x == Limits::infinity() ? x : result;
   return x > 0 ? if_positive : unless_positive;
 }
 
@@ -139,8 +161,8 @@ TADPOLE_PER_ELEMENT float sigmoid(float x) {
   const auto magnitude = std::bit_cast<int32_t>(std::abs(x));
   constexpr auto kBound = std::bit_cast<int32_t>(132.4F);
   const auto [fraction, exponent] =
-      SplitExponential(-std::bit_cast<float>(magnitude < kBound ? magnitude : kBound), 127 + 64);
-  const float small = fraction * power_of_two(exponent);
+      split_exponential(-std::bit_cast<float>(magnitude < kBound ? magnitude : kBound), 127.0F + 64);
+  const float small = fraction * power_of_two<float>(exponent);
   const float result = (x < 0 ? small : 0x1p64F) / (0x1p64F + small);
   return x != x ? x : result;
 }
@@ -176,7 +198,7 @@ TADPOLE_PER_ELEMENT T quotient(T x, T y) {
     return x / y;
   } else if (y == 0 || (std::is_signed_v<T> && y == static_cast<T>(-1))) {
     return negative(x);
-  } else if constexpr (std::is_same_v<T, int32_t>) {
+  } else if constexpr (sizeof(T) == 4) {
     // Only floats divide in vectors. A double has bits enough that rounding never reaches the next integer.
     return static_cast<T>(static_cast<double>(x) / y);
   } else {

@@ -1,10 +1,12 @@
-// What the conformance cases leave open: the accuracy and the bits of the approximate functions, and divisors
-// that change after their check.
+// What the conformance cases leave open: the accuracy and the bits of the approximate functions, the edges of
+// the kernels' shortcuts, and divisors that change after their check.
 #include <gtest/gtest.h>
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 
+#include "conformance/random.h"
 #include "cpu_settings.h"
 #include "helpers/common/elementwise_math.h"
 #include "helpers/cpu/elementwise/arithmetic.h"
@@ -15,6 +17,7 @@ namespace {
 using tadpole::Arithmetic;
 using tadpole::NDArray;
 using tadpole::Unary;
+using tadpole::math::BitsOf;
 
 struct Approximation {
   const char* op;
@@ -27,9 +30,6 @@ constexpr Approximation kApproximations[] = {
     {"log", Unary::kLog, [](long double x) { return std::log(x); }},
     {"sigmoid", Unary::kSigmoid, [](long double x) { return 1 / (1 + std::exp(-x)); }}};
 
-template <typename Real>
-using BitsOf = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
-
 /// Numbers of every exponent and both signs, and more of those whose exp is finite and not 0.
 template <typename Real>
 std::vector<Real> spread_values() {
@@ -38,7 +38,18 @@ std::vector<Real> spread_values() {
   constexpr auto kStep = std::numeric_limits<BitsOf<Real>>::max() / 65521;
   for (BitsOf<Real> i = 0; i < 65521; ++i) values.push_back(std::bit_cast<Real>(1 + i * kStep));
   for (int i = -7500; i < 7500; ++i) values.push_back(static_cast<Real>(i) / Real{9.9F});
+  // Each of these fills a whole block, at an edge of what a shortcut takes.
+  using Limits = std::numeric_limits<Real>;
+  constexpr Real kEdge = tadpole::math::kModerate<Real>;
+  for (const Real edge : {kEdge, -kEdge, Limits::min(), Limits::infinity()})
+    values.insert(values.end(), 128, std::nextafter(edge, Real{0}));
+  values.insert(values.end(), 128, Limits::min());
   return values;
+}
+
+template <typename Real>
+bool is_same_number(Real a, Real b) {
+  return std::isnan(a) ? std::isnan(b) : std::bit_cast<BitsOf<Real>>(a) == std::bit_cast<BitsOf<Real>>(b);
 }
 
 template <typename Real>
@@ -71,12 +82,90 @@ void expect_the_bits_of_the_definition() {
       const std::vector<Real> results = tadpole::find_op(op).run({x}).at(0).template to_vector<Real>();
       for (size_t i = 0; i < values.size(); ++i) {
         const Real wanted = tadpole::math::evaluate(function, values[i]);
-        ASSERT_TRUE(std::isnan(wanted)
-                        ? std::isnan(results[i])
-                        : std::bit_cast<BitsOf<Real>>(results[i]) == std::bit_cast<BitsOf<Real>>(wanted))
-            << op << " of " << values[i] << ", " << setting.name;
+        ASSERT_TRUE(is_same_number(results[i], wanted)) << op << " of " << values[i] << ", " << setting.name;
       }
     }
+  }
+}
+
+template <typename T>
+std::vector<T> run_on(const char* op, const std::vector<T>& x, const std::vector<T>& y) {
+  const auto array = [](const std::vector<T>& values) {
+    return NDArray::from<T>({std::ssize(values)}, values);
+  };
+  return tadpole::find_op(op).run({array(x), array(y)}).at(0).template to_vector<T>();
+}
+
+template <typename Real>
+void expect_exact_remainders() {
+  using Limits = std::numeric_limits<Real>;
+  std::vector<Real> x;
+  std::vector<Real> y;
+  // A block has quotients of one size, and dividends at and beside a multiple of the divisor.
+  conformance::Random random(5);
+  for (const int scale : {Limits::min_exponent - 20, 0, Limits::max_exponent - 27}) {
+    for (const int gap : {-3, 0, 1, 12, 23, 26, 27, 28, 51, 52, 53, 54, 90}) {
+      const auto fraction = [&] { return 1 + static_cast<double>(random.below(int64_t{1} << 52)) * 0x1p-52; };
+      for (int i = 0; i < 64; ++i) {
+        y.push_back(static_cast<Real>(std::ldexp(i % 2 == 0 ? fraction() : -fraction(), scale)));
+        const Real multiple = y.back() * static_cast<Real>(std::ceil(std::ldexp(fraction(), gap - 1)));
+        const Real dividend = std::nextafter(multiple, multiple * static_cast<Real>(i % 3));
+        x.push_back(i % 4 < 2 ? dividend : -dividend);
+      }
+    }
+  }
+  const Real edges[] = {0,
+                        -Real{0},
+                        1,
+                        -3,
+                        Limits::denorm_min(),
+                        -Limits::min(),
+                        Limits::max(),
+                        -Limits::infinity(),
+                        Limits::quiet_NaN()};
+  for (const Real dividend : edges) {
+    for (const Real divisor : edges) {
+      x.insert(x.end(), 64, dividend);
+      y.insert(y.end(), 64, divisor);
+    }
+  }
+  for (const auto& [op, operation] :
+       {std::pair{"fmod", Arithmetic::kFmod}, {"remainder", Arithmetic::kRemainder}}) {
+    const std::vector<Real> results = run_on(op, x, y);
+    for (size_t i = 0; i < x.size(); ++i) {
+      ASSERT_TRUE(is_same_number(results[i], tadpole::math::evaluate(operation, x[i], y[i])))
+          << op << " of " << x[i] << " and " << y[i];
+    }
+  }
+}
+
+template <typename T>
+void expect_exact_quotients() {
+  std::vector<T> edges;
+  conformance::Random random(9);
+  for (const int bits : {0, 1, 2, 14, 15, 31, 32, 49, 52, 53, 54, 62, 63}) {
+    const uint64_t power = uint64_t{1} << bits;
+    for (const uint64_t value : {power - 1, power, power + 1, power | random.below(INT64_MAX) % power})
+      edges.insert(edges.end(), {static_cast<T>(value), static_cast<T>(0 - value)});
+  }
+  std::vector<T> x;
+  std::vector<T> y;
+  for (const T divisor : edges) {
+    if (divisor == 0) continue;
+    x.insert(x.end(), edges.begin(), edges.end());
+    y.resize(x.size(), divisor);
+  }
+  const std::vector<T> quotients = run_on("divide", x, y);
+  const std::vector<T> truncated = run_on("fmod", x, y);
+  const std::vector<T> floored = run_on("remainder", x, y);
+  for (size_t i = 0; i < x.size(); ++i) {
+    const bool negates = std::cmp_equal(y[i], -1);
+    const auto quotient = negates ? static_cast<T>(0 - static_cast<uint64_t>(x[i])) : x[i] / y[i];
+    const T rest = negates ? 0 : x[i] % y[i];
+    const bool is_moved = rest != 0 && std::cmp_less(rest, 0) != std::cmp_less(y[i], 0);
+    ASSERT_EQ(std::tuple(quotients[i], truncated[i], floored[i]),
+              std::tuple(quotient, rest, is_moved ? rest + y[i] : rest))
+        << x[i] << " and " << y[i];
   }
 }
 
@@ -90,6 +179,80 @@ TEST_F(ElementwiseFunctions, AreWithinFourUnitsInTheLastPlace) {
 TEST_F(ElementwiseFunctions, GiveTheBitsOfTheirDefinitionOnEveryTarget) {
   expect_the_bits_of_the_definition<float>();
   expect_the_bits_of_the_definition<double>();
+}
+
+TEST_F(ElementwiseFunctions, DivideExactlyAtEverySizeOfQuotient) {
+  for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
+    setting.apply();
+    SCOPED_TRACE(setting.name);
+    expect_exact_remainders<float>();
+    expect_exact_remainders<double>();
+    expect_exact_quotients<int64_t>();
+    expect_exact_quotients<uint64_t>();
+    expect_exact_quotients<uint32_t>();
+  }
+}
+
+TEST_F(ElementwiseFunctions, NameTheFirstZeroThatThreadsMayMeetLast) {
+  std::vector<int64_t> y(200'000, 1);
+  std::fill(y.begin() + 99'999, y.end(), 0);
+  support::setting_of(tp_simd_target(), 8).apply();
+  try {
+    run_on("divide", y, y);
+    ADD_FAILURE() << "a zero divisor was taken";
+  } catch (const tadpole::Error& error) {
+    EXPECT_NE(std::string(error.what()).find("99999"), std::string::npos) << error.what();
+  }
+}
+
+TEST_F(ElementwiseFunctions, MultiplyNarrowIntegersAtEveryLength) {
+  for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
+    setting.apply();
+    for (size_t length = 1; length <= 130; ++length) {
+      std::vector<uint8_t> x(length);
+      std::vector<uint8_t> y(length);
+      std::vector<uint8_t> products(length);
+      for (size_t i = 0; i < length; ++i) {
+        x[i] = static_cast<uint8_t>(255 - 7 * i);
+        y[i] = static_cast<uint8_t>(length + 59 * i);
+        products[i] = static_cast<uint8_t>(x[i] * y[i]);
+      }
+      ASSERT_EQ(run_on("multiply", x, y), products) << setting.name;
+    }
+  }
+}
+
+TEST_F(ElementwiseFunctions, ChangeOnlyTheSignOfAHalf) {
+  std::vector<uint16_t> bits(1 << 16);
+  std::iota(bits.begin(), bits.end(), uint16_t{0});
+  for (const auto type : {tadpole::DataType::kFloat16, tadpole::DataType::kBFloat16}) {
+    const NDArray x = NDArray::wrap(bits.data(), type, {std::ssize(bits)});
+    const NDArray magnitudes = tadpole::find_op("abs").run({x}).at(0);
+    const NDArray negatives = tadpole::find_op("negative").run({x}).at(0);
+    for (const uint16_t half : bits) {
+      ASSERT_EQ(reinterpret_cast<const uint16_t*>(magnitudes.bytes())[half], half % 0x8000);
+      ASSERT_EQ(reinterpret_cast<const uint16_t*>(negatives.bytes())[half], (half + 0x8000) % 0x10000);
+    }
+  }
+}
+
+TEST_F(ElementwiseFunctions, StreamInPlaceWhereverARunStartsAndEnds) {
+  for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
+    setting.apply();
+    const auto divide = tadpole::kernels::arithmetic_kernel(Arithmetic::kDivide, tadpole::DataType::kInt32);
+    for (int64_t first = 0; first < 16; ++first) {
+      for (const int64_t count : {255, 256, 271, 384, 1000}) {
+        std::vector<int32_t> values(1100);
+        std::iota(values.begin(), values.end(), 5);
+        std::vector<int32_t> expected = values;
+        for (int64_t i = first; i < first + count; ++i) expected[i] /= 3;
+        const int32_t three = 3;
+        auto* run = reinterpret_cast<std::byte*>(values.data() + first);
+        divide({run, {{{run, -1}, {reinterpret_cast<const std::byte*>(&three), 0}}}, count, true});
+        ASSERT_EQ(values, expected) << count << " from " << first << ", " << setting.name;
+      }
+    }
+  }
 }
 
 TEST_F(ElementwiseFunctions, DoNotTrapOnAZeroThatComesAfterTheCheck) {

@@ -30,6 +30,22 @@ HWY_INLINE Value yielding_to(Value x, Value y) {
   }
 }
 
+/// No processor of x86 multiplies bytes, so the even and the odd ones each take a product of 16 bits.
+template <class V>
+HWY_INLINE V multiply_bytes(V x, V y) {
+  const hn::DFromV<V> d;
+  if constexpr (kLanesOf<hn::DFromV<V>> == 1) {
+    return hn::Set(d, static_cast<uint8_t>(hn::GetLane(x) * hn::GetLane(y)));
+  } else {
+    const hn::Repartition<uint16_t, hn::DFromV<V>> pairs;
+    const auto low = hn::Set(pairs, 0xFF);
+    const auto left = hn::BitCast(pairs, x);
+    const auto right = hn::BitCast(pairs, y);
+    return hn::BitCast(d,
+                       hn::Or(hn::And(low, left * right), hn::ShiftRight<8>(left) * hn::AndNot(low, right)));
+  }
+}
+
 /// Value is a number or a vector.
 template <Arithmetic Operation, typename Value>
 HWY_INLINE Value combine(Value x, Value y) {
@@ -37,8 +53,11 @@ HWY_INLINE Value combine(Value x, Value y) {
     return x + yielding_to(x, y);
   } else if constexpr (Operation == kSubtract) {
     return x - y;
+  } else if constexpr (std::is_floating_point_v<Value>) {
+    return x * yielding_to(x, y);
+  } else if constexpr (sizeof(hn::TFromV<Value>) == 1) {
+    return multiply_bytes(x, y);
   } else {
-    static_assert(Operation == kMultiply);
     return x * yielding_to(x, y);
   }
 }
@@ -126,7 +145,7 @@ constexpr RowsKernel kernel_for() {
     return {combine_vectors<Operation, T>, kMinVectorRow<T>};
   } else {
     using Bits = hwy::UnsignedFromSize<sizeof(T)>;  // wrapping ignores the sign
-    if constexpr (Operation == kMultiply && (sizeof(T) != 4 || !TADPOLE_HAS_VECTORS)) {
+    if constexpr (Operation == kMultiply && (sizeof(T) == 8 || !TADPOLE_HAS_VECTORS)) {
       return {map_blocks<Bits, Bits, wrapping_product<Bits>>, kBlock};
     } else {
       return {combine_vectors<Operation, Bits>, kMinVectorRow<T>};

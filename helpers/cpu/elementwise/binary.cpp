@@ -10,6 +10,7 @@
 #include "helpers/cpu/loop/map_elements.h"
 #include "helpers/cpu/loop/range_reader.h"
 #include "helpers/cpu/order/keys.h"
+#include "runtime/parallel.h"
 
 namespace tadpole::cpu {
 namespace {
@@ -17,11 +18,25 @@ namespace {
 /// y holds integers or bools, and is not empty.
 void require_no_zero_divisor(const NDArray& y) {
   const NDArray divisors = distinct_elements(y);
-  const auto search = [&](const std::byte* truths, int64_t begin, int64_t end) {
-    if (const auto* zero = static_cast<const std::byte*>(std::memchr(truths, 0, end - begin)))
-      fail_zero_divisor(divisors.shape(), begin + (zero - truths));
+  const RangeReader reader(divisors, DataType::kBool);
+  const auto find_zeros = [&](int64_t first, int64_t last, int /*worker*/) {
+    reader.read(divisors.bytes(), first, last, [&](const std::byte* truths, int64_t begin, int64_t end) {
+      if (const auto* zero = static_cast<const std::byte*>(std::memchr(truths, 0, end - begin)))
+        fail_zero_divisor(divisors.shape(), begin + (zero - truths));
+    });
   };
-  RangeReader(divisors, DataType::kBool).read(divisors.bytes(), 0, divisors.size(), search);
+  try {
+    parallel_for(split_work(divisors.size(), saturating_product(divisors.size(), y.item_size())), find_zeros);
+  } catch (const Error&) {
+    // The zero that a thread met need not be the first.
+    find_zeros(0, divisors.size(), 0);
+    throw;
+  }
+}
+
+/// Of a division or a series, for map_elements. Narrow types compute in 32 bits.
+int64_t effort_of(DataType type) {
+  return size_of(type) == 8 ? 32 : 8;
 }
 
 }  // namespace
@@ -41,11 +56,13 @@ void arithmetic(Arithmetic operation, const NDArray& x, const NDArray& y, const 
   const kernels::RowsKernel kernel = kernels::arithmetic_kernel(operation, type);
   if (type == DataType::kBool) return map_elements(kernel, out, {mask_input(x), mask_input(y)});
   if (divides(operation) && !is_float(type) && out.size() != 0) require_no_zero_divisor(y);
-  map_elements(kernel, out, {{x, type}, {y, type}});
+  map_elements(kernel, out, {{x, type}, {y, type}}, divides(operation) ? effort_of(type) : 0);
 }
 
 void unary(Unary function, const NDArray& x, const NDArray& out) {
-  map_elements(kernels::unary_kernel(function, out.dtype()), out, {{x, out.dtype()}});
+  const DataType type = out.dtype();
+  const bool is_cheap = function == Unary::kAbs || function == Unary::kNegative;
+  map_elements(kernels::unary_kernel(function, type), out, {{x, type}}, is_cheap ? 0 : effort_of(type));
 }
 
 void boolean_not(const NDArray& x, const NDArray& out) {

@@ -37,31 +37,100 @@ void square_roots(std::byte* out, RunInput x, RunInput /*y*/, int64_t begin, int
     hn::StoreU(hn::Sqrt(hn::LoadU(d, x.at<T>(i))), d, as<T>(out) + (i - begin));
 }
 
-/// For a finite y and a quotient below 2^27, every step is exact in doubles.
-template <Arithmetic Operation>
-HWY_INLINE float short_remainder(float x, float y) {
-  const double divisor = y;
-  const float rest = std::copysign(static_cast<float>(x - static_cast<int32_t>(x / divisor) * divisor), x);
-  return Operation == Arithmetic::kFmod ? rest : math::floored(rest, y);
+/// A shortcut gives the bits of a function in fewer steps, for the operands that it takes.
+template <typename Real>
+struct ModerateExponential {
+  template <class D, class V>
+  static HWY_INLINE auto takes(D d, V x, V /*y*/) {
+    return hn::Lt(hn::Abs(x), hn::Set(d, math::kModerate<Real>));
+  }
+
+  static HWY_INLINE Real of(Real x, Real /*y*/) { return math::moderate_exponential(x); }
+};
+
+template <typename Real>
+struct NormalLogarithm {
+  template <class D, class V>
+  static HWY_INLINE auto takes(D d, V x, V /*y*/) {
+    using Limits = std::numeric_limits<Real>;
+    return hn::And(hn::Ge(x, hn::Set(d, Limits::min())), hn::Le(x, hn::Set(d, Limits::max())));
+  }
+
+  static HWY_INLINE Real of(Real x, Real /*y*/) { return math::shifted_logarithm(x, Real{0}); }
+};
+
+/// std::fmod does not vectorise. For a finite y and a short quotient, every step here is exact.
+template <Arithmetic Operation, typename Real>
+struct ShortRemainder {
+  template <class D, class V>
+  static HWY_INLINE auto takes(D d, V x, V y) {
+    const auto largest = hn::Set(d, sizeof(Real) == 4 ? 0x1p27F : 0x1p53F);
+    return hn::And(hn::Lt(hn::Abs(x), hn::Mul(hn::Abs(y), largest)),
+                   hn::Le(hn::Abs(y), hn::Set(d, std::numeric_limits<Real>::max())));
+  }
+
+  static HWY_INLINE Real of(Real x, Real y) {
+    const double dividend = std::abs(x);
+    const double divisor = std::abs(y);
+    double rest = 0;
+    if constexpr (sizeof(Real) == 4) {
+      rest = dividend - static_cast<int32_t>(dividend / divisor) * divisor;
+    } else {
+      // The quotient may have been rounded up to the next integer.
+      rest = std::fma(-std::trunc(dividend / divisor), divisor, dividend);
+      rest = rest < 0 ? rest + divisor : rest;
+    }
+    const Real truncated = std::copysign(static_cast<Real>(rest), x);
+    return Operation == Arithmetic::kFmod ? truncated : math::floored(truncated, y);
+  }
+};
+
+/// Only a block with an operand that the shortcut does not take goes the general way.
+template <auto Function, typename T, typename Shortcut>
+void shortcut_loop(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end) {
+  const hn::ScalableTag<T> d;
+  for (int64_t first = begin; first < end; first += kBlock) {
+    T* results = as<T>(out) + (first - begin);
+    const T* left = x.at<T>(first);
+    const T* right = y.at<T>(first);
+    auto is_taken = Shortcut::takes(d, hn::LoadU(d, left), hn::LoadU(d, right));
+    for (int64_t i = kLanes<T>; i < kBlock; i += kLanes<T>)
+      is_taken = hn::And(is_taken, Shortcut::takes(d, hn::LoadU(d, left + i), hn::LoadU(d, right + i)));
+    if (HWY_LIKELY(hn::AllTrue(d, is_taken))) {
+      TADPOLE_INDEPENDENT_ITERATIONS
+      for (int64_t i = 0; i < kBlock; ++i) results[i] = Shortcut::of(left[i], right[i]);
+    } else {
+      block_loop<T, T, evaluate<Function, T>>(reinterpret_cast<std::byte*>(results), x, y, first,
+                                              first + kBlock);
+    }
+  }
 }
 
-/// std::fmod does not vectorise, so only the blocks that need it call it.
-template <Arithmetic Operation>
-void float_remainders(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end) {
-  for (int64_t first = begin; first < end; first += kBlock) {
-    const float* left = x.at<float>(first);
-    const float* right = y.at<float>(first);
-    int short_count = 0;
-    for (int64_t i = 0; i < kBlock; ++i) {
-      const float divisor = std::abs(right[i]);
-      const bool is_short = std::abs(left[i]) < 0x1p27F * divisor;
-      const bool is_finite = divisor <= std::numeric_limits<float>::max();
-      short_count += is_short && is_finite ? 1 : 0;
-    }
-    const BlockLoop loop = short_count == kBlock ? block_loop<float, float, short_remainder<Operation>>
-                                                 : block_loop<float, float, evaluate<Operation, float>>;
-    loop(out + (first - begin) * sizeof(float), x, y, first, first + kBlock);
+/// Divides 64-bit integers by way of doubles. The reciprocal is a little too small, so that no estimate is
+/// too large. The first is short by at most 2^15, and the second by at most 1.
+template <Arithmetic Operation, typename T>
+HWY_INLINE T divide_by_estimates(T x, T y) {
+  const auto dividend = static_cast<uint64_t>(math::absolute(x));
+  const auto divisor = y == 0 ? 1 : static_cast<uint64_t>(math::absolute(y));
+  const double reciprocal = (1 - 0x1p-50) / static_cast<double>(divisor);
+  const auto first = static_cast<uint64_t>(static_cast<double>(dividend) * reciprocal);
+  const uint64_t left = dividend - first * divisor;
+  const auto second = static_cast<uint64_t>(static_cast<double>(left) * reciprocal);
+  const uint64_t rest = left - second * divisor;
+  const auto with_sign = [](uint64_t magnitude, T sign) HWY_ATTR {
+    return static_cast<T>(std::cmp_less(sign, 0) ? 0 - magnitude : magnitude);
+  };
+  if constexpr (Operation == Arithmetic::kDivide) {
+    return with_sign(first + second + (rest >= divisor ? 1 : 0), x ^ y);
+  } else {
+    const T truncated = with_sign(rest >= divisor ? rest - divisor : rest, x);
+    return Operation == Arithmetic::kFmod ? truncated : math::floored(truncated, y);
   }
+}
+
+template <Unary Function>
+HWY_INLINE uint16_t change_sign_of_half(uint16_t x, uint16_t /*y*/) {
+  return Function == Unary::kAbs ? x & 0x7FFF : x ^ 0x8000;
 }
 
 /// What a narrow T computes in, if it has no loop of its own.
@@ -121,12 +190,21 @@ template <auto Function, typename T>
 constexpr BlockLoop loop_of() {
   constexpr bool kIsRemainder = kIs<Function, Arithmetic::kRemainder> || kIs<Function, Arithmetic::kFmod>;
   constexpr bool kDivides = kIsRemainder || kIs<Function, Arithmetic::kDivide>;
-  if constexpr (!std::is_arithmetic_v<T> || (sizeof(T) < 4 && kDivides)) {
+  constexpr bool kIsHalf = !std::is_arithmetic_v<T>;
+  if constexpr (kIsHalf && (kIs<Function, Unary::kAbs> || kIs<Function, Unary::kNegative>)) {
+    return block_loop<uint16_t, uint16_t, change_sign_of_half<Function>>;
+  } else if constexpr (kIsHalf || (sizeof(T) < 4 && kDivides)) {
     return widened_loop<T, loop_of<Function, Widened<T>>()>;
   } else if constexpr (kIs<Function, Unary::kSqrt>) {
     return square_roots<T>;
-  } else if constexpr (std::is_same_v<T, float> && kIsRemainder) {
-    return float_remainders<Function>;
+  } else if constexpr (kIs<Function, Unary::kExp>) {
+    return shortcut_loop<Function, T, ModerateExponential<T>>;
+  } else if constexpr (kIs<Function, Unary::kLog>) {
+    return shortcut_loop<Function, T, NormalLogarithm<T>>;
+  } else if constexpr (kIsRemainder && std::is_floating_point_v<T> && (sizeof(T) == 4 || HWY_NATIVE_FMA)) {
+    return shortcut_loop<Function, T, ShortRemainder<Function, T>>;
+  } else if constexpr (kDivides && std::is_integral_v<T> && sizeof(T) == 8 && TADPOLE_HAS_AVX512) {
+    return block_loop<T, T, divide_by_estimates<Function, T>>;
   } else {
     return block_loop<T, T, evaluate<Function, T>>;
   }

@@ -32,7 +32,8 @@ bool run_unplanned(kernels::RowsKernel kernel, const NDArray& out, std::initiali
 
 }  // namespace
 
-void map_elements(kernels::RowsKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs) {
+void map_elements(kernels::RowsKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs,
+                  int64_t effort) {
   if (out.size() == 0 || run_unplanned(kernel, out, inputs)) return;
   detail::InlineVector<const NDArray*, kMaxLoopOperands> arrays{&out};
   detail::InlineVector<DataType, kMaxLoopOperands> types{out.dtype()};
@@ -46,7 +47,8 @@ void map_elements(kernels::RowsKernel kernel, const NDArray& out, std::initializ
   const TiledOperands operands(arrays, types, LoopOrder::kFastest, {.shortest_row = shortest_row});
   const LoopPlan& plan = operands.plan();
   const bool stream = operands.is_direct(0) && should_stream(traffic);
-  const WorkSplit split = split_work(plan.tile_count(operands.tile()), traffic);
+  const WorkSplit split =
+      split_work(plan.tile_count(operands.tile()), traffic + std::min(out.size(), INT64_MAX / 256) * effort);
   WorkerScratch scratch(split.workers, operands.scratch_bytes());
   parallel_for(split, [&](int64_t begin, int64_t end, int worker) {
     TiledOperands::Buffers buffers{scratch.block(worker), {}};

@@ -20,7 +20,8 @@ inline MapInput mask_input(const NDArray& mask) {
 
 /// Up to three inputs broadcast to `out`. Each is disjoint from it, or the same elements. Operands that are
 /// not contiguous in the kernel's type pass through a cache-sized buffer, so scratch does not grow with the
-/// size.
-void map_elements(kernels::RowsKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs);
+/// size. `effort` is the kernel's arithmetic for one element, as the bytes of traffic that take as long.
+void map_elements(kernels::RowsKernel kernel, const NDArray& out, std::initializer_list<MapInput> inputs,
+                  int64_t effort = 0);
 
 }  // namespace tadpole::cpu

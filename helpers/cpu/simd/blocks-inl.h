@@ -7,6 +7,7 @@
 #define TADPOLE_KERNELS_BLOCKS_INL_H
 #endif
 
+#include "helpers/cpu/simd/prefetch.h"
 #include "helpers/cpu/simd/rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -48,10 +49,47 @@ HWY_INLINE void run_blocks(const Run& run, BlockLoop loop) {
 }
 
 template <size_t OutWidth, size_t InWidth>
+void run_rows_in_blocks(const Run& run, const Rows& rows, BlockLoop loop);
+
+/// Computes a few cache lines at a time, and stores them past the cache. The two ends take ordinary stores.
+template <size_t Width>
+HWY_NOINLINE void stream_blocks(std::byte* out, RunInput x, RunInput y, int64_t count, BlockLoop loop) {
+  constexpr int64_t kWidth = Width;
+  constexpr int64_t kBytes = 512;
+  constexpr uintptr_t kAhead = 2048;
+  const auto from = [](RunInput in, int64_t i) {
+    return RunInput{in.data + (i & in.index_mask) * kWidth, in.index_mask};
+  };
+  const auto write_end = [&](int64_t begin, int64_t end) HWY_ATTR {
+    if (begin == end) return;
+    run_rows_in_blocks<Width, Width>(
+        {out + begin * kWidth, {from(x, begin), from(y, begin)}, end - begin, false}, {}, loop);
+  };
+  const hn::ScalableTag<uint8_t> d;
+  auto i = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(out) % 64 / Width);
+  write_end(0, i);
+  for (; i + kBytes / kWidth <= count; i += kBytes / kWidth) {
+    for (uintptr_t byte = kAhead; byte < kAhead + kBytes; byte += 64) {
+      prefetch(reinterpret_cast<uintptr_t>(from(x, i).data) + byte);
+      prefetch(reinterpret_cast<uintptr_t>(from(y, i).data) + byte);
+    }
+    HWY_ALIGN std::byte lines[kBytes];
+    loop(lines, x, y, i, i + kBytes / kWidth);
+    for (int64_t byte = 0; byte < kBytes; byte += kLanes<uint8_t>)
+      hn::Stream(hn::Load(d, as<uint8_t>(lines) + byte), d, as<uint8_t>(out) + i * kWidth + byte);
+  }
+  write_end(i, count);
+}
+
+template <size_t OutWidth, size_t InWidth>
 HWY_NOINLINE void run_rows_in_blocks(const Run& run, const Rows& rows, BlockLoop loop) {
   const int64_t count = run.count;
+  [[maybe_unused]] const bool stream = run.stream && count * int64_t{OutWidth} >= kMinStreamedRow;
   for_each_row_pair<hwy::UnsignedFromSize<InWidth>, kBlock>(
       run, rows, [=](std::byte* out, RunInput x, RunInput y) HWY_ATTR {
+        if constexpr (OutWidth == InWidth && TADPOLE_HAS_VECTORS) {
+          if (stream) return stream_blocks<OutWidth>(out, x, y, count, loop);
+        }
         run_blocks<OutWidth, InWidth>({out, {x, y}, count, false}, loop);
       });
 }
