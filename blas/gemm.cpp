@@ -22,9 +22,11 @@ namespace {
 constexpr int64_t kBlockBytes = TADPOLE_HAS_AVX512 ? 512 << 10 : 256 << 10;
 constexpr int64_t kBlockDepth = 256;
 constexpr int64_t kStripRows = 8 * kGroupRows;
-/// The processor fetches ahead in about this many rows at once.
-constexpr int64_t kStreamedDepth = 16;
+/// The processor fetches ahead in only so many rows at once, and fewer would not repay storing their sums.
+constexpr int64_t kStreamedDepth = 64;
 constexpr int64_t kMaxDotCols = 12;
+constexpr int64_t kMaxTurnedRows = 48;
+static_assert(kMaxTurnedRows < kWideTileSide && 2 * kGroupRows < kWideTileSide);
 constexpr int64_t kDotDepth = 2048;
 
 template <typename T>
@@ -202,7 +204,7 @@ void multiply_by_dots(const Product<T>& product, T* scratch) {
   }
 }
 
-/// Vectors run down the columns of `a`, and the few columns of sums are turned afterwards.
+/// Vectors run down the columns of `a`, and the sums are turned afterwards.
 template <typename T>
 void multiply_turned(const Product<T>& product, T* scratch) {
   Product<T> turned = product.transposed();
@@ -214,13 +216,27 @@ void multiply_turned(const Product<T>& product, T* scratch) {
 }
 
 template <typename T>
-Matrix<T> matrix_of(const BlasMatrix& matrix) {
+bool suits_short_rows(const Product<T>& product) {
+  return product.rows == 1 && product.cols <= kLanes<T> && product.depth >= 16 * kLanes<T> &&
+         product.a.col_step == 1 && product.b.col_step == 1 && product.b.row_step == product.cols;
+}
+
+/// Turning pays if the columns would leave lanes empty, or if it spares transposing a far longer factor.
+template <typename T>
+bool suits_turning(const Product<T>& product) {
+  if (product.cols <= std::min(kGroupRows, kLanes<T> / 2) && product.rows >= kPanelCols<T>) return true;
+  return product.b.col_step != 1 && product.rows <= kMaxTurnedRows &&
+         2 * product.rows <= std::min(product.cols, product.depth);
+}
+
+template <typename T>
+Matrix<T> matrix_of(const GemmMatrix& matrix) {
   T* data = kernels::as<T>(matrix.data);
   return matrix.by_columns ? Matrix<T>{data, 1, matrix.pitch} : Matrix<T>{data, matrix.pitch, 1};
 }
 
 template <typename T>
-void multiply(const BlasProduct& given, std::byte* scratch_bytes) {
+void multiply(const GemmProduct& given, std::byte* scratch_bytes) {
   const Product<T> product{given.rows,
                            given.cols,
                            given.depth,
@@ -232,9 +248,9 @@ void multiply(const BlasProduct& given, std::byte* scratch_bytes) {
   const bool is_tall = product.rows >= product.cols;
   const Product<T> tall = is_tall ? product : product.transposed();
   if (suits_dots(tall)) return multiply_by_dots(tall, scratch);
-  if (product.cols <= std::min(kGroupRows, kLanes<T> / 2) && product.rows >= kPanelCols<T>) {
-    return multiply_turned(product, scratch);
-  }
+  if (suits_short_rows(tall.transposed())) return multiply_short_rows(tall.transposed());
+  if (suits_dots(product)) return multiply_by_dots(product, scratch);
+  if (suits_turning(product)) return multiply_turned(product, scratch);
   multiply_by_panels(product, scratch);
 }
 
@@ -244,9 +260,13 @@ int64_t scratch_bytes(int64_t rows, int64_t cols, int64_t depth) {
     const int64_t steps = std::min(depth, kBlockDepth);
     return std::min(round_up(width, kLanes<T>) * steps, kBlockCols<T> * kBlockDepth) + kStripRows * steps;
   };
-  const int64_t for_dots = std::min({rows, cols, kMaxDotCols}) * std::min(depth, kDotDepth);
-  const int64_t for_turning = round_up(rows * std::min(cols, kGroupRows), kLanes<T>) + for_panels(rows);
-  return std::max({for_panels(cols), for_dots, for_turning}) * int64_t{sizeof(T)};
+  const int64_t for_dots = std::min(cols, kMaxDotCols) * std::min(depth, kDotDepth);
+  const auto for_turning = [&](int64_t height, int64_t width) {
+    return round_up(height * width, kLanes<T>) + for_panels(height);
+  };
+  return std::max({for_panels(cols), for_dots, for_turning(rows, std::min(cols, kGroupRows)),
+                   for_turning(std::min(rows, kMaxTurnedRows), cols)}) *
+         int64_t{sizeof(T)};
 }
 
 Gemm pick_gemm(DataType type) {

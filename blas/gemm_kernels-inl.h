@@ -71,6 +71,7 @@ HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int6
   const hn::ScalableTag<T> d;
   constexpr int64_t kWidth = Vectors * kLanes<T>;
   constexpr int64_t kLine = 64 / sizeof(T);
+  constexpr int64_t kStepsAhead = 4;
   const T* a[Rows];
   hn::Vec<decltype(d)> sums[Rows][Vectors];
 #pragma GCC unroll 6
@@ -87,11 +88,16 @@ HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int6
   const T* b = product.b.data;
   const int64_t a_step = product.a.col_step;
   const int64_t b_step = product.b.row_step;
+  const auto b_ahead = static_cast<uintptr_t>(kStepsAhead * b_step) * sizeof(T);
   int64_t offset = 0;
   const auto add_step = [&](auto& to) HWY_ATTR __attribute__((always_inline)) {
     hn::Vec<decltype(d)> across[Vectors];
 #pragma GCC unroll 4
-    for (int64_t v = 0; v < Vectors; ++v) across[v] = hn::LoadU(d, b + v * kLanes<T>);
+    for (int64_t v = 0; v < Vectors; ++v) {
+      across[v] = hn::LoadU(d, b + v * kLanes<T>);
+      if (v * kLanes<T> % kLine == 0)
+        kernels::prefetch(reinterpret_cast<uintptr_t>(b + v * kLanes<T>) + b_ahead);
+    }
 #pragma GCC unroll 6
     for (int64_t row = 0; row < Rows; ++row) {
       const auto element = hn::Set(d, a[row][offset]);
@@ -166,6 +172,39 @@ HWY_INLINE void add_rows(const Product<T>& product, int64_t first) {
   });
 }
 
+/// One contiguous row of `a` times a `b` whose rows have no gaps, and are so short that a vector holds
+/// several.
+template <typename T>
+HWY_NOINLINE void multiply_short_rows(const Product<T>& product) {
+  constexpr int64_t kChains = 4;
+  const hn::ScalableTag<T> d;
+  const int64_t cols = product.cols;
+  const int64_t rows_at_once = kLanes<T> / cols;
+  hwy::MakeSigned<T> row_of_lane[kLanes<T>] = {};
+  for (int64_t lane = cols; lane < kLanes<T>; ++lane) row_of_lane[lane] = row_of_lane[lane - cols] + 1;
+  const auto spread = hn::SetTableIndices(d, row_of_lane);
+  const T* a = product.a.data;
+  const T* b = product.b.data;
+  hn::Vec<decltype(d)> sums[kChains] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+  int64_t i = 0;
+  while (i + kChains * rows_at_once + kLanes<T> <= product.depth) {
+#pragma GCC unroll 4
+    for (auto& sum : sums) {
+      sum = hn::MulAdd(hn::TableLookupLanes(hn::LoadU(d, a + i), spread), hn::LoadU(d, b + i * cols), sum);
+      i += rows_at_once;
+    }
+  }
+  T lanes[kLanes<T>];
+  hn::StoreU(hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])), d, lanes);
+  for (int64_t col = 0; col < cols; ++col) {
+    T sum = 0;
+    for (int64_t row = 0; row < rows_at_once; ++row) sum += lanes[row * cols + col];
+    for (int64_t row = i; row < product.depth; ++row) sum += a[row] * b[row * cols + col];
+    T& out = *product.out.at(0, col);
+    out = product.adds ? out + sum : sum;
+  }
+}
+
 /// Inner products of up to Rows rows of `a` with Cols columns of `b`, all contiguous and at least a vector
 /// long.
 template <int64_t Rows, int64_t Cols, typename T>
@@ -179,6 +218,9 @@ HWY_NOINLINE void multiply_lines(const Product<T>& product) {
 #pragma GCC unroll 4
     for (int64_t col = 0; col < Cols; ++col) sums[row][col] = hn::Zero(d);
   }
+  // Short rows are fetched a group ahead. A group of long ones would overflow the first-level cache.
+  const bool is_long = product.depth * int64_t{sizeof(T)} > 4096;
+  const uintptr_t ahead = is_long ? 1024 : static_cast<uintptr_t>(Rows * product.a.row_step) * sizeof(T);
   const auto add_step = [&](int64_t i, const auto& load) HWY_ATTR __attribute__((always_inline)) {
     hn::Vec<decltype(d)> down[Cols];
 #pragma GCC unroll 4
@@ -186,7 +228,7 @@ HWY_NOINLINE void multiply_lines(const Product<T>& product) {
 #pragma GCC unroll 4
     for (int64_t row = 0; row < Rows; ++row) {
       const auto along = load(a[row] + i);
-      kernels::prefetch(reinterpret_cast<uintptr_t>(a[row] + i) + Rows * product.a.row_step * sizeof(T));
+      kernels::prefetch(reinterpret_cast<uintptr_t>(a[row] + i) + ahead);
 #pragma GCC unroll 4
       for (int64_t col = 0; col < Cols; ++col) sums[row][col] = hn::MulAdd(along, down[col], sums[row][col]);
     }

@@ -10,6 +10,7 @@
 #include "helpers/cpu/helpers.h"
 #include "runtime/allocation.h"
 #include "runtime/parallel.h"
+#include "tadpole/runtime.h"
 
 namespace tadpole::blas {
 namespace {
@@ -17,8 +18,7 @@ namespace {
 constexpr int64_t kFewTiles = 8;
 constexpr int64_t kMinSharedTraffic = 512 << 10;
 
-/// How each matrix of the output is cut. It follows from the shape alone, so the order of every sum is the
-/// same at any thread count.
+/// How each matrix of the output is cut.
 struct TileGrid {
   TileGrid(int64_t matrix_rows, int64_t matrix_cols, int64_t side) {
     // A thin tile grows along its other side.
@@ -34,16 +34,19 @@ struct TileGrid {
     cols = tile_cols;
     across = ceil_div(matrix_cols, cols);
     count = ceil_div(matrix_rows, rows) * across;
+    is_wide = std::min((matrix_rows - 1) % rows, (matrix_cols - 1) % cols) + 1 >= kWideTileSide;
   }
 
   int64_t rows = 0;
   int64_t cols = 0;
   int64_t across = 0;
   int64_t count = 0;
+  bool is_wide = false;  ///< Whether every tile is, even the last.
 };
 
 /// gemm packs a factor for each tile, so large tiles cost less, as long as there are enough to share out.
-TileGrid choose_grid(int64_t matrices, int64_t rows, int64_t cols, int64_t depth, int64_t width) {
+/// This grid follows from the shape alone, so the order of every sum is the same at any thread count.
+TileGrid grid_for_shape(int64_t matrices, int64_t rows, int64_t cols, int64_t depth, int64_t width) {
   if (const TileGrid grid(rows, cols, 512); matrices * grid.count >= 64) return grid;
   if (const TileGrid grid(rows, cols, 256); matrices * grid.count >= 8) return grid;
   TileGrid grid(rows, cols, 128);
@@ -55,6 +58,21 @@ TileGrid choose_grid(int64_t matrices, int64_t rows, int64_t cols, int64_t depth
     grid.resize(rows, cols, tall ? half(grid.rows) : grid.rows, tall ? grid.cols : half(grid.cols));
   }
   return grid;
+}
+
+/// Wide tiles of any size are summed in one order, so a few threads may take larger ones.
+TileGrid choose_grid(int64_t matrices, int64_t rows, int64_t cols, int64_t depth, int64_t width) {
+  const TileGrid fine = grid_for_shape(matrices, rows, cols, depth, width);
+  if (!fine.is_wide || fine.count == 1) return fine;
+  const int64_t threads = thread_limit();
+  for (const int64_t side : {512, 256}) {
+    const TileGrid grid(rows, cols, side);
+    const int64_t tiles = matrices * grid.count;
+    const bool shares_evenly =
+        threads == 1 || tiles >= 8 * threads || (tiles % threads == 0 && tiles > threads);
+    if (grid.is_wide && shares_evenly) return grid;
+  }
+  return fine;
 }
 
 /// out = a times the transpose of b.
@@ -72,7 +90,7 @@ void multiply_in_tiles(const NDArray& a, const NDArray& b, const NDArray& out) {
   const int64_t width = size_of(accumulator);
   const TileGrid grid = choose_grid(out_batch.count(), rows, cols, depth, width);
   const TileMultiplier multiply(accumulator, {a, grid.rows}, {b, grid.cols});
-  const std::optional<BlasMatrix> layout = blas_layout(out, accumulator, grid.rows, grid.cols);
+  const std::optional<GemmMatrix> layout = gemm_layout(out, accumulator, grid.rows, grid.cols);
   const int64_t pitch_in_place = layout && !layout->by_columns ? layout->pitch : 0;
   const cpu::RectangleCopier store(accumulator, out.dtype());
 

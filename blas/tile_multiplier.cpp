@@ -17,21 +17,22 @@ int64_t depth_step_for(DataType accumulator, const TileMultiplier::Factor& a,
   constexpr int64_t kStepInPlace = 8192;
   constexpr int64_t kMinStep = 512;
   constexpr int64_t kElementsPerStep = 32 << 10;
+  static_assert(kElementsPerStep / kWideTileSide <= kMinStep, "wide tiles of any size take the same steps");
   const int64_t depth = std::max<int64_t>(a.array.shape()[a.array.rank() - 1], 1);
   const auto even_step = [&](int64_t longest) { return even_share(depth, longest, 16); };
   const auto is_in_place = [&](const TileMultiplier::Factor& factor) {
     return !factor.gathers_rows &&
-           blas_layout(factor.array, accumulator, factor.tile_rows, even_step(kStepInPlace));
+           gemm_layout(factor.array, accumulator, factor.tile_rows, even_step(kStepInPlace));
   };
   if (is_in_place(a) && is_in_place(b)) return even_step(kStepInPlace);
   return even_step(std::max(kMinStep, kElementsPerStep / std::max(a.tile_rows, b.tile_rows)));
 }
 
-/// The distance between contiguous lines that do not overlap.
+/// The distance between contiguous lines that do not run backwards.
 std::optional<int64_t> pitch_of(int64_t lines, int64_t line_stride, int64_t length, int64_t stride) {
   if (length > 1 && stride != 1) return std::nullopt;
   if (lines == 1) return length;
-  if (line_stride < length) return std::nullopt;
+  if (line_stride < 0) return std::nullopt;
   return line_stride;
 }
 
@@ -56,7 +57,7 @@ bool runs_down_columns(const NDArray& matrices) {
   return plane.row_step != 0 && std::abs(plane.row_step) < std::abs(plane.col_step);
 }
 
-std::optional<BlasMatrix> blas_layout(const NDArray& array, DataType type, int64_t rows, int64_t cols) {
+std::optional<GemmMatrix> gemm_layout(const NDArray& array, DataType type, int64_t rows, int64_t cols) {
   if (array.dtype() != type) return std::nullopt;
   const int64_t row_stride = array.strides()[array.rank() - 2];
   const int64_t col_stride = array.strides()[array.rank() - 1];
@@ -66,33 +67,33 @@ std::optional<BlasMatrix> blas_layout(const NDArray& array, DataType type, int64
 }
 
 TileMultiplier::Reader::Reader(DataType accumulator, const Factor& factor, int64_t depth_step)
-    : layout_(blas_layout(factor.array, accumulator, factor.tile_rows, depth_step)),
+    : layout_(gemm_layout(factor.array, accumulator, factor.tile_rows, depth_step)),
       copier_(factor.array.dtype(), accumulator),
       width_(size_of(accumulator)),
+      by_columns_(layout_ ? layout_->by_columns : !factor.gathers_rows && runs_down_columns(factor.array)),
       converts_(factor.array.dtype() != accumulator),
       scratch_bytes_(layout_ && !factor.gathers_rows
                          ? 0
                          : round_up(factor.tile_rows * depth_step * width_, kCacheLineBytes)) {}
 
-BlasMatrix TileMultiplier::Reader::read(const TileRows& rows, int64_t first, int64_t depth,
+GemmMatrix TileMultiplier::Reader::read(const TileRows& rows, int64_t first, int64_t depth,
                                         std::byte* scratch) const {
   const Plane from = rows.plane.from(0, first);
   if (layout_ && rows.offsets == nullptr && rows.padding == 0) {
     return {from.data, layout_->pitch, layout_->by_columns};
   }
-  // The copy keeps the orientation of the tiles that need none, so that the same kernel sums them all.
-  const bool by_columns = layout_ && layout_->by_columns;
+  // The copy keeps the factor's orientation, so that one kernel sums all tiles, whether copied or not.
   const int64_t all_rows = rows.count + rows.padding;
   const Plane to =
-      by_columns ? Plane{scratch, width_, all_rows * width_} : Plane{scratch, depth * width_, width_};
+      by_columns_ ? Plane{scratch, width_, all_rows * width_} : Plane{scratch, depth * width_, width_};
   if (rows.padding > 0) std::memset(scratch, 0, static_cast<size_t>(all_rows * depth * width_));
 
-  if (rows.offsets == nullptr && by_columns) {
+  if (rows.offsets == nullptr && by_columns_) {
     copier_({to.data, to.col_step, to.row_step}, {from.data, from.col_step, from.row_step}, depth,
             rows.count);
   } else if (rows.offsets == nullptr) {
     copier_(to, from, rows.count, depth);
-  } else if (by_columns) {
+  } else if (by_columns_) {
     kernels::gather_rows({.to = to.data,
                           .to_step = width_,
                           .from = reinterpret_cast<uintptr_t>(from.data),
@@ -110,7 +111,7 @@ BlasMatrix TileMultiplier::Reader::read(const TileRows& rows, int64_t first, int
       copier_(to.from(row, 0), {from.data + rows.offsets[row], 0, from.col_step}, 1, depth);
     }
   }
-  return {scratch, by_columns ? all_rows : depth, by_columns};
+  return {scratch, by_columns_ ? all_rows : depth, by_columns_};
 }
 
 TileMultiplier::TileMultiplier(DataType accumulator, const Factor& a, const Factor& b)
@@ -122,7 +123,7 @@ TileMultiplier::TileMultiplier(DataType accumulator, const Factor& a, const Fact
       gemm_(gemm_for(accumulator)),
       gemm_bytes_(round_up(gemm_.scratch_bytes(a.tile_rows, b.tile_rows, depth_step_), kCacheLineBytes)) {}
 
-void TileMultiplier::operator()(const TileRows& a, const TileRows& b, BlasMatrix out,
+void TileMultiplier::operator()(const TileRows& a, const TileRows& b, GemmMatrix out,
                                 std::byte* scratch) const {
   const int64_t rows = a.count + a.padding;
   const int64_t cols = b.count + b.padding;
@@ -132,7 +133,7 @@ void TileMultiplier::operator()(const TileRows& a, const TileRows& b, BlasMatrix
   }
   for (int64_t first = 0; first < depth_; first += depth_step_) {
     const int64_t depth = std::min(depth_step_, depth_ - first);
-    const BlasProduct product{.rows = rows,
+    const GemmProduct product{.rows = rows,
                               .cols = cols,
                               .depth = depth,
                               .a = a_.read(a, first, depth, scratch),

@@ -35,7 +35,7 @@ bool runs_down_columns(const NDArray& matrices);
 
 /// How gemm can take any rectangle of up to `rows` by `cols` of an array's last two axes where it lies, if it
 /// can. The data pointer is null.
-std::optional<BlasMatrix> blas_layout(const NDArray& array, DataType type, int64_t rows, int64_t cols);
+std::optional<GemmMatrix> gemm_layout(const NDArray& array, DataType type, int64_t rows, int64_t cols);
 
 /// The rows that a factor gives to one tile.
 struct TileRows {
@@ -62,7 +62,7 @@ class TileMultiplier {
   int64_t scratch_bytes() const { return a_.scratch_bytes() + b_.scratch_bytes() + gemm_bytes_; }
 
   /// out = a times the transpose of b, in the accumulator's type. `out` is stored by rows.
-  void operator()(const TileRows& a, const TileRows& b, BlasMatrix out, std::byte* scratch) const;
+  void operator()(const TileRows& a, const TileRows& b, GemmMatrix out, std::byte* scratch) const;
 
  private:
   class Reader {
@@ -70,12 +70,13 @@ class TileMultiplier {
     Reader(DataType accumulator, const Factor& factor, int64_t depth_step);
 
     int64_t scratch_bytes() const { return scratch_bytes_; }
-    BlasMatrix read(const TileRows& rows, int64_t first, int64_t depth, std::byte* scratch) const;
+    GemmMatrix read(const TileRows& rows, int64_t first, int64_t depth, std::byte* scratch) const;
 
    private:
-    std::optional<BlasMatrix> layout_;
+    std::optional<GemmMatrix> layout_;
     cpu::RectangleCopier copier_;
     int64_t width_;
+    bool by_columns_;
     bool converts_;
     int64_t scratch_bytes_;
   };

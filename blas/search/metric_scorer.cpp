@@ -21,6 +21,8 @@ constexpr int64_t kChunkBytes = 16 << 10;    // of items, which stay in the firs
 constexpr int64_t kPrefetchBytes = 1 << 10;  // how far each stream's requests run ahead
 constexpr int64_t kMaxChunkItems = 64;
 constexpr int64_t kMaxAhead = ItemList::kSlack - 2 * kItemsPerGroup;
+constexpr int64_t kMinByteQueries = 4;  // fewer do not repay turning the items
+static_assert(2 * kItemsPerBytePanel <= ItemList::kSlack && Scorer::kMaxTileItems % kItemsPerBytePanel == 0);
 
 /// The list of a chunk's items, once they are staged.
 constexpr auto kStagedItems = [] {
@@ -69,19 +71,27 @@ MetricScorer::MetricScorer(Metric metric, const NDArray& queries, const NDArray&
       depth_step_(std::clamp<int64_t>(depth_, 1, kMaxSumDepth)),
       chunk_items_(items_in(kChunkBytes, padded(depth_step_) * size_of(wide_), kMaxChunkItems)) {
   const int64_t wide_row = padded(depth_step_) * size_of(wide_);
+  if (wide_ == DataType::kInt16 && queries.shape()[0] >= kMinByteQueries && lies_ready(depth_))
+    byte_kernel_ = byte_sum_kernel(items.dtype());
   tile_.queries = even_share(queries.shape()[0], std::min(largest.queries, kQueryBytes / wide_row));
   if (round_up(tile_.queries, kernels_.batch) <= largest.queries)
     tile_.queries = round_up(tile_.queries, kernels_.batch);
   constexpr int64_t kScores = 16 << 10;
   const int64_t most_items = items_in(kScores, std::min<int64_t>(tile_.queries, 64), kMaxTileItems);
+  // Memory stands idle between tiles, so a lone query takes longer ones if there are plenty.
+  const int64_t table_bytes = saturating_product(items.size(), items_.width);
+  const int64_t tile_bytes =
+      tile_.queries == 1 ? std::clamp(table_bytes / 128, kTileBytes, 4 * kTileBytes) : kTileBytes;
   tile_.items = std::min(round_up(largest.items, kItemsPerGroup),
-                         items_in(kTileBytes, depth_step_ * items_.width, most_items));
+                         items_in(tile_bytes, depth_step_ * items_.width, most_items));
+  if (byte_kernel_ != nullptr) tile_.items = round_up(tile_.items, kItemsPerBytePanel);
 
   const int64_t cells = tile_.queries * tile_.items;
   const int64_t measured_queries = needs_lengths() ? tile_.queries : 0;
   const int64_t measured_items = needs_lengths() ? tile_.items : 0;
   ends_ = {tile_.queries * wide_row,
-           std::min(chunk_items_, tile_.items) * wide_row,
+           byte_kernel_ != nullptr ? tile_.queries * depth_step_ + 3
+                                   : std::min(chunk_items_, tile_.items) * wide_row,
            cells * kSumBytes,
            measured_items * kSumBytes,
            depth_ > depth_step_ ? cells * 8 : 0,
@@ -120,16 +130,25 @@ void MetricScorer::stage(const Vectors& vectors, int64_t first_row, int64_t rows
   if (depth > 0) vectors.widen(staged, vectors.plane.from(first_row, first), rows, depth);
 }
 
+void MetricScorer::stage_queries(int64_t first_query, int64_t queries, int64_t first,
+                                 const Parts& parts) const {
+  stage(queries_, first_query, queries, first, parts.queries);
+  if (byte_kernel_ == nullptr) return;
+  const auto* wide = reinterpret_cast<const int16_t*>(parts.queries);
+  std::transform(wide, wide + queries * std::min(depth_step_, depth_ - first), parts.staged,
+                 [](int16_t element) { return static_cast<std::byte>((element & 0xFF) ^ kFlippedBit); });
+}
+
 void MetricScorer::start_block(int64_t first_query, int64_t queries, std::byte* scratch) const {
   const Parts parts = parts_at(scratch);
   // The last group of a chunk may be short, and its spare rows are summed too.
   std::memset(parts.staged, 0, static_cast<size_t>(ends_[1] - ends_[0]));
   std::fill_n(parts.scales, tile_.items, 1.0F);
-  if (!needs_lengths()) return stage(queries_, first_query, queries, 0, parts.queries);
+  if (!needs_lengths()) return stage_queries(first_query, queries, 0, parts);
 
   // A query's squares are summed as an item's are, so that its cosine with itself is 1.
   for (int64_t first = 0; first == 0 || first < depth_; first += depth_step_) {
-    stage(queries_, first_query, queries, first, parts.queries);
+    stage_queries(first_query, queries, first, parts);
     const int64_t depth = padded(std::min(depth_step_, depth_ - first));
     for (int64_t row = 0; row < queries; ++row) {
       const std::byte* query = parts.queries + row * depth * size_of(wide_);
@@ -161,7 +180,7 @@ void MetricScorer::score(int64_t first_query, int64_t queries, ItemList items, s
   }
   const bool has_steps = depth_ > depth_step_;
   for (int64_t first = 0; first == 0 || first < depth_; first += depth_step_) {
-    if (has_steps) stage(queries_, first_query, queries, first, parts.queries);
+    if (has_steps) stage_queries(first_query, queries, first, parts);
     sum_step(tile, first, parts);
     if (needs_lengths()) accumulate(parts.squares, tile.items.count, first == 0, parts.of_items.terms);
     for (int64_t start = 0; has_steps && start < queries * tile_.items; start += tile_.items) {
@@ -191,7 +210,11 @@ void MetricScorer::sum_step(const Tile& tile, int64_t first, const Parts& parts)
                .scales = parts.scales,
                .sums = parts.sums,
                .sums_pitch = tile_.items,
-               .squares = parts.squares};
+               .squares = needs_lengths() ? parts.squares : nullptr};
+  if (byte_kernel_ != nullptr) {
+    task.queries = parts.staged;
+    return byte_kernel_(task, tile.queries);
+  }
   const bool is_batch =
       kernels_.batch_wide != nullptr && tile.queries >= std::max<int64_t>(kernels_.batch, 4);
   if (is_batch || !lies_ready(depth)) return sum_in_chunks(tile, first, task, parts);

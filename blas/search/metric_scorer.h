@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "blas/search/byte_sums.h"
 #include "blas/search/row_sums.h"
 #include "blas/search/scorer.h"
 #include "helpers/common/search.h"
@@ -13,7 +14,7 @@ namespace tadpole::blas {
 /// else.
 ///
 /// A few queries read the items where they lie. For a batch, or rows that the kernels cannot take, a few
-/// items at a time are widened into scratch.
+/// items at a time are widened into scratch. A batch of bytes has a kernel of its own on some CPUs.
 class MetricScorer final : public Scorer {
  public:
   /// `scales` may be null.
@@ -47,7 +48,7 @@ class MetricScorer final : public Scorer {
   /// The parts of a worker's scratch.
   struct Parts {
     std::byte* queries;
-    std::byte* staged;
+    std::byte* staged;  ///< Widened items, or the queries of the byte kernel.
     std::byte* sums;
     std::byte* squares;
     double* totals;  ///< The sums over all steps of depth, if there are several.
@@ -71,6 +72,7 @@ class MetricScorer final : public Scorer {
   Parts parts_at(std::byte* scratch) const;
 
   void stage(const Vectors& vectors, int64_t first_row, int64_t rows, int64_t first, std::byte* to) const;
+  void stage_queries(int64_t first_query, int64_t queries, int64_t first, const Parts& parts) const;
   void sum_step(const Tile& tile, int64_t first, const Parts& parts) const;
   void sum_in_chunks(const Tile& tile, int64_t first, RowSums task, const Parts& parts) const;
   void accumulate(const std::byte* sums, int64_t count, bool is_first, double* totals) const;
@@ -91,6 +93,7 @@ class MetricScorer final : public Scorer {
   int64_t depth_;
   int64_t depth_step_;
   int64_t chunk_items_;
+  ByteSumKernel byte_kernel_ = nullptr;
   TileShape tile_{};
   std::array<int64_t, 10> ends_{};
 };

@@ -21,43 +21,56 @@ constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(Floats()));
 constexpr int64_t kWidth = 2 * kLanes;
 constexpr int64_t kFloatsPerLine = 16;
 
-/// Twelve sums, two vectors of queries and one element of a row fill AVX2's registers.
-HWY_INLINE void multiply_group(const PanelProduct& product, int64_t group, int64_t panel) {
+/// One panel's twelve sums, two vectors of queries and one element of a row fill 16 registers.
+constexpr int64_t kPanelsAtOnce = TADPOLE_HAS_AVX512 || HWY_ARCH_ARM_A64 ? 2 : 1;
+
+template <int64_t Panels>
+HWY_NOINLINE void multiply_group(const PanelProduct& product, int64_t group, int64_t panel) {
   const Floats d;
   const float* const* rows = product.rows + group * kRowsPerGroup;
   const float* queries = product.panels + panel * product.depth * kWidth;
-  hn::Vec<Floats> sums[kRowsPerGroup][2];
+  hn::Vec<Floats> sums[kRowsPerGroup][2 * Panels];
 #pragma GCC unroll 6
-  for (auto& pair : sums) pair[0] = pair[1] = hn::Zero(d);
+  for (auto& row : sums) {
+#pragma GCC unroll 4
+    for (auto& sum : row) sum = hn::Zero(d);
+  }
+  // The panels share the fetching of the next group, which spreads it over this group's time.
+  const int64_t first_fetched = kRowsPerGroup * panel / product.panel_count;
+  const int64_t end_fetched = kRowsPerGroup * (panel + Panels) / product.panel_count;
 
   for (int64_t line = 0; line < product.depth; line += kFloatsPerLine) {
-    // The panels share the fetching of the next group, which spreads it over this group's time.
-    for (int64_t row = panel; row < kRowsPerGroup; row += product.panel_count) {
+    for (int64_t row = first_fetched; row < end_fetched; ++row) {
       __builtin_prefetch(rows[kRowsPerGroup + row] + line);
     }
     const int64_t end = std::min(line + kFloatsPerLine, product.depth);
     for (int64_t i = line; i < end; ++i) {
-      const auto low = hn::LoadU(d, queries + i * kWidth);
-      const auto high = hn::LoadU(d, queries + i * kWidth + kLanes);
+      hn::Vec<Floats> across[2 * Panels];
+#pragma GCC unroll 4
+      for (int64_t v = 0; v < 2 * Panels; ++v)
+        across[v] = hn::LoadU(d, queries + (v / 2 * product.depth + i) * kWidth + v % 2 * kLanes);
 #pragma GCC unroll 6
       for (int64_t row = 0; row < kRowsPerGroup; ++row) {
         const auto element = hn::Set(d, rows[row][i]);
-        sums[row][0] = hn::MulAdd(element, low, sums[row][0]);
-        sums[row][1] = hn::MulAdd(element, high, sums[row][1]);
+#pragma GCC unroll 4
+        for (int64_t v = 0; v < 2 * Panels; ++v) sums[row][v] = hn::MulAdd(element, across[v], sums[row][v]);
       }
     }
   }
 #pragma GCC unroll 6
   for (int64_t row = 0; row < kRowsPerGroup; ++row) {
     float* out = product.out + ((group * kRowsPerGroup + row) * product.panel_count + panel) * kWidth;
-    hn::StoreU(sums[row][0], d, out);
-    hn::StoreU(sums[row][1], d, out + kLanes);
+#pragma GCC unroll 4
+    for (int64_t v = 0; v < 2 * Panels; ++v) hn::StoreU(sums[row][v], d, out + v * kLanes);
   }
 }
 
 void multiply_panels(const PanelProduct& product) {
   for (int64_t group = 0; group < product.groups; ++group) {
-    for (int64_t panel = 0; panel < product.panel_count; ++panel) multiply_group(product, group, panel);
+    int64_t panel = 0;
+    for (; panel + kPanelsAtOnce <= product.panel_count; panel += kPanelsAtOnce)
+      multiply_group<kPanelsAtOnce>(product, group, panel);
+    for (; panel < product.panel_count; ++panel) multiply_group<1>(product, group, panel);
   }
 }
 

@@ -33,7 +33,7 @@ ProductScorer::ProductScorer(DataType accumulator, const NDArray& queries, const
                             items_.col_step == kFloatBytes && tile_queries_ >= kMinPanelQueries &&
                             depth_ <= kMaxPanelFloats / padded_queries_;
   if (suits_panels) return;
-  blas_.emplace(accumulator, TileMultiplier::Factor{queries, tile_queries_},
+  gemm_.emplace(accumulator, TileMultiplier::Factor{queries, tile_queries_},
                 TileMultiplier::Factor{items, tile_items_, true});
 }
 
@@ -42,12 +42,12 @@ int64_t ProductScorer::panel_bytes() const {
 }
 
 int64_t ProductScorer::scratch_bytes() const {
-  if (blas_) return blas_->scratch_bytes();
+  if (gemm_) return gemm_->scratch_bytes();
   return panel_bytes() + round_up(tile_items_ * padded_queries_ * kFloatBytes, kCacheLineBytes);
 }
 
 void ProductScorer::start_block(int64_t first_query, int64_t queries, std::byte* scratch) const {
-  if (blas_) return;
+  if (gemm_) return;
   std::memset(scratch, 0, static_cast<size_t>(panel_bytes()));
   for (int64_t first = 0; first < queries; first += kernel_.width) {
     pack_queries_(cpu::packed_plane(scratch + first * depth_ * kFloatBytes, kernel_.width, kFloatBytes),
@@ -59,7 +59,7 @@ void ProductScorer::start_block(int64_t first_query, int64_t queries, std::byte*
 void ProductScorer::score(int64_t first_query, int64_t queries, ItemList items, std::byte* scores,
                           std::byte* scratch) const {
   const int64_t count = items.count;
-  if (blas_) {
+  if (gemm_) {
     // The last tile is padded: gemm may sum a smaller product in another order, and equal items should tie.
     TileRows picked{items_.from(items[0], 0), count, nullptr, tile_items_ - count};
     int64_t offsets[kMaxItems];
@@ -67,7 +67,7 @@ void ProductScorer::score(int64_t first_query, int64_t queries, ItemList items, 
       for (int64_t i = 0; i < count; ++i) offsets[i] = (items[i] - items[0]) * items_.row_step;
       picked.offsets = offsets;
     }
-    return (*blas_)({queries_.from(first_query, 0), queries}, picked, {scores, tile_items_, false}, scratch);
+    return (*gemm_)({queries_.from(first_query, 0), queries}, picked, {scores, tile_items_, false}, scratch);
   }
 
   const float* rows[kMaxItems + kRowsPerGroup];

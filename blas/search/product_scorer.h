@@ -35,7 +35,7 @@ class ProductScorer final : public Scorer {
   int64_t padded_queries_;
   cpu::RectangleCopier pack_queries_;
   cpu::RectangleCopier copy_scores_;
-  std::optional<TileMultiplier> blas_;
+  std::optional<TileMultiplier> gemm_;
 };
 
 }  // namespace tadpole::blas

@@ -75,6 +75,13 @@ HWY_INLINE hn::Vec<DSum> add_terms(DSum d, V query, V item, hn::Vec<DSum> sums) 
   if constexpr (Kind == Term::kDifferingBits) {
     return in_one_register(
         hn::Add(sums, hn::BitCast(d, hn::SumsOf8(hn::PopulationCount(hn::Xor(query, item))))));
+  } else if constexpr (Kind == Term::kDifferingBitsOfWords) {
+    // Highway has this only in a further target, for which every kernel of the library would be built again.
+    V bits = hn::Xor(query, item);
+#if TADPOLE_HAS_AVX512
+    asm("vpopcntd %0, %0" : "+v"(bits.raw));
+#endif
+    return in_one_register(hn::Add(sums, hn::BitCast(d, bits)));
   } else if constexpr (Kind == Term::kSquaredDifference) {
     const V difference = hn::Sub(query, item);
     return hn::MulAdd(difference, difference, sums);
@@ -248,7 +255,7 @@ RowSumKernels kernels_for(DataType items) {
                        .batch = kBatch,
                        .min_depth = TADPOLE_HAS_AVX512 ? 1 : kLanes<Wide>};
   // Queries share no part of counting bits.
-  if constexpr (Kind != Term::kDifferingBits) {
+  if constexpr (!std::is_same_v<Wide, uint8_t>) {
     result.batch_wide =
         sum_rows<(Kind == Term::kProductAndSquare ? Term::kProduct : Kind), Wide, Wide, kBatch>;
   }
@@ -256,6 +263,10 @@ RowSumKernels kernels_for(DataType items) {
 }
 
 RowSumKernels pick_row_sum_kernels(Term term, DataType queries, DataType items) {
+#if TADPOLE_HAS_AVX512
+  if (term == Term::kDifferingBits && __builtin_cpu_supports("avx512vpopcntdq"))
+    return kernels_for<Term::kDifferingBitsOfWords, uint8_t>(items);
+#endif
   if (term == Term::kDifferingBits) return kernels_for<Term::kDifferingBits, uint8_t>(items);
   if (term == Term::kSquaredDifference) return kernels_for<Term::kSquaredDifference, float>(items);
   if (queries == DataType::kInt16) {

@@ -19,6 +19,7 @@ enum class Term : uint8_t {
   kProductAndSquare,  ///< Also each item's square.
   kSquaredDifference,
   kDifferingBits,
+  kDifferingBitsOfWords,  ///< The same by one instruction, which row_sum_kernels chooses where there is one.
 };
 
 /// Queries are float32, int16 for exact products, or uint8 for bits. Sums are float32 or else int32.

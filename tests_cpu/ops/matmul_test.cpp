@@ -81,6 +81,28 @@ TEST_F(Matmul, InexactSumsHaveTheSameBitsAtAnyThreadCount) {
   }
 }
 
+TEST_F(Matmul, TilesThatGrowForFewThreadsKeepTheirBits) {
+  constexpr int64_t kDepth = 530;
+  const NDArray values = random_floats({600 * kDepth}, 1);
+  const NDArray halves =
+      find_op("cast").run({values.slice(0, 0, 300 * kDepth)}, {{"dtype", DataType::kBFloat16}})[0];
+  const NDArray windows = values.view({300, kDepth}, {1, 200});
+  // The last right factor leaves a thin tile, which is summed in another order.
+  const std::pair<NDArray, NDArray> factors[] = {
+      {values.view({300, kDepth}, {kDepth, 1}), values.view({kDepth, 520}, {520, 1})},
+      {windows, values.view({kDepth, 256}, {1, kDepth})},
+      {halves.view({256, kDepth}, {1, 256}), values.view({kDepth, 256}, {256, 1})},
+      {values.view({128, kDepth}, {kDepth, 1}), values.view({kDepth, 901}, {1, 300})}};
+  for (const auto& [a, b] : factors) {
+    set_thread_limit(8);
+    const Floats expected = product_of(a, b);
+    for (const int threads : {1, 2}) {
+      set_thread_limit(threads);
+      EXPECT_TRUE(product_of(a, b) == expected) << to_string(b.shape()) << ", " << threads << " threads";
+    }
+  }
+}
+
 /// Stored by rows or by columns, with NaNs in the gaps between them.
 template <typename T>
 NDArray whole_numbers(int64_t rows, int64_t cols, bool by_columns, conformance::Random& random) {
@@ -92,6 +114,45 @@ NDArray whole_numbers(int64_t rows, int64_t cols, bool by_columns, conformance::
     values[i] = i % pitch < cols ? static_cast<T>(random.between(-9, 9)) : NAN;
   }
   return array.slice(1, 0, cols);
+}
+
+template <typename T>
+void expect_exact_product(const NDArray& a, const NDArray& b, const NDArray& out) {
+  const int64_t rows = a.shape()[0];
+  const int64_t depth = a.shape()[1];
+  const int64_t cols = b.shape()[1];
+  const std::vector<T> left = a.to_vector<T>();
+  const std::vector<T> right = b.to_vector<T>();
+  std::vector<T> expected(rows * cols);
+  for (int64_t i = 0; i < rows * depth; ++i) {
+    for (int64_t col = 0; col < cols; ++col)
+      expected[i / depth * cols + col] += left[i] * right[i % depth * cols + col];
+  }
+  find_op("matmul").run_into({a, b}, {out});
+  EXPECT_TRUE(out.to_vector<T>() == expected)
+      << rows << " x " << depth << " x " << cols << ", strides " << to_string(a.strides())
+      << to_string(b.strides()) << to_string(out.strides());
+}
+
+/// Few of the random shapes have a thin output and no gaps in their factors.
+template <typename T>
+void expect_exact_thin_products() {
+  conformance::Random random(sizeof(T));
+  for (const int64_t cols : {2, 3, 4, 7, 8, 16, 17}) {
+    for (const int64_t rows : {1, 2}) {
+      const int64_t depth = 16500 / cols + 8000 * (cols % 2);
+      const NDArray a = whole_numbers<T>(rows, depth, false, random).copy();
+      const NDArray b = whole_numbers<T>(depth, cols, false, random).copy();
+      expect_exact_product<T>(a, b, whole_numbers<T>(rows, cols, false, random));
+      expect_exact_product<T>(b.permute({1, 0}), a.permute({1, 0}),
+                              whole_numbers<T>(cols, rows, false, random));
+    }
+  }
+  for (const int64_t rows : {13, 48, 49}) {
+    expect_exact_product<T>(whole_numbers<T>(rows, 101, false, random),
+                            whole_numbers<T>(101, 99, true, random),
+                            whole_numbers<T>(rows, 99, false, random));
+  }
 }
 
 template <typename T>
@@ -107,17 +168,7 @@ void expect_exact_products() {
     if (rows * cols * depth > 2'000'000 || (rows + cols) * depth + rows * cols > 100'000) continue;
     const NDArray a = whole_numbers<T>(rows, depth, (done & 1) != 0, random);
     const NDArray b = whole_numbers<T>(depth, cols, (done & 2) != 0, random);
-    const NDArray out = whole_numbers<T>(rows, cols, (done & 4) != 0, random);
-    const std::vector<T> left = a.to_vector<T>();
-    const std::vector<T> right = b.to_vector<T>();
-    std::vector<T> expected(rows * cols);
-    for (int64_t i = 0; i < rows * depth; ++i) {
-      for (int64_t col = 0; col < cols; ++col)
-        expected[i / depth * cols + col] += left[i] * right[i % depth * cols + col];
-    }
-    find_op("matmul").run_into({a, b}, {out});
-    ASSERT_TRUE(out.to_vector<T>() == expected)
-        << rows << " x " << depth << " x " << cols << ", case " << done;
+    expect_exact_product<T>(a, b, whole_numbers<T>(rows, cols, (done & 4) != 0, random));
     ++done;
   }
 }
@@ -129,6 +180,8 @@ TEST_F(Matmul, EveryEdgeOfABlockIsExactOnEveryTarget) {
     set_simd_target(target);
     expect_exact_products<float>();
     expect_exact_products<double>();
+    expect_exact_thin_products<float>();
+    expect_exact_thin_products<double>();
   }
   set_simd_target(original);
 }

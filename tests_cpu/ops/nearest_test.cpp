@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <string>
@@ -23,6 +24,7 @@ using Found = std::pair<std::vector<float>, std::vector<int64_t>>;
 constexpr int64_t kDot = 0;
 constexpr int64_t kCosine = 1;
 constexpr int64_t kL2 = 2;
+constexpr int64_t kHamming = 3;
 
 NDArray real_vectors(const Shape& shape, uint64_t seed, DataType type = DataType::kFloat32) {
   conformance::Random random(seed);
@@ -90,6 +92,70 @@ TEST_F(Nearest, AQueryHasTheSameBitsAloneOrInABatchOnEveryTarget) {
         }
       }
     }
+  }
+}
+
+/// The first rows are all the type's lowest, all its highest, and a tie with the first.
+template <typename T>
+NDArray byte_vectors(int64_t rows, int64_t depth, conformance::Random& random) {
+  constexpr int64_t kLowest = std::is_signed_v<T> ? -128 : 0;
+  const NDArray array = NDArray::empty(dtype_of<T>(), {rows, depth});
+  T* values = array.data<T>();
+  for (int64_t i = 0; i < rows * depth; ++i)
+    values[i] = static_cast<T>(kLowest + (i < 3 * depth ? i / depth % 2 * 255 : random.between(0, 255)));
+  return array;
+}
+
+/// Ranks every allowed item by sums in int64, and compares that on every target.
+template <typename T>
+void expect_exact_bytes(int64_t query_count, int64_t item_count, int64_t depth, int64_t metric) {
+  conformance::Random random(static_cast<uint64_t>(depth));
+  const NDArray queries = byte_vectors<T>(query_count, depth, random);
+  const NDArray items = byte_vectors<T>(item_count, depth + depth % 3, random).slice(1, 0, depth);
+  const NDArray mask = all_allowed(item_count).copy();
+  for (int64_t item = 4; depth % 2 == 1 && item < item_count; item += 5) mask.data<bool>()[item] = false;
+  const std::vector<T> left = queries.to_vector<T>();
+  const std::vector<T> right = items.to_vector<T>();
+  const float sign = metric == kDot ? -1 : 1;
+  Found expected;
+  for (int64_t query = 0; query < query_count; ++query) {
+    std::vector<std::pair<float, int64_t>> ranked;
+    for (int64_t item = 0; item < item_count; ++item) {
+      int64_t sum = 0;
+      for (int64_t i = 0; i < depth; ++i) {
+        const int64_t a = left[query * depth + i];
+        const int64_t b = right[item * depth + i];
+        sum += metric == kL2    ? (a - b) * (a - b)
+               : metric == kDot ? a * b
+                                : std::popcount(static_cast<uint8_t>(a ^ b));
+      }
+      if (mask.data<bool>()[item]) ranked.emplace_back(sign * static_cast<float>(sum), item);
+    }
+    std::sort(ranked.begin(), ranked.end());
+    ranked.resize(item_count, {INFINITY, -1});
+    for (const auto& [key, item] : ranked) {
+      expected.first.push_back(sign * key);
+      expected.second.push_back(item);
+    }
+  }
+  for (const std::string& target : supported_simd_targets()) {
+    set_simd_target(target);
+    EXPECT_TRUE(nearest_of({queries, items, mask}, item_count, metric) == expected)
+        << target << ", " << to_string(items.dtype()) << ", " << query_count << " x " << depth << " x "
+        << item_count << ", metric " << metric;
+  }
+}
+
+TEST_F(Nearest, SumsOfBytesAreExactOnEveryTarget) {
+  constexpr int64_t kShapes[][3] = {{4, 33, 1},   {5, 31, 3},    {8, 32, 4},    {13, 70, 63},
+                                    {12, 65, 64}, {67, 300, 65}, {2, 40, 130},  {9, 35, 512},
+                                    {4, 34, 513}, {1, 9, 1101},  {5, 4, 16385}, {4, 3, 140002}};
+  for (const auto& [queries, items, depth] : kShapes) {
+    for (const int64_t metric : {kDot, kL2}) {
+      expect_exact_bytes<int8_t>(queries, items, depth, metric);
+      expect_exact_bytes<uint8_t>(queries, items, depth, metric);
+    }
+    expect_exact_bytes<uint8_t>(queries, items, depth, kHamming);
   }
 }
 
