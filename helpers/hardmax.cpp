@@ -8,6 +8,7 @@ namespace tadpole::helpers {
 
 void hardmax(const NDArray& x, int axis, bool all_ties, const NDArray& one, const NDArray& out) {
   if (out.size() == 0) return;
+  if (x.shape()[axis] == 1 && !all_ties) return copy(one, out);
   const Shape rows = splice(x.shape(), axis, axis + 1, {1});
   const ScratchArray positions(DataType::kInt64, rows, x.device());
   if (all_ties) {

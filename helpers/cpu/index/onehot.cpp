@@ -38,6 +38,20 @@ void mark_indices(Planes planes, Window window, int64_t first, std::span<const i
   const T value = *kernels::as<T>(level);
   int64_t place = first % planes.inner;
   int64_t plane = (first - place) * planes.depth - window.first;
+  if (planes.inner == 1 && plane >= 0 && plane + std::ssize(indices) * planes.depth <= window.count) {
+    // With a short depth, the marks are most of the work.
+    T* row = kernels::as<T>(window.data) + plane;
+#pragma GCC unroll 4
+    for (const int64_t index : indices) {
+      if (static_cast<uint64_t>(index) < static_cast<uint64_t>(planes.depth)) [[likely]] {
+        row[index] = value;
+      } else if (index < 0 && index + planes.wrap >= 0) {
+        row[index + planes.wrap] = value;
+      }
+      row += planes.depth;
+    }
+    return;
+  }
   for (int64_t index : indices) {
     index += index < 0 ? planes.wrap : 0;
     if (static_cast<uint64_t>(index) < static_cast<uint64_t>(planes.depth)) {

@@ -51,7 +51,7 @@ void make(std::byte* keys, TableShape shape, Lines lines, const KeyRule& rule) {
   using Entry = EntryOf<Key>;
   const hn::ScalableTag<Entry> d;
   const int64_t depth = lines_at_a_time(lines);
-  const auto read = entry_reader<Key, IsFloat>(rule, depth * lines.step);
+  const auto read = entry_reader<Key, IsFloat>(rule, lines.is_cached ? 0 : depth * lines.step);
   for (int64_t line = 0; line < lines.count; line += depth) {
     const int64_t count = std::min(depth, lines.count - line);
     for (int64_t next_row = 0; next_row < shape.rows; next_row += kLanes<Entry>) {
@@ -122,7 +122,7 @@ void lead(const Leaders& group, bool begins, int64_t rows, Lines lines, int64_t 
   Entry* positions = as<Entry>(group.positions);
   Entry* runners_up = as<Entry>(group.runners_up);
   const int64_t depth = lines_at_a_time(lines);
-  const auto read = entry_reader<Key, IsFloat>(rule, depth * lines.step);
+  const auto read = entry_reader<Key, IsFloat>(rule, lines.is_cached ? 0 : depth * lines.step);
   const auto lowest = hn::Set(d, hwy::LimitsMin<Entry>());
   for (int64_t line = 0; line < lines.count; line += depth, begins = false) {
     const int64_t count = std::min(depth, lines.count - line);

@@ -12,6 +12,7 @@ struct Lines {
   const std::byte* data;
   int64_t step;  ///< In bytes.
   int64_t count;
+  bool is_cached = false;  ///< If so, nothing is fetched ahead.
 };
 
 /// What is known of one group of consecutive positions: a line of each of three tables.

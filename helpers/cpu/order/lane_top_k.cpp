@@ -19,7 +19,7 @@ constexpr int64_t kMaxGroups = kernels::kMaxTableLength;
 
 /// With 16 groups for each winner, about one in 32 of the best groups is read again.
 int64_t group_length_for(int64_t k, int64_t length, bool is_across) {
-  if (k == 1) return is_across ? length : 1;
+  if (k == 1) return is_across || length < kernels::kMinTurned ? length : 1;
   return length <= kMaxGroups ? 1 : round_up(ceil_div(length, std::min(16 * k, kMaxGroups)), 4);
 }
 
@@ -71,7 +71,7 @@ void LaneTopK::for_each_stretch(const RowBatch& batch, std::byte* buffer, const 
     const int64_t count = std::min(packed_lines_, batch.length - first);
     copy_(packed, {x.at(0, first), x.col_step, x.row_step}, count, batch.rows, false);
     std::fill_n(packed.at(count, 0), kernels::kKeyPaddingBytes, std::byte{0});
-    visit(Lines{buffer, packed.row_step, count}, first);
+    visit(Lines{buffer, packed.row_step, count, true}, first);
   }
 }
 

@@ -82,6 +82,12 @@ void write_winners(const TopKPass& pass, const RowBatch& batch, const Position* 
   if (pass.labels != nullptr) {
     return for_each_winner(batch.planes[kIndices], copy_from(int64_t(), batch.planes[kLabels]));
   }
+  if (pass.k == 1 && row_pitch == 1 && direction == 1 && batch.planes[kIndices].row_step == sizeof(int64_t)) {
+    // This loop becomes vectors, which matters for argmax of short rows.
+    std::transform(positions, positions + batch.rows, kernels::as<int64_t>(batch.planes[kIndices].data),
+                   [origin](int64_t position) { return origin + position; });
+    return;
+  }
   for_each_winner(batch.planes[kIndices], [=](std::byte* to, int64_t /*row*/, int64_t position) {
     *kernels::as<int64_t>(to) = origin + direction * position;
   });

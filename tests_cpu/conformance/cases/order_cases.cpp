@@ -139,6 +139,14 @@ Scores many_lines(Random& random, int64_t index) {
   return {{random.between(1025, 1500), count}, 0, pattern_at(index), type_at(index / kPatternCount)};
 }
 
+/// Rows of a few elements, in one batch or several.
+Scores tiny_lines(Random& random, int64_t index) {
+  return {{random.pick({15, 17, 100, 2100}), random.between(1, 4)},
+          1,
+          pattern_at(index),
+          type_at(index / kPatternCount)};
+}
+
 /// Long rows, short rows, one huge row, a few huge rows, and wide and narrow outer axes.
 Scores threaded_lines(Random& random, int64_t index) {
   const Type type = score_type(random);
@@ -400,6 +408,7 @@ std::vector<Suite> suites() {
       {"argmax", 1200, Scale::kSmall, argmax_any},
       suite_of("argmax_every_length", kEveryLengthCount, Scale::kSmall, lines_of_every_length, argmax_along),
       suite_of("argmax_long_rows", 2 * kPairs, Scale::kSmall, long_lines, argmax_along),
+      suite_of("argmax_tiny_rows", kPairs, Scale::kSmall, tiny_lines, argmax_along),
       suite_of("argmax_outer_axis", 100, Scale::kSmall, outer_lines, argmax_along),
       suite_of("argmax_threaded", 18, Scale::kThreaded, threaded_lines, argmax_along),
       {"argmax_threaded_over_all", 7, Scale::kThreaded, argmax_threaded_over_all},
