@@ -20,8 +20,8 @@ constexpr int64_t kTileBytes = 64 << 10;
 constexpr int64_t kLongRowBytes = 512;
 constexpr int64_t kLongRowTileBytes = 256 << 10;
 
-// A tile that is streamed is put together in a buffer first.
-constexpr int64_t kStreamedTileBytes = 32 << 10;
+// For a tile that is filled before x is copied in, or put together in a buffer to be streamed.
+constexpr int64_t kFirstCacheTileBytes = 32 << 10;
 
 /// Output positions that come from evenly spaced positions of x, or from the constant.
 struct Piece {
@@ -77,6 +77,9 @@ class Padder {
     }
     std::ranges::sort(axes_, std::greater(), [](const PadAxis& axis) { return std::abs(axis.out_step); });
     stream_ = x_is_elsewhere && has_no_gaps() && should_stream(traffic_);
+    const PadAxis& row = axes_.back();
+    fills_first_ = padding == Padding::kConstant && x_is_elsewhere && has_no_gaps() &&
+                   row.padded > row.length && row.padded * width_ <= kCacheLineBytes;
     choose_tile();
   }
 
@@ -84,7 +87,7 @@ class Padder {
     int64_t tiles = tiles_along_split_;
     for (size_t axis = 0; axis < split_; ++axis) tiles *= axes_[axis].padded;
     const WorkSplit split = split_work(tiles, traffic_);
-    WorkerScratch scratch(split.workers, stream_ ? kStreamedTileBytes : 0);
+    WorkerScratch scratch(split.workers, stream_ ? kFirstCacheTileBytes : 0);
     parallel_for(split, [&](int64_t begin, int64_t end, int worker) {
       for (int64_t tile = begin; tile < end; ++tile) run_tile(tile, scratch.block(worker));
       finish_streaming(stream_);
@@ -102,7 +105,7 @@ class Padder {
 
   void choose_tile() {
     const bool long_rows = axes_.back().length * width_ >= kLongRowBytes;
-    const int64_t tile_bytes = stream_     ? kStreamedTileBytes
+    const int64_t tile_bytes = stream_ || fills_first_ ? kFirstCacheTileBytes
                                : long_rows ? std::clamp(traffic_ / 64, kTileBytes, kLongRowTileBytes)
                                            : kTileBytes;
     int64_t inner_bytes = width_;
@@ -137,10 +140,13 @@ class Padder {
           is_constant ? kernels::Plane{value_, 0, 0} : kernels::Plane{buffer, 0, width_};
       return copy_({out, 0, width_}, from, 1, count * split.out_step / width_, true);
     }
-    if (!is_constant) return write_tile(out, x, first, count);
-    Box box{{count, split.out_step, 0}};
+    is_constant ? fill_tile(out, count) : write_tile(out, x, first, count);
+  }
+
+  void fill_tile(std::byte* to, int64_t count) const {
+    Box box{{count, axes_[split_].out_step, 0}};
     for (const PadAxis& axis : inner_axes()) box.push_back({axis.padded, axis.out_step, 0});
-    copy_box(copy_, out, value_, box);
+    copy_box(copy_, to, value_, box);
   }
 
   std::span<const PadAxis> inner_axes() const { return {axes_.begin() + split_ + 1, axes_.end()}; }
@@ -148,12 +154,14 @@ class Padder {
   /// Positions [first, first + count) of the split axis, whose position 0 in x is at `x`.
   void write_tile(std::byte* to, std::byte* x, int64_t first, int64_t count) const {
     const PadAxis& split = axes_[split_];
+    if (fills_first_) fill_tile(to, count);
     Box box{{count, split.out_step, split.x_step}};
     for (const PadAxis& axis : inner_axes()) {
       box.push_back({axis.length, axis.out_step, axis.x_step});
       to += axis.before * axis.out_step;
     }
     write_stretch(to, x, box, 0, split, first, count);
+    if (fills_first_) return;
 
     // From the innermost axis out, each one's borders take in those already written.
     for (BoxAxis& axis : box) axis.from_step = axis.to_step;
@@ -208,6 +216,7 @@ class Padder {
   int64_t traffic_;
   detail::InlineVector<PadAxis, kMaxRank> axes_;
   bool stream_ = false;
+  bool fills_first_ = false;  ///< Filling short rows whole takes fewer stores than writing their borders.
   size_t split_ = 0;
   int64_t tile_length_ = 0;
   int64_t tiles_along_split_ = 0;

@@ -173,6 +173,14 @@ Case pad_every_width(Random& random, int64_t index) {
                   {random.below(2), random.below(2), amount(), amount()}, mode_at(index));
 }
 
+/// Short rows that fill several tiles.
+Case pad_tall(Random& random, int64_t index) {
+  return pad_case(random, {random.between(1, 2), random.between(2000, 3000), random.between(1, 5)},
+                  kTypeOfEachWidth.at(index % 4),
+                  {random.below(2), 0, random.between(-2, 900), random.below(3), random.below(3), 1},
+                  PadMode::kConstant);
+}
+
 /// Images with channels first and last, one long line, and a small x under wide padding.
 Case pad_threaded(Random& random, int64_t index) {
   const Type type = random.pick(kTypeOfEachWidth);
@@ -286,6 +294,7 @@ std::vector<Suite> suites() {
       {"pad", 1500, Scale::kSmall, pad_any},
       {"pad_long_crop", 100, Scale::kSmall, pad_long_crop},
       {"pad_every_width", int64_t{20} * 70, Scale::kSmall, pad_every_width},
+      {"pad_tall", 16, Scale::kSmall, pad_tall},
       {"pad_threaded", 20, Scale::kThreaded, pad_threaded},
       {"pad_streaming", 1, Scale::kStreaming, streaming},
       {"views", 900, Scale::kSmall,
