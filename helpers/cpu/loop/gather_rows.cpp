@@ -173,7 +173,54 @@ void gather_across_repeats(const RowGather& job) {
   }
 }
 
-void gather_rows_here(const RowGather& job) {
+#if TADPOLE_HAS_VECTORS
+/// Where a vector holds whole repeats of both sides, as when the columns of points or boxes are reordered,
+/// one permutation of its words makes them. Returns how many repeats it made, never those so near the end
+/// that a load or store would pass it.
+int64_t permute_repeats(const RowGather& job) {
+  constexpr int64_t kWindow = kLanes<uint8_t>;
+  const int64_t to_step = job.to_repeat_step;
+  const int64_t from_step = job.from_repeat_step;
+  if (job.repeats < 64 || job.to_step != job.row_bytes ||
+      to_step != std::ssize(job.offsets) * job.row_bytes || to_step > kWindow || from_step <= 0 ||
+      from_step > kWindow || (from_step | job.row_bytes) % 4 != 0) {
+    return 0;
+  }
+  const auto is_inside = [&](int64_t offset) {
+    return offset >= 0 && offset <= from_step - job.row_bytes && offset % 4 == 0;
+  };
+  if (job.offsets.empty() || !std::ranges::all_of(job.offsets, is_inside)) return 0;
+
+  const int64_t group = kWindow / std::max(to_step, from_step);
+  alignas(64) int32_t places[kWindow / 4] = {};
+  for (int64_t repeat = 0, n = 0; repeat < group; ++repeat) {
+    for (const int64_t offset : job.offsets) {
+      for (int64_t byte = 0; byte < job.row_bytes; byte += 4)
+        places[n++] = static_cast<int32_t>((repeat * from_step + offset + byte) / 4);
+    }
+  }
+  const hn::ScalableTag<uint8_t> bytes;
+  const hn::ScalableTag<int32_t> words;
+  const auto order = hn::SetTableIndices(words, places);
+  const int64_t groups = (job.repeats - ceil_div(kWindow, std::min(to_step, from_step))) / group;
+  std::byte* const to = job.to;
+  const uintptr_t from = job.from;
+  for (int64_t first = 0; first < groups * group; first += group) {
+    const auto loaded = hn::BitCast(words, hn::LoadU(bytes, as<uint8_t>(address(from, first * from_step))));
+    store_anywhere(hn::TableLookupLanes(loaded, order), words, to + first * to_step);
+  }
+  return groups * group;
+}
+#endif
+
+void gather_rows_here(const RowGather& whole) {
+  RowGather job = whole;
+#if TADPOLE_HAS_VECTORS
+  const int64_t done = permute_repeats(job);
+  job.to += done * job.to_repeat_step;
+  job.from += static_cast<uintptr_t>(done * job.from_repeat_step);
+  job.repeats -= done;
+#endif
   if (job.repeats >= 32 && job.offsets.size() < 8 && job.row_bytes <= 16 &&
       std::abs(job.from_repeat_step) <= 128) {
     return gather_across_repeats(job);

@@ -362,6 +362,23 @@ Plan many_rows(Random& random, int64_t index) {
   return {usual_addressing(4, bound, count, 70000 / bound + 3), random.pick(kAllTypes), {}, {}, Order::kC};
 }
 
+/// Many short rows, from which a few columns or pairs of columns are picked.
+Plan few_columns(Random& random, int64_t /*index*/) {
+  const int64_t longest = random.pick({4, 17});
+  const Dims x{random.between(63, 150), random.between(1, longest), random.pick({1, 1, 2})};
+  return {.addressing = {Form::kSlices, x, {random.between(1, longest)}, 1},
+          .type = random.pick({kUInt8, kFloat16, kFloat32, kFloat32, kInt64}),
+          .order = random.pick({Order::kC, Order::kC, Order::kPadded, Order::kReversed})};
+}
+
+/// Rows of each length up to a cache line.
+Plan narrow_rows(Random& random, int64_t index) {
+  const Type type = random.pick(kAllTypes);
+  return {.addressing = {Form::kSlices, {9, 2 + index % (64 / type.width)}, {40}, 0},
+          .type = type,
+          .order = Order::kC};
+}
+
 /// Picks along the last axis, which is the outermost in memory.
 Plan transposed(Random& random, int64_t index) {
   return {usual_addressing(index % 2 == 0 ? 2 : 4, random.between(14, 40), random.between(14, 70),
@@ -473,6 +490,9 @@ std::vector<Suite> suites() {
   std::vector<Suite> all{
       {"gather_streaming", 5, Scale::kStreaming, gather_streaming},
       suite_of("gather_transposed", 40, Scale::kSmall, transposed, gather_case),
+      suite_of("gather_few_columns", 200, Scale::kSmall, few_columns, gather_case),
+      suite_of("gather_fill_few_columns", 40, Scale::kSmall, few_columns, filled_gather_case),
+      suite_of("scatter_narrow_rows", 600, Scale::kSmall, narrow_rows, scatter_case),
       suite_of("scatter_many_rows", 24, Scale::kSmall, many_rows, scatter_case),
       suite_of("scatter_sparse", 6 * kUses, Scale::kSmall, sparse, scatter_case),
       suite_of("scatter_threaded_duplicates", 2 * kUses, Scale::kThreaded, threaded_duplicates, scatter_case),

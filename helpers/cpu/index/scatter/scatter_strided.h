@@ -2,6 +2,9 @@
 // are built once for all targets.
 #pragma once
 
+#include <array>
+#include <cstring>
+
 #include "helpers/cpu/index/scatter/scatter_combiners.h"
 #include "helpers/cpu/index/scatter/scatter_rows.h"
 #include "helpers/cpu/simd/prefetch.h"
@@ -30,6 +33,48 @@ void combine_runs(std::byte* to, std::span<const int64_t> offsets, const std::by
     } while (++n < std::ssize(offsets) && offsets.data()[n] == offset);
     *as<typename Combiner::Target>(to + offset) = value;
   }
+}
+
+/// For contiguous rows of Count to 2 * Count elements. Both ends are read before either is written, so they
+/// may overlap.
+template <typename Combiner, int64_t Count>
+[[gnu::noinline]] void combine_ends(const RowScatter& shared_job) {
+  using T = typename Combiner::Target;
+  using Part = std::array<T, Count>;
+  constexpr int64_t kAhead = 24;
+  const RowScatter job = shared_job;  // the stores cannot change a copy
+  const auto combined = [](const std::byte* to, const std::byte* from) {
+    Part part;
+    for (int64_t n = 0; n < Count; ++n) part[n] = Combiner::combine(as<T>(to)[n], as<T>(from)[n]);
+    return part;
+  };
+  const int64_t* offsets = job.to_offsets.data();
+  const int64_t count = std::ssize(job.to_offsets);
+  const int64_t tail = (job.cols - Count) * int64_t{sizeof(T)};
+  for (int64_t repeat = 0; repeat < job.repeats; ++repeat) {
+    std::byte* to = job.to + repeat * job.to_repeat_step;
+    const std::byte* from = job.from + repeat * job.from_repeat_step;
+    for (int64_t n = 0; n < count; ++n) {
+      const auto ahead = reinterpret_cast<uintptr_t>(to + offsets[std::min(n + kAhead, count - 1)]);
+      prefetch(ahead);
+      prefetch(ahead + static_cast<uintptr_t>(tail) + sizeof(Part) - 1);
+      std::byte* row = to + offsets[n];
+      const std::byte* updates = from + job.from_offset(n);
+      const Part first = combined(row, updates);
+      const Part last = combined(row + tail, updates + tail);
+      std::memcpy(row, &first, sizeof(Part));
+      std::memcpy(row + tail, &last, sizeof(Part));
+    }
+  }
+}
+
+/// For contiguous rows of two elements or more, and under a cache line.
+template <typename Combiner, int64_t Count = 2>
+void combine_short_rows(const RowScatter& job) {
+  if constexpr (2 * Count * sizeof(typename Combiner::Target) < 64) {
+    if (job.cols > 2 * Count) return combine_short_rows<Combiner, 2 * Count>(job);
+  }
+  combine_ends<Combiner, Count>(job);
 }
 
 template <typename Combiner>
