@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "array/shape_math.h"
 #include "helpers/cpu/loop/rectangle_copier.h"
@@ -89,6 +90,21 @@ void pack_panels(const Product<T>& block, int64_t first, T* packed) {
   }
 }
 
+/// Packs some rows of an `a` whose columns are contiguous, one group after another.
+template <typename T>
+void pack_strip(Matrix<T> a, int64_t rows, int64_t depth, T* strip) {
+  const int64_t whole = rows / kGroupRows * kGroupRows;
+  for (int64_t i = 0; i < depth; ++i) {
+    const T* from = a.at(0, i);
+    kernels::prefetch_bytes(reinterpret_cast<uintptr_t>(from) + 8 * a.col_step * sizeof(T),
+                            kStripRows * sizeof(T));
+    for (int64_t row = 0; row < whole; row += kGroupRows)
+      std::memcpy(strip + row * depth + i * kGroupRows, from + row, kGroupRows * sizeof(T));
+  }
+  if (whole < rows)
+    copy<T>({strip + whole * depth, kGroupRows, 1}, a.from(whole, 0).transposed(), depth, rows - whole);
+}
+
 /// Each group of a's rows meets every panel of b. The first `cols_in_place` columns are read where they lie.
 template <typename T>
 HWY_NOINLINE void multiply_block(const Product<T>& block, int64_t cols_in_place, T* scratch) {
@@ -104,11 +120,9 @@ HWY_NOINLINE void multiply_block(const Product<T>& block, int64_t cols_in_place,
     panel.a = block.a.from(row, 0);
     if (copies_a) {
       // Columns that lie far apart would evict one another.
-      const Matrix<T> near{strip, 1, kStripRows};
-      if (row % kStripRows == 0) {
-        copy(near.transposed(), panel.a.transposed(), block.depth, std::min(kStripRows, block.rows - row));
-      }
-      panel.a = near.from(row % kStripRows, 0);
+      if (row % kStripRows == 0)
+        pack_strip(panel.a, std::min(kStripRows, block.rows - row), block.depth, strip);
+      panel.a = {strip + row % kStripRows * block.depth, 1, kGroupRows};
     }
     // The panels share the fetching of the next group.
     int64_t ahead = row + panel.rows;

@@ -76,13 +76,15 @@ HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int6
   hn::Vec<decltype(d)> sums[Rows][Vectors];
 #pragma GCC unroll 6
   for (int64_t row = 0; row < Rows; ++row) {
-    const int64_t real_row = std::min(row, product.rows - 1);
-    a[row] = product.a.at(real_row, 0);
+    // Each follows from the last, or GCC would compute them in vectors, which is slower.
+    a[row] = row == 0 ? product.a.data : a[row - 1] + (row < product.rows ? product.a.row_step : 0);
 #pragma GCC unroll 4
-    for (int64_t v = 0; v < Vectors; ++v) {
-      sums[row][v] = hn::Zero(d);
-      if (v * kLanes<T> % kLine == 0) __builtin_prefetch(product.out.at(real_row, 0) + v * kLanes<T>);
-    }
+    for (auto& sum : sums[row]) sum = hn::Zero(d);
+  }
+  // Within the loop above, these would make GCC keep the sums in memory.
+  for (int64_t row = 0; row < product.rows; ++row) {
+#pragma GCC unroll 4
+    for (int64_t col = 0; col < kWidth; col += kLine) __builtin_prefetch(product.out.at(row, 0) + col);
   }
 
   const T* b = product.b.data;

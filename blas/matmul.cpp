@@ -16,6 +16,7 @@ namespace tadpole::blas {
 namespace {
 
 constexpr int64_t kFewTiles = 8;
+constexpr int64_t kBandRows = 32;
 constexpr int64_t kMinSharedTraffic = 512 << 10;
 
 /// How each matrix of the output is cut.
@@ -75,6 +76,13 @@ TileGrid choose_grid(int64_t matrices, int64_t rows, int64_t cols, int64_t depth
   return fine;
 }
 
+/// If a factor is converted for only a few vectors, reading it is most of the work. Tiles of a few rows take
+/// long steps, so that memory is read in order.
+bool suits_bands(const NDArray& factor, int64_t vectors, DataType accumulator) {
+  return vectors <= 4 && factor.dtype() != accumulator && factor.shape()[factor.rank() - 1] > 512 &&
+         !runs_down_columns(factor);
+}
+
 /// out = a times the transpose of b.
 void multiply_in_tiles(const NDArray& a, const NDArray& b, const NDArray& out) {
   const int row_axis = out.rank() - 2;
@@ -88,7 +96,9 @@ void multiply_in_tiles(const NDArray& a, const NDArray& b, const NDArray& out) {
 
   const DataType accumulator = accumulator_of(out.dtype());
   const int64_t width = size_of(accumulator);
-  const TileGrid grid = choose_grid(out_batch.count(), rows, cols, depth, width);
+  TileGrid grid = choose_grid(out_batch.count(), rows, cols, depth, width);
+  if (suits_bands(a, cols, accumulator)) grid.resize(rows, cols, std::min(rows, kBandRows), cols);
+  if (suits_bands(b, rows, accumulator)) grid.resize(rows, cols, grid.rows, std::min(cols, kBandRows));
   const TileMultiplier multiply(accumulator, {a, grid.rows}, {b, grid.cols});
   const std::optional<GemmMatrix> layout = gemm_layout(out, accumulator, grid.rows, grid.cols);
   const int64_t pitch_in_place = layout && !layout->by_columns ? layout->pitch : 0;

@@ -197,6 +197,20 @@ TEST_F(Matmul, HalvesSumInFloat32) {
   EXPECT_EQ(static_cast<float>(find_op("matmul").run({ones, ones})[0].at<Float16>({})), 5000);
 }
 
+TEST_F(Matmul, LongRowsOfHalvesTimesAFewVectorsAreExact) {
+  conformance::Random random(1);
+  const NDArray vectors = whole_numbers<float>(3, 1100, false, random);
+  for (const bool by_columns : {false, true}) {
+    const NDArray matrix = whole_numbers<float>(70, 1100, by_columns, random);
+    const NDArray halves = NDArray::empty(DataType::kFloat16, {70 * 1100})
+                               .view({70, 1100}, by_columns ? Shape{1, 70} : Shape{1100, 1});
+    find_op("cast").run_into({matrix}, {halves}, {{"dtype", DataType::kFloat16}});
+    const NDArray turned = vectors.permute({1, 0});
+    EXPECT_EQ(product_of(halves, turned), product_of(matrix, turned));
+    EXPECT_EQ(product_of(vectors, halves.permute({1, 0})), product_of(vectors, matrix.permute({1, 0})));
+  }
+}
+
 TEST_F(Matmul, HalvesRankBeforeTheyRound) {
   const NDArray query = NDArray::scalar(Float16(1)).broadcast_to({1, 2});
   const NDArray items =
