@@ -33,6 +33,8 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TADPOLE_WARNINGS_AS_ERRORS})
 set(host_compiler $<COMPILE_LANGUAGE:C,CXX>)
 add_compile_options("$<${host_compiler}:-Wall;-Wextra;-Wpedantic;-Wshadow;-Werror=switch>")
+# Clang warns of each loop that it cannot vectorise after a hint, which is no fault.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-pass-failed>)
 if(TADPOLE_SANITIZE)
   add_compile_options(
     "$<${host_compiler}:-fsanitize=${TADPOLE_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
