@@ -75,6 +75,25 @@ TEST_F(Sums, AddNeighboursInPairs) {
   }
 }
 
+TEST_F(Sums, OfShortRowsHaveTheBitsOfShortColumns) {
+  for (const int64_t length : {1, 2, 3, 4, 5, 7, 8, 9, 16, 64}) {
+    const NDArray floats = inexact_floats({203, length});
+    const NDArray doubles = along_axes("softmax", cast(floats, DataType::kFloat64), {0});
+    for (const NDArray& x :
+         {floats, doubles, cast(floats, DataType::kFloat16), cast(floats, DataType::kInt64)}) {
+      const NDArray columns = x.permute({1, 0}).copy();
+      for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
+        setting.apply();
+        SCOPED_TRACE(to_string(x.shape()) + " " + setting.name);
+        for (const char* op : {"reduce_sum", "reduce_min", "reduce_max"})
+          EXPECT_TRUE(have_same_bytes(along_axes(op, x, {1}), along_axes(op, columns, {0}))) << op;
+        EXPECT_TRUE(have_same_bytes(along_axes("cumsum", x, {1}),
+                                    along_axes("cumsum", columns, {0}).permute({1, 0}).copy()));
+      }
+    }
+  }
+}
+
 TEST_F(Sums, OfTransposedLongRowsHaveTheBitsOfCOrder) {
   for (const Shape& shape :
        {Shape{1, 32, 4096}, Shape{1, 33, 4097}, Shape{2, 3, 22'017}, Shape{3, 7, 9573}}) {

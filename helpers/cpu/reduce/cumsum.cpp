@@ -17,7 +17,24 @@ void add_to(std::byte* sums, const std::byte* terms, int64_t count) {
     reinterpret_cast<Sum*>(sums)[i] += reinterpret_cast<const Sum*>(terms)[i];
 }
 
+/// Returns false unless the lines are so short that a vector holds one, and follow each other.
+bool scan_short_lines(const NDArray& x, int axis, const NDArray& out) {
+  const int64_t length = x.shape()[axis];
+  const kernels::ShortScan kernel = kernels::short_scan_kernel(out.dtype());
+  if (length > kernel.max_length || x.dtype() != out.dtype() || !x.is_contiguous() || !out.is_contiguous() ||
+      (length > 1 && x.strides()[axis] != 1)) {
+    return false;
+  }
+  const int64_t lines = x.size() / length;
+  const int64_t bytes = length * x.item_size();
+  parallel_for(split_work(lines, 2 * lines * bytes), [&](int64_t begin, int64_t end, int /*worker*/) {
+    kernel.scan(x.bytes() + begin * bytes, out.bytes() + begin * bytes, end - begin, length);
+  });
+  return true;
+}
+
 void scan(const NDArray& x, int axis, const NDArray& out) {
+  if (scan_short_lines(x, axis, out)) return;
   const DataType type =
       accumulates_in_float32(out.dtype(), Reduction::kAdd) ? DataType::kFloat32 : out.dtype();
   const int64_t sum_bytes = size_of(is_float(type) ? DataType::kFloat64 : type);

@@ -96,48 +96,6 @@ struct KeyedRule {
   Key nans;
 };
 
-/// Combines `count` rows as a tree. Returns where the results are: in `to`, unless there is only one row.
-/// Each level of the tree takes one row of scratch.
-template <typename T, typename Rule>
-HWY_NOINLINE const T* fold_rows(const T* rows, int64_t step, int64_t count, int64_t cols, T* to, T* scratch,
-                                const Rule rule) {
-  if (count == 1) return rows;
-  const auto pair = [rule](auto d, const T* a, const T* b) HWY_ATTR {
-    return rule.combine(rule.enter(d, hn::LoadU(d, a)), rule.enter(d, hn::LoadU(d, b)));
-  };
-  if (count == 8 && cols >= kLanes<T> && TADPOLE_HAS_VECTORS) {
-    rewrite_row(to, cols, [=](auto d, int64_t i) HWY_ATTR {
-      const auto at = [&](int64_t row)
-                          HWY_ATTR { return pair(d, rows + row * step + i, rows + (row + 1) * step + i); };
-      return rule.leave(d, rule.combine(rule.combine(at(0), at(2)), rule.combine(at(4), at(6))));
-    });
-    return to;
-  }
-  const auto half = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count - 1)));
-  const T* left = half == 1 ? rows : fold_rows(rows, step, half, cols, to, scratch, rule);
-  const T* right = fold_rows(rows + half * step, step, count - half, cols, scratch, scratch + cols, rule);
-  rewrite_row(to, cols,
-              [=](auto d, int64_t i) HWY_ATTR { return rule.leave(d, pair(d, left + i, right + i)); });
-  return to;
-}
-
-template <typename T, typename Rule>
-HWY_INLINE void fold_across(const LineBlock& block, std::byte* results, std::byte* scratch, Rule rule) {
-  const T* folded = fold_rows<T>(block.row<T>(0), block.step / int64_t{sizeof(T)}, block.length, block.lines,
-                                 as<T>(results), as<T>(scratch), rule);
-  if (folded != as<T>(results)) std::memcpy(results, folded, static_cast<size_t>(block.lines) * sizeof(T));
-}
-
-/// The sums of neighbours in `low` and then `high`.
-template <class D>
-HWY_INLINE hn::Vec<D> add_neighbours([[maybe_unused]] D d, hn::Vec<D> low, hn::Vec<D> high) {
-#if TADPOLE_HAS_VECTORS
-  return hn::Add(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
-#else
-  return hn::Add(low, high);
-#endif
-}
-
 /// Halves become floats.
 template <class D, typename Term>
 HWY_INLINE hn::Vec<D> load_terms(D d, const Term* from) {
@@ -156,9 +114,87 @@ HWY_INLINE hn::Vec<D> load_terms(D d, const Term* from) {
   }
 }
 
+/// Combines `count` rows as a tree. Returns where the results are: in `to`, unless there is only one row of
+/// T. Each level of the tree takes one row of scratch.
+template <typename T, typename Rule, typename Term>
+HWY_NOINLINE const T* fold_rows(const Term* rows, int64_t step, int64_t count, int64_t cols, T* to,
+                                T* scratch, const Rule rule) {
+  if (count == 1) {
+    if constexpr (std::is_same_v<Term, T>) return rows;
+    rewrite_row(to, cols, [=](auto d, int64_t i) HWY_ATTR { return load_terms(d, rows + i); });
+    return to;
+  }
+  const auto pair = [rule](auto d, const auto* a, const auto* b) HWY_ATTR {
+    return rule.combine(rule.enter(d, load_terms(d, a)), rule.enter(d, load_terms(d, b)));
+  };
+  if (count == 8 && cols >= kLanes<T> && TADPOLE_HAS_VECTORS) {
+    // The hardware takes short rows that are read side by side for one stream, which it cannot follow.
+    const bool fetches = step == cols && cols * sizeof(Term) < 4096;
+    rewrite_row(to, cols, [=](auto d, int64_t i) HWY_ATTR {
+      for (uintptr_t byte = 0; fetches && byte < 8 * kLanes<T> * sizeof(Term); byte += 64)
+        prefetch(reinterpret_cast<uintptr_t>(rows) + 8 * (step + i) * sizeof(Term) + kLineLookahead + byte);
+      const auto at = [&](int64_t row)
+                          HWY_ATTR { return pair(d, rows + row * step + i, rows + (row + 1) * step + i); };
+      return rule.leave(d, rule.combine(rule.combine(at(0), at(2)), rule.combine(at(4), at(6))));
+    });
+    return to;
+  }
+  const auto half = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count - 1)));
+  const T* left = fold_rows(rows, step, half, cols, to, scratch, rule);
+  const T* right = fold_rows(rows + half * step, step, count - half, cols, scratch, scratch + cols, rule);
+  rewrite_row(to, cols,
+              [=](auto d, int64_t i) HWY_ATTR { return rule.leave(d, pair(d, left + i, right + i)); });
+  return to;
+}
+
+template <typename T, typename Term = T, typename Rule>
+HWY_INLINE void fold_across(const LineBlock& block, std::byte* results, std::byte* scratch, Rule rule) {
+  const T* folded = fold_rows<T>(block.row<Term>(0), block.step / int64_t{sizeof(Term)}, block.length,
+                                 block.lines, as<T>(results), as<T>(scratch), rule);
+  if (folded != as<T>(results)) std::memcpy(results, folded, static_cast<size_t>(block.lines) * sizeof(T));
+}
+
+/// Combines the neighbours in `low` and then `high`.
+template <class D, typename Rule>
+HWY_INLINE hn::Vec<D> fold_neighbours([[maybe_unused]] D d, hn::Vec<D> low, hn::Vec<D> high, Rule rule) {
+#if TADPOLE_HAS_VECTORS
+  return rule.combine(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
+#else
+  return rule.combine(low, high);
+#endif
+}
+
+/// Packed lines halve as one long one. This folds those that fill whole vectors of results, if the block has
+/// such lines, and returns their count.
+template <typename T, typename Term = T, typename Rule>
+HWY_INLINE int64_t fold_packed(const LineBlock block, T* results, T* scratch, Rule rule) {
+  if (!block.is_packed(sizeof(Term))) return 0;
+  const hn::ScalableTag<T> d;
+  constexpr int64_t kStep = kLanes<T>;
+  const int64_t lines = block.lines / kStep * kStep;
+  int64_t count = lines * block.length / 4;
+  for (int64_t i = 0; i < count; i += kStep) {
+    const Term* in = block.row<Term>(0) + 4 * i;
+    for (uintptr_t byte = 0; byte < 4 * kStep * sizeof(Term); byte += 64)
+      prefetch(reinterpret_cast<uintptr_t>(in) + kLineLookahead + byte);
+    const auto at = [&](int64_t n) HWY_ATTR { return rule.enter(d, load_terms(d, in + n * kStep)); };
+    const auto pair = [&](int64_t n) HWY_ATTR { return fold_neighbours(d, at(n), at(n + 1), rule); };
+    hn::Store(fold_neighbours(d, pair(0), pair(2), rule), d, scratch + i);
+  }
+  while ((count /= 2) >= std::max(lines, kStep)) {
+    for (int64_t i = 0; i < count; i += kStep) {
+      const T* in = scratch + 2 * i;
+      hn::Store(fold_neighbours(d, hn::Load(d, in), hn::Load(d, in + kStep), rule), d, scratch + i);
+    }
+  }
+  for (int64_t i = 0; i < lines; i += kStep)
+    hn::StoreU(rule.leave(d, hn::Load(d, scratch + i)), d, results + i);
+  return lines;
+}
+
 /// Each line is first cut to a quarter, or a long one to a sixteenth, and padded with zeros to a power of
 /// two. The lines then halve together, so that none needs a sum across lanes.
-template <typename T, typename Term = T>
+template <typename T, typename Term>
 HWY_INLINE void sum_along(const LineBlock block, std::byte* results, T* sums) {
   const hn::ScalableTag<T> d;
   const hn::RebindToSigned<decltype(d)> lanes;
@@ -169,9 +205,9 @@ HWY_INLINE void sum_along(const LineBlock block, std::byte* results, T* sums) {
   const auto is_left = hn::FirstN(d, static_cast<size_t>(lanes_left));
   const auto rotation = hn::IndicesFromVec(
       d, hn::And(hn::Iota(lanes, static_cast<int32_t>(kStep - lanes_left)), hn::Set(lanes, kStep - 1)));
-  const auto quarter = [d](auto a, auto b, auto c, auto e) HWY_ATTR {
-    return add_neighbours(d, add_neighbours(d, a, b), add_neighbours(d, c, e));
-  };
+  const auto halve = [d](auto a, auto b) HWY_ATTR { return fold_neighbours(d, a, b, PlainRule<true>({})); };
+  const auto quarter = [&](auto a, auto b, auto c, auto e)
+                           HWY_ATTR { return halve(halve(a, b), halve(c, e)); };
   const int64_t sixteens = block.length / (16 * kStep);
   const int64_t kept = sixteens > 0 ? ceil_div(block.length, 16) : ceil_div(block.length, 4);
   int64_t width = std::max(kStep, static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(kept))));
@@ -226,20 +262,19 @@ HWY_INLINE void sum_along(const LineBlock block, std::byte* results, T* sums) {
   hn::Store(hn::Zero(d), d, sums + block.lines * width);
   for (; width > 1; width /= 2) {
     for (int64_t i = 0; i < block.lines * (width / 2); i += kStep)
-      hn::Store(add_neighbours(d, hn::Load(d, sums + 2 * i), hn::Load(d, sums + 2 * i + kStep)), d, sums + i);
+      hn::Store(halve(hn::Load(d, sums + 2 * i), hn::Load(d, sums + 2 * i + kStep)), d, sums + i);
   }
   std::memcpy(results, sums, static_cast<size_t>(block.lines) * sizeof(T));
 }
 
-template <typename T>
+template <typename T, typename Term = T>
 void sum_lines(const LineBlock& block, std::byte* results, std::byte* scratch, FoldKeys keys) {
-  if (block.across) return fold_across<T>(block, results, scratch, PlainRule<true>(keys));
-  sum_along(block, results, as<T>(scratch));
-}
-
-template <typename Half>
-void sum_halves(const LineBlock& block, std::byte* results, std::byte* scratch, FoldKeys /*keys*/) {
-  sum_along<float, Half>(block, results, as<float>(scratch));
+  const PlainRule<true> rule(keys);
+  if (block.across) return fold_across<T, Term>(block, results, scratch, rule);
+  const int64_t done = fold_packed<T, Term>(block, as<T>(results), as<T>(scratch), rule);
+  if (done == block.lines) return;
+  sum_along<T, Term>({block.row<std::byte>(done), block.lines - done, block.length, block.step, false},
+                     results + done * int64_t{sizeof(T)}, as<T>(scratch));
 }
 
 /// Highway 1.0.3 has no MaxOfLanes for bytes.
@@ -262,7 +297,9 @@ void choose_in_lines(const LineBlock& lines, std::byte* results, std::byte* scra
   const hn::ScalableTag<T> d;
   const hn::CappedTag<T, 1> one;
   constexpr int64_t kStep = kLanes<T>;
-  for (int64_t line = 0; line < block.lines; ++line) {
+  int64_t line = 0;
+  if constexpr (sizeof(T) >= 4) line = fold_packed<T>(block, as<T>(results), as<T>(scratch), rule);
+  for (; line < block.lines; ++line) {
     const T* in = block.row<T>(line);
     auto best = rule.enter(one, hn::LoadU(one, in));
     if (kStep > 1 && block.length >= kStep) {

@@ -29,11 +29,7 @@ Folder::Kernel pick_sum(DataType type) {
     });
   }
   return pick_by_type<Folder::Kernel>(type, FLOAT_TYPES, []<typename T>(std::type_identity<T>) {
-    if constexpr (sizeof(T) == 2) {
-      return sum_halves<T>;
-    } else {
-      return sum_lines<T>;
-    }
+    return sum_lines<std::conditional_t<sizeof(T) == 2, float, T>, T>;
   });
 }
 
@@ -60,6 +56,15 @@ ScanLines pick_scan(DataType type) {
                                  []<typename T>(std::type_identity<T>) { return scan_lines<T>; });
 }
 
+ShortScan pick_short_scan(DataType type) {
+  const auto of = []<typename T>(std::type_identity<T>) {
+    return ShortScan{scan_short_lines<T>, kLanesOf<ScanTag<T, kScanGroup>>};
+  };
+  if (size_of(type) < 4) return {};
+  if (is_float(type)) return pick_by_type<ShortScan>(type, Reals{}, of);
+  return size_of(type) == 4 ? of(std::type_identity<uint32_t>()) : of(std::type_identity<uint64_t>());
+}
+
 SoftmaxKernels pick_softmax(DataType type) {
   return pick_by_type<SoftmaxKernels>(type, Reals{}, []<typename T>(std::type_identity<T>) {
     return SoftmaxKernels{exponentiate<T>, scale_lines<T>, subtract_from_lines<T>, invert_sums<T>,
@@ -79,6 +84,7 @@ HWY_EXPORT(pick_extreme);
 HWY_EXPORT(pick_peaks);
 HWY_EXPORT(pick_divide_sums);
 HWY_EXPORT(pick_scan);
+HWY_EXPORT(pick_short_scan);
 HWY_EXPORT(pick_softmax);
 
 Folder::Folder(Reduction reduction, DataType type)
@@ -113,6 +119,10 @@ DivideSums divide_sums_kernel(DataType type) {
 
 ScanLines scan_kernel(DataType type) {
   return TADPOLE_DISPATCH(pick_scan)(type);
+}
+
+ShortScan short_scan_kernel(DataType type) {
+  return TADPOLE_DISPATCH(pick_short_scan)(type);
 }
 
 SoftmaxKernels softmax_kernels(DataType type) {

@@ -15,6 +15,11 @@ struct LineBlock {
   int64_t rows() const { return across ? length : lines; }
   int64_t cols() const { return across ? lines : length; }
 
+  /// Whether its lines follow each other, and have a small power of two for their length.
+  bool is_packed(int64_t width) const {
+    return step == length * width && length >= 4 && length <= 64 && (length & (length - 1)) == 0;
+  }
+
   template <typename T>
   T* row(int64_t index) const {
     return reinterpret_cast<T*>(data + index * step);
@@ -42,8 +47,7 @@ class Folder {
  public:
   using Kernel = void (*)(const LineBlock& block, std::byte* results, std::byte* scratch, FoldKeys keys);
 
-  /// A mean gives the sum. That of integers or bools is an int64. That of halves is a float32, and takes no
-  /// block that lies across.
+  /// A mean gives the sum. That of integers or bools is an int64. That of halves is a float32.
   Folder(Reduction reduction, DataType type);
 
   /// A quicker maximum of float32 or float64, whose result is any value if the line has a NaN.
@@ -79,6 +83,14 @@ using ScanLines = void (*)(const LineBlock& from, const LineBlock& to, const std
 
 /// For integers, float32 or float64.
 ScanLines scan_kernel(DataType type);
+
+/// Scans whole lines that follow each other, several in a vector. The two ranges are disjoint or the same.
+struct ShortScan {
+  void (*scan)(const std::byte* from, std::byte* to, int64_t lines, int64_t length);
+  int64_t max_length;  ///< It is 0 for a type that has no such kernel.
+};
+
+ShortScan short_scan_kernel(DataType type);
 
 /// Rows that will be needed soon. They need not exist.
 struct Upcoming {

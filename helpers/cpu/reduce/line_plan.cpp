@@ -93,7 +93,9 @@ void LinePlan::choose_blocks(const Rules& rules) {
   const bool is_dense = item_size_ == width_ && positions_.cols().stride[kX] == width_;
   const int64_t min_along_bytes = rules.takes_short_lines && is_dense ? kMinShortLineBytes : kMinAlongBytes;
   const bool is_short = length_ < min_along_bytes / width_ && rows * cols >= 8;
-  across_ = is_wide || is_short;
+  const bool is_packed = rules.takes_packed_lines && is_dense && cols >= 64 &&
+                         LineBlock{nullptr, cols, length_, lines_.cols().stride[kX], false}.is_packed(width_);
+  across_ = is_wide || (is_short && !is_packed);
   const bool writes_across =
       !across_ && distance_of(lines_.cols().stride[kOut]) < std::abs(positions_.cols().stride[kOut]);
   const bool is_transposed = writes_across || finest < distance_of(positions_.cols().stride[kX]);

@@ -19,9 +19,10 @@ class LinePlan {
     DataType type;  ///< Of the blocks.
     int64_t min_piece;
     int64_t max_piece;
-    int64_t grain = 1;               ///< Threads divide a line only at multiples of this, and of the piece.
-    bool takes_narrow_rows = false;  ///< Whether the kernel is quick across fewer lines than fill a vector.
-    bool takes_short_lines = false;  ///< Whether it is quick along a few elements, where they lie.
+    int64_t grain = 1;                ///< Threads divide a line only at multiples of this, and of the piece.
+    bool takes_narrow_rows = false;   ///< Whether the kernel is quick across fewer lines than fill a vector.
+    bool takes_short_lines = false;   ///< Whether it is quick along a few elements, where they lie.
+    bool takes_packed_lines = false;  ///< Whether it is quick along the lines of a packed block.
     LoopOrder order = LoopOrder::kLogical;  ///< Of a line's elements.
     DataType result_type = type;            ///< Of what is written.
   };

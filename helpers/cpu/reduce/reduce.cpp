@@ -85,33 +85,27 @@ AxisSet reduced_axes(const NDArray& out) {
 /// The results are of `type` until they are written. Sums of floats are divided by `divisor`.
 void fold_lines(Reduction reduction, const NDArray& x, DataType type, int64_t divisor, const NDArray& out) {
   const bool rounds = is_float(type) && is_arithmetic(reduction);
-  const auto plan_in = [&](DataType block_type) {
-    return LinePlan(x, reduced_axes(out), out,
-                    {.type = block_type,
-                     .min_piece = 8,
-                     .max_piece = 1 << 20,
-                     .order = rounds ? LoopOrder::kLogical : LoopOrder::kFastest,
-                     .result_type = type});
-  };
-  const auto fold = [&](const LinePlan& plan, DataType block_type) {
-    const kernels::DivideSums divide = rounds ? kernels::divide_sums_kernel(type) : nullptr;
-    Reducer reducer(plan, reduction, block_type, type);
-    plan.for_each_tile([&](const Tile& tile, int worker) {
-      std::byte* const results = reducer(tile, worker);
-      const int64_t lines = tile.rows * tile.cols;
-      if (rounds) divide(results, lines, divisor);
-      if (type == DataType::kBool) {
-        for (int64_t i = 0; i < lines; ++i)
-          results[i] = results[i] == std::byte{0} ? std::byte{0} : std::byte{1};
-      }
-      plan.write_results(tile, results);
-    });
-  };
   const DataType block_type = rounds && !is_float(x.dtype()) ? type : x.dtype();
-  const LinePlan plan = plan_in(block_type);
-  // Halves are summed as they are only along lines.
-  if (rounds && block_type != type && plan.is_across()) return fold(plan_in(type), type);
-  fold(plan, block_type);
+  const LinePlan plan(
+      x, reduced_axes(out), out,
+      {.type = block_type,
+       .min_piece = 8,
+       .max_piece = 1 << 20,
+       .takes_packed_lines = rounds || size_of(block_type) >= (is_arithmetic(reduction) ? 8 : 4),
+       .order = rounds ? LoopOrder::kLogical : LoopOrder::kFastest,
+       .result_type = type});
+  const kernels::DivideSums divide = rounds ? kernels::divide_sums_kernel(type) : nullptr;
+  Reducer reducer(plan, reduction, block_type, type);
+  plan.for_each_tile([&](const Tile& tile, int worker) {
+    std::byte* const results = reducer(tile, worker);
+    const int64_t lines = tile.rows * tile.cols;
+    if (rounds) divide(results, lines, divisor);
+    if (type == DataType::kBool) {
+      for (int64_t i = 0; i < lines; ++i)
+        results[i] = results[i] == std::byte{0} ? std::byte{0} : std::byte{1};
+    }
+    plan.write_results(tile, results);
+  });
 }
 
 }  // namespace

@@ -91,6 +91,20 @@ HWY_INLINE void scan_across(const LineBlock from, const LineBlock to, const Scan
   }
 }
 
+/// One level of the tree within a vector. Each lane has a position in its line, which starts at lane
+/// `starts`.
+template <class D, class Lanes>
+HWY_INLINE hn::Vec<D> add_run_before(D d, hn::Vec<D> sums, int64_t run, Lanes starts, Lanes positions) {
+  const hn::RebindToSigned<D> lanes;
+  const auto bit = hn::Set(lanes, static_cast<hn::TFromV<Lanes>>(run));
+  const auto follows = hn::TestBit(positions, bit);
+  const auto run_before =
+      hn::Add(starts, hn::Sub(hn::AndNot(hn::Sub(bit, hn::Set(lanes, 1)), positions), hn::Set(lanes, 1)));
+  const auto earlier =
+      hn::TableLookupLanes(sums, hn::IndicesFromVec(d, hn::IfThenElseZero(follows, run_before)));
+  return hn::Add(hn::IfThenElseZero(hn::RebindMask(d, follows), earlier), sums);
+}
+
 /// The same tree for one line, with a group's positions in the lanes of one vector or several.
 template <typename T>
 HWY_INLINE void scan_along(const LineBlock from, const LineBlock to, const ScanSum<T>* bases,
@@ -120,11 +134,7 @@ HWY_INLINE void scan_along(const LineBlock from, const LineBlock to, const ScanS
         for (int level = 0; level < 3; ++level) {
           const int64_t run = int64_t{1} << level;
           if (run < kStep) {
-            const auto run_before =
-                hn::Or(hn::AndNot(hn::Set(lanes, run), positions), hn::Set(lanes, run - 1));
-            const auto follows = hn::RebindMask(d, hn::TestBit(positions, hn::Set(lanes, run)));
-            const auto earlier = hn::TableLookupLanes(sums, hn::IndicesFromVec(d, run_before));
-            sums = hn::Add(hn::IfThenElseZero(follows, earlier), sums);
+            sums = add_run_before(d, sums, run, hn::Zero(lanes), positions);
           } else if ((n * kStep & run) != 0) {
             sums = hn::Add(before[level], sums);
           } else {
@@ -141,6 +151,38 @@ HWY_INLINE void scan_along(const LineBlock from, const LineBlock to, const ScanS
     carries[line] = hn::GetLane(scan_positions(one, in + i, 1, out + i, 1, from.length - i,
                                                hn::Set(one, bases[line]), hn::Set(one, hn::GetLane(carry))));
   }
+}
+
+/// A vector takes as many whole lines as fit.
+template <typename T>
+void scan_short_lines(const std::byte* from, std::byte* to, int64_t lines, int64_t length) {
+  using Tag = ScanTag<T, kScanGroup>;
+  const Tag d;
+  const hn::RebindToSigned<Tag> lanes;
+  constexpr int64_t kStep = kLanesOf<Tag>;
+  hn::TFromD<decltype(lanes)> places[kStep];
+  for (int lane = 0; lane < kStep; ++lane) places[lane] = lane % static_cast<int>(length);
+  const auto positions = hn::LoadU(lanes, places);
+  const auto starts = hn::Sub(hn::Iota(lanes, 0), positions);
+  const int64_t count = lines * length;
+  const int64_t stride = kStep / length * length;
+  const T* in = as<T>(from);
+  T* out = as<T>(to);
+  int64_t i = 0;
+  const auto is_whole = hn::FirstN(d, static_cast<size_t>(stride));
+  for (; i + kStep <= count; i += stride) {
+    prefetch(reinterpret_cast<uintptr_t>(in + i) + kLineLookahead);
+    prefetch(reinterpret_cast<uintptr_t>(out + i) + kLineLookahead);
+    const auto terms = load_as_sums(d, in + i);
+    auto sums = hn::Add(terms, hn::Zero(d));
+#pragma GCC unroll 3
+    for (int64_t run = 1; run < kStep; run *= 2) sums = add_run_before(d, sums, run, starts, positions);
+    // The other lanes keep their terms, since the output may be the input.
+    store_sums(hn::IfThenElse(is_whole, sums, terms), d, out + i);
+  }
+  const hn::CappedTag<ScanSum<T>, 1> one;
+  for (; i < count; i += length)
+    scan_positions(one, in + i, 1, out + i, 1, length, hn::Zero(one), hn::Zero(one));
 }
 
 /// Integers of 1 or 2 bytes, whose lanes move only within 16 bytes. The order of their additions is free.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "helpers/common/arithmetic.h"
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/reduce/line_plan.h"
 #include "runtime/allocation.h"
@@ -154,6 +155,8 @@ class Softmax {
 }  // namespace
 
 void softmax(const NDArray& x, int axis, bool logarithm, const NDArray& out) {
+  // A lone logit has all the probability, unless it is not finite.
+  if (logarithm && x.shape()[axis] == 1) return arithmetic(Arithmetic::kSubtract, x, x, out);
   const DataType type = x.dtype() == DataType::kFloat64 ? x.dtype() : DataType::kFloat32;
   const LinePlan plan(
       x, axis_range(axis, axis + 1), out,
