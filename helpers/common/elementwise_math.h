@@ -68,17 +68,17 @@ TADPOLE_PER_ELEMENT SplitExponential<float> split_exponential(float x, float bia
 
 /// For |x| up to 1419.
 TADPOLE_PER_ELEMENT SplitExponential<double> split_exponential(double x, double bias) {
-  const double rounder = 0x1.8p52 + bias;
+  const double rounder = 0x1.8p52 + 1 + bias;
   const double shifted = x * 1.4426950408889634 + rounder;
   const double n = shifted - rounder;
   const double r = x - n * kWideLn2High - n * kWideLn2Low;
-  // e^r is 1 + 2r / (r coth(r/2) - r). The even function r coth(r/2) needs far fewer terms than e^r, and the
-  // divider works beside the other units.
+  // The quotient of these is tanh(r / 2). It takes far fewer terms than a polynomial for e^r, and the divider
+  // works beside the other units.
   const double z = r * r;
-  const double square = z * z;
-  const double low = 0.1666666666666666 - 0.0027777777777563957 * z;
-  const double high = (6.613756471400626e-5 - 1.653405968872539e-6 * z) + 4.143749871385379e-8 * square;
-  return {1 + (r + r) / (2 - (r - z * (low + square * high))), std::bit_cast<uint64_t>(shifted)};
+  const double odd = r * ((z + 420.29256047023387) * z + 15132.289215726669);
+  const double even = (30.01462337328548 * z + 3362.6333235614934) * z + 2 * 15132.289215726669;
+  // The fraction is half of e^r, for which the rounder has 1 more.
+  return {0.5 + odd / (even - odd), std::bit_cast<uint64_t>(shifted)};
 }
 
 /// The number whose biased exponent is the lowest bits of `exponent`, and 0 if they are 0.
@@ -93,7 +93,7 @@ TADPOLE_PER_ELEMENT Real exponential(Real x) {
   // are 0, which spares -inf the processor's slow path for underflow.
   constexpr bool kIsWide = sizeof(Real) == 8;
   const auto [fraction, exponent] = split_exponential(
-      clamped<Real>(x, kIsWide ? -1418.2 : -176, kIsWide ? 710 : 89), Real{kIsWide ? 2 * 1023 : 2 * 127});
+      clamped<Real>(x, kIsWide ? -1418.9 : -176, kIsWide ? 710 : 89), Real{kIsWide ? 2 * 1023 : 2 * 127});
   const Real result =
       fraction * power_of_two<Real>(exponent / 2) * power_of_two<Real>(exponent - exponent / 2);
   return x != x ? x : result;

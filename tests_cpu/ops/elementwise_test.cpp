@@ -193,6 +193,22 @@ TEST_F(ElementwiseFunctions, DivideExactlyAtEverySizeOfQuotient) {
   }
 }
 
+TEST_F(ElementwiseFunctions, RoundSquareRootsCorrectly) {
+  std::vector<double> values = spread_values<double>();
+  for (double& value : values) value = std::abs(value);
+  // The roots of these lie very near the middle between two doubles.
+  for (int i = -4000; i < 4000; ++i) values.push_back(std::ldexp(1 + i * 0x1p-53, i % 5));
+  for (const double edge : {-0.0, -1.0, HUGE_VAL, 5e-324})
+    values.insert(values.end(), {edge, 2, 3, 4, 5, 6, 7, 8, 9});
+  const NDArray x = NDArray::from<double>({std::ssize(values)}, values);
+  for (const conformance::Setting& setting : support::settings_for(conformance::Scale::kSmall)) {
+    setting.apply();
+    const std::vector<double> roots = tadpole::find_op("sqrt").run({x}).at(0).to_vector<double>();
+    for (size_t i = 0; i < values.size(); ++i)
+      ASSERT_TRUE(is_same_number(roots[i], std::sqrt(values[i]))) << values[i] << ", " << setting.name;
+  }
+}
+
 TEST_F(ElementwiseFunctions, NameTheFirstZeroThatThreadsMayMeetLast) {
   std::vector<int64_t> y(200'000, 1);
   std::fill(y.begin() + 99'999, y.end(), 0);

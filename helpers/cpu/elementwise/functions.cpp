@@ -29,12 +29,37 @@ HWY_INLINE T evaluate(T x, [[maybe_unused]] T y) {
   }
 }
 
+template <class D>
+HWY_INLINE hn::Vec<D> square_root([[maybe_unused]] D d, hn::Vec<D> x) {
+#if TADPOLE_HAS_AVX512
+  if constexpr (std::is_same_v<hn::TFromD<D>, double>) {
+    // Newton's steps take half as long as the instruction. A root is correctly rounded if x lies between its
+    // products with its two neighbours.
+    const hn::Vec<D> inverse{_mm512_maskz_rsqrt14_pd(0xFF, x.raw)};
+    auto root = x * inverse;
+    auto slope = inverse * hn::Set(d, 0.5);
+    const auto error = hn::NegMulAdd(root, slope, hn::Set(d, 0.5));
+    root = hn::MulAdd(root, error, root);
+    slope = hn::MulAdd(slope, error, slope);
+    for (int step = 0; step < 2; ++step) root = hn::MulAdd(hn::NegMulAdd(root, root, x), slope, root);
+    const hn::RebindToSigned<D> bits;
+    const auto excess = [&](int64_t side) HWY_ATTR {
+      return hn::NegMulAdd(root, hn::BitCast(d, hn::BitCast(bits, root) + hn::Set(bits, side)), x);
+    };
+    const auto is_rounded = hn::And(hn::Gt(excess(-1), hn::Zero(d)), hn::Lt(excess(1), hn::Zero(d)));
+    if (hn::AllTrue(d, hn::Or(is_rounded, hn::Eq(x, hn::Zero(d)))))
+      return hn::IfThenElse(is_rounded, root, x);
+  }
+#endif
+  return hn::Sqrt(x);
+}
+
 /// The compiler does not vectorise std::sqrt, which may set errno.
 template <typename T>
 void square_roots(std::byte* out, RunInput x, RunInput /*y*/, int64_t begin, int64_t end) {
   const hn::ScalableTag<T> d;
   for (int64_t i = begin; i < end; i += kLanes<T>)
-    hn::StoreU(hn::Sqrt(hn::LoadU(d, x.at<T>(i))), d, as<T>(out) + (i - begin));
+    hn::StoreU(square_root(d, hn::LoadU(d, x.at<T>(i))), d, as<T>(out) + (i - begin));
 }
 
 /// A shortcut gives the bits of a function in fewer steps, for the operands that it takes.
