@@ -41,16 +41,8 @@ HWY_INLINE int64_t descend(const Key* level, int64_t node, Key key) {
 }
 
 template <typename Key>
-void search_keys(int64_t* positions, const std::byte* bytes, int64_t count, const std::byte* tree,
-                 const TreeLayout& layout, bool right) {
-  constexpr Key kLargest = hwy::LimitsMax<Key>();
-  const Key* given = as<Key>(bytes);
-  const Key* keys = given;
-  Key successors[kSearchesInFlight];
-  if (right) {
-    for (int64_t i = 0; i < count; ++i) successors[i] = static_cast<Key>(given[i] + (given[i] != kLargest));
-    keys = successors;
-  }
+HWY_INLINE void descend_together(int64_t* positions, const Key* keys, int64_t count, const std::byte* tree,
+                                 const TreeLayout& layout) {
   int64_t nodes[kSearchesInFlight] = {};
   for (int level = layout.levels - 1; level > 0; --level) {
     const Key* here = as<Key>(tree + layout.starts[level]);
@@ -66,6 +58,59 @@ void search_keys(int64_t* positions, const std::byte* bytes, int64_t count, cons
     prefetch(reinterpret_cast<uintptr_t>(positions + i) + kSearchesInFlight * sizeof(int64_t));
     positions[i] = descend(as<Key>(tree), nodes[i], keys[i]);
   }
+}
+
+template <typename Key>
+void search_short_rows(int64_t* positions, const std::byte* keys, int64_t count, const ShortRows& shared_rows,
+                       bool right) {
+  const hn::ScalableTag<Key> d;
+  const ShortRows rows = shared_rows;  // the stores cannot change a copy
+  const uint64_t in_row = ~uint64_t{0} >> (64 - rows.length);
+  const auto search = [&](auto goes_before) HWY_ATTR {
+    const Key* row = as<Key>(rows.keys);
+    for (int64_t n = 0, end = -rows.searches_done; n < count; row += rows.length) {
+      prefetch(reinterpret_cast<uintptr_t>(positions + n) + kSearchesInFlight * sizeof(int64_t));
+      for (end = std::min(end + rows.searches_each, count); n < end; ++n) {
+        uint64_t before = 0;
+        for (int64_t i = 0; i < kNodeKeys<Key>; i += kLanes<Key>)
+          before |= bits_of(d, goes_before(hn::LoadU(d, row + i), hn::Set(d, as<Key>(keys)[n]))) << i;
+        positions[n] = count_ones(before & in_row);
+      }
+    }
+  };
+  if (right) return search([](auto own, auto key) HWY_ATTR { return hn::Not(hn::Gt(own, key)); });
+  search([](auto own, auto key) HWY_ATTR { return hn::Lt(own, key); });
+}
+
+/// For a row of so few keys, comparing each with a vector of searches takes fewer steps.
+constexpr int64_t kMaxTallied = 4;
+
+template <typename Key>
+HWY_INLINE void tally(int64_t* positions, const Key* keys, int64_t count, const Key* node) {
+  TADPOLE_INDEPENDENT_ITERATIONS
+  for (int64_t i = 0; i < count; ++i) {
+    Key below = 0;
+    for (int64_t n = 0; n < kMaxTallied; ++n) below = static_cast<Key>(below + (node[n] < keys[i] ? 1 : 0));
+    positions[i] = below;  // NOLINT(bugprone-signed-char-misuse)
+  }
+}
+
+template <typename Key>
+void search_keys(int64_t* positions, const std::byte* bytes, int64_t count, const std::byte* tree,
+                 const TreeLayout& layout, bool right) {
+  constexpr Key kLargest = hwy::LimitsMax<Key>();
+  const Key* given = as<Key>(bytes);
+  const Key* keys = given;
+  Key successors[kSearchesInFlight];
+  if (right) {
+    for (int64_t i = 0; i < count; ++i) successors[i] = static_cast<Key>(given[i] + (given[i] != kLargest));
+    keys = successors;
+  }
+  if (layout.length <= kMaxTallied) {
+    tally(positions, keys, count, as<Key>(tree));
+  } else {
+    descend_together(positions, keys, count, tree, layout);
+  }
   if (!right) return;
   const int64_t length = layout.length;
   for (int64_t i = 0; i < count; ++i) positions[i] = given[i] == kLargest ? length : positions[i];
@@ -73,7 +118,8 @@ void search_keys(int64_t* positions, const std::byte* bytes, int64_t count, cons
 
 SearchTree pick_search_tree(int64_t width) {
   return pick_by_width(width, []<typename Bits>(Bits) -> SearchTree {
-    return {build_tree<std::make_signed_t<Bits>>, search_keys<std::make_signed_t<Bits>>};
+    using Key = std::make_signed_t<Bits>;
+    return {build_tree<Key>, search_keys<Key>, search_short_rows<Key>};
   });
 }
 

@@ -21,6 +21,14 @@ struct TreeLayout {
   int64_t starts[kMaxLevels + 1];  ///< Each level's offset in bytes, and then the tree's size.
 };
 
+/// Packed rows of keys that are each a node at most, and need no tree. A node's bytes after them can be read.
+struct ShortRows {
+  const std::byte* keys;
+  int64_t length;
+  int64_t searches_each;
+  int64_t searches_done;  ///< In the first row.
+};
+
 struct SearchTree {
   /// Completes a tree whose row is in place.
   void (*build)(std::byte* tree, const TreeLayout& layout);
@@ -29,6 +37,10 @@ struct SearchTree {
   /// order, it stays inside the tree and gives 0 to the row's length.
   void (*search)(int64_t* positions, const std::byte* keys, int64_t count, const std::byte* tree,
                  const TreeLayout& layout, bool right);
+
+  /// The same for searches that go through one short row after another.
+  void (*search_short_rows)(int64_t* positions, const std::byte* keys, int64_t count, const ShortRows& rows,
+                            bool right);
 };
 
 SearchTree search_tree(int64_t width);

@@ -1,4 +1,5 @@
-// Many values for a row repay turning it into a search tree. A few are bisected where the row lies.
+// Many values for a row repay turning it into a search tree. A few are bisected where the row lies, or
+// compared with all of a short one.
 #include <algorithm>
 #include <bit>
 
@@ -21,6 +22,7 @@ using kernels::TreeLayout;
 // A tree pays if a row has this many values, and one for so many of its elements.
 constexpr int64_t kMinTreeSearches = 8;
 constexpr int64_t kMaxElementsPerTreeSearch = 32;
+constexpr int64_t kMinOneNodeTreeSearches = 64;
 
 struct SearchBatch {
   alignas(kCacheLineBytes) std::byte bytes[kSearchesInFlight * 8 + kernels::kKeyPaddingBytes];
@@ -67,6 +69,8 @@ class SortedSearch {
         per_row_(values.size() / row_count_) {}
 
   void run() const {
+    if (length_ * rule_.width <= kTreeNodeBytes && per_row_ < kMinOneNodeTreeSearches)
+      return search_short_rows();
     if (per_row_ >= std::max(kMinTreeSearches, length_ / kMaxElementsPerTreeSearch)) return search_trees();
     bisect_rows();
   }
@@ -133,6 +137,22 @@ class SortedSearch {
                       layout, right_);
         at = end;
       }
+    });
+  }
+
+  void search_short_rows() const {
+    const kernels::SearchTree kernel = kernels::search_tree(rule_.width);
+    const RangeReader reader(sorted_, type_);
+    for_each_batch(32, [&](const std::byte* keys, int64_t first, int64_t count) {
+      alignas(kCacheLineBytes) std::byte rows[kSearchesInFlight * kTreeNodeBytes + kernels::kKeyPaddingBytes];
+      const int64_t start = first / per_row_ * length_;
+      reader.read(sorted_.bytes(), start, ceil_div(first + count, per_row_) * length_,
+                  [&](const std::byte* elements, int64_t begin, int64_t end) {
+                    maker_.make(rows + (begin - start) * rule_.width, elements, end - begin, rule_,
+                                kernels::kPrefetchBytes);
+                  });
+      kernel.search_short_rows(out_ + first, keys, count, {rows, length_, per_row_, first % per_row_},
+                               right_);
     });
   }
 

@@ -87,6 +87,14 @@ Case search_near_a_level(Random& random, int64_t index) {
   return search_case(random, type, type, {length}, {random.pick({5, 130, 300})});
 }
 
+/// Rows of up to a node and just over, whose values begin and end anywhere in a batch of searches.
+Case search_in_short_rows(Random& random, int64_t index) {
+  const Type type = kTypeOfEachWidth.at(index % 4);
+  const int64_t length = random.pick({1, 3, 4, 5, 64 / type.width, 64 / type.width + 1});
+  const int64_t each = random.pick({1, 3, 7, 63, 64});
+  return search_case(random, type, type, {300 / each + 1, length}, {300 / each + 1, each});
+}
+
 Case threaded_search(Random& random, int64_t index) {
   if (index == 0) return search_case(random, kFloat32, kFloat32, {70001}, {30011});
   if (index == 1) return search_case(random, kInt16, kInt64, {301, 203}, {301, 67});
@@ -113,6 +121,7 @@ std::vector<Suite> searchsorted_suites() {
   return {
       {"searchsorted", 16 * std::ssize(kAllTypes), Scale::kSmall, search_of_any_shape},
       {"searchsorted_levels", 48, Scale::kSmall, search_near_a_level},
+      {"searchsorted_short_rows", 96, Scale::kSmall, search_in_short_rows},
       {"searchsorted_threaded", 3, Scale::kThreaded, threaded_search},
       {"searchsorted_worked", 2, Scale::kSmall, worked_search},
       refusal_suite("searchsorted_errors",
