@@ -148,3 +148,9 @@ def test_countless_rows_without_tokens_take_no_time():
     assert tadpole.filter_logits(logits, temperature=0.5).shape == logits.shape
     with pytest.raises(ValueError, match="top_p"):
         tadpole.filter_logits(logits, top_p=2)
+
+
+def test_a_batch_larger_than_the_cache_is_filtered_as_its_rows_are():
+    logits = np.random.default_rng(5).standard_normal((90, VOCABULARY), np.float32)
+    filtered = tadpole.filter_logits(logits, top_k=50)
+    np.testing.assert_array_equal(filtered, [tadpole.filter_logits(row, top_k=50) for row in logits])

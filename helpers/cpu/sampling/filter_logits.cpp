@@ -3,8 +3,10 @@
 
 #include "helpers/cpu/helpers.h"
 #include "helpers/cpu/loop/rectangle_copier.h"
+#include "helpers/cpu/loop/streaming.h"
 #include "helpers/cpu/sampling/row_filter.h"
 #include "helpers/cpu/sampling/rows.h"
+#include "runtime/parallel.h"
 #include "tadpole/type_boilerplate.h"
 
 namespace tadpole::cpu {
@@ -15,13 +17,19 @@ class RowWriter {
  public:
   using Real = LogitReal<T>;
 
-  explicit RowWriter(const NDArray& out) : rows_(out) {}
+  /// In place, a row is in the cache already when it is written.
+  RowWriter(const NDArray& out, bool in_place)
+      : rows_(out),
+        streams_(!in_place && rows_.length >= kBlock &&
+                 should_stream(saturating_product(out.size(), 2 * sizeof(T)))) {}
 
   void write(int64_t row, const KeptTokens<Real>& kept) const {
     std::byte* start = rows_.start(row);
     if (std::ssize(kept.logits) < rows_.length) {
       T dropped = kDropped;
-      filler_({start, 0, rows_.step}, {reinterpret_cast<std::byte*>(&dropped), 0, 0}, 1, rows_.length);
+      filler_({start, 0, rows_.step}, {reinterpret_cast<std::byte*>(&dropped), 0, 0}, 1, rows_.length,
+              streams_);
+      finish_streaming(streams_);
     } else if (is_ordinary(kept.scale.temperature)) {
       return write_whole(start, kept);
     }
@@ -54,6 +62,7 @@ class RowWriter {
   }
 
   Rows rows_;
+  bool streams_;  ///< Whether the filling of a row bypasses the cache.
   RectangleCopier filler_{dtype_of<T>(), dtype_of<T>()};
   RectangleCopier narrower_{dtype_of<Real>(), dtype_of<T>()};
   kernels::LogitKernels<Real> kernels_ = kernels::logit_kernels<Real>();
@@ -65,7 +74,7 @@ void filter_logits(const NDArray& logits, const SamplingSettings& settings, cons
   // Rows without tokens take no memory, so there may be too many to visit.
   if (out.size() == 0) return check_settings(settings);
   visit_type(logits.dtype(), FLOAT_TYPES, [&]<typename T>(std::type_identity<T>) {
-    const RowWriter<T> writer(out);
+    const RowWriter<T> writer(out, out.bytes() == logits.bytes());
     filter_rows<LogitReal<T>>(logits, settings, [&](int64_t row, const KeptTokens<LogitReal<T>>& kept) {
       writer.write(row, kept);
     });
