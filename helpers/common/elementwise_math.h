@@ -31,6 +31,12 @@ using BitsOf = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
 template <typename Real>
 inline constexpr int kFractionBits = std::numeric_limits<Real>::digits - 1;
 
+template <typename T>
+TADPOLE_PER_ELEMENT bool is_nan(T x) {
+  if constexpr (std::is_floating_point_v<T>) return x != x;  // NOLINT(misc-redundant-expression)
+  return false;
+}
+
 /// Holds x between a negative and a positive bound, and takes NaN to one of them. The compiler would turn
 /// comparisons of floats, or std::min, into branches, and those into many masks.
 template <typename Real>
@@ -96,7 +102,7 @@ TADPOLE_PER_ELEMENT Real exponential(Real x) {
       clamped<Real>(x, kIsWide ? -1418.9 : -176, kIsWide ? 710 : 89), Real{kIsWide ? 2 * 1023 : 2 * 127});
   const Real result =
       fraction * power_of_two<Real>(exponent / 2) * power_of_two<Real>(exponent - exponent / 2);
-  return x != x ? x : result;
+  return is_nan(x) ? x : result;
 }
 
 /// Below this magnitude, e^x is a normal number.
@@ -164,7 +170,7 @@ TADPOLE_PER_ELEMENT float sigmoid(float x) {
       split_exponential(-std::bit_cast<float>(magnitude < kBound ? magnitude : kBound), 127.0F + 64);
   const float small = fraction * power_of_two<float>(exponent);
   const float result = (x < 0 ? small : 0x1p64F) / (0x1p64F + small);
-  return x != x ? x : result;
+  return is_nan(x) ? x : result;
 }
 
 TADPOLE_PER_ELEMENT double sigmoid(double x) {
@@ -231,12 +237,6 @@ TADPOLE_PER_ELEMENT T floored(T rest, T y) {
   } else {
     return std::copysign(rest * std::copysign(T{1}, y) < 0 ? rest + y : rest, y);
   }
-}
-
-template <typename T>
-TADPOLE_PER_ELEMENT bool is_nan(T x) {
-  if constexpr (std::is_floating_point_v<T>) return x != x;  // NOLINT(misc-redundant-expression)
-  return false;
 }
 
 /// T is float or double, or for kAbs and kNegative an integer.
