@@ -50,6 +50,8 @@ HWY_INLINE void multiply_any_panel(const Product<T>& panel, const T* ahead, int6
   if constexpr (Vectors > 1) {
     if (panel.cols <= (Vectors - 1) * kLanes<T>)
       return multiply_any_panel<T, Vectors - 1>(panel, ahead, ahead_rows);
+  } else {
+    if (panel.rows > kGroupRows) return multiply_panel<2 * kGroupRows, 1>(panel, ahead, ahead_rows);
   }
   if (panel.rows > 4) return multiply_panel<kGroupRows, Vectors>(panel, ahead, ahead_rows);
   if (panel.rows > 2) return multiply_panel<4, Vectors>(panel, ahead, ahead_rows);
@@ -113,10 +115,12 @@ HWY_NOINLINE void multiply_block(const Product<T>& block, int64_t cols_in_place,
   pack_panels(block, cols_in_place, packed);
   const bool copies_a = block.a.col_step > kStripRows && block.rows > kGroupRows &&
                         block.depth * block.a.col_step > kCached<T> * 4;
-  const int64_t share = ceil_div(kGroupRows, ceil_div(block.cols, kPanelCols<T>));
+  // One group times one vector has too few sums to hide the latency of adding to them.
+  const int64_t most_rows = block.cols <= kLanes<T> && !copies_a ? 2 * kGroupRows : kGroupRows;
+  const int64_t share = ceil_div(most_rows, ceil_div(block.cols, kPanelCols<T>));
   Product<T> panel = block;
-  for (int64_t row = 0; row < block.rows; row += kGroupRows) {
-    panel.rows = std::min(kGroupRows, block.rows - row);
+  for (int64_t row = 0; row < block.rows; row += panel.rows) {
+    panel.rows = block.rows - row >= most_rows ? most_rows : std::min(kGroupRows, block.rows - row);
     panel.a = block.a.from(row, 0);
     if (copies_a) {
       // Columns that lie far apart would evict one another.
@@ -127,7 +131,7 @@ HWY_NOINLINE void multiply_block(const Product<T>& block, int64_t cols_in_place,
     // The panels share the fetching of the next group.
     int64_t ahead = row + panel.rows;
     const bool fetches = block.a.col_step == 1 && block.rows * block.a.row_step > kCached<T> * 4;
-    const int64_t ahead_end = fetches ? std::min(ahead + kGroupRows, block.rows) : ahead;
+    const int64_t ahead_end = fetches ? std::min(ahead + most_rows, block.rows) : ahead;
     for (int64_t col = 0; col < block.cols; col += kPanelCols<T>) {
       panel.cols = std::min(kPanelCols<T>, block.cols - col);
       panel.b = col < cols_in_place ? block.b.from(0, col) : packed_panel(block, col, packed);

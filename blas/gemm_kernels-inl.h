@@ -65,7 +65,8 @@ HWY_NOINLINE void store_ragged(const Product<T>& product, const T* sums, int64_t
 }
 
 /// Sums outer products of up to Rows elements of `a` and Vectors whole vectors of `b`. The rows of `b` and
-/// `out` are contiguous. Meanwhile it fetches `ahead_rows` rows that lie like those of `a`, from `ahead` on.
+/// `out` are contiguous, and two groups of rows must both be whole. Meanwhile it fetches `ahead_rows` rows
+/// that lie like those of `a`, from `ahead` on.
 template <int64_t Rows, int64_t Vectors, typename T>
 HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int64_t ahead_rows) {
   const hn::ScalableTag<T> d;
@@ -74,7 +75,7 @@ HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int6
   constexpr int64_t kStepsAhead = 4;
   const T* a[Rows];
   hn::Vec<decltype(d)> sums[Rows][Vectors];
-#pragma GCC unroll 6
+#pragma GCC unroll 12
   for (int64_t row = 0; row < Rows; ++row) {
     // Each follows from the last, or GCC would compute them in vectors, which is slower.
     a[row] = row == 0 ? product.a.data : a[row - 1] + (row < product.rows ? product.a.row_step : 0);
@@ -91,24 +92,29 @@ HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int6
   const int64_t a_step = product.a.col_step;
   const int64_t b_step = product.b.row_step;
   const auto b_ahead = static_cast<uintptr_t>(kStepsAhead * b_step) * sizeof(T);
-  int64_t offset = 0;
+  // A second group is reached through the first one's pointers, for lack of registers.
+  int64_t offsets[2] = {0, Rows > kGroupRows ? kGroupRows * product.a.row_step : 0};
   const auto add_step = [&](auto& to) HWY_ATTR __attribute__((always_inline)) {
     hn::Vec<decltype(d)> across[Vectors];
 #pragma GCC unroll 4
     for (int64_t v = 0; v < Vectors; ++v) {
       across[v] = hn::LoadU(d, b + v * kLanes<T>);
-      if (v * kLanes<T> % kLine == 0)
+      if (2 * Vectors > kPanelVectors && v * kLanes<T> % kLine == 0)
         kernels::prefetch(reinterpret_cast<uintptr_t>(b + v * kLanes<T>) + b_ahead);
     }
-#pragma GCC unroll 6
+#pragma GCC unroll 12
     for (int64_t row = 0; row < Rows; ++row) {
-      const auto element = hn::Set(d, a[row][offset]);
+      const auto element = hn::Set(d, a[row % kGroupRows][offsets[row / kGroupRows]]);
 #pragma GCC unroll 4
       for (int64_t v = 0; v < Vectors; ++v) to[row][v] = hn::MulAdd(element, across[v], to[row][v]);
     }
     b += b_step;
-    offset += a_step;
-    asm("" : "+r"(offset));  // Otherwise GCC steps a pointer for each row, which takes a quarter more time.
+#pragma GCC unroll 2
+    for (int64_t group = 0; group * kGroupRows < Rows; ++group) {
+      offsets[group] += a_step;
+      // Otherwise GCC steps a pointer for each row, which takes a quarter more time.
+      asm("" : "+r"(offsets[group]));
+    }
   };
   for (int64_t i = 0; i + 1 < product.depth;) {
     for (int64_t row = 0; row < ahead_rows; ++row)
@@ -127,7 +133,7 @@ HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int6
   const bool adds = product.adds;
 #if TADPOLE_HAS_AVX512
   const auto last = hn::FirstN(d, static_cast<size_t>(cols - kWidth + kLanes<T>));
-#pragma GCC unroll 6
+#pragma GCC unroll 12
   for (int64_t row = 0; row < Rows; ++row) {
     if (row >= rows) continue;
     T* to = out.at(row, 0);
@@ -141,7 +147,7 @@ HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int6
 #else
   // Other targets' masked moves may touch the lanes that they skip.
   HWY_ALIGN T ragged[Rows * kWidth];
-#pragma GCC unroll 6
+#pragma GCC unroll 12
   for (int64_t row = 0; row < Rows; ++row) {
     if (row >= rows) continue;
     T* to = cols == kWidth ? out.at(row, 0) : ragged + row * kWidth;

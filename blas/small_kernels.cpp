@@ -1,5 +1,6 @@
 #include "blas/small_kernels.h"
 
+#include "array/shape_math.h"
 #include "helpers/cpu/simd/dispatch.h"
 #include "helpers/cpu/simd/prefetch.h"
 
@@ -109,11 +110,64 @@ SmallKernel kernel_of_width(SmallMethod method, ProductShape shape) {
   return shape.rows == 3 ? multiply_by_rows<T, Width, 3> : multiply_by_rows<T, Width, 4>;
 }
 
+template <typename T>
+bool is_dense(MatrixStack stack, int64_t rows, int64_t cols) {
+  constexpr int64_t kSize = sizeof(T);
+  return stack.step == rows * cols * kSize && (rows == 1 || stack.first.row_step == cols * kSize) &&
+         (cols == 1 || stack.first.col_step == kSize);
+}
+
+/// For a depth of 1, and factors shorter than a vector. If nothing has gaps, a vector of each factor serves
+/// several products, whose results fill whole vectors.
+template <typename T>
+void multiply_outer(MatrixStack out, MatrixStack a, MatrixStack b, ProductShape shape, int64_t count) {
+  const hn::ScalableTag<T> d;
+  const auto [rows, cols, depth] = shape;
+  const int64_t at_once = kLanes<T> / std::max(rows, cols);
+  // The vectors reach past the products that they serve.
+  const int64_t reach = at_once + ceil_div(kLanes<T>, std::min(rows, cols));
+  if (count >= 2 * reach && is_dense<T>(out, rows, cols) && is_dense<T>(a, rows, 1) &&
+      is_dense<T>(b, 1, cols)) {
+    using Lane = hwy::MakeSigned<T>;
+    const hn::ScalableTag<Lane> lanes;
+    Lane of_a[kLanes<T> * (kLanes<T> + 1)];
+    Lane of_b[kLanes<T> * (kLanes<T> + 1)];
+    int64_t results = 0;
+    for (int64_t n = 0; n < at_once; ++n) {
+      for (int64_t row = 0; row < rows; ++row, results += cols) {
+        // Whole vectors are written, and the next row's overwrite the spare lanes.
+        hn::StoreU(hn::Set(lanes, static_cast<Lane>(n * rows + row)), lanes, of_a + results);
+        hn::StoreU(hn::Iota(lanes, static_cast<Lane>(n * cols)), lanes, of_b + results);
+      }
+    }
+    for (Lane* table : {of_a, of_b}) hn::StoreU(hn::Zero(lanes), lanes, table + results);
+    for (; count >= reach; count -= at_once) {
+      const auto left = hn::LoadU(d, as<T>(a.first.data));
+      const auto right = hn::LoadU(d, as<T>(b.first.data));
+      for (int64_t i = 0; i < results; i += kLanes<T>) {
+        T* to = as<T>(out.first.data) + i;
+        fetch_after(to);
+        hn::StoreU(hn::MulAdd(hn::TableLookupLanes(left, hn::SetTableIndices(d, of_a + i)),
+                              hn::TableLookupLanes(right, hn::SetTableIndices(d, of_b + i)), hn::Zero(d)),
+                   d, to);
+      }
+      for (MatrixStack* stack : {&out, &a, &b}) stack->first.data += at_once * stack->step;
+    }
+  }
+  kernel_of_width<T>(SmallMethod::kRows, shape)(out, a, b, shape, count);
+}
+
+template <typename T>
+SmallKernel kernel_of_type(SmallMethod method, ProductShape shape) {
+  if (shape.depth == 1 && std::max(shape.rows, shape.cols) < kLanes<T>) return multiply_outer<T>;
+  return kernel_of_width<T>(method, shape);
+}
+
 SmallKernel pick_small_kernel(DataType type, SmallMethod method, ProductShape shape) {
   if constexpr (is_built(DataType::kFloat64)) {
-    if (type == DataType::kFloat64) return kernel_of_width<double>(method, shape);
+    if (type == DataType::kFloat64) return kernel_of_type<double>(method, shape);
   }
-  return kernel_of_width<float>(method, shape);
+  return kernel_of_type<float>(method, shape);
 }
 
 }  // namespace

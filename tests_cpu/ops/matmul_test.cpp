@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <future>
 #include <string>
 #include <vector>
@@ -155,6 +156,26 @@ void expect_exact_thin_products() {
   }
 }
 
+/// The stacks have no gaps, and the output is followed by a matrix that must stay as it is.
+template <typename T>
+void expect_exact_outer_products() {
+  conformance::Random random(sizeof(T));
+  for (const int64_t rows : {1, 2, 3, 8, 15}) {
+    for (const int64_t cols : {1, 3, 7, 8, 15}) {
+      const int64_t count = random.between(60, 90);
+      const NDArray a = whole_numbers<T>(count, rows, false, random).copy().reshape({count, rows, 1});
+      const NDArray b = whole_numbers<T>(count, cols, false, random).copy().reshape({count, 1, cols});
+      const NDArray out = NDArray::scalar(T{99}).broadcast_to({count + 1, rows, cols}).copy();
+      std::vector<T> expected = out.to_vector<T>();
+      for (int64_t i = 0; i < count * rows * cols; ++i)
+        expected[i] = T{0} + a.data<T>()[i / cols] * b.data<T>()[i / cols / rows * cols + i % cols];
+      find_op("matmul").run_into({a, b}, {out.slice(0, 0, count)});
+      EXPECT_EQ(std::memcmp(out.bytes(), expected.data(), expected.size() * sizeof(T)), 0)
+          << rows << " x " << cols;
+    }
+  }
+}
+
 template <typename T>
 void expect_exact_products() {
   constexpr std::array kLengths{1,  1,  2,  3,  4,   5,   6,   7,    12,   13,  16,
@@ -182,6 +203,8 @@ TEST_F(Matmul, EveryEdgeOfABlockIsExactOnEveryTarget) {
     expect_exact_products<double>();
     expect_exact_thin_products<float>();
     expect_exact_thin_products<double>();
+    expect_exact_outer_products<float>();
+    expect_exact_outer_products<double>();
   }
   set_simd_target(original);
 }
