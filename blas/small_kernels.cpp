@@ -117,17 +117,17 @@ bool is_dense(MatrixStack stack, int64_t rows, int64_t cols) {
          (cols == 1 || stack.first.col_step == kSize);
 }
 
-/// For a depth of 1, and factors shorter than a vector. If nothing has gaps, a vector of each factor serves
-/// several products, whose results fill whole vectors.
+/// For factors that fit in a vector. If the stacks have no gaps, each lane takes one result, and picks its
+/// terms from vectors that hold several factors.
 template <typename T>
-void multiply_outer(MatrixStack out, MatrixStack a, MatrixStack b, ProductShape shape, int64_t count) {
+void multiply_by_lanes(MatrixStack out, MatrixStack a, MatrixStack b, ProductShape shape, int64_t count) {
   const hn::ScalableTag<T> d;
   const auto [rows, cols, depth] = shape;
-  const int64_t at_once = kLanes<T> / std::max(rows, cols);
+  const int64_t at_once = kLanes<T> / (std::max(rows, cols) * depth);
   // The vectors reach past the products that they serve.
   const int64_t reach = at_once + ceil_div(kLanes<T>, std::min(rows, cols));
-  if (count >= 2 * reach && is_dense<T>(out, rows, cols) && is_dense<T>(a, rows, 1) &&
-      is_dense<T>(b, 1, cols)) {
+  if (count >= 2 * reach && is_dense<T>(out, rows, cols) && is_dense<T>(a, rows, depth) &&
+      is_dense<T>(b, depth, cols)) {
     using Lane = hwy::MakeSigned<T>;
     const hn::ScalableTag<Lane> lanes;
     Lane of_a[kLanes<T> * (kLanes<T> + 1)];
@@ -136,20 +136,27 @@ void multiply_outer(MatrixStack out, MatrixStack a, MatrixStack b, ProductShape 
     for (int64_t n = 0; n < at_once; ++n) {
       for (int64_t row = 0; row < rows; ++row, results += cols) {
         // Whole vectors are written, and the next row's overwrite the spare lanes.
-        hn::StoreU(hn::Set(lanes, static_cast<Lane>(n * rows + row)), lanes, of_a + results);
-        hn::StoreU(hn::Iota(lanes, static_cast<Lane>(n * cols)), lanes, of_b + results);
+        hn::StoreU(hn::Set(lanes, static_cast<Lane>((n * rows + row) * depth)), lanes, of_a + results);
+        hn::StoreU(hn::Iota(lanes, static_cast<Lane>(n * depth * cols)), lanes, of_b + results);
       }
     }
     for (Lane* table : {of_a, of_b}) hn::StoreU(hn::Zero(lanes), lanes, table + results);
     for (; count >= reach; count -= at_once) {
-      const auto left = hn::LoadU(d, as<T>(a.first.data));
-      const auto right = hn::LoadU(d, as<T>(b.first.data));
-      for (int64_t i = 0; i < results; i += kLanes<T>) {
-        T* to = as<T>(out.first.data) + i;
+      const T* left = as<T>(a.first.data);
+      const T* right = as<T>(b.first.data);
+      fetch_after(left);
+      fetch_after(right);
+      for (int64_t first = 0; first < results; first += kLanes<T>) {
+        const auto pick_left = hn::SetTableIndices(d, of_a + first);
+        const auto pick_right = hn::SetTableIndices(d, of_b + first);
+        auto sum = hn::Zero(d);
+        for (int64_t i = 0; i < depth; ++i) {
+          sum = hn::MulAdd(hn::TableLookupLanes(hn::LoadU(d, left + i), pick_left),
+                           hn::TableLookupLanes(hn::LoadU(d, right + i * cols), pick_right), sum);
+        }
+        T* to = as<T>(out.first.data) + first;
         fetch_after(to);
-        hn::StoreU(hn::MulAdd(hn::TableLookupLanes(left, hn::SetTableIndices(d, of_a + i)),
-                              hn::TableLookupLanes(right, hn::SetTableIndices(d, of_b + i)), hn::Zero(d)),
-                   d, to);
+        hn::StoreU(sum, d, to);
       }
       for (MatrixStack* stack : {&out, &a, &b}) stack->first.data += at_once * stack->step;
     }
@@ -159,8 +166,9 @@ void multiply_outer(MatrixStack out, MatrixStack a, MatrixStack b, ProductShape 
 
 template <typename T>
 SmallKernel kernel_of_type(SmallMethod method, ProductShape shape) {
-  if (shape.depth == 1 && std::max(shape.rows, shape.cols) < kLanes<T>) return multiply_outer<T>;
-  return kernel_of_width<T>(method, shape);
+  const bool suits_lanes =
+      method == SmallMethod::kRows && std::max(shape.rows, shape.cols) * shape.depth <= kLanes<T>;
+  return suits_lanes ? multiply_by_lanes<T> : kernel_of_width<T>(method, shape);
 }
 
 SmallKernel pick_small_kernel(DataType type, SmallMethod method, ProductShape shape) {

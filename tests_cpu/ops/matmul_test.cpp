@@ -158,21 +158,27 @@ void expect_exact_thin_products() {
 
 /// The stacks have no gaps, and the output is followed by a matrix that must stay as it is.
 template <typename T>
-void expect_exact_outer_products() {
+void expect_exact_tiny_products() {
   conformance::Random random(sizeof(T));
-  for (const int64_t rows : {1, 2, 3, 8, 15}) {
-    for (const int64_t cols : {1, 3, 7, 8, 15}) {
-      const int64_t count = random.between(60, 90);
-      const NDArray a = whole_numbers<T>(count, rows, false, random).copy().reshape({count, rows, 1});
-      const NDArray b = whole_numbers<T>(count, cols, false, random).copy().reshape({count, 1, cols});
-      const NDArray out = NDArray::scalar(T{99}).broadcast_to({count + 1, rows, cols}).copy();
-      std::vector<T> expected = out.to_vector<T>();
-      for (int64_t i = 0; i < count * rows * cols; ++i)
-        expected[i] = T{0} + a.data<T>()[i / cols] * b.data<T>()[i / cols / rows * cols + i % cols];
-      find_op("matmul").run_into({a, b}, {out.slice(0, 0, count)});
-      EXPECT_EQ(std::memcmp(out.bytes(), expected.data(), expected.size() * sizeof(T)), 0)
-          << rows << " x " << cols;
+  constexpr int64_t kShapes[][3] = {{1, 1, 1},   {1, 1, 7}, {3, 1, 1}, {2, 1, 3}, {8, 1, 8},
+                                    {15, 1, 15}, {1, 3, 1}, {2, 2, 2}, {3, 3, 3}, {4, 4, 4},
+                                    {16, 1, 16}, {2, 5, 3}, {7, 2, 1}, {1, 7, 2}};
+  for (const auto& [rows, depth, cols] : kShapes) {
+    const int64_t count = random.between(60, 90);
+    const NDArray a = whole_numbers<T>(count, rows * depth, false, random).copy();
+    const NDArray b = whole_numbers<T>(count, depth * cols, false, random).copy();
+    const NDArray out = NDArray::scalar(T{99}).broadcast_to({count + 1, rows, cols}).copy();
+    std::vector<T> expected = out.to_vector<T>();
+    for (int64_t n = 0; n < count * rows * cols; ++n) {
+      const T* left = a.data<T>() + n / cols * depth;
+      const T* right = b.data<T>() + n / cols / rows * depth * cols + n % cols;
+      expected[n] = 0;
+      for (int64_t i = 0; i < depth; ++i) expected[n] += left[i] * right[i * cols];
     }
+    find_op("matmul").run_into({a.reshape({count, rows, depth}), b.reshape({count, depth, cols})},
+                               {out.slice(0, 0, count)});
+    EXPECT_EQ(std::memcmp(out.bytes(), expected.data(), expected.size() * sizeof(T)), 0)
+        << rows << " x " << depth << " x " << cols;
   }
 }
 
@@ -203,8 +209,8 @@ TEST_F(Matmul, EveryEdgeOfABlockIsExactOnEveryTarget) {
     expect_exact_products<double>();
     expect_exact_thin_products<float>();
     expect_exact_thin_products<double>();
-    expect_exact_outer_products<float>();
-    expect_exact_outer_products<double>();
+    expect_exact_tiny_products<float>();
+    expect_exact_tiny_products<double>();
   }
   set_simd_target(original);
 }
