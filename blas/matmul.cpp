@@ -69,9 +69,10 @@ TileGrid choose_grid(int64_t matrices, int64_t rows, int64_t cols, int64_t depth
   for (const int64_t side : {512, 256}) {
     const TileGrid grid(rows, cols, side);
     const int64_t tiles = matrices * grid.count;
-    const bool shares_evenly =
-        threads == 1 || tiles >= 8 * threads || (tiles % threads == 0 && tiles > threads);
-    if (grid.is_wide && shares_evenly) return grid;
+    // A slow core holds up the end of a few tiles, and only the first doubling saves enough to risk that.
+    const bool has_enough =
+        threads == 1 || tiles >= 8 * threads || (side == 256 && tiles % threads == 0 && tiles > threads);
+    if (grid.is_wide && has_enough) return grid;
   }
   return fine;
 }
