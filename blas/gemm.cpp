@@ -25,6 +25,7 @@ constexpr int64_t kBlockDepth = 256;
 constexpr int64_t kStripRows = 8 * kGroupRows;
 /// The processor fetches ahead in only so many rows at once, and fewer would not repay storing their sums.
 constexpr int64_t kStreamedDepth = 64;
+constexpr int64_t kRowsToAlign = 256;
 constexpr int64_t kMaxDotCols = 12;
 constexpr int64_t kMaxTurnedRows = 48;
 static_assert(kMaxTurnedRows < kWideTileSide && 2 * kGroupRows < kWideTileSide);
@@ -157,9 +158,10 @@ template <typename T>
 HWY_NOINLINE void multiply_by_panels(const Product<T>& product, T* scratch) {
   if (product.rows == 1 && product.b.col_step == 1 && product.cols > kPanelCols<T>)
     return multiply_one_row(product);
-  // Packing does not pay for a `b` that is small, or that few rows use.
+  // Packing does not pay for a `b` that few rows use. A small one gains only alignment, which takes many.
   const bool is_cached = product.depth * product.b.row_step <= kCached<T>;
-  const bool in_place = product.b.col_step == 1 && (is_cached || product.rows <= 2 * kGroupRows);
+  const bool in_place =
+      product.b.col_step == 1 && product.rows <= (is_cached ? kRowsToAlign : 2 * kGroupRows);
   const bool streams = in_place && !is_cached && product.b.row_step > kPanelCols<T>;
   const int64_t longest = streams ? kStreamedDepth : kBlockDepth;
   const int64_t depth_step = ceil_div(product.depth, ceil_div(product.depth, longest));

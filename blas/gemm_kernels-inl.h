@@ -65,8 +65,7 @@ HWY_NOINLINE void store_ragged(const Product<T>& product, const T* sums, int64_t
 }
 
 /// Sums outer products of up to Rows elements of `a` and Vectors whole vectors of `b`. The rows of `b` and
-/// `out` are contiguous, and two groups of rows must both be whole. Meanwhile it fetches `ahead_rows` rows
-/// that lie like those of `a`, from `ahead` on.
+/// `out` are contiguous. Meanwhile it fetches `ahead_rows` rows that lie like those of `a`, from `ahead` on.
 template <int64_t Rows, int64_t Vectors, typename T>
 HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int64_t ahead_rows) {
   const hn::ScalableTag<T> d;
@@ -92,9 +91,7 @@ HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int6
   const int64_t a_step = product.a.col_step;
   const int64_t b_step = product.b.row_step;
   const auto b_ahead = static_cast<uintptr_t>(kStepsAhead * b_step) * sizeof(T);
-  // A second group is reached through the first one's pointers, for lack of registers.
-  int64_t offsets[2] = {0, Rows > kGroupRows ? kGroupRows * product.a.row_step : 0};
-  const auto add_step = [&](auto& to) HWY_ATTR __attribute__((always_inline)) {
+  const auto add_step_at = [&](auto& to, int64_t offset) HWY_ATTR __attribute__((always_inline)) {
     hn::Vec<decltype(d)> across[Vectors];
 #pragma GCC unroll 4
     for (int64_t v = 0; v < Vectors; ++v) {
@@ -104,21 +101,36 @@ HWY_NOINLINE void multiply_panel(const Product<T>& product, const T* ahead, int6
     }
 #pragma GCC unroll 12
     for (int64_t row = 0; row < Rows; ++row) {
-      const auto element = hn::Set(d, a[row % kGroupRows][offsets[row / kGroupRows]]);
+      const auto element = hn::Set(d, a[row][offset]);
 #pragma GCC unroll 4
       for (int64_t v = 0; v < Vectors; ++v) to[row][v] = hn::MulAdd(element, across[v], to[row][v]);
     }
     b += b_step;
-#pragma GCC unroll 2
-    for (int64_t group = 0; group * kGroupRows < Rows; ++group) {
-      offsets[group] += a_step;
-      // Otherwise GCC steps a pointer for each row, which takes a quarter more time.
-      asm("" : "+r"(offsets[group]));
-    }
   };
-  for (int64_t i = 0; i + 1 < product.depth;) {
+  int64_t offset = 0;
+  const auto add_step = [&](auto& to) HWY_ATTR __attribute__((always_inline)) {
+    add_step_at(to, offset);
+    offset += a_step;
+    asm("" : "+r"(offset));  // Otherwise GCC steps a pointer for each row, which takes a quarter more time.
+  };
+  const auto fetch_ahead = [&](int64_t i) __attribute__((always_inline)) {
     for (int64_t row = 0; row < ahead_rows; ++row)
       __builtin_prefetch(ahead + row * product.a.row_step + i, 0, 2);
+  };
+  int64_t i = 0;
+  // With a load for each multiplication, fixed offsets halve the work of decoding.
+  for (; Rows > kGroupRows && a_step == 1 && i + kLine <= product.depth; i += kLine) {
+    fetch_ahead(i);
+#pragma GCC unroll 16
+    for (int64_t step = 0; step < kLine; ++step) add_step_at(sums, step);
+#pragma GCC unroll 12
+    for (const T*& row : a) {
+      row += kLine;
+      asm("" : "+r"(row));
+    }
+  }
+  while (i + 1 < product.depth) {
+    fetch_ahead(i);
     const int64_t end = ahead_rows > 0 ? std::min(i + kLine, product.depth - 1) : product.depth - 1;
     for (; i < end; i += 2) {
       add_step(sums);
