@@ -8,8 +8,7 @@
 namespace tadpole::cpu {
 namespace {
 
-/// A block stays in the first-level cache, unless it needs many rows to make good use of each cache line.
-constexpr int64_t kLineBlockBytes = 16 << 10;
+/// A block leaves the first-level cache if it needs many rows to make good use of each cache line.
 constexpr int64_t kWideBlockBytes = 64 << 10;
 constexpr int64_t kTransposedBlockBytes = 256 << 10;
 
@@ -102,7 +101,7 @@ void LinePlan::choose_blocks(const Rules& rules) {
 
   const int64_t elements = (is_wide         ? kWideBlockBytes
                             : is_transposed ? kTransposedBlockBytes
-                                            : kLineBlockBytes) /
+                                            : rules.block_bytes) /
                            width_;
   const int64_t wanted_lines = is_interleaved ? std::min(cols, kMaxAcrossBytes / width_) : 1;
   const auto fitting = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(elements / wanted_lines)));

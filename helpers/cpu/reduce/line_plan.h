@@ -20,6 +20,7 @@ class LinePlan {
     int64_t min_piece;
     int64_t max_piece;
     int64_t grain = 1;                ///< Threads divide a line only at multiples of this, and of the piece.
+    int64_t block_bytes = 16 << 10;   ///< So that the first-level cache holds all that a block needs.
     bool takes_narrow_rows = false;   ///< Whether the kernel is quick across fewer lines than fill a vector.
     bool takes_short_lines = false;   ///< Whether it is quick along a few elements, where they lie.
     bool takes_packed_lines = false;  ///< Whether it is quick along the lines of a packed block.

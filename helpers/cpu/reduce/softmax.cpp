@@ -11,6 +11,9 @@ namespace {
 constexpr int64_t kSoftmaxPiece = 2048;
 constexpr int64_t kCachedTileBytes = 256 << 10;
 
+/// A block shares the first-level cache with its results, and with the next of both.
+constexpr int64_t kSoftmaxBlockBytes = 8 << 10;
+
 /// A sum whose logarithm is below this is so near 1 that it has lost the digits of its small terms.
 constexpr double kSmallLogarithm = 0x1p-7;
 
@@ -58,8 +61,8 @@ class Softmax {
                           keeps_pieces_ ? sums + table_bytes_ + piece * buffer_bytes_ : buffer_of(helper));
     };
 
-    // Logarithms are written by a pass too short to hide its misses, so their place is fetched in this one.
-    const bool fetches_output = logarithm_ && plan_.length() <= kCachedTileBytes / pitch;
+    // Only the pass of exponentials is long enough to hide the misses of the output.
+    const bool fetches_output = plan_.length() <= kCachedTileBytes / pitch;
     plan_.for_each_part(pieces_, worker, [&](int64_t piece, int helper) {
       const LineBlock from = plan_.read(tile, piece, buffer_of(helper));
       const LineBlock to = exponentials(piece, helper);
@@ -158,9 +161,12 @@ void softmax(const NDArray& x, int axis, bool logarithm, const NDArray& out) {
   // A lone logit has all the probability, unless it is not finite.
   if (logarithm && x.shape()[axis] == 1) return arithmetic(Arithmetic::kSubtract, x, x, out);
   const DataType type = x.dtype() == DataType::kFloat64 ? x.dtype() : DataType::kFloat32;
-  const LinePlan plan(
-      x, axis_range(axis, axis + 1), out,
-      {.type = type, .min_piece = kSoftmaxPiece, .max_piece = kSoftmaxPiece, .grain = kSoftmaxPiece});
+  const LinePlan plan(x, axis_range(axis, axis + 1), out,
+                      {.type = type,
+                       .min_piece = kSoftmaxPiece,
+                       .max_piece = kSoftmaxPiece,
+                       .grain = kSoftmaxPiece,
+                       .block_bytes = kSoftmaxBlockBytes});
   Softmax normalise(plan, type, logarithm);
   plan.for_each_tile([&](const Tile& tile, int worker) { normalise(tile, worker); });
 }
