@@ -49,8 +49,22 @@ HWY_INLINE uint8_t compare(Stored<T> x, Stored<T> y) {
   }
 }
 
-/// The BlockLoop for 4-byte types on x86 without mask registers, where narrowing four results one by one
-/// takes twice the shuffles. Here each takes one byte of every word, and two shuffles put the bytes in order.
+template <Comparison Kind, class V>
+HWY_INLINE auto compare_lanes(V x, V y) {
+  if constexpr (Kind == kLess) {
+    return hn::Lt(x, y);
+  } else if constexpr (Kind == kLessEqual && std::is_floating_point_v<hn::TFromV<V>>) {
+    return hn::Le(x, y);
+  } else if constexpr (Kind == kLessEqual) {
+    return hn::Not(hn::Lt(y, x));
+  } else {
+    return Kind == kEqual ? hn::Eq(x, y) : hn::Not(hn::Eq(x, y));
+  }
+}
+
+/// The BlockLoop for 4-byte types on x86, where narrowing four results one by one takes twice the shuffles.
+/// Mask registers are joined. Otherwise each result takes one byte of every word, and two shuffles put the
+/// bytes in order.
 template <Comparison Kind, typename T>
 HWY_NOINLINE void compare_words(std::byte* out, RunInput x, RunInput y, int64_t begin, int64_t end) {
 #if HWY_ARCH_X86 && TADPOLE_HAS_VECTORS && !TADPOLE_HAS_AVX512
@@ -60,24 +74,34 @@ HWY_NOINLINE void compare_words(std::byte* out, RunInput x, RunInput y, int64_t 
   constexpr int64_t kStep = kLanes<T>;
   alignas(16) static constexpr uint8_t kByteOrder[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
   static constexpr uint32_t kWordOrder[] = {0, 4, 1, 5, 2, 6, 3, 7};
-  constexpr bool kNegated = Kind == kNotEqual || (Kind == kLessEqual && std::is_integral_v<T>);
   for (int64_t first = begin; first < end; first += 4 * kStep) {
-    auto results = hn::Set(words, kNegated ? 0x01010101 : 0);
+    auto results = hn::Zero(words);
 #pragma GCC unroll 4
     for (int64_t part = 0; part < 4; ++part) {
       const auto left = hn::LoadU(d, x.at<T>(first) + part * kStep);
       const auto right = hn::LoadU(d, y.at<T>(first) + part * kStep);
-      auto mask = Kind == kLess        ? hn::Lt(left, right)
-                  : Kind == kLessEqual ? hn::Lt(right, left)
-                                       : hn::Eq(left, right);
-      if constexpr (Kind == kLessEqual && !kNegated) mask = hn::Le(left, right);
+      const auto mask = compare_lanes<Kind>(left, right);
       const auto bit = hn::Set(words, uint32_t{1} << 8 * part);
-      results = hn::Xor(results, hn::And(hn::BitCast(words, hn::VecFromMask(d, mask)), bit));
+      results = hn::Or(results, hn::And(hn::BitCast(words, hn::VecFromMask(d, mask)), bit));
     }
     results = hn::BitCast(
         words, hn::TableLookupBytes(hn::BitCast(bytes, results), hn::LoadDup128(bytes, kByteOrder)));
     if constexpr (kStep == 8) results = hn::TableLookupLanes(results, hn::SetTableIndices(words, kWordOrder));
     hn::StoreU(hn::BitCast(bytes, results), bytes, as<uint8_t>(out) + (first - begin));
+  }
+#elif TADPOLE_HAS_AVX512
+  const hn::ScalableTag<T> d;
+  const hn::ScalableTag<uint8_t> bytes;
+  for (int64_t first = begin; first < end; first += 4 * kLanes<T>) {
+    const auto part = [&](int64_t n) HWY_ATTR {
+      return compare_lanes<Kind>(hn::LoadU(d, x.at<T>(first) + n * kLanes<T>),
+                                 hn::LoadU(d, y.at<T>(first) + n * kLanes<T>))
+          .raw;
+    };
+    const __mmask64 bits =
+        _mm512_kunpackd(_mm512_kunpackw(part(3), part(2)), _mm512_kunpackw(part(1), part(0)));
+    hn::StoreU(hn::IfThenElseZero(hn::Mask<decltype(bytes)>{bits}, hn::Set(bytes, 1)), bytes,
+               as<uint8_t>(out) + (first - begin));
   }
 #else
   block_loop<uint8_t, T, compare<Kind, T>>(out, x, y, begin, end);
