@@ -125,6 +125,9 @@ struct Group {
   using Sum = SumOf<Wide>;
   using Sums = hn::ScalableTag<Sum>;
 
+  /// An implicit constructor would lack the target's attributes, which NEON's vectors need.
+  HWY_INLINE Group() {}  // NOLINT(modernize-use-equals-default,cppcoreguidelines-pro-type-member-init)
+
   template <bool IsPartial>
   HWY_INLINE void add(const RowSums& task, int64_t i) {
     const hn::ScalableTag<Wide> d;
@@ -172,7 +175,7 @@ void sum_rows(const RowSums& shared_task) {
   const int64_t whole = task.depth - task.depth % kLanes<Wide>;
   const int64_t groups = (task.count + kItemsPerGroup - 1) / kItemsPerGroup;
   for (int64_t n = 0; n < groups; ++n) {
-    Group<Kind, Wide, Item, Queries> group;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    Group<Kind, Wide, Item, Queries> group;
 #pragma GCC unroll 4
     for (int64_t row = 0; row < kItemsPerGroup; ++row) {
       // One query waits for memory, which serves four distant streams faster than one.

@@ -289,7 +289,9 @@ void top_k(std::byte* position_table, int64_t k, const std::byte* key_table, int
     const auto ticket_of = [tickets](Vector key, Vector stamp) HWY_ATTR { return tickets.of(key, stamp); };
     if (k <= kRun) {
       // An array of its own can stay in registers.
-      Vector few[kRun + 1]{};
+      Vector few[kRun + 1];
+#pragma GCC unroll 9
+      for (Vector& ticket : few) ticket = hn::Zero(d);
       keep_least_tickets<true>(few, rows, ticket_of);
 #pragma GCC unroll 9
       for (int64_t place = 0; place <= kRun; ++place) best_tickets[place] = few[place];
