@@ -99,7 +99,7 @@ TEST_F(Nearest, AQueryHasTheSameBitsAloneOrInABatchOnEveryTarget) {
 template <typename T>
 NDArray byte_vectors(int64_t rows, int64_t depth, conformance::Random& random) {
   constexpr int64_t kLowest = std::is_signed_v<T> ? -128 : 0;
-  const NDArray array = NDArray::empty(dtype_of<T>(), {rows, depth});
+  NDArray array = NDArray::empty(dtype_of<T>(), {rows, depth});
   T* values = array.data<T>();
   for (int64_t i = 0; i < rows * depth; ++i)
     values[i] = static_cast<T>(kLowest + (i < 3 * depth ? i / depth % 2 * 255 : random.between(0, 255)));
