@@ -51,9 +51,6 @@ HWY_INLINE void combine_row(std::byte* to, const std::byte* from, int64_t cols) 
 
 template <typename Combiner>
 void combine_contiguous(Combiner /*combiner*/, const RowScatter& job) {
-  if constexpr (std::is_same_v<typename Combiner::Target, typename Combiner::Update>) {
-    if (job.cols * job.to_col_step < 64) return combine_short_rows<Combiner>(job);
-  }
   if (job.cols < 4) return scatter_strided<Combiner>(job);
   for_each_row(job, [cols = job.cols](std::byte* to, const std::byte* from)
                         HWY_ATTR { combine_row<Combiner>(to, from, cols); });
@@ -86,6 +83,9 @@ template <typename Combiner>
 void combine_rows(const RowScatter& job) {
   const bool contiguous = job.cols > 1 && job.to_col_step == sizeof(typename Combiner::Target) &&
                           job.from_col_step == sizeof(typename Combiner::Update);
+  if constexpr (std::is_same_v<typename Combiner::Target, typename Combiner::Update>) {
+    if (contiguous && job.cols * job.to_col_step < 64) return combine_short_rows<Combiner>(job);
+  }
   if (contiguous) return combine_contiguous(Combiner(), job);
   scatter_strided<Combiner>(job);
 }
