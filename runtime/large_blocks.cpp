@@ -26,6 +26,9 @@ constexpr size_t kHugePageBytes = size_t{2} << 20;
 // Capacities are rounded up to this, so that a result which grows a little with each call still fits.
 constexpr size_t kCapacityStep = size_t{1} << 20;
 
+// This is MADV_COLLAPSE, which older headers lack and kernels before 6.1 refuse.
+constexpr int kCollapseAdvice = 25;
+
 constinit std::mutex kept_mutex;
 LargeBlock* newest_kept = nullptr;
 
@@ -93,6 +96,8 @@ void* take_large_block(size_t bytes) noexcept {
     void* memory = std::malloc(sizeof(LargeBlock) + capacity);
     if (memory == nullptr) return nullptr;
     block = ::new (memory) LargeBlock{nullptr, capacity};
+    // A heap may hand back small pages, and each of those is slow to write after every MADV_FREE.
+    if (capacity <= kMaxKeptBytes) advise_huge_pages_within(block + 1, capacity, kCollapseAdvice);
   }
   ASAN_UNPOISON_MEMORY_REGION(block + 1, bytes);
   ASAN_POISON_MEMORY_REGION(reinterpret_cast<std::byte*>(block + 1) + bytes, block->capacity - bytes);
