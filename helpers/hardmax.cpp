@@ -1,6 +1,7 @@
 #include "helpers/hardmax.h"
 
 #include "array/shape_math.h"
+#include "helpers/common/scalar_bits.h"
 #include "helpers/dispatch.h"
 #include "runtime/scratch_array.h"
 
@@ -8,7 +9,7 @@ namespace tadpole::helpers {
 
 void hardmax(const NDArray& x, int axis, bool all_ties, const NDArray& one, const NDArray& out) {
   if (out.size() == 0) return;
-  if (x.shape()[axis] == 1 && !all_ties) return copy(one, out);
+  if (x.shape()[axis] == 1 && !all_ties) return fill(scalar_bits(one), out);
   const Shape rows = splice(x.shape(), axis, axis + 1, {1});
   const ScratchArray positions(DataType::kInt64, rows, x.device());
   if (all_ties) {

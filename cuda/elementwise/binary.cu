@@ -6,9 +6,9 @@
 #include "cuda/helpers.h"
 #include "cuda/loop/combiners.cuh"
 #include "cuda/loop/element_map.cuh"
-#include "cuda/loop/scalar_bits.h"
 #include "helpers/common/arithmetic.h"
 #include "helpers/common/mixed_signs.h"
+#include "helpers/common/scalar_bits.h"
 
 namespace tadpole::cuda {
 namespace {

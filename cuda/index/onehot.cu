@@ -1,7 +1,7 @@
 #include "cuda/helpers.h"
 #include "cuda/index/index_offsets.cuh"
-#include "cuda/loop/scalar_bits.h"
 #include "cuda/runtime/launch.cuh"
+#include "helpers/common/scalar_bits.h"
 
 namespace tadpole::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #include "cuda/helpers.h"
 #include "cuda/loop/element_map.cuh"
-#include "cuda/loop/scalar_bits.h"
+#include "helpers/common/scalar_bits.h"
 
 namespace tadpole::cuda {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "tadpole/ndarray.h"
 
-namespace tadpole::cuda {
+namespace tadpole {
 
 /// A scalar on the CPU, in the low bytes of a number that a kernel can take as an argument.
 inline uint64_t scalar_bits(const NDArray& scalar) {
@@ -13,4 +13,4 @@ inline uint64_t scalar_bits(const NDArray& scalar) {
   return bits;
 }
 
-}  // namespace tadpole::cuda
+}  // namespace tadpole
