@@ -1,6 +1,6 @@
-#include <cstring>
 #include <optional>
 
+#include "helpers/common/scalar_bits.h"
 #include "helpers/dispatch.h"
 #include "ops/rules/index_rules.h"
 #include "ops/rules/parameter_inputs.h"
@@ -25,9 +25,7 @@ namespace {
 [[maybe_unused]] std::optional<uint64_t> fill_bits(const Context& block) {
   if (!block.has_input(2)) return std::nullopt;
   const ExactScalar fill(INPUT_VARIABLE(2), INPUT_VARIABLE(0).dtype(), "fill");
-  uint64_t bits = 0;
-  std::memcpy(&bits, fill.array().bytes(), static_cast<size_t>(fill.array().item_size()));
-  return bits;
+  return scalar_bits(fill.array());
 }
 
 [[maybe_unused]] OutputShapes picked(const Context& block, const Shape& shape) {
